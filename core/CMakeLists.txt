@@ -1,0 +1,24 @@
+file(GLOB sources CONFIGURE_DEPENDS
+     base/*.c data/*.c kernels/*.c picture/*.c model/*.c graph/*.c stream/*.c)
+
+# An object library, so that unit tests can reach what the shared library hides.
+add_library(fovea_core OBJECT ${sources})
+target_include_directories(fovea_core PUBLIC include .)
+target_include_directories(fovea_core SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+target_compile_definitions(fovea_core PRIVATE
+  FOVEA_VERSION="${PROJECT_VERSION}"
+  FOVEA_ONNXRUNTIME_LIBRARY="${ONNXRUNTIME_LIBRARY}"
+  FV_MODULE_VISIBILITY="hidden")
+target_link_libraries(fovea_core PUBLIC
+  fovea_kernels PkgConfig::GLIB PkgConfig::GSTREAMER PkgConfig::CODECS PkgConfig::JPEG
+  PkgConfig::YAML PkgConfig::JANSSON PkgConfig::CURL ${CMAKE_DL_LIBS} m)
+
+add_library(fovea SHARED)
+target_link_libraries(fovea PRIVATE fovea_core)
+target_include_directories(fovea PUBLIC include)
+set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The library finds its bundled cards relative to itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/fovea)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pipelines ${PROJECT_BINARY_DIR}/share/fovea/pipelines
+     SYMBOLIC)

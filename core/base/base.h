@@ -1,0 +1,27 @@
+/* Helpers for all of core. */
+#ifndef FOVEA_BASE_BASE_H
+#define FOVEA_BASE_BASE_H
+
+#include <fovea/base.h>
+
+#include <glib.h>
+
+/* Copies a caller's struct that starts with its own size into ours, which may be newer or older.
+ * Fields that the caller does not know become zero, and so does all of it for NULL. */
+void fv_copy_sized(void *ours, size_t our_size, const void *theirs);
+
+/* A timeout in seconds as a moment on GLib's monotonic clock, for fv_wait_until(). */
+int64_t fv_deadline(double timeout);
+
+/* Waits on `changed`. False, without waiting, once the deadline has passed. */
+bool fv_wait_until(GCond *changed, GMutex *lock, int64_t deadline);
+
+/* From now on, fv_redact() hides this text. */
+void fv_remember_secret(const char *secret);
+
+/* A copy of `text` without secrets or the passwords of addresses. */
+char *fv_redact(const char *text);
+
+void fv_report_download(const char *name, int64_t done, int64_t total);
+
+#endif

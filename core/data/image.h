@@ -1,0 +1,22 @@
+#ifndef FOVEA_DATA_IMAGE_H
+#define FOVEA_DATA_IMAGE_H
+
+#include <fovea/image.h>
+
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_image, fv_image_unref)
+
+static inline bool fv_format_is_yuv(fv_format format)
+{
+    return format == FV_I420 || format == FV_NV12;
+}
+
+/* An image that keeps `parent` alive and shows planes of it, such as a crop. */
+FV_MUST_CHECK fv_status fv_image_view(const fv_image *parent, const fv_image_info *info,
+                                      const fv_pixels *pixels, fv_image **view);
+
+/* A YUV image with a new luma plane, to be filled through `luma`, and `parent`'s own chroma. */
+FV_MUST_CHECK fv_status fv_image_new_luma(const fv_image *parent, fv_image **image, fv_plane *luma);
+
+#endif

@@ -1,0 +1,341 @@
+#include "data/packet.h"
+
+#include "base/base.h"
+
+#include <math.h>
+#include <string.h>
+
+struct kept_image {
+    const char *step;
+    struct fv_view view;
+};
+
+static const char *text_new(const char *text)
+{
+    return text ? g_ref_string_new(text) : NULL;
+}
+
+static const char *text_ref(const char *text)
+{
+    return text ? g_ref_string_acquire((char *)text) : NULL;
+}
+
+static void text_unref(const char *text)
+{
+    if (text)
+        g_ref_string_release((char *)text);
+}
+
+static void free_object(void *object)
+{
+    text_unref(((fv_object *)object)->label);
+    g_free(object);
+}
+
+static void clear_event(void *data)
+{
+    const fv_event *event = data;
+    text_unref(event->type);
+    text_unref(event->step);
+    text_unref(event->name);
+}
+
+static void unref_event(void *event)
+{
+    g_atomic_rc_box_release_full(event, clear_event);
+}
+
+static void unref_inference(void *inference)
+{
+    fv_inference_unref(inference);
+}
+
+static void clear_kept_image(void *data)
+{
+    const struct kept_image *kept = data;
+    text_unref(kept->step);
+    fv_image_unref(kept->view.image);
+}
+
+static fv_packet *empty_packet(void)
+{
+    fv_packet *packet = g_new0(fv_packet, 1);
+    packet->kept = g_array_new(FALSE, FALSE, sizeof(struct kept_image));
+    g_array_set_clear_func(packet->kept, clear_kept_image);
+    packet->objects = g_ptr_array_new_with_free_func(free_object);
+    packet->events = g_ptr_array_new_with_free_func(unref_event);
+    packet->inferences = g_ptr_array_new_with_free_func(unref_inference);
+    return packet;
+}
+
+fv_packet *fv_packet_new(const char *stream)
+{
+    fv_packet *packet = empty_packet();
+    packet->frame = (fv_frame){.stream = text_new(stream), .index = -1, .time = NAN};
+    packet->current.to_source = fv_transform_identity();
+    packet->last_id = g_atomic_rc_box_new0(atomic_uint);
+    return packet;
+}
+
+fv_packet *fv_packet_copy(const fv_packet *packet)
+{
+    fv_packet *copy = empty_packet();
+    copy->frame = packet->frame;
+    text_ref(copy->frame.stream);
+    text_ref(copy->frame.source);
+    text_ref(copy->frame.error);
+    copy->source = fv_image_ref(packet->source);
+    copy->current = packet->current;
+    fv_image_ref(copy->current.image);
+    copy->last_id = g_atomic_rc_box_acquire(packet->last_id);
+    fv_packet_merge(copy, packet);
+    copy->tensors_read = packet->tensors_read;
+    return copy;
+}
+
+void fv_packet_free(fv_packet *packet)
+{
+    if (!packet)
+        return;
+    text_unref(packet->frame.stream);
+    text_unref(packet->frame.source);
+    text_unref(packet->frame.error);
+    fv_image_unref(packet->source);
+    fv_image_unref(packet->current.image);
+    g_array_unref(packet->kept);
+    g_ptr_array_unref(packet->objects);
+    g_ptr_array_unref(packet->events);
+    g_ptr_array_unref(packet->inferences);
+    g_atomic_rc_box_release(packet->last_id);
+    g_free(packet);
+}
+
+static const struct fv_view *find_kept(const fv_packet *packet, const char *step)
+{
+    for (guint i = 0; i < packet->kept->len; i++) {
+        const struct kept_image *kept = &g_array_index(packet->kept, struct kept_image, i);
+        if (strcmp(kept->step, step) == 0)
+            return &kept->view;
+    }
+    return NULL;
+}
+
+static void keep(fv_packet *packet, const char *step, const struct fv_view *view)
+{
+    if (!view->image || find_kept(packet, step))
+        return;
+    const struct kept_image kept = {text_new(step), {fv_image_ref(view->image), view->to_source}};
+    g_array_append_val(packet->kept, kept);
+}
+
+static void merge_objects(fv_packet *packet, const fv_packet *other)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int_hash, g_int_equal);
+    for (guint i = 0; i < packet->objects->len; i++) {
+        fv_object *object = packet->objects->pdata[i];
+        g_hash_table_insert(by_id, &object->id, object);
+    }
+    for (guint i = 0; i < other->objects->len; i++) {
+        const fv_object *theirs = other->objects->pdata[i];
+        fv_object *ours = g_hash_table_lookup(by_id, &theirs->id);
+        if (!ours) {
+            text_ref(theirs->label);
+            g_ptr_array_add(packet->objects, g_memdup2(theirs, sizeof *theirs));
+        } else if (!ours->track) {
+            ours->track = theirs->track;
+        }
+    }
+}
+
+/* For lists of shared, reference-counted items. */
+static void merge_shared(GPtrArray *ours, const GPtrArray *theirs)
+{
+    for (guint i = 0; i < theirs->len; i++) {
+        if (!g_ptr_array_find(ours, theirs->pdata[i], NULL))
+            g_ptr_array_add(ours, g_atomic_rc_box_acquire(theirs->pdata[i]));
+    }
+}
+
+void fv_packet_merge(fv_packet *packet, const fv_packet *other)
+{
+    merge_objects(packet, other);
+    merge_shared(packet->events, other->events);
+    merge_shared(packet->inferences, other->inferences);
+    for (guint i = 0; i < other->kept->len; i++) {
+        const struct kept_image *kept = &g_array_index(other->kept, struct kept_image, i);
+        keep(packet, kept->step, &kept->view);
+    }
+    if (!packet->frame.error)
+        packet->frame.error = text_ref(other->frame.error);
+    packet->frame.skipped &= other->frame.skipped;
+    packet->frame.searched |= other->frame.searched;
+    packet->tensors_read |= other->tensors_read;
+    packet->abandoned |= other->abandoned;
+}
+
+void fv_packet_forget_results(fv_packet *packet)
+{
+    g_ptr_array_set_size(packet->objects, 0);
+    g_ptr_array_set_size(packet->inferences, 0);
+    g_array_set_size(packet->kept, 0);
+    packet->frame.searched = false;
+}
+
+const fv_frame *fv_packet_frame(const fv_packet *packet)
+{
+    return &packet->frame;
+}
+
+void fv_packet_set_error(fv_packet *packet, const char *message)
+{
+    if (!packet->frame.error)
+        packet->frame.error = text_new(message);
+}
+
+void fv_packet_set_source_name(fv_packet *packet, const char *name)
+{
+    g_autofree char *redacted = name ? fv_redact(name) : NULL;
+    text_unref(packet->frame.source);
+    packet->frame.source = text_new(redacted);
+}
+
+void fv_packet_set_index(fv_packet *packet, int64_t index)
+{
+    packet->frame.index = index;
+}
+
+void fv_packet_set_time(fv_packet *packet, double time, double duration)
+{
+    packet->frame.time = time;
+    packet->frame.duration = duration;
+}
+
+void fv_packet_mark_discontinuity(fv_packet *packet)
+{
+    packet->frame.discontinuity = true;
+}
+
+const fv_image *fv_packet_source_image(const fv_packet *packet)
+{
+    return packet->source;
+}
+
+static const fv_image *open_view(const struct fv_view *view, fv_transform *to_source)
+{
+    if (view && to_source)
+        *to_source = view->to_source;
+    return view ? view->image : NULL;
+}
+
+const fv_image *fv_packet_image(const fv_packet *packet, fv_transform *to_source)
+{
+    return open_view(&packet->current, to_source);
+}
+
+const fv_image *fv_packet_step_image(const fv_packet *packet, const char *step,
+                                     fv_transform *to_source)
+{
+    return open_view(find_kept(packet, step), to_source);
+}
+
+void fv_packet_keep_image(fv_packet *packet, const char *step)
+{
+    keep(packet, step, &packet->current);
+}
+
+static void show(fv_packet *packet, fv_image *image, fv_transform to_source)
+{
+    fv_image_unref(packet->current.image);
+    packet->current = (struct fv_view){image, to_source};
+}
+
+void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
+{
+    fv_image_unref(packet->source);
+    packet->source = image;
+    show(packet, fv_image_ref(image), fv_transform_identity());
+}
+
+void fv_packet_set_image(fv_packet *packet, fv_image *image, const fv_transform *to_previous)
+{
+    const fv_transform *to_source = &packet->current.to_source;
+    if (!packet->source)
+        fv_packet_set_source_image(packet, image);
+    else
+        show(packet, image, to_previous ? fv_transform_chain(to_previous, to_source) : *to_source);
+}
+
+fv_status fv_packet_restore_image(fv_packet *packet, const char *step)
+{
+    const struct fv_view source = {packet->source, fv_transform_identity()};
+    const struct fv_view *view = step ? find_kept(packet, step) : &source;
+    if (!view || !view->image)
+        return fv_fail(FV_BAD_DATA, "the packet has no image from %s", step ? step : "its source");
+    show(packet, fv_image_ref(view->image), view->to_source);
+    return FV_OK;
+}
+
+static void *item_at(const GPtrArray *items, size_t index)
+{
+    return index < items->len ? items->pdata[index] : NULL;
+}
+
+size_t fv_packet_object_count(const fv_packet *packet)
+{
+    return packet->objects->len;
+}
+
+fv_object *fv_packet_object(const fv_packet *packet, size_t index)
+{
+    return item_at(packet->objects, index);
+}
+
+void fv_packet_remove_object(fv_packet *packet, size_t index)
+{
+    if (index < packet->objects->len)
+        g_ptr_array_remove_index(packet->objects, index);
+}
+
+fv_object *fv_packet_add_object(fv_packet *packet, const char *label)
+{
+    fv_object *object = g_new(fv_object, 1);
+    *object = (fv_object){
+        .id = ++*packet->last_id, .label = text_new(label ? label : ""), .class_id = -1};
+    g_ptr_array_add(packet->objects, object);
+    return object;
+}
+
+size_t fv_packet_event_count(const fv_packet *packet)
+{
+    return packet->events->len;
+}
+
+const fv_event *fv_packet_event(const fv_packet *packet, size_t index)
+{
+    return item_at(packet->events, index);
+}
+
+void fv_packet_add_event(fv_packet *packet, const char *type, const char *name)
+{
+    fv_event *event = g_atomic_rc_box_new(fv_event);
+    *event = (fv_event){text_new(type ? type : ""), text_new(packet->step), text_new(name)};
+    g_ptr_array_add(packet->events, event);
+}
+
+size_t fv_packet_inference_count(const fv_packet *packet)
+{
+    return packet->inferences->len;
+}
+
+const fv_inference *fv_packet_inference(const fv_packet *packet, size_t index)
+{
+    return item_at(packet->inferences, index);
+}
+
+void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference)
+{
+    if (packet->tensors_read)
+        g_ptr_array_set_size(packet->inferences, 0);
+    packet->tensors_read = false;
+    g_ptr_array_add(packet->inferences, (void *)inference);
+}

@@ -1,0 +1,46 @@
+/* The packet as core sees it. */
+#ifndef FOVEA_DATA_PACKET_H
+#define FOVEA_DATA_PACKET_H
+
+#include <fovea/packet.h>
+
+#include <glib.h>
+#include <stdatomic.h>
+
+/* An image, and the way from it back to the source image. */
+struct fv_view {
+    fv_image *image;
+    fv_transform to_source;
+};
+
+struct fv_packet {
+    fv_frame frame; /* its texts are GRefStrings */
+    fv_image *source;
+    struct fv_view current;
+    GArray *kept;          /* the images that earlier steps left, for later ones that name them */
+    GPtrArray *objects;    /* fv_object */
+    GPtrArray *events;     /* fv_event */
+    GPtrArray *inferences; /* fv_inference */
+    atomic_uint *last_id;  /* shared by all copies, so that no two branches give out one id */
+    const char *step;      /* the step that is at work on it, if any */
+    bool tensors_read;     /* a step has used the inferences, so the next model replaces them */
+    bool abandoned; /* the stream ended before it; it only travels on to keep joins in step */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_packet, fv_packet_free)
+
+fv_packet *fv_packet_new(const char *stream);
+
+/* The first error stays. */
+void fv_packet_set_error(fv_packet *packet, const char *message);
+
+/* Remembers the current image under a step's name. */
+void fv_packet_keep_image(fv_packet *packet, const char *step);
+
+/* Forgets everything that was measured against the source image. */
+void fv_packet_forget_results(fv_packet *packet);
+
+/* Adds to `packet` what another branch learned about the same frame. */
+void fv_packet_merge(fv_packet *packet, const fv_packet *other);
+
+#endif

@@ -1,0 +1,115 @@
+#include "data/tensor.h"
+
+#include <glib.h>
+
+#define MAX_TENSOR_BYTES ((size_t)1 << 32)
+
+static const struct {
+    const char *name;
+    size_t size;
+} dtypes[] = {
+    [FV_FLOAT32] = {"float32", 4}, [FV_FLOAT16] = {"float16", 2}, [FV_UINT8] = {"uint8", 1},
+    [FV_INT8] = {"int8", 1},       [FV_INT32] = {"int32", 4},     [FV_INT64] = {"int64", 8},
+};
+
+struct shared_inference {
+    fv_inference inference;
+    fv_release_fn release;
+    void *owner;
+    fv_tensor tensors[];
+};
+
+size_t fv_dtype_size(fv_dtype dtype)
+{
+    return (size_t)dtype < G_N_ELEMENTS(dtypes) ? dtypes[dtype].size : 0;
+}
+
+size_t fv_tensor_bytes(const fv_tensor *tensor)
+{
+    size_t bytes = fv_dtype_size(tensor->dtype);
+    for (int32_t i = 0; i < tensor->rank; i++)
+        bytes *= tensor->shape[i];
+    return bytes;
+}
+
+char *fv_tensor_describe(const fv_tensor *tensor)
+{
+    GString *text = g_string_new(fv_dtype_size(tensor->dtype) ? dtypes[tensor->dtype].name : "?");
+    g_string_append(text, " [");
+    for (int32_t i = 0; i < tensor->rank; i++) {
+        g_string_append(text, i ? ", " : "");
+        if (tensor->shape[i] < 0)
+            g_string_append(text, "any");
+        else
+            g_string_append_printf(text, "%" G_GINT64_FORMAT, tensor->shape[i]);
+    }
+    return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_release_fn release,
+                               void *owner)
+{
+    struct shared_inference *shared =
+        g_atomic_rc_box_alloc0(sizeof *shared + tensor_count * sizeof(fv_tensor));
+    shared->inference = (fv_inference){.tensors = shared->tensors,
+                                       .tensor_count = tensor_count,
+                                       .to_source = fv_transform_identity()};
+    shared->release = release;
+    shared->owner = owner;
+    *tensors = shared->tensors;
+    return &shared->inference;
+}
+
+static bool is_sound(const fv_tensor *tensor)
+{
+    size_t bytes = fv_dtype_size(tensor->dtype);
+    if (!bytes || !tensor->data || tensor->rank < 0 || tensor->rank > FV_MAX_RANK)
+        return false;
+    for (int32_t i = 0; i < tensor->rank; i++) {
+        if (tensor->shape[i] < 1 || !g_size_checked_mul(&bytes, bytes, tensor->shape[i]))
+            return false;
+    }
+    return bytes <= MAX_TENSOR_BYTES;
+}
+
+fv_status fv_inference_from_tensors(const fv_tensor *tensors, size_t count,
+                                    const fv_inference **inference)
+{
+    if (!tensors || count == 0)
+        return fv_fail(FV_INVALID, "no tensors were given");
+    for (size_t i = 0; i < count; i++) {
+        if (!is_sound(&tensors[i]))
+            return fv_fail(FV_INVALID,
+                           "tensor %zu needs data, a known type, at most %d positive dimensions "
+                           "and at most 4 GiB",
+                           i, FV_MAX_RANK);
+    }
+    GPtrArray *memory = g_ptr_array_new_with_free_func(g_free);
+    fv_tensor *copies;
+    *inference = fv_inference_new(count, &copies, (fv_release_fn)g_ptr_array_unref, memory);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = tensors[i];
+        copies[i].name = g_strdup(tensors[i].name);
+        copies[i].data = g_memdup2(tensors[i].data, fv_tensor_bytes(&tensors[i]));
+        g_ptr_array_add(memory, (void *)copies[i].name);
+        g_ptr_array_add(memory, (void *)copies[i].data);
+    }
+    return FV_OK;
+}
+
+const fv_inference *fv_inference_ref(const fv_inference *inference)
+{
+    return g_atomic_rc_box_acquire((fv_inference *)inference);
+}
+
+static void clear_inference(void *data)
+{
+    const struct shared_inference *shared = data;
+    shared->release(shared->owner);
+}
+
+void fv_inference_unref(const fv_inference *inference)
+{
+    if (inference)
+        g_atomic_rc_box_release_full((fv_inference *)inference, clear_inference);
+}

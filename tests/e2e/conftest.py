@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def isolated_cache(tmp_path_factory, monkeypatch):
+    """No test sees the user's models or plugins, and a sanitizer's report has its own exit code."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.delenv("FOVEA_MODEL_PATH", raising=False)
+    monkeypatch.delenv("FOVEA_PLUGIN_PATH", raising=False)
+    monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
+    monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
