@@ -7,6 +7,8 @@
 
 #include <fovea/image.h>
 
+#define FV_MAX_FILTER_SIZE 255
+
 FV_BEGIN_DECLS
 
 /* Spreads the histogram of luma over its whole range, whatever the format. */

@@ -2,5 +2,7 @@
 
 void fv_install_filter_neon(struct fv_kernels *kernels)
 {
-    (void)kernels;
+    kernels->histogram = fv_histogram_neon;
+    kernels->look_up = fv_look_up_neon;
+    kernels->mean = fv_mean_neon;
 }

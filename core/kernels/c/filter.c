@@ -2,5 +2,6 @@
 
 void fv_install_filter_c(struct fv_kernels *kernels)
 {
-    (void)kernels;
+#define INSTALL(kernel) kernels->kernel = fv_##kernel##_c;
+    FV_FILTER_KERNELS(INSTALL)
 }

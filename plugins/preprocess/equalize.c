@@ -1,0 +1,14 @@
+#include <fovea/plugin.h>
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    (void)node;
+    (void)state;
+    fv_image *result;
+    FV_TRY(fv_image_equalize(fv_packet_image(packet, NULL), &result));
+    fv_packet_set_image(packet, result, NULL);
+    return FV_OK;
+}
+
+FV_PLUGIN(.name = "equalize", .help = "Spread the histogram of luma from black to white",
+          .needs = FV_IMAGE, .process = process);
