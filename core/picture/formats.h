@@ -1,0 +1,24 @@
+/* The readers and writers behind fovea/picture.h. Readers leave the pixels as they are stored. */
+#ifndef FOVEA_PICTURE_FORMATS_H
+#define FOVEA_PICTURE_FORMATS_H
+
+#include <fovea/geometry.h>
+
+#include <libavcodec/codec_id.h>
+
+/* Both give FV_GRAY8 or FV_RGB. `name` is the format's, for messages. */
+fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, fv_image **image);
+fv_status fv_codec_decode(enum AVCodecID codec, const char *name, const uint8_t *bytes, size_t size,
+                          fv_image **image);
+
+/* Both take FV_GRAY8 or FV_RGB. */
+fv_status fv_jpeg_encode(const fv_image *image, int32_t quality, void **bytes, size_t *size);
+fv_status fv_png_encode(const fv_image *image, void **bytes, size_t *size);
+
+/* What turns a picture upright, by its EXIF data. FV_UPRIGHT if that is absent or damaged. */
+fv_orientation fv_jpeg_orientation(const uint8_t *bytes, size_t size);
+fv_orientation fv_png_orientation(const uint8_t *bytes, size_t size);
+fv_orientation fv_webp_orientation(const uint8_t *bytes, size_t size);
+fv_orientation fv_tiff_orientation(const uint8_t *bytes, size_t size);
+
+#endif
