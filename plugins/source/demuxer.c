@@ -1,0 +1,226 @@
+#include "source/demuxer.h"
+
+#include "source/truncation.h"
+
+#include <dlfcn.h>
+#include <glib.h>
+#include <libavutil/avstring.h>
+
+/* The two libraries change their major version together. */
+#define DEVICE_LIBRARY "libavdevice.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
+
+static const double device_poll_interval = 0.005;
+
+static bool has_scheme(const char *uri, const char *plain, const char *secure)
+{
+    const char *scheme = g_uri_peek_scheme(uri);
+    return demuxer_is_address(uri) && (g_str_equal(scheme, plain) || g_str_equal(scheme, secure));
+}
+
+bool demuxer_is_address(const char *uri)
+{
+    const char *scheme = g_uri_peek_scheme(uri);
+    return scheme && g_str_has_prefix(uri + strlen(scheme), "://");
+}
+
+static bool is_device(const char *uri)
+{
+    return g_str_has_prefix(uri, "/dev/video") || g_str_has_prefix(uri, "/dev/v4l/");
+}
+
+static void start_waiting(struct demuxer *self)
+{
+    self->deadline = g_get_monotonic_time() + (int64_t)(self->timeout * G_USEC_PER_SEC);
+}
+
+static bool timed_out(const struct demuxer *self)
+{
+    return self->timeout > 0 && g_get_monotonic_time() >= self->deadline;
+}
+
+static int should_give_up(void *data)
+{
+    const struct demuxer *self = data;
+    return fv_node_stopping(self->node) || timed_out(self);
+}
+
+/* FFmpeg's own code for an interrupted call is arbitrary, so the clock and the node come first. */
+static fv_status explain(const struct demuxer *self, const char *action, int error)
+{
+    if (fv_node_stopping(self->node))
+        return FV_END;
+    if (timed_out(self))
+        return fv_fail(FV_FAILED, "%s sent no video for %g seconds; check it, or raise `timeout`",
+                       self->uri, self->timeout);
+    if (error == AVERROR_INVALIDDATA || error == AVERROR_EOF)
+        return fv_fail(FV_FAILED, "can't %s %s: it is truncated, damaged, or no video or picture",
+                       action, self->uri);
+    return fv_fail(FV_FAILED, "can't %s %s: %s", action, self->uri, av_err2str(error));
+}
+
+/* libavdevice brings in dozens of libraries, so only a camera pays for loading it. */
+static void *load_devices(G_GNUC_UNUSED void *unused)
+{
+    void *library = dlopen(DEVICE_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void (*register_all)(void) = library ? dlsym(library, "avdevice_register_all") : NULL;
+    if (register_all)
+        register_all();
+    return (void *)av_find_input_format("v4l2");
+}
+
+static fv_status open_url(struct demuxer *self, const char *url, const AVInputFormat *format,
+                          const char *settings)
+{
+    AVDictionary *options = NULL;
+    av_dict_parse_string(&options, settings, "=", " ", 0);
+    start_waiting(self);
+    const int result = avformat_open_input(&self->format, url, format, &options);
+    av_dict_free(&options);
+    return result < 0 ? explain(self, "open", result) : FV_OK;
+}
+
+static fv_status probe(struct demuxer *self)
+{
+    start_waiting(self);
+    const int result = avformat_find_stream_info(self->format, NULL);
+    return result < 0 || should_give_up(self) ? explain(self, "read", result) : FV_OK;
+}
+
+/* The prefix and the setting keep "cam:1.mp4" and "a%d.gif" from being read as more than names. */
+static fv_status open_file(struct demuxer *self)
+{
+    self->timeout = 0;
+    g_autofree char *url = g_strconcat("file:", self->uri, NULL);
+    FV_TRY(open_url(self, url, NULL, "pattern_type=none"));
+    return probe(self);
+}
+
+static fv_status open_camera(struct demuxer *self)
+{
+    static GOnce loaded = G_ONCE_INIT;
+    const AVInputFormat *format = g_once(&loaded, load_devices, NULL);
+    if (!format)
+        return fv_fail(FV_FAILED, "cameras need FFmpeg's " DEVICE_LIBRARY ", with V4L2 in it");
+    self->live = true;
+    /* The device does not heed the interrupt callback, so it has to be polled. */
+    self->format->flags |= AVFMT_FLAG_NONBLOCK;
+    return open_url(self, self->uri, format, "");
+}
+
+/* The session's description names the codec; probing would only delay the first frame. */
+static fv_status open_rtsp(struct demuxer *self)
+{
+    self->live = true;
+    FV_TRY(open_url(self, self->uri, NULL, "rtsp_flags=prefer_tcp allowed_media_types=video"));
+    return self->format->nb_streams > 0 ? FV_OK : probe(self);
+}
+
+static fv_status open_http(struct demuxer *self)
+{
+    FV_TRY(
+        open_url(self, self->uri, NULL, "analyzeduration=500000 pattern_type=none tls_verify=1"));
+    FV_TRY(probe(self));
+    const AVFormatContext *format = self->format;
+    const bool playlist = av_match_name(format->iformat->name, "hls,dash");
+    self->live = format->duration <= 0 && (playlist || avio_size(format->pb) <= 0);
+    return FV_OK;
+}
+
+static fv_status choose_stream(struct demuxer *self)
+{
+    const int best = av_find_best_stream(self->format, AVMEDIA_TYPE_VIDEO, -1, -1, NULL, 0);
+    AVStream *stream = best >= 0 ? self->format->streams[best] : NULL;
+    /* FFmpeg offers an album's cover as video, and a text file as a film of a terminal. */
+    if (stream && !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
+        stream->codecpar->codec_id != AV_CODEC_ID_ANSI) {
+        self->stream = stream;
+        return FV_OK;
+    }
+    const bool audio = av_find_best_stream(self->format, AVMEDIA_TYPE_AUDIO, -1, -1, NULL, 0) >= 0;
+    return fv_fail(FV_FAILED, "%s has no video%s", self->uri, audio ? ", only audio" : "");
+}
+
+fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, double timeout)
+{
+    *self = (struct demuxer){.node = node, .uri = uri, .timeout = timeout};
+    self->format = avformat_alloc_context();
+    if (!self->format)
+        return fv_fail(FV_FAILED, "out of memory for a video");
+    self->format->interrupt_callback = (AVIOInterruptCB){should_give_up, self};
+
+    if (has_scheme(uri, "rtsp", "rtsps"))
+        FV_TRY(open_rtsp(self));
+    else if (has_scheme(uri, "http", "https"))
+        FV_TRY(open_http(self));
+    else if (demuxer_is_address(uri))
+        return fv_fail(FV_FAILED, "can't open %s: give a path, or an rtsp, http or https address",
+                       uri);
+    else
+        FV_TRY(is_device(uri) ? open_camera(self) : open_file(self));
+    return choose_stream(self);
+}
+
+void demuxer_close(struct demuxer *self)
+{
+    avformat_close_input(&self->format);
+}
+
+static fv_status explain_end(struct demuxer *self, int error)
+{
+    AVIOContext *input = self->format->pb;
+    if (should_give_up(self))
+        return explain(self, "read", error);
+    if (self->live && self->format->duration <= 0)
+        return fv_fail(FV_FAILED, "lost %s: %s", self->uri,
+                       error == AVERROR_EOF ? "it closed the connection" : av_err2str(error));
+    if (input && input->error < 0 && input->error != AVERROR_EOF)
+        return explain(self, "read", input->error);
+    if (self->cut_short || (input && is_truncated(self->format, self->stream)))
+        return fv_fail(FV_FAILED, "%s is truncated; the frames before the cut were read",
+                       self->uri);
+    return error == AVERROR_EOF ? FV_END : explain(self, "read", error);
+}
+
+fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
+{
+    start_waiting(self);
+    while (!should_give_up(self)) {
+        const int result = av_read_frame(self->format, packet);
+        if (result == AVERROR(EAGAIN)) {
+            FV_TRY(fv_node_wait(self->node, device_poll_interval));
+            continue;
+        }
+        if (result < 0)
+            return explain_end(self, result);
+        AVIOContext *input = self->format->pb;
+        const bool partial = (packet->flags & AV_PKT_FLAG_CORRUPT) && input && input->eof_reached;
+        if (packet->stream_index == self->stream->index && !partial)
+            return FV_OK;
+        self->cut_short |= partial;
+        av_packet_unref(packet);
+    }
+    return explain(self, "read", AVERROR_EXIT);
+}
+
+static const int32_t *display_matrix(const AVStream *stream)
+{
+#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
+    const AVPacketSideData *found =
+        av_packet_side_data_get(stream->codecpar->coded_side_data,
+                                stream->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+    return found ? (const int32_t *)found->data : NULL;
+#else
+    return (const int32_t *)av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
+#endif
+}
+
+/* av_display_rotation_get() can't tell the mirrored orientations apart. */
+fv_orientation demuxer_orientation(const struct demuxer *self)
+{
+    const int32_t *matrix = display_matrix(self->stream);
+    if (!matrix)
+        return FV_UPRIGHT;
+    const bool transposed = llabs(matrix[1]) > llabs(matrix[0]);
+    return (transposed ? FV_TRANSPOSE : 0) | (matrix[transposed ? 3 : 0] < 0 ? FV_FLIP_X : 0) |
+           (matrix[transposed ? 1 : 4] < 0 ? FV_FLIP_Y : 0);
+}

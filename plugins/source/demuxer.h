@@ -1,0 +1,34 @@
+/* The encoded packets of one video: from a file, an address or a camera device. */
+#ifndef FOVEA_SOURCE_DEMUXER_H
+#define FOVEA_SOURCE_DEMUXER_H
+
+#include <fovea/plugin.h>
+
+#include <libavformat/avformat.h>
+
+struct demuxer {
+    fv_node *node;
+    const char *uri;
+    AVFormatContext *format;
+    AVStream *stream;
+    bool live;
+    bool cut_short;   /* the input ended in the middle of a packet */
+    double timeout;   /* seconds that a remote source or a device may stay silent; 0 for a file */
+    int64_t deadline; /* of the call in progress, on GLib's monotonic clock */
+};
+
+/* Whether `uri` has the form scheme://..., known or not. */
+bool demuxer_is_address(const char *uri);
+
+/* `self` starts zeroed, stays where it is, and has to be closed even if this fails. */
+FV_MUST_CHECK fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri,
+                                     double timeout);
+void demuxer_close(struct demuxer *self);
+
+/* FV_END after the last packet of a whole video, or at a stop. */
+FV_MUST_CHECK fv_status demuxer_read(struct demuxer *self, AVPacket *packet);
+
+/* What turns the frames upright. */
+fv_orientation demuxer_orientation(const struct demuxer *self);
+
+#endif

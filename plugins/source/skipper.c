@@ -1,0 +1,89 @@
+#include "source/skipper.h"
+
+enum {
+    MAX_HELD_BYTES = 64 << 20, /* where key frames are further apart than this, decode instead */
+};
+
+static void free_packet(void *data)
+{
+    AVPacket *packet = data;
+    av_packet_free(&packet);
+}
+
+void skipper_init(struct skipper *self, struct demuxer *demuxer, bool will_skip)
+{
+    *self = (struct skipper){.demuxer = demuxer, .last_dts = AV_NOPTS_VALUE};
+    if (will_skip)
+        self->stamps = g_array_new(FALSE, FALSE, sizeof(int64_t));
+}
+
+void skipper_clear(struct skipper *self)
+{
+    g_queue_clear_full(&self->held, free_packet);
+    g_clear_pointer(&self->stamps, g_array_unref);
+    g_clear_pointer(&self->ending_message, g_free);
+}
+
+static void note(struct skipper *self, const AVPacket *packet)
+{
+    const bool went_back = packet->dts != AV_NOPTS_VALUE && packet->dts < self->last_dts;
+    self->disorderly |= went_back || packet->pts == AV_NOPTS_VALUE;
+    self->last_dts = MAX(self->last_dts, packet->dts);
+    if (!self->disorderly && !(packet->flags & AV_PKT_FLAG_DISCARD))
+        g_array_append_val(self->stamps, packet->pts);
+}
+
+static fv_status read_fresh(struct skipper *self, AVPacket *packet)
+{
+    if (self->ending != FV_OK)
+        return self->ending == FV_END ? FV_END : fv_fail(self->ending, "%s", self->ending_message);
+    self->ending = demuxer_read(self->demuxer, packet);
+    if (self->ending != FV_OK)
+        self->ending_message = g_strdup(fv_error_message());
+    else if (self->stamps)
+        note(self, packet);
+    return self->ending;
+}
+
+fv_status skipper_read(struct skipper *self, AVPacket *packet)
+{
+    AVPacket *held = g_queue_pop_head(&self->held);
+    if (!held)
+        return read_fresh(self, packet);
+    av_packet_move_ref(packet, held);
+    free_packet(held);
+    return FV_OK;
+}
+
+int64_t skipper_skip(struct skipper *self, int64_t target)
+{
+    int64_t key = AV_NOPTS_VALUE, held_bytes = 0;
+    while (!self->disorderly && self->last_dts < target && held_bytes < MAX_HELD_BYTES) {
+        AVPacket *packet = av_packet_alloc();
+        if (!packet || read_fresh(self, packet) != FV_OK) {
+            free_packet(packet);
+            break;
+        }
+        if (!self->disorderly && (packet->flags & AV_PKT_FLAG_KEY) && packet->pts <= target) {
+            g_queue_clear_full(&self->held, free_packet);
+            key = packet->pts;
+            held_bytes = 0;
+        }
+        g_queue_push_tail(&self->held, packet);
+        held_bytes += packet->size;
+    }
+    if (key == AV_NOPTS_VALUE)
+        g_clear_pointer(&self->stamps, g_array_unref);
+    return key;
+}
+
+int64_t skipper_count(struct skipper *self, int64_t first, int64_t end)
+{
+    g_autoptr(GArray) stamps = g_steal_pointer(&self->stamps);
+    int64_t count = 0;
+    for (guint i = 0; i < stamps->len; i++) {
+        const int64_t stamp = g_array_index(stamps, int64_t, i);
+        count += stamp >= first && stamp < end;
+    }
+    return count;
+}

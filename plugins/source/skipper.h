@@ -1,0 +1,36 @@
+/* Reaching a time in a video without decoding what lies before it.
+ *
+ * Seeking would lose count of the frames, which no container's rate or header gives reliably. So
+ * this reads every packet, notes its timestamp, and keeps only those since the last key frame. */
+#ifndef FOVEA_SOURCE_SKIPPER_H
+#define FOVEA_SOURCE_SKIPPER_H
+
+#include "source/demuxer.h"
+
+#include <glib.h>
+
+struct skipper {
+    struct demuxer *demuxer;
+    GQueue held;      /* AVPacket, read ahead and not yet handed out */
+    fv_status ending; /* what the demuxer gave after them, or FV_OK */
+    char *ending_message;
+    GArray *stamps; /* int64_t, one for each packet so far; NULL once they are of no use */
+    int64_t last_dts;
+    bool disorderly; /* a timestamp was missing or went back */
+};
+
+/* With `will_skip` false it only passes packets on. */
+void skipper_init(struct skipper *self, struct demuxer *demuxer, bool will_skip);
+void skipper_clear(struct skipper *self);
+
+/* As demuxer_read(). A failure is given again by each later call. */
+FV_MUST_CHECK fv_status skipper_read(struct skipper *self, AVPacket *packet);
+
+/* Drops the packets before the last key frame that is not after `target`, or before an earlier
+ * one if timestamps stop being orderly. Gives its timestamp, or AV_NOPTS_VALUE if it found none. */
+int64_t skipper_skip(struct skipper *self, int64_t target);
+
+/* How many packets had timestamps from `first` up to but not including `end`. Ends the counting. */
+int64_t skipper_count(struct skipper *self, int64_t first, int64_t end);
+
+#endif
