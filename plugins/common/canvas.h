@@ -1,0 +1,33 @@
+/* Painting on an image in its own format. Whatever falls outside it is clipped. */
+#ifndef FOVEA_COMMON_CANVAS_H
+#define FOVEA_COMMON_CANVAS_H
+
+#include <fovea/image.h>
+
+struct canvas {
+    fv_image_info info; /* any format but FV_GRAY8 */
+    fv_pixels pixels;
+};
+
+/* A colour as the bytes of each plane of one canvas. */
+struct paint {
+    uint8_t planes[3][3];
+};
+
+/* `rgb` is 0xRRGGBB. */
+struct paint canvas_paint(const struct canvas *canvas, uint32_t rgb);
+
+/* Edges on multiples of this are sharp; others tint the pixel beside them. */
+int32_t canvas_grid(const struct canvas *canvas);
+
+void canvas_fill(const struct canvas *canvas, fv_rect rect, struct paint paint);
+
+/* A border that lies just inside `rect`. */
+void canvas_outline(const struct canvas *canvas, fv_rect rect, int32_t thickness,
+                    struct paint paint);
+
+/* Paints through a one-channel mask of opacities, with its top left corner at (x, y). */
+void canvas_stencil(const struct canvas *canvas, const fv_plane *mask, int32_t x, int32_t y,
+                    struct paint paint);
+
+#endif
