@@ -7,6 +7,12 @@ enum {
     MAX_STRIPS = 64,
 };
 
+bool fv_has_limited_range(const fv_image *image)
+{
+    const fv_image_info *info = fv_image_describe(image);
+    return fv_format_is_yuv(info->format) && info->range == FV_RANGE_LIMITED;
+}
+
 fv_status fv_find_luma(const fv_image *image, struct fv_luma_plane *luma)
 {
     const fv_image_info *info = fv_image_describe(image);
@@ -17,7 +23,7 @@ fv_status fv_find_luma(const fv_image *image, struct fv_luma_plane *luma)
         .source = info->format == FV_RGB   ? FV_LUMA_OF_RGB
                   : info->format == FV_BGR ? FV_LUMA_OF_BGR
                                            : FV_EACH_BYTE,
-        .limited = fv_format_is_yuv(info->format) && info->range == FV_RANGE_LIMITED,
+        .limited = fv_has_limited_range(image),
     };
     return FV_OK;
 }

@@ -12,6 +12,8 @@ struct fv_luma_plane {
     bool limited;
 };
 
+bool fv_has_limited_range(const fv_image *image);
+
 FV_MUST_CHECK fv_status fv_find_luma(const fv_image *image, struct fv_luma_plane *luma);
 
 /* An image like `image` whose first plane is yet to be filled, and that shares any others. */

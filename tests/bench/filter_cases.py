@@ -5,6 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from ops.filters import OTSU, Gaussian, Threshold, Tone, points
 from ops.library import BGR, GRAY8, Image
 
 
@@ -49,6 +50,25 @@ def cases():
         yield f"{name}, BGR", partial(images["BGR"].apply, *ours), on_luma(function, bgr)
 
     yield from luma_cases("equalize", ["equalize"], cv2.equalizeHist)
+    clahe = cv2.createCLAHE(2, (8, 8))
+    yield from luma_cases("clahe", ["clahe", None], clahe.apply)
+
+    ramp = np.arange(256)
+    stretch = np.interp(ramp, [50, 200], [0, 255]).round().astype(np.uint8)
+    gamma = (255 * (ramp / 255) ** 0.5).round().astype(np.uint8)
+    yield case("contrast", "grey", ["contrast", *points((50, 0), (200, 255))], cv2.LUT, stretch)
+    yield case("tone gamma", "BGR", ["tone", Tone(gamma=0.5)], cv2.LUT, gamma)
+    scale = partial(cv2.convertScaleAbs, alpha=1.5, beta=10)
+    yield case("tone linear", "grey", ["tone", Tone(gain=1.5, offset=10)], scale)
+    yield case("tone invert", "grey", ["tone", Tone(invert=True)], cv2.bitwise_not)
+    yield case("threshold", "grey", ["threshold", None], cv2.threshold, 127, 255, cv2.THRESH_BINARY)
+    otsu = ["threshold", Threshold(method=OTSU)]
+    yield case("threshold otsu", "grey", otsu, cv2.threshold, 0, 255, cv2.THRESH_OTSU)
 
     for size, kind in [(3, "grey"), (5, "grey"), (15, "grey"), (101, "grey"), (5, "BGR")]:
         yield case(f"mean_filter {size}", kind, ["mean_filter", size], cv2.blur, (size, size))
+    for size, kind in [(3, "grey"), (5, "grey"), (21, "grey"), (5, "BGR")]:
+        ours = ["gaussian", Gaussian(size=size)]
+        yield case(f"gaussian {size}", kind, ours, cv2.GaussianBlur, (size, size), 0)
+    for size, kind in [(3, "grey"), (5, "grey"), (7, "grey"), (15, "grey"), (3, "BGR")]:
+        yield case(f"median {size}", kind, ["median", size], cv2.medianBlur, size)

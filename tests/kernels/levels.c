@@ -61,3 +61,19 @@ void check_look_up(void)
     job.table = table;
     check_job(&job, height);
 }
+
+void check_blend_tables(void)
+{
+    struct fv_blend_tables_job job = {.luma = random_luma()};
+    const int32_t width = check_size(300), height = check_size(30);
+    const int32_t channels = job.luma == FV_EACH_BYTE ? 1 : 3;
+    job.source = check_input(width, height, channels);
+    job.target = check_output(width, height, channels);
+    job.limited = job.luma == FV_EACH_BYTE && check_random(0, 1);
+    job.columns = check_size(64);
+    job.rows = check_size(8);
+    job.tile_width = (width - 1) / job.columns + check_random(1, 2);
+    job.tile_height = (height - 1) / job.rows + check_random(1, 2);
+    job.tables = check_input(job.columns * job.rows * FV_LEVELS, 1, 1).data;
+    check_job(&job, height);
+}

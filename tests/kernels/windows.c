@@ -29,3 +29,23 @@ void check_mean(void)
     random_planes(200, 40, &job.source, &job.target);
     check_job(&job, job.target.height);
 }
+
+void check_gaussian(void)
+{
+    struct fv_gaussian_job job = {.radius = random_radius()};
+    random_planes(200, 20, &job.source, &job.target);
+    const int32_t side = check_random(1, 127);
+    for (int32_t i = 0; i < side; i++)
+        job.weights[check_random(1, job.radius)]++;
+    job.weights[0] = 256 - 2 * side;
+    check_job(&job, job.target.height);
+}
+
+void check_median(void)
+{
+    struct fv_median_job job = {.radius = random_radius()};
+    /* Variants work in tiles, of many columns for large windows and of some rows for small. */
+    const bool wide = check_random(0, 3) == 0;
+    random_planes(wide ? 1200 : 120, wide || job.radius > 6 ? 8 : 70, &job.source, &job.target);
+    check_job(&job, job.target.height);
+}

@@ -55,6 +55,21 @@ FV_INLINE void change_pixels(const uint8_t *source, uint8_t *target, byte_vector
     vst3q_u8(target, channels);
 }
 
+FV_INLINE uint16x8_t weigh_differences(uint16x8_t differences, const uint16_t *weights)
+{
+    return vreinterpretq_u16_s16(vqrdmulhq_s16(vreinterpretq_s16_u16(differences),
+                                               vreinterpretq_s16_u16(vld1q_u16(weights))));
+}
+
+/* Only the low byte of each signed step is kept, as the sum wraps back into range. */
+FV_INLINE byte_vector blend_bytes(byte_vector first, byte_vector second, const uint16_t *weights)
+{
+    const uint16x8_t low = vsubl_u8(vget_low_u8(second), vget_low_u8(first));
+    const uint16x8_t high = vsubl_high_u8(second, first);
+    return first + vmovn_high_u16(vmovn_u16(weigh_differences(low, weights)),
+                                  weigh_differences(high, weights + 8));
+}
+
 void fv_histogram_neon(const void *data, int32_t begin, int32_t end)
 {
     vector_histogram(data, begin, end);
@@ -63,4 +78,9 @@ void fv_histogram_neon(const void *data, int32_t begin, int32_t end)
 void fv_look_up_neon(const void *data, int32_t begin, int32_t end)
 {
     vector_look_up(data, begin, end);
+}
+
+void fv_blend_tables_neon(const void *data, int32_t begin, int32_t end)
+{
+    vector_blend_tables(data, begin, end);
 }

@@ -8,7 +8,8 @@
 
 FV_BEGIN_DECLS
 
-#define FV_FILTER_KERNELS(X) X(histogram) X(level_table) X(look_up) X(mean)
+#define FV_FILTER_KERNELS(X)                                                                       \
+    X(histogram) X(level_table) X(look_up) X(blend_tables) X(mean) X(gaussian) X(median)
 
 /* Those of them that vectors do not speed up, and that so may have no variant. */
 #define FV_SCALAR_FILTER_KERNELS(X) X(level_table)
@@ -36,9 +37,9 @@ struct fv_histogram_job {
 
 enum fv_table_rule {
     FV_RULE_EQUALIZE,
-    FV_RULE_CLIPPED_EQUALIZE,
-    FV_RULE_OTSU,          /* makes a mask, which is in full range whatever the source's */
-    FV_RULE_INVERTED_OTSU, /* the same, with white for the darker class */
+    FV_RULE_CLIPPED_EQUALIZE, /* makes levels from 0 to 255, for blend_tables */
+    FV_RULE_OTSU,             /* makes a mask, which is in full range whatever the source's */
+    FV_RULE_INVERTED_OTSU,    /* the same, with white for the darker class */
 };
 
 /* Turns histograms into tables from old luma to new. Its rows are the tables. */
@@ -59,10 +60,34 @@ struct fv_look_up_job {
     uint8_t fixed_table[FV_LEVELS];
 };
 
+/* Replaces luma by a blend of its entries in the tables of the four nearest tiles. */
+struct fv_blend_tables_job {
+    fv_plane source, target;
+    enum fv_luma_source luma;
+    int32_t tile_width, tile_height;
+    int32_t columns, rows; /* of tiles, which cover the source */
+    const uint8_t *tables; /* row by row; they give levels from 0 to 255 */
+    bool limited;          /* the blend is stored from 16 to 235; only with FV_EACH_BYTE */
+};
+
 /* The rounded mean of each channel over a square, mirrored at the edges. */
 struct fv_mean_job {
     fv_plane source, target;
     int32_t radius; /* from 1 to FV_MAX_RADIUS */
+};
+
+/* A symmetric filter down the columns and then along the rows, mirrored at the edges. */
+struct fv_gaussian_job {
+    fv_plane source, target;
+    int32_t radius;
+    /* By distance from the centre, and below 128 but for the first. All taps add up to 256. */
+    uint8_t weights[FV_MAX_RADIUS + 1];
+};
+
+/* The median of each channel over a square, with the pixels at the edges repeated. */
+struct fv_median_job {
+    fv_plane source, target;
+    int32_t radius;
 };
 
 #define FV_DECLARE_VARIANTS(kernel)                                                                \

@@ -1,7 +1,7 @@
 /* The arithmetic of the filters that map old levels to new.
  *
  * A level runs from 0 (black) to 255 (white). A value is the byte that stores it, which in limited
- * range runs from 16 to 235. Rules are stated in levels, and their tables map values to values.
+ * range runs from 16 to 235. Rules are stated in levels, and their tables are indexed by values.
  * Floating point appears only where OpenCV's result hangs on it, and never as a product that is
  * then added to, which some compilers would fuse. */
 #ifndef FOVEA_KERNELS_LEVELS_H
@@ -150,9 +150,46 @@ FV_INLINE void fv_make_level_table(const struct fv_level_table_job *job, int32_t
         fv_equalize_levels(counts, total, levels);
     else
         fv_equalize_clipped_levels(counts, total, job->clip, levels);
+    const bool stored_limited = job->limited && job->rule == FV_RULE_EQUALIZE;
     for (int32_t value = 0; value < FV_LEVELS; value++)
         table[value] =
-            fv_value_of_level(levels[fv_level_of_value(value, job->limited)], job->limited);
+            fv_value_of_level(levels[fv_level_of_value(value, job->limited)], stored_limited);
+}
+
+/* Where a pixel lies between the centres of two tiles, along one axis. */
+struct fv_between_tiles {
+    int32_t first, second; /* the same beyond the outermost centres */
+    int32_t weight;        /* of the second, in 15 bits */
+};
+
+FV_INLINE struct fv_between_tiles fv_find_tiles(int32_t position, int32_t tile_size, int32_t tiles)
+{
+    const int32_t halves = 2 * position + tile_size, next = halves / (2 * tile_size);
+    const struct fv_between_tiles found = {fv_max(next - 1, 0), fv_min(next, tiles - 1),
+                                           (halves % (2 * tile_size) << 14) / tile_size};
+    return found;
+}
+
+FV_INLINE uint8_t fv_blend_values(int32_t first, int32_t second, int32_t weight)
+{
+    return (uint8_t)((first * ((1 << 15) - weight) + second * weight + (1 << 14)) >> 15);
+}
+
+FV_INLINE const uint8_t *fv_tile_table(const struct fv_blend_tables_job *job, int32_t column,
+                                       int32_t row)
+{
+    return job->tables + (row * job->columns + column) * FV_LEVELS;
+}
+
+/* Down first, and rounded, so that a whole row can share the blended tables. */
+FV_INLINE uint8_t fv_blend_entries(const struct fv_blend_tables_job *job, uint8_t value,
+                                   struct fv_between_tiles x, struct fv_between_tiles y)
+{
+    const uint8_t left = fv_blend_values(fv_tile_table(job, x.first, y.first)[value],
+                                         fv_tile_table(job, x.first, y.second)[value], y.weight);
+    const uint8_t right = fv_blend_values(fv_tile_table(job, x.second, y.first)[value],
+                                          fv_tile_table(job, x.second, y.second)[value], y.weight);
+    return fv_value_of_level(fv_blend_values(left, right, x.weight), job->limited);
 }
 
 #endif

@@ -19,6 +19,9 @@ FV_INLINE byte_vector luma_of_pixels(const uint8_t *pixels, enum fv_luma_source 
 FV_INLINE void change_pixels(const uint8_t *source, uint8_t *target, byte_vector before,
                              byte_vector after);
 
+/* fv_blend_values() with a weight for each lane. */
+FV_INLINE byte_vector blend_bytes(byte_vector first, byte_vector second, const uint16_t *weights);
+
 /* A row's luma: the row itself, or else worked out in `spare`. */
 static const uint8_t *luma_row(const uint8_t *row, int32_t width, enum fv_luma_source luma,
                                uint8_t *spare)
@@ -141,6 +144,81 @@ FV_INLINE void vector_look_up(const struct fv_look_up_job *job, int32_t begin, i
         } else {
             FOR_EACH_VECTOR (x, count, BYTE_LANES)
                 store_bytes(target + x, look_up_bytes(&table, load_bytes(source + x)));
+        }
+    }
+}
+
+static struct vector_table blend_down(const struct fv_blend_tables_job *job, int32_t column,
+                                      struct fv_between_tiles y)
+{
+    const uint8_t *upper = fv_tile_table(job, column, y.first);
+    const uint8_t *lower = fv_tile_table(job, column, y.second);
+    uint16_t weights[BYTE_LANES];
+    for (int32_t i = 0; i < BYTE_LANES; i++)
+        weights[i] = y.weight;
+    uint8_t table[FV_LEVELS];
+    for (int32_t i = 0; i < FV_LEVELS; i += BYTE_LANES)
+        store_bytes(table + i, blend_bytes(load_bytes(upper + i), load_bytes(lower + i), weights));
+    return prepare_table(table);
+}
+
+/* From one tile's centre to the next. A span's last vector runs over into the next span, which
+ * then overwrites it, so all three rows need a vector to spare. */
+static void blend_row(const struct fv_blend_tables_job *job, struct fv_between_tiles y,
+                      const uint16_t *weights, const uint8_t *before, uint8_t *after)
+{
+    struct vector_table tables[2];
+    const struct vector_table *left = &tables[0];
+    for (int32_t next = 0, begin = 0; begin < job->source.width; next++) {
+        const int32_t end =
+            fv_min(next * job->tile_width + (job->tile_width + 1) / 2, job->source.width);
+        tables[next % 2] = blend_down(job, fv_min(next, job->columns - 1), y);
+        const struct vector_table *right = &tables[next % 2];
+        for (ptrdiff_t x = begin; x < end; x += BYTE_LANES) {
+            const byte_vector values = load_bytes(before + x);
+            store_bytes(after + x, blend_bytes(look_up_bytes(left, values),
+                                               look_up_bytes(right, values), weights + x));
+        }
+        left = right;
+        begin = end;
+    }
+}
+
+/* fv_value_of_level(), with 257 / 65536 standing for 1 / 255. */
+FV_INLINE word_vector limited_values(const uint8_t *levels)
+{
+    return 16 + multiply_high(load_widened(levels) * 219 + 128, repeat_word(257));
+}
+
+FV_INLINE void vector_blend_tables(const struct fv_blend_tables_job *job, int32_t begin,
+                                   int32_t end)
+{
+    const int32_t width = job->source.width, length = whole_lines(width + BYTE_LANES);
+    if (width < BYTE_LANES) {
+        fv_blend_tables_c(job, begin, end);
+        return;
+    }
+    uint16_t *weights = fv_scratch(length * (sizeof *weights + 2));
+    uint8_t *before = (uint8_t *)(weights + length), *after = before + length;
+    for (int32_t x = 0; x < length; x++)
+        weights[x] = fv_find_tiles(x, job->tile_width, job->columns).weight;
+
+    for (int32_t y = begin; y < end; y++) {
+        const uint8_t *source = fv_row(&job->source, y);
+        uint8_t *target = fv_row(&job->target, y);
+        if (luma_row(source, width, job->luma, before) == source)
+            memcpy(before, source, width);
+        blend_row(job, fv_find_tiles(y, job->tile_height, job->rows), weights, before, after);
+        if (job->luma != FV_EACH_BYTE) {
+            FOR_EACH_VECTOR (x, width, BYTE_LANES)
+                change_pixels(source + 3 * x, target + 3 * x, load_bytes(before + x),
+                              load_bytes(after + x));
+        } else if (job->limited) {
+            FOR_EACH_VECTOR (x, width, BYTE_LANES)
+                store_bytes(target + x, narrow_words(limited_values(after + x),
+                                                     limited_values(after + x + WORD_LANES)));
+        } else {
+            memcpy(target, after, width);
         }
     }
 }

@@ -37,4 +37,37 @@ FV_INLINE uint8_t fv_rounded_mean(uint32_t sum, uint32_t count)
     return (uint8_t)((sum + count / 2) / count);
 }
 
+/* Of `rows`, those from `radius` above to `radius` below. Exact, with 8 bits of fraction. */
+FV_INLINE uint16_t fv_weigh_column(const uint8_t *const *rows, int32_t index,
+                                   const uint8_t *weights, int32_t radius)
+{
+    int32_t sum = rows[0][index] * weights[0];
+    for (int32_t step = 1; step <= radius; step++)
+        sum += (rows[-step][index] + rows[step][index]) * weights[step];
+    return (uint16_t)sum;
+}
+
+/* Half a level, and about what fv_weigh_row() loses by rounding each product down. */
+FV_INLINE uint16_t fv_row_rounding(int32_t radius)
+{
+    return (uint16_t)(128 + radius / 2);
+}
+
+/* Every term fits in 16 bits, which doubles the lanes for at most a quarter of a level. */
+FV_INLINE uint8_t fv_weigh_row(const uint16_t *centre, int32_t channels, const uint8_t *weights,
+                               int32_t radius)
+{
+    int32_t sum = fv_row_rounding(radius) + (centre[0] * weights[0] >> 8);
+    for (int32_t step = 1; step <= radius; step++) {
+        const int32_t average = (centre[-step * channels] + centre[step * channels] + 1) >> 1;
+        sum += average * weights[step] >> 7;
+    }
+    return (uint8_t)(sum >> 8);
+}
+
+FV_INLINE const uint8_t *fv_clamped_row(const fv_plane *plane, int32_t y)
+{
+    return fv_row(plane, fv_clamp(y, 0, plane->height - 1));
+}
+
 #endif

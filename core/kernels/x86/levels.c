@@ -87,6 +87,22 @@ FV_INLINE void change_pixels(const uint8_t *source, uint8_t *target, byte_vector
     }
 }
 
+FV_INLINE __m256i blend_words(__m256i first, __m256i second, const uint16_t *weights)
+{
+    /* Unpacking leaves the words of each half 16 lanes apart. */
+    const __m256i spread =
+        _mm256_loadu2_m128i((const __m128i *)(weights + 16), (const __m128i *)weights);
+    return _mm256_add_epi16(first, _mm256_mulhrs_epi16(_mm256_sub_epi16(second, first), spread));
+}
+
+FV_INLINE byte_vector blend_bytes(byte_vector first, byte_vector second, const uint16_t *weights)
+{
+    const __m256i a = (__m256i)first, b = (__m256i)second, zero = _mm256_setzero_si256();
+    return (byte_vector)_mm256_packus_epi16(
+        blend_words(_mm256_unpacklo_epi8(a, zero), _mm256_unpacklo_epi8(b, zero), weights),
+        blend_words(_mm256_unpackhi_epi8(a, zero), _mm256_unpackhi_epi8(b, zero), weights + 8));
+}
+
 void fv_histogram_avx2(const void *data, int32_t begin, int32_t end)
 {
     vector_histogram(data, begin, end);
@@ -95,4 +111,9 @@ void fv_histogram_avx2(const void *data, int32_t begin, int32_t end)
 void fv_look_up_avx2(const void *data, int32_t begin, int32_t end)
 {
     vector_look_up(data, begin, end);
+}
+
+void fv_blend_tables_avx2(const void *data, int32_t begin, int32_t end)
+{
+    vector_blend_tables(data, begin, end);
 }
