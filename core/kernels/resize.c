@@ -71,15 +71,10 @@ static void pad_around(const fv_plane *plane, fv_rect inside, uint8_t level)
     }
 }
 
-static bool halves(struct fv_axis axis)
-{
-    return axis.from == 2 * axis.to && !axis.half_shift;
-}
-
 static void scale_plane(fv_plane source, fv_plane target, struct fv_axis across,
                         struct fv_axis down, fv_resize_method method)
 {
-    if (method == FV_RESIZE_AREA && halves(across) && halves(down))
+    if (method == FV_RESIZE_AREA && fv_axis_halves(across) && fv_axis_halves(down))
         method = FV_RESIZE_BILINEAR; /* the same mean of four, and faster */
 
     if (method == FV_RESIZE_BILINEAR || method == FV_RESIZE_NEAREST) {

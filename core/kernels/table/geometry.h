@@ -12,7 +12,7 @@
     X(to_tensor) X(resize) X(resample) X(orient) X(warp) X(convert) X(narrow) X(fill)
 
 /* Those of them that vectors do not speed up, and that so may have no variant. */
-#define FV_SCALAR_GEOMETRY_KERNELS(X) FV_GEOMETRY_KERNELS(X)
+#define FV_SCALAR_GEOMETRY_KERNELS(X) X(fill)
 
 /* The fused pass. Each of a pixel's four taps is converted to `color`, they are blended as by
  * `resize`, and the level is looked up in `elements`. */

@@ -18,6 +18,11 @@ struct fv_axis {
     int32_t half_shift; /* 1 if the target starts half a sample into the source, else 0 */
 };
 
+FV_INLINE bool fv_axis_halves(struct fv_axis axis)
+{
+    return axis.from == 2 * axis.to && !axis.half_shift;
+}
+
 /* Where target sample `i` has its centre, in units of which a source sample has 2 * `to`. */
 FV_INLINE int64_t fv_center_of(struct fv_axis axis, int32_t i)
 {
@@ -91,7 +96,8 @@ FV_INLINE struct fv_span fv_span_of(struct fv_axis axis, enum fv_window window, 
     const int32_t first = fv_max((int32_t)((center - touch) / pitch), 0);
     const int32_t end = fv_min((int32_t)((center + touch + pitch - 1) / pitch), size);
     struct fv_span span = {first, end - first, window, center, reach, pitch, 0, 0, first, 0};
-    for (int32_t sample = first; sample < end; sample++)
+    span.total = fv_raw_weight(&span, first);
+    for (int32_t sample = first + 1; sample < end; sample++)
         span.total += fv_raw_weight(&span, sample);
     return span;
 }

@@ -1,6 +1,6 @@
-#include "kernels/table/table.h"
+#include "kernels/table/vector_geometry.h"
 
 void fv_install_geometry_avx2(struct fv_kernels *kernels)
 {
-    (void)kernels;
+    install_vector_geometry(kernels);
 }

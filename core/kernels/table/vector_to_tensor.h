@@ -1,0 +1,225 @@
+/* The fused pass. From each source row that it needs, it picks just the taps, and converts those.
+ */
+#ifndef FOVEA_KERNELS_VECTOR_TO_TENSOR_H
+#define FOVEA_KERNELS_VECTOR_TO_TENSOR_H
+
+#include "kernels/table/geometry.h"
+#include "kernels/table/vector_blend.h"
+#include "kernels/table/vector_color.h"
+#include "kernels/table/vector_pick.h"
+
+struct tensor_work {
+    struct pick_plan pixel_plan, chroma_plan;
+    uint8_t *taps[3]; /* of a row of the first plane, of U and of V: left and right in turn */
+    int16_t *weights;
+    struct row_cache cache; /* a row has each of the tensor's channels, `pitch` apart */
+    uint8_t *levels;        /* of one row of the tensor, likewise */
+    int32_t pitch;
+};
+
+/* Plans for the first channel, or all three, of the taps in a plane subsampled by `shift`. */
+static struct pick_plan plan_taps(const struct fv_to_tensor_job *job, const int32_t *columns,
+                                  const fv_plane *plane, int32_t shift, int32_t *wanted,
+                                  struct pick_step *steps)
+{
+    const int32_t channels = plane->channels, picked = channels == 3 ? 3 : 1;
+    int32_t count = 0;
+    for (int32_t i = 0; i < 2 * job->target.width; i++) {
+        for (int32_t c = 0; c < picked; c++)
+            wanted[count++] = (columns[i] >> shift) * channels + c;
+    }
+    return plan_picks(wanted, count, plane->width * channels - (channels == 2), steps);
+}
+
+static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job)
+{
+    const size_t width = job->target.width, pitch = whole_lines(job->width + BYTE_LANES);
+    enum {
+        COLUMNS,
+        WANTED,
+        STEPS,
+        TAPS,
+        U_TAPS,
+        V_TAPS,
+        WEIGHTS,
+        CACHE,
+        LEVELS,
+        ARRAYS
+    };
+    const size_t sizes[] = {
+        [COLUMNS] = 2 * width * sizeof(int32_t),
+        [WANTED] = 6 * width * sizeof(int32_t),
+        [STEPS] = 2 * width * sizeof(struct pick_step),
+        [TAPS] = 6 * width,
+        [U_TAPS] = 2 * width,
+        [V_TAPS] = 2 * width,
+        [WEIGHTS] = width * sizeof(int16_t),
+        [CACHE] = 6 * pitch * sizeof(uint16_t),
+        [LEVELS] = 3 * pitch,
+    };
+    void *arrays[ARRAYS];
+    divide_scratch(ARRAYS, sizes, arrays);
+    struct tensor_work work = {
+        .taps = {arrays[TAPS], arrays[U_TAPS], arrays[V_TAPS]},
+        .weights = arrays[WEIGHTS],
+        .cache = {{arrays[CACHE], (uint16_t *)arrays[CACHE] + 3 * pitch}, {-1, -1}},
+        .levels = arrays[LEVELS],
+        .pitch = (int32_t)pitch,
+    };
+
+    int32_t *columns = arrays[COLUMNS];
+    const struct fv_axis across = {job->crop.width, job->target.width, 0};
+    for (int32_t x = 0; x < job->target.width; x++) {
+        const struct fv_taps taps = fv_taps_of(across, job->crop.width, x);
+        columns[2 * x] = job->crop.x + taps.first;
+        columns[2 * x + 1] = job->crop.x + taps.second;
+        work.weights[x] = centered_weight(taps.weight);
+    }
+    const fv_plane *planes = job->source.planes;
+    struct pick_step *steps = arrays[STEPS];
+    work.pixel_plan = plan_taps(job, columns, &planes[0], 0, arrays[WANTED], steps);
+    if (fv_has_chroma(job->source.info.format))
+        work.chroma_plan = plan_taps(job, columns, &planes[1], 1, arrays[WANTED], steps + width);
+    return work;
+}
+
+/* The taps of the target's pixels from `x` on, as red, green and blue, or as grey. */
+FV_INLINE void convert_taps(fv_format format, bool gray, const struct fv_yuv_gains *gains,
+                            uint8_t *const *taps, int32_t x, byte_vector *colors)
+{
+    if (!fv_has_chroma(format)) {
+        load_rgb(format, taps[0] + (format == FV_GRAY8 ? 2 : 6) * x, colors);
+        if (gray && format != FV_GRAY8)
+            colors[0] = rgb_to(FV_COMPONENT_GRAY, colors);
+    } else if (gray) {
+        colors[0] = luma_to_gray(gains, load_bytes(taps[0] + 2 * x));
+    } else {
+        const byte_vector u = load_bytes(taps[1] + 2 * x), v = load_bytes(taps[2] + 2 * x);
+        struct widened left[3], right[3];
+        weigh_chroma(gains, even_bytes(u), even_bytes(v), left);
+        weigh_chroma(gains, odd_bytes(u), odd_bytes(v), right);
+        yuv_to_rgb(gains, load_bytes(taps[0] + 2 * x), left, right, colors);
+    }
+}
+
+FV_INLINE void blend_source_row(const struct fv_to_tensor_job *job, struct tensor_work work,
+                                int32_t row, bool gray)
+{
+    const struct fv_surface *source = &job->source;
+    const fv_format format = source->info.format;
+    const int32_t y = job->crop.y + row, width = job->target.width;
+    pick(&work.pixel_plan, fv_row(&source->planes[0], y), work.taps[0]);
+    if (fv_has_chroma(format) && !gray) {
+        pick(&work.chroma_plan, fv_chroma_at(source, 0, 0, y / 2), work.taps[1]);
+        pick(&work.chroma_plan, fv_chroma_at(source, 1, 0, y / 2), work.taps[2]);
+    }
+
+    const struct fv_yuv_gains gains = fv_yuv_gains_of(&source->info);
+    const int32_t red = fv_red_channel(job->color);
+    uint16_t *blended = cached_row(&work.cache, row);
+    uint16_t *channels[] = {blended + red * work.pitch, blended + work.pitch,
+                            blended + (2 - red) * work.pitch};
+    for (int32_t x = 0; x < width; x += WORD_LANES) {
+        byte_vector colors[3];
+        convert_taps(format, gray, &gains, work.taps, x, colors);
+        for (int32_t c = 0; c < (gray ? 1 : 3); c++)
+            store_words(channels[c] + x, blend_across(colors[c], work.weights + x));
+    }
+}
+
+/* Leaves the levels of the target's row `y` in `work`, with the padding on either side. */
+static void sample_levels(const struct fv_to_tensor_job *job, struct tensor_work *work, int32_t y)
+{
+    const fv_rect target = job->target;
+    const struct fv_taps rows =
+        fv_taps_of((struct fv_axis){job->crop.height, target.height, 0}, job->crop.height, y);
+    for (int32_t row = rows.first; row <= rows.second; row++) {
+        if (!claim_row(&work->cache, row))
+            continue;
+        if (job->color == FV_GRAY8)
+            blend_source_row(job, *work, row, true);
+        else
+            blend_source_row(job, *work, row, false);
+    }
+    for (int32_t c = 0; c < fv_tensor_channels(job); c++) {
+        const uint16_t *top = cached_row(&work->cache, rows.first) + c * work->pitch;
+        const uint16_t *bottom = cached_row(&work->cache, rows.second) + c * work->pitch;
+        uint8_t *levels = work->levels + c * work->pitch + target.x;
+        for (int32_t x = 0; x < target.width; x += BYTE_LANES)
+            store_bytes(levels + x, blend_down(top + x, bottom + x, rows.weight));
+        store_bytes(levels + target.width, repeat_byte(job->pad[c]));
+    }
+}
+
+FV_INLINE void store_elements(const struct fv_to_tensor_job *job, const struct tensor_work *work,
+                              int32_t y, int32_t element_size)
+{
+    const int32_t channels = fv_tensor_channels(job), width = job->width, pitch = work->pitch;
+    const uint8_t *levels = work->levels;
+    void *tensor = job->tensor;
+    if (job->layout == FV_NHWC && channels == 3) {
+        const size_t start = fv_tensor_index(job, 0, 0, y);
+        for (size_t x = 0; x < (size_t)width; x++) {
+            for (int32_t c = 0; c < 3; c++)
+                fv_store_element(tensor, element_size, start + 3 * x + c,
+                                 job->elements[c][levels[c * pitch + x]]);
+        }
+        return;
+    }
+    for (int32_t c = 0; c < channels; c++, levels += pitch) {
+        const size_t start = fv_tensor_index(job, c, 0, y);
+#pragma GCC unroll 8
+        for (int32_t x = 0; x < width; x++)
+            fv_store_element(tensor, element_size, start + x, job->elements[c][levels[x]]);
+    }
+}
+
+static void store_tensor_row(const struct fv_to_tensor_job *job, const struct tensor_work *work,
+                             int32_t y)
+{
+    if (job->element_size == 4)
+        store_elements(job, work, y, 4);
+    else if (job->element_size == 2)
+        store_elements(job, work, y, 2);
+    else
+        store_elements(job, work, y, 1);
+}
+
+static void copy_tensor_row(const struct fv_to_tensor_job *job, int32_t from, int32_t to)
+{
+    const int32_t channels = fv_tensor_channels(job), parts = job->layout == FV_NHWC ? 1 : channels;
+    const size_t size = job->element_size;
+    uint8_t *tensor = job->tensor;
+    for (int32_t c = 0; c < parts; c++)
+        memcpy(tensor + fv_tensor_index(job, c, 0, to) * size,
+               tensor + fv_tensor_index(job, c, 0, from) * size,
+               job->width * channels / parts * size);
+}
+
+static void vector_to_tensor(const void *data, int32_t begin, int32_t end)
+{
+    const struct fv_to_tensor_job *job = data;
+    const int32_t top = job->target.y, bottom = top + job->target.height;
+    struct tensor_work work = prepare_tensor_work(job);
+    for (int32_t c = 0; c < 3; c++)
+        memset(work.levels + c * work.pitch, job->pad[c], job->width);
+
+    /* Rows of padding first, while that is all that `work.levels` holds. */
+    int32_t padded = -1;
+    for (int32_t y = begin; y < end; y++) {
+        if (y >= top && y < bottom)
+            continue;
+        if (padded >= 0) {
+            copy_tensor_row(job, padded, y);
+        } else {
+            store_tensor_row(job, &work, y);
+            padded = y;
+        }
+    }
+    for (int32_t y = fv_max(begin, top); y < fv_min(end, bottom); y++) {
+        sample_levels(job, &work, y - top);
+        store_tensor_row(job, &work, y);
+    }
+}
+
+#endif
