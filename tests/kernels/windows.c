@@ -46,6 +46,6 @@ void check_median(void)
     struct fv_median_job job = {.radius = random_radius()};
     /* Variants work in tiles, of many columns for large windows and of some rows for small. */
     const bool wide = check_random(0, 3) == 0;
-    random_planes(wide ? 1200 : 120, wide || job.radius > 6 ? 8 : 70, &job.source, &job.target);
+    random_planes(wide ? 1200 : 200, wide || job.radius > 6 ? 8 : 70, &job.source, &job.target);
     check_job(&job, job.target.height);
 }

@@ -44,8 +44,11 @@ FV_INLINE void count_values(uint32_t (*tallies)[TALLY_LENGTH], const uint8_t *va
 {
     ptrdiff_t x = 0;
     for (; x + TALLIES <= count; x += TALLIES) {
+        /* Loads are what is scarce, so each fetches four values. */
+        uint32_t fours[TALLIES / 4];
+        memcpy(fours, values + x, sizeof fours);
         for (int32_t i = 0; i < TALLIES; i++)
-            tallies[i][values[x + i]]++;
+            tallies[i][fours[i / 4] >> i % 4 * 8 & 0xff]++;
     }
     for (; x < count; x++)
         tallies[0][values[x]]++;

@@ -134,17 +134,17 @@ static void median_of_strip(const struct fv_median_job *job, int32_t begin, int3
 FV_INLINE void vector_median(const struct fv_median_job *job, int32_t begin, int32_t end)
 {
     const fv_plane *source = &job->source;
-    if (job->radius > MAX_NETWORK_RADIUS || source->width * source->channels < BYTE_LANES) {
+    if (job->radius > MAX_NETWORK_RADIUS || source->width * source->channels < MIN_NETWORK_BYTES) {
         for (int32_t left = 0; left < source->width; left += STRIP_WIDTH) {
             for (int32_t channel = 0; channel < source->channels; channel++)
                 median_of_strip(job, begin, end, left, channel);
         }
     } else if (job->radius == 1) {
-        median_by_network(job, begin, end, 1);
+        median_by_network(job, begin, end, 1, 6);
     } else if (job->radius == 2) {
-        median_by_network(job, begin, end, 2);
+        median_by_network(job, begin, end, 2, 8);
     } else {
-        median_by_network(job, begin, end, 3);
+        median_by_network(job, begin, end, 3, MAX_TILE_HEIGHT);
     }
 }
 

@@ -22,7 +22,9 @@ FV_INLINE byte_vector look_up_bytes(const struct vector_table *table, byte_vecto
     for (int32_t i = 0; i < 8; i++) {
         lower ^= _mm256_shuffle_epi8((__m256i)table->parts[i], index);
         upper ^= _mm256_shuffle_epi8((__m256i)table->parts[i + 8], index);
-        index = _mm256_subs_epi8(index, _mm256_set1_epi8(16));
+        index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
+        /* Or else GCC does all the shuffles first, and runs out of registers. */
+        __asm__("" : "+x"(lower), "+x"(upper), "+x"(index));
     }
     return (byte_vector)_mm256_blendv_epi8(lower, upper, (__m256i)values);
 }
