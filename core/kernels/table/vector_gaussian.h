@@ -67,8 +67,7 @@ FV_INLINE void gaussian_rows(const struct fv_gaussian_job *job, int32_t begin, i
     const uint8_t *window[2 * FV_MAX_RADIUS + 1], **rows = window + FV_MAX_RADIUS;
 
     for (int32_t y = begin; y < end; y++) {
-        for (int32_t step = -radius; step <= radius; step++)
-            rows[step] = fv_mirrored_row(source, y + step);
+        fv_mirrored_rows(source, y, radius, rows);
         weigh_columns(rows, columns, count, down, radius);
         fv_mirror_margins(columns, source, radius);
         weigh_row(columns, fv_row(&job->target, y), count, channels, along, radius);

@@ -19,6 +19,17 @@ FV_INLINE const uint8_t *fv_mirrored_row(const fv_plane *plane, int32_t y)
     return fv_row(plane, fv_mirror_index(y, plane->height));
 }
 
+/* Sets rows[-radius] to rows[radius] to those around row `y`. */
+FV_INLINE void fv_mirrored_rows(const fv_plane *plane, int32_t y, int32_t radius,
+                                const uint8_t **rows)
+{
+    rows[0] = fv_row(plane, y);
+    for (int32_t step = 1; step <= radius; step++) {
+        rows[-step] = fv_mirrored_row(plane, y - step);
+        rows[step] = fv_mirrored_row(plane, y + step);
+    }
+}
+
 /* Fills `radius` pixels beyond each end of a row of sums that is as wide as `plane`. */
 FV_INLINE void fv_mirror_margins(uint16_t *row, const fv_plane *plane, int32_t radius)
 {
@@ -37,7 +48,7 @@ FV_INLINE uint8_t fv_rounded_mean(uint32_t sum, uint32_t count)
     return (uint8_t)((sum + count / 2) / count);
 }
 
-/* Of `rows`, those from `radius` above to `radius` below. Exact, with 8 bits of fraction. */
+/* Of the rows that fv_mirrored_rows() gives. Exact, with 8 bits of fraction. */
 FV_INLINE uint16_t fv_weigh_column(const uint8_t *const *rows, int32_t index,
                                    const uint8_t *weights, int32_t radius)
 {
