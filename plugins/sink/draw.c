@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    SMALLEST_TEXT = 11, /* pixels to the em */
+    SMALLEST_TEXT = 12, /* pixels to the em */
     TEXT_COLOR = 0x000000,
 };
 

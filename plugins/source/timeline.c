@@ -11,9 +11,9 @@ void timeline_advance(struct timeline *self, double stamp, double duration)
     const double stamped = stamp - self->origin;
     /* Less than two frames back is jitter, which must not shift all the frames after it. */
     self->restarted = self->started && stamped < self->time - 1.5 * step;
-    if (!self->started || self->restarted) {
+    if (!self->started || self->restarted || isnan(self->origin)) {
         self->time = self->started ? self->time + step : 0;
-        self->origin = isnan(stamp) ? 0 : stamp - self->time;
+        self->origin = stamp - self->time;
     } else if (isnan(stamp)) {
         self->time += step;
     } else {

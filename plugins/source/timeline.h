@@ -9,7 +9,7 @@ struct timeline {
     bool started;
     bool restarted; /* its timestamp lay well before that of the frame before it */
     double time, duration;
-    double origin; /* the timestamp that stands for time 0 */
+    double origin; /* the timestamp that stands for time 0; NaN until a frame has had one */
 };
 
 /* Moves on to the next frame. `stamp` is NaN if it has none, and `duration` 0. */

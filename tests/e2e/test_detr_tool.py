@@ -29,7 +29,9 @@ class Reference:
         return self.weights[name]
 
     def linear(self, x, name, width=256, gain=1):
-        matrix = self.weight(f"{name}.weight", width, x.shape[-1], spread=gain * x.shape[-1] ** -0.5)
+        matrix = self.weight(
+            f"{name}.weight", width, x.shape[-1], spread=gain * x.shape[-1] ** -0.5
+        )
         return x @ matrix.T + self.weight(f"{name}.bias", width)
 
     def affine(self, x, name):
@@ -50,7 +52,9 @@ class Reference:
         return np.tensordot(self.windows(x, size, stride), kernel, ([2, 3, 4], [1, 2, 3]))
 
     def unit(self, x, convolution, norm, size, stride=1):
-        x = self.convolve(x, convolution, size, stride) - self.weight(f"{norm}.running_mean", NARROW)
+        x = self.convolve(x, convolution, size, stride) - self.weight(
+            f"{norm}.running_mean", NARROW
+        )
         variance = self.weight(f"{norm}.running_var", NARROW, mean=1.2)
         return self.affine(x / np.sqrt(variance + 1e-5), norm)
 
