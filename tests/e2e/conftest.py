@@ -1,5 +1,7 @@
 import pytest
 
+from support import ROOT
+
 
 @pytest.fixture(autouse=True)
 def isolated_cache(tmp_path_factory, monkeypatch):
@@ -8,4 +10,6 @@ def isolated_cache(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("FOVEA_MODEL_PATH", raising=False)
     monkeypatch.delenv("FOVEA_PLUGIN_PATH", raising=False)
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
+    suppressions = ROOT / "tests" / "lsan.supp"
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions='{suppressions}':print_suppressions=0")
     monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
