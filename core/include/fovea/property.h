@@ -56,7 +56,7 @@ typedef struct fv_property {
     const char *help;
     bool required;
     double initial; /* the default of a bool, number or duration; of a choice, its index */
-    const char *initial_text;   /* the default of any other type, as YAML; else NULL or empty */
+    const char *initial_text;   /* the default of text; of a list or a map, as YAML */
     double min, max;            /* bounds on numbers, also in lists; none if both are 0 */
     const char *const *choices; /* see FV_CHOICES */
     int32_t min_count;          /* bounds on a list's length, if it is given */
@@ -69,6 +69,9 @@ typedef struct fv_property_list {
     size_t count;
     size_t item_size;
 } fv_property_list;
+
+/* What the property takes, as in "a whole number from 1 to 255". Release it with fv_free(). */
+FV_API char *fv_property_describe(const fv_property *property);
 
 FV_END_DECLS
 
