@@ -1,0 +1,33 @@
+/* The process's model workers: one for each core, serving the requests of every stream in turn. */
+#ifndef FOVEA_MODEL_BATCHER_H
+#define FOVEA_MODEL_BATCHER_H
+
+#include "model/feed.h"
+
+#include <stdatomic.h>
+
+struct fv_request {
+    fv_engine *engine;
+    const atomic_bool *cancelled;
+    struct fv_feed feed;     /* a region to feed, or */
+    const fv_tensor *inputs; /* ready-made inputs */
+
+    /* The answer. The caller frees `error` and `run`. */
+    fv_status status;
+    char *error;
+    fv_run *run;
+    const fv_tensor *outputs; /* of the whole batch */
+    size_t batch_size, batch_index;
+
+    /* The batcher's own. */
+    GList link;
+    struct fv_caller *caller;
+};
+
+/* Returns once every request has its answer. */
+void fv_batcher_serve(struct fv_request *requests, size_t count);
+
+/* Answers with FV_END, at once or nearly, the requests whose `cancelled` has turned true. */
+void fv_batcher_notice_cancellation(void);
+
+#endif

@@ -1,0 +1,230 @@
+#include "model/card.h"
+
+#include "base/document.h"
+#include "base/folders.h"
+#include "base/properties.h"
+#include "model/labels.h"
+
+#include <string.h>
+
+enum {
+    MAX_INPUT_SIDE = 8192,
+};
+
+static const fv_property card_rows[] = {
+    FV_TEXT(fv_card, name, .help = "Its name in messages"),
+    FV_TEXT(fv_card, about, .help = "One line on what it finds"),
+    FV_TEXT(fv_card, license, .help = "The licence of its weights"),
+    FV_TEXT(fv_card, file, .help = "The name of its ONNX file"),
+};
+
+static const fv_property source_rows[] = {
+    FV_TEXT(struct fv_card_source, url, .required = true),
+    FV_TEXT(struct fv_card_source, sha256, .required = true),
+};
+
+static const fv_property convert_rows[] = {
+    FV_TEXT(struct fv_card_conversion, from, .required = true),
+    FV_TEXT(struct fv_card_conversion, command, .required = true),
+};
+
+static const fv_property input_rows[] = {
+    FV_CHOICE(struct fv_card_input, color, .choices = FV_CHOICES("rgb", "bgr", "gray")),
+    FV_CHOICE(struct fv_card_input, fit,
+              .choices = FV_CHOICES("stretch", "letterbox", "short-side")),
+    FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
+    FV_INT(struct fv_card_input, pad, .min = 0, .max = 255),
+    FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, height, .min = 1, .max = MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, short_side, .min = 1, .max = MAX_INPUT_SIDE / 4),
+    FV_NUMBER(struct fv_card_input, max_aspect, .initial = 4, .min = 1, .max = 4),
+    FV_NUMBERS(struct fv_card_input, mean, .initial_text = "0", .min_count = 1, .max_count = 3),
+    FV_NUMBERS(struct fv_card_input, std, .initial_text = "1", .min = 1e-6, .max = 1e6,
+               .min_count = 1, .max_count = 3),
+};
+
+/* Reads one of the card's maps, which may be absent. */
+static bool read_section(fv_report *report, fv_property_list table, const fv_value *map,
+                         const char *name, const char *const *other_keys, fv_place place,
+                         void *state)
+{
+    if (!fv_value_is_blank(map) && !fv_value_expect(report, map, FV_VALUE_MAP, name, "a map"))
+        return false;
+    fv_properties_check_keys(report, &table, map, name, other_keys);
+    return fv_properties_read(report, &table, map, name, map ? map->place : place, state);
+}
+
+static void read_sources(fv_report *report, fv_card *card, const fv_value *list)
+{
+    if (fv_value_is_blank(list) ||
+        !fv_value_expect(report, list, FV_VALUE_LIST, "'sources'", "a list of {url, sha256}"))
+        return;
+    card->sources = FV_ARENA_NEW(report->arena, struct fv_card_source, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        struct fv_card_source *source = &card->sources[card->source_count];
+        if (!read_section(report, (fv_property_list)FV_LIST(source_rows), list->items[i],
+                          "a source", NULL, list->place, source))
+            continue;
+        if (g_regex_match_simple("^[0-9a-fA-F]{64}$", source->sha256, G_REGEX_DOLLAR_ENDONLY, 0))
+            card->source_count++;
+        else
+            fv_report_error(report, fv_value_get(list->items[i], "sha256")->place,
+                            "'sha256' must be 64 hexadecimal digits; sha256sum prints them");
+    }
+}
+
+static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv_place place)
+{
+    struct fv_card_input *input = &card->input;
+    if (!read_section(report, (fv_property_list)FV_LIST(input_rows), map, "'input'", NULL, place,
+                      input) ||
+        !map)
+        return;
+    if (input->mean.count == 2 || input->std.count == 2)
+        fv_report_error(report, map->place,
+                        "'mean' and 'std' need one number, or one for each of three channels");
+    if ((input->fit == FV_CARD_SHORT_SIDE) && !input->short_side)
+        fv_report_error(report, map->place, "'fit: short-side' needs a length; add 'short_side'");
+    if (!input->width != !input->height)
+        fv_report_error(report, map->place, "'width' and 'height' go together; give both");
+}
+
+static const fv_decoder *find_decoder(fv_report *report, const fv_value *name,
+                                      const GPtrArray *decoders)
+{
+    if (!fv_value_expect(report, name, FV_VALUE_TEXT, "'decoder'", "a decoder's name"))
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < decoders->len; i++) {
+        const fv_decoder *decoder = decoders->pdata[i];
+        if (strcmp(decoder->name, name->text) == 0)
+            return decoder;
+        g_ptr_array_add(names, (char *)decoder->name);
+    }
+    fv_report_error(report, name->place, "there is no decoder '%s'; %s", name->text,
+                    fv_report_suggest(report, name->text, names));
+    return NULL;
+}
+
+static void read_output(fv_report *report, fv_card *card, const fv_value *map, fv_place place,
+                        const GPtrArray *decoders)
+{
+    card->labels = fv_labels_read(report, fv_value_get(map, "labels"));
+    const fv_value *name = fv_value_get(map, "decoder");
+    fv_property_list table = {0};
+    if (!fv_value_is_blank(name)) {
+        card->decoder = find_decoder(report, name, decoders);
+        if (!card->decoder)
+            return;
+        table = card->decoder->properties;
+        card->decoder_state = fv_arena_alloc(report->arena, card->decoder->state_size);
+    }
+    read_section(report, table, map, "'output'", FV_CHOICES("decoder", "labels"), place,
+                 card->decoder_state);
+}
+
+static const char *stem_of(fv_arena *arena, const char *path)
+{
+    char *name = g_path_get_basename(path), *dot = strrchr(name, '.');
+    if (dot && dot != name)
+        *dot = '\0';
+    return fv_arena_take(arena, name);
+}
+
+/* These become parts of a path in the cache, which a card must not be able to leave. */
+static void require_plain_name(fv_report *report, const fv_value *value)
+{
+    if (value && value->kind == FV_VALUE_TEXT && (strchr(value->text, '/') || *value->text == '.'))
+        fv_report_error(report, value->place,
+                        "'%s' must be a plain name; leave out any folder and leading dot",
+                        value->text);
+}
+
+/* Reads all but `input` and `output`, and returns the card's map. */
+static const fv_value *read_card_file(fv_report *report, fv_card *card, const char *path,
+                                      fv_place blame)
+{
+    const fv_value *root = fv_document_load(report, path, blame);
+    if (!root || !fv_value_expect(report, root, FV_VALUE_MAP, "the card", "a map"))
+        return NULL;
+    read_section(report, (fv_property_list)FV_LIST(card_rows), root, "a card",
+                 FV_CHOICES("sources", "convert", "input", "output"), blame, card);
+    card->path = root->place.file;
+    card->folder = root->folder ? root->folder : ".";
+    if (!card->name)
+        card->name = stem_of(report->arena, path);
+    if (!card->file)
+        card->file = fv_arena_take(report->arena, g_strconcat(card->name, ".onnx", NULL));
+    read_sources(report, card, fv_value_get(root, "sources"));
+
+    const fv_value *convert = fv_value_get(root, "convert");
+    if (convert)
+        read_section(report, (fv_property_list)FV_LIST(convert_rows), convert, "'convert'", NULL,
+                     blame, &card->convert);
+    if (card->source_count) {
+        require_plain_name(report, fv_value_get(root, "name"));
+        require_plain_name(report, fv_value_get(root, "file"));
+        require_plain_name(report, fv_value_get(convert, "from"));
+    }
+    return root;
+}
+
+GPtrArray *fv_card_paths(const char *folder)
+{
+    g_autoptr(GPtrArray) folders = fv_folders_in("FOVEA_MODEL_PATH");
+    if (folder)
+        g_ptr_array_insert(folders, 0, g_build_filename(folder, "models", NULL));
+    g_ptr_array_add(folders, fv_card_folder());
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < folders->len; i++)
+        g_ptr_array_extend_and_steal(paths, fv_files_in(folders->pdata[i], FV_CARD_SUFFIX));
+    return paths;
+}
+
+/* The path of the card with that name or, after an error, with the closest. */
+static const char *find_card(fv_report *report, const fv_value *model)
+{
+    g_autoptr(GPtrArray) paths = fv_card_paths(model->folder ? model->folder : ".");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < paths->len; i++) {
+        char *name = (char *)stem_of(report->arena, paths->pdata[i]);
+        if (g_hash_table_contains(by_name, name))
+            continue;
+        g_hash_table_insert(by_name, name, paths->pdata[i]);
+        g_ptr_array_add(names, name);
+    }
+    const char *name = model->text;
+    if (!g_hash_table_contains(by_name, name)) {
+        name = fv_closest_word(name, names);
+        fv_report_error(report, model->place, "there is no model '%s'; %s%s", model->text,
+                        fv_report_suggest(report, model->text, names),
+                        name ? "" : ", or give the path of a card or an .onnx file");
+    }
+    return name ? fv_arena_take(report->arena, g_strdup(g_hash_table_lookup(by_name, name))) : NULL;
+}
+
+const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
+                               const GPtrArray *decoders)
+{
+    fv_card *card = FV_ARENA_NEW(report->arena, fv_card, 1);
+    const fv_value *root = NULL;
+    if (g_regex_match_simple("\\.onnx$", model->text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+        card->file = fv_value_path(report->arena, model);
+        card->name = stem_of(report->arena, card->file);
+    } else {
+        const bool is_path =
+            g_regex_match_simple("/|\\.(card|ya?ml)$", model->text, G_REGEX_RAW, 0);
+        const char *path = is_path ? fv_value_path(report->arena, model) : find_card(report, model);
+        root = path ? read_card_file(report, card, path, model->place) : NULL;
+        if (!root)
+            return NULL;
+    }
+    const fv_value *input =
+        fv_value_overlay(report->arena, fv_value_get(root, "input"), fv_value_get(step, "input"));
+    const fv_value *output =
+        fv_value_overlay(report->arena, fv_value_get(root, "output"), fv_value_get(step, "output"));
+    read_input(report, card, input, model->place);
+    read_output(report, card, output, model->place, decoders);
+    return card;
+}

@@ -1,0 +1,66 @@
+/* Model cards: where a model's weights are, how to feed it and how to read it. */
+#ifndef FOVEA_MODEL_CARD_H
+#define FOVEA_MODEL_CARD_H
+
+#include "base/value.h"
+
+#include <fovea/model.h>
+
+#define FV_CARD_SUFFIX ".card"
+
+enum fv_card_color {
+    FV_CARD_RGB,
+    FV_CARD_BGR,
+    FV_CARD_GRAY,
+};
+
+enum fv_card_fit {
+    FV_CARD_STRETCH,
+    FV_CARD_LETTERBOX,
+    FV_CARD_SHORT_SIDE,
+};
+
+enum fv_card_align {
+    FV_CARD_CENTER,
+    FV_CARD_TOP_LEFT,
+};
+
+struct fv_card_input {
+    int32_t color, fit, align, pad;
+    int32_t width, height; /* for a model that takes any size */
+    int32_t short_side;
+    double max_aspect;
+    fv_numbers mean, std;
+};
+
+struct fv_card_source {
+    const char *url, *sha256;
+};
+
+/* All of it lives in the arena of the report that it was read with. */
+typedef struct fv_card {
+    const char *name, *about, *license;
+    const char *path;   /* of the card; NULL for a bare ONNX file */
+    const char *file;   /* the ONNX file's name, or for a bare one its path */
+    const char *folder; /* the card's own, where weights are looked for first */
+    struct fv_card_source *sources;
+    size_t source_count;
+    struct fv_card_conversion {
+        const char *from;    /* the name of the file that the sources give, if it is not ONNX */
+        const char *command; /* only ever shown to the user */
+    } convert;
+    struct fv_card_input input;
+    fv_texts labels;
+    const fv_decoder *decoder;
+    void *decoder_state;
+} fv_card;
+
+/* The paths of the cards that a name can stand for, nearest first. `folder` is the pipeline's. */
+GPtrArray *fv_card_paths(const char *folder);
+
+/* The card that `model` names, under the `input` and `output` of the map `step`, which may be NULL.
+ * After an error it is NULL, or a best guess that serves only to check the rest of the file. */
+const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
+                               const GPtrArray *decoders);
+
+#endif

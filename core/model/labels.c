@@ -1,0 +1,103 @@
+#include "model/labels.h"
+
+#include "base/document.h"
+
+#include <string.h>
+
+static const char *const coco[] = {"person",        "bicycle",      "car",
+                                   "motorcycle",    "airplane",     "bus",
+                                   "train",         "truck",        "boat",
+                                   "traffic light", "fire hydrant", "stop sign",
+                                   "parking meter", "bench",        "bird",
+                                   "cat",           "dog",          "horse",
+                                   "sheep",         "cow",          "elephant",
+                                   "bear",          "zebra",        "giraffe",
+                                   "backpack",      "umbrella",     "handbag",
+                                   "tie",           "suitcase",     "frisbee",
+                                   "skis",          "snowboard",    "sports ball",
+                                   "kite",          "baseball bat", "baseball glove",
+                                   "skateboard",    "surfboard",    "tennis racket",
+                                   "bottle",        "wine glass",   "cup",
+                                   "fork",          "knife",        "spoon",
+                                   "bowl",          "banana",       "apple",
+                                   "sandwich",      "orange",       "broccoli",
+                                   "carrot",        "hot dog",      "pizza",
+                                   "donut",         "cake",         "chair",
+                                   "couch",         "potted plant", "bed",
+                                   "dining table",  "toilet",       "tv",
+                                   "laptop",        "mouse",        "remote",
+                                   "keyboard",      "cell phone",   "microwave",
+                                   "oven",          "toaster",      "sink",
+                                   "refrigerator",  "book",         "clock",
+                                   "vase",          "scissors",     "teddy bear",
+                                   "hair drier",    "toothbrush"};
+
+fv_texts fv_coco_labels(void)
+{
+    return (fv_texts){coco, G_N_ELEMENTS(coco)};
+}
+
+/* COCO's labels at their category ids, some of which were never used. */
+static fv_texts coco_by_id(fv_arena *arena)
+{
+    static const size_t unused[] = {0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83};
+    const size_t count = G_N_ELEMENTS(coco) + G_N_ELEMENTS(unused);
+    const char **labels = FV_ARENA_NEW(arena, const char *, count);
+    for (size_t id = 0, gaps = 0; id < count; id++) {
+        const bool gap = gaps < G_N_ELEMENTS(unused) && unused[gaps] == id;
+        labels[id] = gap ? "" : coco[id - gaps];
+        gaps += gap;
+    }
+    return (fv_texts){labels, count};
+}
+
+static fv_texts read_list(fv_report *report, const fv_value *list)
+{
+    const char **labels = FV_ARENA_NEW(report->arena, const char *, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const bool text = fv_value_expect(report, list->items[i], FV_VALUE_TEXT, "a label", "text");
+        labels[i] = text ? list->items[i]->text : "";
+    }
+    return (fv_texts){labels, list->count};
+}
+
+static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
+{
+    size_t size;
+    const char *text = fv_read_small_file(report, path, blame, &size);
+    if (!text)
+        return (fv_texts){0};
+    if (!g_utf8_validate(text, (gssize)size, NULL)) {
+        fv_report_error(report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
+        return (fv_texts){0};
+    }
+    const char *byte_order_mark = "\xef\xbb\xbf";
+    g_autofree char *trimmed = g_strdup(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0));
+    g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(trimmed), 0, 0);
+    const size_t count = g_strv_length(lines);
+    const char **labels = FV_ARENA_NEW(report->arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        labels[i] = fv_arena_take(report->arena, g_strdup(g_strstrip(lines[i])));
+        if (!*labels[i])
+            fv_report_error(report, (fv_place){path, (int32_t)i + 1, 1},
+                            "a blank line would shift the classes after it; remove it, or name "
+                            "its class");
+    }
+    return (fv_texts){labels, count};
+}
+
+fv_texts fv_labels_read(fv_report *report, const fv_value *value)
+{
+    if (fv_value_is_blank(value))
+        return (fv_texts){0};
+    if (value->kind == FV_VALUE_LIST)
+        return read_list(report, value);
+    if (!fv_value_expect(report, value, FV_VALUE_TEXT, "'labels'",
+                         "coco, coco91, a list or a file"))
+        return (fv_texts){0};
+    if (strcmp(value->text, "coco") == 0)
+        return fv_coco_labels();
+    if (strcmp(value->text, "coco91") == 0)
+        return coco_by_id(report->arena);
+    return read_file(report, fv_value_path(report->arena, value), value->place);
+}

@@ -1,0 +1,13 @@
+#ifndef FOVEA_MODEL_LABELS_H
+#define FOVEA_MODEL_LABELS_H
+
+#include "base/value.h"
+
+#include <fovea/property.h>
+
+/* The labels that a card gives: a built-in set's name, a list, or the path of a file. */
+fv_texts fv_labels_read(fv_report *report, const fv_value *value);
+
+fv_texts fv_coco_labels(void);
+
+#endif

@@ -1,0 +1,205 @@
+#include "model/model.h"
+
+#include "data/tensor.h"
+#include "model/batcher.h"
+#include "model/store.h"
+
+#include <string.h>
+
+struct fv_model {
+    const fv_card *card;
+    fv_arena *arena;
+    fv_engine *engine;
+    atomic_bool interrupted;
+};
+
+/* What an inference keeps alive. */
+struct backing {
+    fv_model *model;
+    fv_run *run;
+};
+
+fv_model *fv_model_new(const fv_card *card, fv_arena *arena)
+{
+    fv_model *model = g_atomic_rc_box_new0(fv_model);
+    model->card = card;
+    model->arena = fv_arena_ref(arena);
+    return model;
+}
+
+static void clear_model(void *data)
+{
+    fv_model *model = data;
+    fv_engine_release(model->engine);
+    fv_arena_unref(model->arena);
+}
+
+void fv_model_unref(fv_model *model)
+{
+    if (model)
+        g_atomic_rc_box_release_full(model, clear_model);
+}
+
+fv_status fv_model_load(fv_model *model)
+{
+    g_autofree char *path = NULL;
+    FV_TRY(fv_store_check(model->card));
+    FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
+    return fv_engine_acquire(path, &model->engine);
+}
+
+void fv_model_interrupt(fv_model *model)
+{
+    model->interrupted = true;
+    fv_batcher_notice_cancellation();
+}
+
+const char *fv_model_name(const fv_model *model)
+{
+    return model->card->name;
+}
+
+fv_texts fv_model_labels(const fv_model *model)
+{
+    return model->card->labels;
+}
+
+const fv_decoder *fv_model_decoder(const fv_model *model)
+{
+    return model ? model->card->decoder : NULL;
+}
+
+fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_sink *sink)
+{
+    const fv_decoder *decoder = fv_model_decoder(inference->model);
+    if (!decoder)
+        return fv_fail(FV_FAILED, "these tensors are not from a model whose card names a decoder");
+    const fv_card *card = inference->model->card;
+    const fv_status status = decoder->decode(card->decoder_state, inference, sink);
+    if (status != FV_OK)
+        return fv_fail(status, "decoder '%s' cannot read '%s': %s", decoder->name, card->name,
+                       fv_error_message());
+    return FV_OK;
+}
+
+static void release_backing(void *data)
+{
+    struct backing *backing = data;
+    fv_run_unref(backing->run);
+    fv_model_unref(backing->model);
+    g_free(backing);
+}
+
+/* The request's own rows of its batch's outputs. */
+static fv_inference *inference_of(fv_model *model, const struct fv_request *request)
+{
+    struct backing *backing = g_new(struct backing, 1);
+    *backing = (struct backing){g_atomic_rc_box_acquire(model), fv_run_ref(request->run)};
+    const size_t count = fv_engine_signature(model->engine)->output_count;
+    fv_tensor *tensors;
+    fv_inference *inference = fv_inference_new(count, &tensors, release_backing, backing);
+    inference->model = model;
+    for (size_t i = 0; i < count; i++) {
+        tensors[i] = request->outputs[i];
+        if (request->batch_size > 1) {
+            tensors[i].shape[0] = 1;
+            tensors[i].data = (const uint8_t *)tensors[i].data +
+                              request->batch_index * fv_tensor_bytes(&tensors[i]);
+        }
+    }
+    return inference;
+}
+
+/* Gives every result or none. */
+static fv_status serve(fv_model *model, struct fv_request *requests, size_t count,
+                       fv_inference **results)
+{
+    for (size_t i = 0; i < count; i++) {
+        requests[i].engine = model->engine;
+        requests[i].cancelled = &model->interrupted;
+    }
+    fv_batcher_serve(requests, count);
+
+    fv_status status = FV_OK;
+    for (size_t i = 0; i < count && status == FV_OK; i++) {
+        status = requests[i].status;
+        if (requests[i].error)
+            fv_fail(status, "'%s' failed: %s", model->card->name, requests[i].error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        results[i] = status == FV_OK ? inference_of(model, &requests[i]) : NULL;
+        fv_run_unref(requests[i].run);
+        g_free(requests[i].error);
+    }
+    return status;
+}
+
+fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
+                       const fv_inference **results)
+{
+    g_autofree struct fv_request *requests = g_new0(struct fv_request, count);
+    g_autofree fv_inference **made = g_new0(fv_inference *, count);
+    const struct fv_signature *signature = fv_engine_signature(model->engine);
+    for (size_t i = 0; i < count; i++)
+        FV_TRY(fv_feed_plan(model->card, signature, &regions[i], &requests[i].feed));
+    FV_TRY(serve(model, requests, count, made));
+    for (size_t i = 0; i < count; i++) {
+        made[i]->input_width = requests[i].feed.options.width;
+        made[i]->input_height = requests[i].feed.options.height;
+        made[i]->to_source = requests[i].feed.to_source;
+        made[i]->parent = regions[i].parent;
+        results[i] = made[i];
+    }
+    return FV_OK;
+}
+
+static bool fits(const fv_tensor *given, const fv_tensor *declared)
+{
+    bool same = given->dtype == declared->dtype && given->rank == declared->rank;
+    for (int32_t i = 0; same && i < given->rank; i++)
+        same = declared->shape[i] < 0 || declared->shape[i] == given->shape[i];
+    return same;
+}
+
+static fv_status match_input(const fv_tensor *declared, const fv_tensor *inputs, size_t count,
+                             size_t position, fv_tensor *matched)
+{
+    const fv_tensor *given = inputs[position].name ? NULL : &inputs[position];
+    for (size_t i = 0; i < count; i++) {
+        if (g_strcmp0(inputs[i].name, declared->name) == 0)
+            given = &inputs[i];
+    }
+    if (!given)
+        return fv_fail(FV_BAD_DATA, "no tensor is named '%s'", declared->name);
+    if (!fits(given, declared)) {
+        g_autofree char *wanted = fv_tensor_describe(declared);
+        g_autofree char *found = fv_tensor_describe(given);
+        return fv_fail(FV_BAD_DATA, "input '%s' must be %s, not %s", declared->name, wanted, found);
+    }
+    *matched = *given;
+    matched->name = declared->name;
+    return FV_OK;
+}
+
+fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs, size_t count,
+                               const fv_inference **result)
+{
+    const struct fv_signature *signature = fv_engine_signature(model->engine);
+    if (count != signature->input_count || count == 0)
+        return fv_fail(FV_BAD_DATA, "'%s' takes %zu tensors, not %zu", model->card->name,
+                       signature->input_count, count);
+    g_autofree fv_tensor *matched = g_new0(fv_tensor, count);
+    for (size_t i = 0; i < count; i++)
+        FV_TRY(match_input(&signature->inputs[i], inputs, count, i, &matched[i]));
+
+    struct fv_request request = {.inputs = matched};
+    fv_inference *made = NULL;
+    FV_TRY(serve(model, &request, 1, &made));
+    if (matched[0].rank == 4) {
+        const bool channels_last = matched[0].shape[3] < matched[0].shape[1];
+        made->input_height = (int32_t)matched[0].shape[channels_last ? 1 : 2];
+        made->input_width = (int32_t)matched[0].shape[channels_last ? 2 : 3];
+    }
+    *result = made;
+    return FV_OK;
+}

@@ -1,0 +1,17 @@
+/* A model as one step holds it: a card, and a share in an engine. */
+#ifndef FOVEA_MODEL_MODEL_H
+#define FOVEA_MODEL_MODEL_H
+
+#include "model/card.h"
+
+/* Keeps `arena`, in which the card lives. */
+fv_model *fv_model_new(const fv_card *card, fv_arena *arena);
+void fv_model_unref(fv_model *model);
+
+/* Finds or downloads the weights and loads them. FV_END if interrupted. */
+FV_MUST_CHECK fv_status fv_model_load(fv_model *model);
+
+/* From any thread: ends the download or the runs under way, and refuses later ones. */
+void fv_model_interrupt(fv_model *model);
+
+#endif

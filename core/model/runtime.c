@@ -1,0 +1,67 @@
+#include "model/runtime.h"
+
+#include <dlfcn.h>
+
+/* That of ONNX Runtime 1.20, whatever the headers that Fovea was built with. */
+#define API_VERSION 20
+
+static struct fv_runtime opened;
+
+fv_status fv_runtime_check(OrtStatus *outcome)
+{
+    if (!outcome)
+        return FV_OK;
+    g_autofree char *message = g_strdup(opened.api->GetErrorMessage(outcome));
+    opened.api->ReleaseStatus(outcome);
+    return fv_fail(FV_FAILED, "%s", g_strstrip(message));
+}
+
+/* Its errors also come back as statuses, which is where the user hears of them. */
+static void on_log(void *user G_GNUC_UNUSED, OrtLoggingLevel level G_GNUC_UNUSED,
+                   const char *category G_GNUC_UNUSED, const char *id G_GNUC_UNUSED,
+                   const char *place G_GNUC_UNUSED, const char *message)
+{
+    fv_log(FV_LOG_DEBUG, "ONNX Runtime: %s", message);
+}
+
+static const char *library_path(void)
+{
+    const char *chosen = g_getenv("FOVEA_ONNXRUNTIME");
+    if (chosen && *chosen)
+        return chosen;
+    return g_file_test(FOVEA_ONNXRUNTIME_LIBRARY, G_FILE_TEST_EXISTS) ? FOVEA_ONNXRUNTIME_LIBRARY
+                                                                      : "libonnxruntime.so.1";
+}
+
+static fv_status open_library(void)
+{
+    const char *mend = "set FOVEA_ONNXRUNTIME to a libonnxruntime.so of version 1.20 or later";
+    const char *path = library_path();
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const OrtApiBase *(*get_base)(void) = library ? dlsym(library, "OrtGetApiBase") : NULL;
+    if (!get_base)
+        return fv_fail(FV_FAILED, "cannot load ONNX Runtime: %s; %s", dlerror(), mend);
+
+    /* Asking an old library for a newer API would make it print. */
+    opened.version = get_base()->GetVersionString();
+    const bool old = g_str_has_prefix(opened.version, "1.") &&
+                     g_ascii_strtoll(opened.version + 2, NULL, 10) < API_VERSION;
+    opened.api = old ? NULL : get_base()->GetApi(API_VERSION);
+    if (!opened.api)
+        return fv_fail(FV_FAILED, "%s is ONNX Runtime %s; %s", path, opened.version, mend);
+    FV_TRY(fv_runtime_check(opened.api->CreateEnvWithCustomLogger(
+        on_log, NULL, ORT_LOGGING_LEVEL_WARNING, "fovea", &opened.environment)));
+    FV_TRY(fv_runtime_check(opened.api->DisableTelemetryEvents(opened.environment)));
+    FV_TRY(fv_runtime_check(opened.api->CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault,
+                                                            &opened.host_memory)));
+    opened.path = g_strdup(path);
+    return FV_OK;
+}
+
+fv_status fv_runtime_open(const struct fv_runtime **runtime)
+{
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    *runtime = &opened;
+    return opened.path ? FV_OK : open_library();
+}
