@@ -20,6 +20,7 @@ enum {
     FV_OBJECTS = 1 << 2,
     FV_TRACKS = 1 << 3,
     FV_EVENTS = 1 << 4,
+    FV_DECODABLE = 1 << 5, /* tensors of a model whose card names a decoder; core works this out */
 };
 
 enum {

@@ -1,0 +1,198 @@
+#include "base/properties.h"
+#include "graph/build.h"
+#include "graph/node.h"
+#include "model/labels.h"
+
+#include <string.h>
+
+#define EVERYTHING UINT32_MAX
+
+/* What is known to reach a step. */
+struct flow {
+    uint32_t products;
+    GPtrArray *earlier; /* the steps that it descends from */
+    GPtrArray *cards;   /* of their models */
+    bool any_label;     /* some of them make objects with labels of their own */
+    bool lost_card;     /* a model's card could not be read */
+};
+
+static const struct {
+    uint32_t product;
+    const char *noun;
+} products[] = {
+    {FV_IMAGE, "an image"},  {FV_TENSORS, "a model's tensors"},
+    {FV_OBJECTS, "objects"}, {FV_TRACKS, "tracks"},
+    {FV_EVENTS, "events"},
+};
+
+static void unite(GPtrArray *ours, const GPtrArray *theirs)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ours->len; i++)
+        g_hash_table_add(present, ours->pdata[i]);
+    for (guint i = 0; i < theirs->len; i++) {
+        if (g_hash_table_add(present, theirs->pdata[i]))
+            g_ptr_array_add(ours, theirs->pdata[i]);
+    }
+}
+
+static struct flow arriving_at(const fv_step *step, const struct flow *leaving)
+{
+    struct flow flow = {.earlier = g_ptr_array_new(), .cards = g_ptr_array_new()};
+    /* A step with no input is the source, or follows an error that hides what it would get. */
+    if (step->input_count == 0 && step->index > 0)
+        flow = (struct flow){EVERYTHING, flow.earlier, flow.cards, .lost_card = true};
+    else if (step->input_count == 0)
+        flow.products = FV_IMAGE;
+    for (size_t i = 0; i < step->input_count; i++) {
+        const struct flow *input = &leaving[step->inputs[i]->index];
+        flow.products |= input->products;
+        flow.any_label |= input->any_label;
+        flow.lost_card |= input->lost_card;
+        unite(flow.earlier, input->earlier);
+        unite(flow.cards, input->cards);
+    }
+    return flow;
+}
+
+static const char *maker_of(fv_report *report, const fv_registry *registry, uint32_t product)
+{
+    for (guint i = 0; i < registry->plugins->len; i++) {
+        const fv_plugin *plugin = registry->plugins->pdata[i];
+        if ((plugin->makes & product) && !(plugin->flags & FV_SOURCE))
+            return fv_arena_take(report->arena, g_strdup_printf("'%s'", plugin->name));
+    }
+    return "a step that makes them";
+}
+
+static void check_needs(fv_report *report, const fv_registry *registry, const fv_step *step,
+                        const struct flow *flow)
+{
+    const uint32_t missing = (step->plugin->needs | (step->when ? FV_EVENTS : 0)) & ~flow->products;
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
+        const uint32_t product = products[i].product;
+        if (missing & product)
+            fv_report_error(
+                report, product == FV_EVENTS ? fv_step_place(step, "when") : step->place,
+                "'%s' needs %s, and no step before it makes any; put %s before it",
+                step->plugin->name, products[i].noun, maker_of(report, registry, product));
+    }
+    if ((missing & FV_DECODABLE) && !(missing & FV_TENSORS))
+        fv_report_error(report, step->place,
+                        "'%s' cannot tell how to read the tensors; give the step that runs the "
+                        "model 'output: {decoder: ..., labels: ...}'",
+                        step->plugin->name);
+}
+
+static void add_labels(GPtrArray *labels, fv_texts texts)
+{
+    for (size_t i = 0; i < texts.count; i++) {
+        if (*texts.items[i])
+            g_ptr_array_add(labels, (char *)texts.items[i]);
+    }
+}
+
+static void check_labels(fv_report *report, const fv_value *given, const struct flow *flow)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    bool unlabelled = false;
+    for (guint i = 0; i < flow->cards->len; i++) {
+        const fv_card *card = flow->cards->pdata[i];
+        add_labels(known, card->labels);
+        unlabelled |= card->labels.count == 0;
+    }
+    /* With the model missing, a near miss of a common label is still worth a word. */
+    const bool guessing = flow->lost_card || flow->cards->len == 0;
+    if (guessing)
+        add_labels(known, fv_coco_labels());
+
+    const bool several = given->kind == FV_VALUE_LIST;
+    for (size_t i = 0; i < (several ? given->count : 1); i++) {
+        const fv_value *label = several ? given->items[i] : given;
+        if (label->kind != FV_VALUE_TEXT ||
+            g_ptr_array_find_with_equal_func(known, label->text, g_str_equal, NULL) ||
+            (unlabelled && strspn(label->text, "0123456789") == strlen(label->text)))
+            continue;
+        if (!guessing)
+            fv_report_error(report, label->place, "no model before this step has a label '%s'; %s",
+                            label->text,
+                            known->len ? fv_report_suggest(report, label->text, known)
+                                       : "give its card 'labels', or use class numbers");
+        else if (fv_closest_word(label->text, known))
+            fv_report_warning(report, label->place, "the label '%s' looks misspelt; %s",
+                              label->text, fv_report_suggest(report, label->text, known));
+    }
+}
+
+static void keep_image_of(fv_report *report, const fv_value *name, const struct flow *flow)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < flow->earlier->len; i++) {
+        fv_step *step = flow->earlier->pdata[i];
+        if (strcmp(step->name, name->text) == 0) {
+            step->keeps_image = true;
+            return;
+        }
+        g_ptr_array_add(names, (char *)step->name);
+    }
+    fv_report_error(report, name->place, "no step '%s' leads to this one; %s", name->text,
+                    fv_report_suggest(report, name->text, names));
+}
+
+static void check_references(fv_report *report, const fv_step *step, const struct flow *flow)
+{
+    const fv_property_list *table = &step->plugin->properties;
+    for (size_t i = 0; i < table->count; i++) {
+        const fv_value *value = fv_value_get(step->settings, table->items[i].name);
+        if (fv_value_is_blank(value))
+            continue;
+        if (table->items[i].type == FV_TYPE_LABELS && !flow->any_label)
+            check_labels(report, value, flow);
+        if (table->items[i].type == FV_TYPE_STEP && value->kind == FV_VALUE_TEXT)
+            keep_image_of(report, value, flow);
+    }
+}
+
+static void add_products(const fv_step *step, struct flow *flow)
+{
+    const fv_plugin *plugin = step->plugin;
+    if (step->replaces_source) {
+        flow->products &= FV_IMAGE | FV_EVENTS;
+        g_ptr_array_set_size(flow->earlier, 0);
+        g_ptr_array_set_size(flow->cards, 0);
+    }
+    flow->products |= plugin->makes;
+    flow->any_label |= (plugin->makes & FV_OBJECTS) && !(plugin->needs & FV_DECODABLE);
+    for (size_t i = 0; i < plugin->properties.count; i++) {
+        if (plugin->properties.items[i].type != FV_TYPE_MODEL)
+            continue;
+        const fv_card *card = step->cards ? step->cards[i] : NULL;
+        if (card)
+            g_ptr_array_add(flow->cards, (fv_card *)card);
+        flow->lost_card |= !step->sound && !(card && card->labels.count);
+        if (!step->sound || (card && card->decoder))
+            flow->products |= FV_DECODABLE;
+    }
+}
+
+void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const fv_graph *graph)
+{
+    g_autofree struct flow *flows = g_new0(struct flow, graph->step_count);
+    for (size_t i = 0; i < graph->step_count; i++) {
+        fv_step *step = graph->steps[i];
+        struct flow *flow = &flows[i];
+        *flow = arriving_at(step, flows);
+        if (step->plugin) {
+            fv_node_check(report, graph, step);
+            check_needs(report, registry, step, flow);
+            check_references(report, step, flow);
+            add_products(step, flow);
+        }
+        flow->lost_card |= !step->plugin;
+        g_ptr_array_add(flow->earlier, step);
+    }
+    for (size_t i = 0; i < graph->step_count; i++) {
+        g_ptr_array_unref(flows[i].earlier);
+        g_ptr_array_unref(flows[i].cards);
+    }
+}

@@ -1,0 +1,49 @@
+/* A pipeline file after checking: streams of steps, all in one arena. */
+#ifndef FOVEA_GRAPH_GRAPH_H
+#define FOVEA_GRAPH_GRAPH_H
+
+#include "model/card.h"
+
+#include <fovea/pipeline.h>
+#include <fovea/plugin.h>
+
+typedef struct fv_step {
+    const char *name;
+    const fv_plugin *plugin; /* NULL only in a file with errors */
+    fv_place place;
+    const fv_value *settings; /* its map with params filled in, or NULL */
+    void *state;              /* with the properties filled in; each node starts from a copy */
+    const fv_card **cards;    /* for each property, its card if it is a model, else NULL */
+    const char *when;
+    size_t index; /* in its graph */
+    struct fv_step **inputs;
+    size_t input_count, reader_count;
+    bool keeps_image;     /* a later step asks for the image that it leaves */
+    bool replaces_source; /* nothing known about the frame before it holds after it */
+
+    /* While the file is being read. */
+    bool enabled, named, sound;
+    const fv_value *from;
+} fv_step;
+
+typedef struct fv_graph {
+    const char *name;
+    fv_place place;
+    fv_step **steps; /* the enabled ones: the source first, and each after its inputs */
+    size_t step_count;
+} fv_graph;
+
+struct fv_pipeline {
+    fv_arena *arena;
+    GPtrArray *graphs;
+    bool runnable, uses_stdout;
+    GMutex lock;
+    GHashTable *inputs; /* the files that no output may replace; under `lock` */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)
+
+/* The place of a property's value, or of the step if that was not given. */
+fv_place fv_step_place(const fv_step *step, const char *property);
+
+#endif

@@ -1,0 +1,250 @@
+#include "graph/node.h"
+
+#include "base/properties.h"
+#include "model/model.h"
+
+#include <string.h>
+
+void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
+{
+    if (!step->sound || !step->plugin->check)
+        return;
+    fv_node node = {.graph = graph, .step = step};
+    if (step->plugin->check(&node, step->state) != FV_OK)
+        fv_report_error(report, fv_step_place(step, node.rejected_property), "%s",
+                        fv_error_message());
+}
+
+fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step, void *host)
+{
+    fv_node *node = g_new0(fv_node, 1);
+    node->pipeline = pipeline;
+    node->graph = graph;
+    node->step = step;
+    node->host = host;
+    node->state = g_memdup2(step->state, step->plugin->state_size);
+    node->models = g_ptr_array_new_with_free_func((GDestroyNotify)fv_model_unref);
+    const fv_property_list *table = &step->plugin->properties;
+    for (size_t i = 0; i < table->count; i++) {
+        if (!step->cards[i])
+            continue;
+        fv_model *model = fv_model_new(step->cards[i], pipeline->arena);
+        FV_FIELD(fv_model *, node->state, &table->items[i]) = model;
+        g_ptr_array_add(node->models, model);
+    }
+    return node;
+}
+
+void fv_node_free(fv_node *node)
+{
+    g_ptr_array_unref(node->models);
+    g_mutex_clear(&node->lock);
+    g_cond_clear(&node->stopped);
+    g_free(node->state);
+    g_free(node);
+}
+
+/* Keeps a plugin that fails without a word from being blamed for an older error. */
+static void forget_last_error(void)
+{
+    static const char *const unexplained = "it failed without saying why";
+    if (strcmp(fv_error_message(), unexplained) != 0)
+        fv_fail(FV_OK, "%s", unexplained);
+}
+
+static fv_status blame(const fv_node *node, fv_status status)
+{
+    if (status == FV_OK || status == FV_END)
+        return status;
+    const fv_step *step = node->step;
+    return fv_fail(FV_FAILED, "%s:%d: stream '%s', step '%s': %s", step->place.file,
+                   step->place.line, node->graph->name, step->name, fv_error_message());
+}
+
+fv_status fv_node_start(fv_node *node)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    for (guint i = 0; i < node->models->len && !node->stopping; i++)
+        FV_TRY(blame(node, fv_model_load(node->models->pdata[i])));
+    if (node->stopping)
+        return FV_END;
+    node->needs_stop = true;
+    forget_last_error();
+    const fv_status status = plugin->start ? plugin->start(node, node->state) : FV_OK;
+    FV_TRY(blame(node, status != FV_OK && node->stopping ? FV_END : status));
+    g_mutex_lock(&node->lock);
+    node->running = true;
+    g_mutex_unlock(&node->lock);
+    return FV_OK;
+}
+
+const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet)
+{
+    const char *when = node->step->when;
+    const fv_event *event;
+    for (size_t i = 0; (event = fv_packet_event(packet, i)); i++) {
+        if (!when || strcmp(when, event->type) == 0 || g_strcmp0(when, event->name) == 0 ||
+            g_strcmp0(when, event->step) == 0)
+            break;
+    }
+    return event;
+}
+
+static bool concerns(const fv_node *node, fv_packet *packet)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    const fv_frame *frame = &packet->frame;
+    if (node->step->input_count == 0)
+        return true;
+    if ((plugin->needs & FV_IMAGE) && !packet->current.image) {
+        if (!frame->error && !frame->skipped)
+            fv_packet_set_error(packet, "a step that needs an image got a packet without one");
+        return false;
+    }
+    return (!frame->error || (plugin->flags & FV_SEES_FAILED)) &&
+           (!frame->skipped || (plugin->flags & FV_SEES_SKIPPED)) &&
+           (!node->step->when || fv_node_find_event(node, packet));
+}
+
+static void fail_packet(const fv_node *node, fv_packet *packet)
+{
+    const fv_frame *frame = &packet->frame;
+    g_autofree char *message = g_strdup_printf("%s: %s", node->step->name, fv_error_message());
+    fv_packet_set_error(packet, message);
+    const bool named = !frame->source || strstr(message, frame->source);
+    fv_log(FV_LOG_WARNING, "stream '%s'%s%s: %s", frame->stream, named ? "" : ", ",
+           named ? "" : frame->source, message);
+}
+
+static fv_status call(fv_node *node, fv_packet *packet)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    forget_last_error();
+    packet->step = node->step->name;
+    const int64_t started = g_get_monotonic_time();
+    const fv_status status = plugin->process(node, node->state, packet);
+    node->busy_microseconds += g_get_monotonic_time() - started;
+    node->calls += status != FV_END;
+    packet->step = NULL;
+
+    if (status == FV_OK && !packet->frame.skipped && !packet->frame.error) {
+        packet->frame.searched |= (plugin->makes & FV_OBJECTS) != 0;
+        packet->tensors_read |= (plugin->needs & FV_TENSORS) && !(plugin->makes & FV_TENSORS);
+    } else if (status == FV_SKIP) {
+        packet->frame.skipped = true;
+    } else if (status != FV_OK && node->stopping) {
+        return FV_END;
+    } else if (status == FV_BAD_DATA) {
+        fail_packet(node, packet);
+    } else {
+        return blame(node, status);
+    }
+    return FV_OK;
+}
+
+fv_status fv_node_process(fv_node *node, fv_packet *packet)
+{
+    fv_status status = FV_OK;
+    if (packet->abandoned)
+        return FV_OK;
+    if (node->stopping || node->ended)
+        status = FV_END;
+    else if (concerns(node, packet))
+        status = call(node, packet);
+    if (status != FV_OK) {
+        node->ended = true;
+        packet->abandoned = true;
+    }
+    if (node->step->keeps_image)
+        fv_packet_keep_image(packet, node->step->name);
+    return status;
+}
+
+fv_status fv_node_drain(fv_node *node)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    forget_last_error();
+    return blame(node, plugin->drain && node->running ? plugin->drain(node, node->state) : FV_OK);
+}
+
+void fv_node_interrupt(fv_node *node)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    if (atomic_exchange(&node->stopping, true))
+        return;
+    g_cond_broadcast(&node->stopped);
+    for (guint i = 0; i < node->models->len; i++)
+        fv_model_interrupt(node->models->pdata[i]);
+    if (node->running && plugin->interrupt)
+        plugin->interrupt(node, node->state);
+}
+
+void fv_node_stop(fv_node *node)
+{
+    g_mutex_lock(&node->lock);
+    node->running = false;
+    g_mutex_unlock(&node->lock);
+    if (node->needs_stop && node->step->plugin->stop)
+        node->step->plugin->stop(node, node->state);
+    node->needs_stop = false;
+}
+
+const char *fv_node_name(const fv_node *node)
+{
+    return node->step->name;
+}
+
+const char *fv_node_stream(const fv_node *node)
+{
+    return node->graph->name;
+}
+
+bool fv_node_has(const fv_node *node, const char *property)
+{
+    return !fv_value_is_blank(fv_value_get(node->step->settings, property));
+}
+
+fv_status fv_node_reject(fv_node *node, const char *property, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!node->pipeline)
+        node->rejected_property = property ? g_intern_string(property) : NULL;
+    return fv_fail(FV_INVALID, "%s", message);
+}
+
+void fv_node_log(const fv_node *node, fv_log_level level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fv_log(level, "stream '%s', step '%s': %s", node->graph->name, node->step->name, message);
+}
+
+bool fv_node_stopping(const fv_node *node)
+{
+    return node->stopping;
+}
+
+fv_status fv_node_wait(fv_node *node, double seconds)
+{
+    const int64_t deadline = fv_deadline(seconds);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    while (!node->stopping && fv_wait_until(&node->stopped, &node->lock, deadline))
+        continue;
+    return node->stopping ? FV_END : FV_OK;
+}
+
+void fv_node_set_live(fv_node *node)
+{
+    node->live = true;
+}
+
+void fv_node_set_expected_frames(fv_node *node, int64_t frames)
+{
+    node->expected_frames = frames;
+}

@@ -1,0 +1,48 @@
+/* A step at work: its plugin's state, and the rules by which packets meet it. No threads here. */
+#ifndef FOVEA_GRAPH_NODE_H
+#define FOVEA_GRAPH_NODE_H
+
+#include "data/packet.h"
+#include "graph/graph.h"
+
+struct fv_node {
+    fv_pipeline *pipeline; /* NULL while the file is only being checked */
+    const fv_graph *graph;
+    fv_step *step;
+    void *state;
+    void *host;        /* the stream, for core's own steps */
+    GPtrArray *models; /* fv_model */
+    const char *rejected_property;
+    bool live;
+    atomic_int_fast64_t expected_frames;
+    atomic_int_fast64_t calls, busy_microseconds;
+    atomic_bool stopping;
+    atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */
+
+    GMutex lock;
+    GCond stopped;
+    bool needs_stop, running;
+};
+
+/* Reports what the plugin's `check` finds, if the step's properties could all be read. */
+void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step);
+
+fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step, void *host);
+void fv_node_free(fv_node *node);
+
+/* These three give FV_OK, FV_END, or FV_FAILED with a message that names the step. */
+FV_MUST_CHECK fv_status fv_node_start(fv_node *node);
+FV_MUST_CHECK fv_status fv_node_drain(fv_node *node);
+
+/* Marks the packet as skipped or failed, as the plugin says; as abandoned unless it gives FV_OK. */
+FV_MUST_CHECK fv_status fv_node_process(fv_node *node, fv_packet *packet);
+
+/* From any thread, at any time. */
+void fv_node_interrupt(fv_node *node);
+
+void fv_node_stop(fv_node *node);
+
+/* The packet's first event that the step's `when` names, or if it has none, its first of all. */
+const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet);
+
+#endif

@@ -1,0 +1,310 @@
+/* The top of a pipeline file: its version, params, plugins and streams, and their copies. */
+#include "base/document.h"
+#include "graph/build.h"
+#include "graph/outputs.h"
+
+#include <string.h>
+
+enum {
+    MAX_STREAMS = 1024,
+};
+
+struct loader {
+    fv_report *report;
+    fv_load_options options;
+    fv_pipeline *pipeline;
+    const fv_registry *registry;
+    size_t input_count;
+    const char **input_names;
+    bool used_input;
+};
+
+static void check_keys(fv_report *report, const fv_value *map, const char *owner,
+                       const char *const *keys)
+{
+    g_autoptr(GPtrArray) known = fv_words(keys);
+    fv_value_check_keys(report, map, known, owner, "key");
+}
+
+/* The value if it is a map; else NULL, with an error unless it is blank. */
+static const fv_value *optional_map(fv_report *report, const fv_value *value, const char *name)
+{
+    if (fv_value_is_blank(value) ||
+        !fv_value_expect(report, value, FV_VALUE_MAP, name, "a map of 'name: value'"))
+        return NULL;
+    return value;
+}
+
+static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, const fv_value *steps)
+{
+    fv_report *report = loader->report;
+    GPtrArray *graphs = loader->pipeline->graphs;
+    if (graphs->len == MAX_STREAMS) {
+        fv_report_error(report, place, "there are more than %d streams; split the file",
+                        MAX_STREAMS);
+        return;
+    }
+    for (guint i = 0; i < graphs->len; i++) {
+        const fv_graph *other = graphs->pdata[i];
+        if (strcmp(other->name, scope->stream) == 0)
+            fv_report_error(report, place, "the stream on line %d is also named '%s'; rename one",
+                            other->place.line, other->name);
+    }
+    fv_graph *graph = FV_ARENA_NEW(report->arena, fv_graph, 1);
+    *graph = (fv_graph){.name = scope->stream, .place = place};
+    g_ptr_array_add(graphs, graph);
+
+    const size_t errors_before = report->error_count;
+    steps = fv_scope_open(scope, steps);
+    if (!fv_value_expect(report, steps, FV_VALUE_LIST, "a stream",
+                         "a list of steps, each starting with '- '"))
+        return;
+    g_autoptr(GPtrArray) written = fv_steps_read(scope, loader->registry, steps);
+    fv_graph_wire(report, graph, written);
+    fv_graph_check_flow(report, loader->registry, graph);
+    if (graph->step_count == 0 && report->error_count == errors_before)
+        fv_report_error(report, place, "this stream has no steps; start it with 'decode'");
+}
+
+static const fv_value *input_layer(const struct loader *loader, size_t index)
+{
+    fv_arena *arena = loader->report->arena;
+    const fv_value origin = {.place.file = "input"};
+    fv_value *map = fv_value_new(arena, FV_VALUE_MAP, &origin, 1);
+    map->keys[0] = fv_value_new_text(arena, &origin, "input");
+    map->items[0] = fv_value_new_text(arena, &origin, loader->options.inputs[index]);
+    return map;
+}
+
+static bool uses_input(fv_scope scope, const fv_value *steps)
+{
+    g_autoptr(fv_report) ignored = fv_report_new();
+    scope.report = ignored;
+    scope.used_input = false;
+    fv_scope_expand(&scope, steps);
+    return scope.used_input;
+}
+
+/* Adds a stream; or, if it reads the param `input` and there are several, a copy for each. */
+static void add_copies(struct loader *loader, fv_scope scope, const fv_value *name,
+                       const fv_value *steps, bool only_stream)
+{
+    scope.stream = name->text;
+    const bool reads_input = loader->input_count && uses_input(scope, steps);
+    loader->used_input |= reads_input;
+    if (!reads_input || loader->input_count == 1) {
+        add_graph(loader, &scope, name->place, steps);
+        return;
+    }
+    for (size_t i = 0; i < loader->input_count; i++) {
+        scope.layers[FV_LAYER_INPUT] = input_layer(loader, i);
+        scope.stream =
+            only_stream ? loader->input_names[i]
+                        : fv_arena_take(loader->report->arena,
+                                        g_strconcat(name->text, "-", loader->input_names[i], NULL));
+        add_graph(loader, &scope, name->place, steps);
+    }
+}
+
+static void read_stream(struct loader *loader, fv_scope scope, const fv_value *name,
+                        const fv_value *stream, bool only_stream)
+{
+    fv_report *report = loader->report;
+    if (stream->kind != FV_VALUE_MAP) {
+        add_copies(loader, scope, name, stream, only_stream);
+        return;
+    }
+    const fv_value *steps = fv_value_get(stream, "steps");
+    if (!steps) {
+        fv_report_error(report, stream->place,
+                        "this stream has no list of steps; start each step with '- ', under "
+                        "'steps' if the stream has other keys");
+        return;
+    }
+    check_keys(report, stream, "a stream", FV_CHOICES("steps", "each", "device", "enabled"));
+    if (!fv_scope_enabled(&scope, stream))
+        return;
+    fv_device_check(report, fv_scope_text(&scope, stream, "device"));
+    const fv_value *each = fv_scope_open(&scope, fv_value_get(stream, "each"));
+    if (!each) {
+        add_copies(loader, scope, name, steps, only_stream);
+        return;
+    }
+    if (!fv_value_expect(report, each, FV_VALUE_MAP, "'each'", "a map, as in {door: {input: ...}}"))
+        return;
+    for (size_t i = 0; i < each->count; i++) {
+        scope.layers[FV_LAYER_ENTRY] =
+            optional_map(report, fv_scope_open(&scope, each->items[i]), "an entry of 'each'");
+        add_copies(loader, scope, each->keys[i], steps, false);
+    }
+}
+
+/* A stream's name for an input: a file's stem, or the host of an address. */
+static char *name_input(const char *input)
+{
+    g_autofree char *redacted = fv_redact(input);
+    g_autofree char *host = NULL;
+    if (fv_is_address(input))
+        g_uri_split(redacted, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, &host, NULL, NULL, NULL, NULL,
+                    NULL);
+    char *name = fv_is_address(input) ? g_strdup(host && *host ? host : "stream")
+                                      : g_path_get_basename(input);
+    char *dot = host ? NULL : strrchr(name, '.');
+    if (dot && dot != name)
+        *dot = '\0';
+    return g_strdelimit(name, "/{}*?", '_');
+}
+
+static void name_inputs(struct loader *loader)
+{
+    fv_arena *arena = loader->report->arena;
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    loader->input_names = FV_ARENA_NEW(arena, const char *, loader->input_count);
+    for (size_t i = 0; i < loader->input_count; i++) {
+        g_autofree char *base = name_input(loader->options.inputs[i]);
+        char *name = g_strdup(base);
+        for (int number = 2; g_hash_table_contains(taken, name); number++) {
+            g_free(name);
+            name = g_strdup_printf("%s-%d", base, number);
+        }
+        loader->input_names[i] = fv_arena_take(arena, name);
+        g_hash_table_add(taken, name);
+    }
+}
+
+static void check_version(fv_report *report, const fv_value *root)
+{
+    const fv_value *version = fv_value_get(root, "version");
+    if (version && (version->kind != FV_VALUE_TEXT || g_ascii_strtod(version->text, NULL) != 1))
+        fv_report_error(report, version->place,
+                        "this Fovea reads only 'version: 1'; correct it, or upgrade Fovea");
+}
+
+static void read_streams(struct loader *loader, fv_scope scope, const fv_value *root)
+{
+    fv_report *report = loader->report;
+    const fv_place whole_file = {.file = root->place.file};
+    const fv_value *streams = fv_value_get(root, "streams");
+    const size_t errors_before = report->error_count;
+    if (streams && fv_value_expect(report, streams, FV_VALUE_MAP, "'streams'",
+                                   "a map from each stream's name to its steps")) {
+        for (size_t i = 0; i < streams->count; i++)
+            read_stream(loader, scope, streams->keys[i], streams->items[i], streams->count == 1);
+    }
+    if (report->error_count > errors_before)
+        return;
+    if (loader->pipeline->graphs->len == 0)
+        fv_report_error(report, streams ? streams->place : root->place,
+                        "there is no stream to run; add or enable one under 'streams'");
+    else if (loader->input_count && !loader->used_input)
+        fv_report_error(report, whole_file,
+                        "no stream reads ${input}, so '%s' would be ignored; leave it out, or "
+                        "write decode: {uri: \"${input}\"}",
+                        loader->options.inputs[0]);
+}
+
+static void read_root(struct loader *loader, const fv_value *root)
+{
+    fv_report *report = loader->report;
+    const fv_load_options *options = &loader->options;
+    if (!fv_value_expect(report, root, FV_VALUE_MAP, "the file", "a map with 'streams' in it"))
+        return;
+    loader->input_count = options->inputs ? g_strv_length((char **)options->inputs) : 0;
+    if (loader->input_count > MAX_STREAMS) {
+        fv_report_error(report, (fv_place){.file = root->place.file},
+                        "%zu inputs are past the limit of %d streams; name their folder, or put "
+                        "the pattern in quotes",
+                        loader->input_count, MAX_STREAMS);
+        return;
+    }
+    name_inputs(loader);
+    check_keys(report, root, "a pipeline file",
+               FV_CHOICES("version", "params", "plugins", "device", "streams"));
+    check_version(report, root);
+
+    fv_scope scope = {.report = report, .allow_unset = options->check_only};
+    const fv_value *defaults = optional_map(report, fv_value_get(root, "params"), "'params'");
+    scope.layers[FV_LAYER_DEFAULTS] = defaults;
+    scope.layers[FV_LAYER_SETTINGS] = fv_settings_read(report, options->settings, defaults);
+    scope.layers[FV_LAYER_INPUT] = loader->input_count ? input_layer(loader, 0) : NULL;
+    fv_device_check(report, fv_scope_text(&scope, root, "device"));
+    if (options->device)
+        fv_device_check(report,
+                        fv_value_new_text(report->arena, &(fv_value){.place.file = "--device"},
+                                          options->device));
+
+    g_autoptr(fv_registry) registry =
+        fv_registry_new(report, fv_scope_expand(&scope, fv_value_get(root, "plugins")));
+    loader->registry = registry;
+    read_streams(loader, scope, root);
+    loader->registry = NULL;
+}
+
+static fv_status load(fv_report *report, const fv_value *root, const char *path,
+                      const fv_load_options *options, fv_pipeline **result)
+{
+    g_autoptr(fv_pipeline) pipeline = g_atomic_rc_box_new0(fv_pipeline);
+    struct loader loader = {.report = report, .pipeline = pipeline};
+    fv_copy_sized(&loader.options, sizeof loader.options, options);
+    pipeline->arena = fv_arena_ref(report->arena);
+    pipeline->graphs = g_ptr_array_new();
+    pipeline->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    pipeline->runnable = !loader.options.check_only;
+    fv_pipeline_protect(pipeline, path);
+    if (root)
+        read_root(&loader, root);
+    fv_pipeline_check_outputs(report, pipeline);
+
+    *result = NULL;
+    FV_TRY(fv_report_conclude(report));
+    *result = g_steal_pointer(&pipeline);
+    return FV_OK;
+}
+
+fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options,
+                                fv_pipeline **pipeline)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
+    return load(report, root, path, options, pipeline);
+}
+
+fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options,
+                                fv_pipeline **pipeline)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    const fv_value origin = {.place.file = "pipeline"};
+    return load(report, fv_document_parse(report, text, strlen(text), &origin), NULL, options,
+                pipeline);
+}
+
+fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline)
+{
+    return g_atomic_rc_box_acquire((fv_pipeline *)pipeline);
+}
+
+static void clear_pipeline(void *data)
+{
+    fv_pipeline *pipeline = data;
+    g_hash_table_unref(pipeline->inputs);
+    g_ptr_array_unref(pipeline->graphs);
+    g_mutex_clear(&pipeline->lock);
+    fv_arena_unref(pipeline->arena);
+}
+
+void fv_pipeline_unref(fv_pipeline *pipeline)
+{
+    if (pipeline)
+        g_atomic_rc_box_release_full(pipeline, clear_pipeline);
+}
+
+size_t fv_pipeline_stream_count(const fv_pipeline *pipeline)
+{
+    return pipeline->graphs->len;
+}
+
+const char *fv_pipeline_stream_name(const fv_pipeline *pipeline, size_t index)
+{
+    return index < pipeline->graphs->len ? ((fv_graph *)pipeline->graphs->pdata[index])->name
+                                         : NULL;
+}

@@ -1,0 +1,171 @@
+#include "graph/registry.h"
+
+#include "base/folders.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* Core's own steps, gathered by the linker as any plugin library's are. */
+extern const fv_module fv_module_exports;
+
+static fv_status copy_properties(fv_arena *arena, fv_property_list *table, size_t state_size,
+                                 const char *const *reserved)
+{
+    fv_property *rows = FV_ARENA_NEW(arena, fv_property, table->count);
+    for (size_t i = 0; i < table->count; i++) {
+        fv_property *row = &rows[i];
+        memcpy(row, (const char *)table->items + i * table->item_size,
+               MIN(table->item_size, sizeof *row));
+        if (!row->name || row->type < FV_TYPE_BOOL || row->type > FV_TYPE_MODEL)
+            return fv_fail(FV_INVALID, "property %zu is of a kind that this Fovea lacks", i + 1);
+        if (row->offset >= state_size)
+            return fv_fail(FV_INVALID, "property '%s' is outside its state; set .state_size",
+                           row->name);
+        if (row->type == FV_TYPE_CHOICE && !row->choices)
+            return fv_fail(FV_INVALID, "property '%s' has no .choices", row->name);
+        if (g_strv_contains(reserved, row->name))
+            return fv_fail(FV_INVALID, "the name '%s' is reserved; rename that property",
+                           row->name);
+    }
+    *table = (fv_property_list){rows, table->count, sizeof(fv_property)};
+    return FV_OK;
+}
+
+static fv_status add_plugin(fv_registry *registry, fv_arena *arena, const fv_plugin *exported)
+{
+    fv_plugin *plugin = FV_ARENA_NEW(arena, fv_plugin, 1);
+    fv_copy_sized(plugin, sizeof *plugin, exported);
+    if (!plugin->name || !plugin->process)
+        return fv_fail(FV_INVALID, "a plugin needs a .name and a .process");
+    if (copy_properties(arena, &plugin->properties, plugin->state_size,
+                        FV_CHOICES(FV_RESERVED_KEYS)) != FV_OK)
+        return fv_fail(FV_INVALID, "in '%s', %s", plugin->name, fv_error_message());
+    if (!fv_registry_find(registry, plugin->name))
+        g_ptr_array_add(registry->plugins, plugin);
+    return FV_OK;
+}
+
+static fv_status add_decoder(fv_registry *registry, fv_arena *arena, const fv_decoder *exported)
+{
+    fv_decoder *decoder = FV_ARENA_NEW(arena, fv_decoder, 1);
+    fv_copy_sized(decoder, sizeof *decoder, exported);
+    if (!decoder->name || !decoder->decode)
+        return fv_fail(FV_INVALID, "a decoder needs a .name and a .decode");
+    if (copy_properties(arena, &decoder->properties, decoder->state_size,
+                        FV_CHOICES("decoder", "labels")) != FV_OK)
+        return fv_fail(FV_INVALID, "in '%s', %s", decoder->name, fv_error_message());
+    for (guint i = 0; i < registry->decoders->len; i++) {
+        if (strcmp(((fv_decoder *)registry->decoders->pdata[i])->name, decoder->name) == 0)
+            return FV_OK;
+    }
+    g_ptr_array_add(registry->decoders, decoder);
+    return FV_OK;
+}
+
+static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_module *module)
+{
+    if (module->abi_version > FV_ABI_VERSION)
+        return fv_fail(FV_INVALID,
+                       "it was built for plugin ABI %u, and this Fovea has %d; rebuild it, or "
+                       "upgrade Fovea",
+                       module->abi_version, FV_ABI_VERSION);
+    for (const fv_export *entry = module->begin; entry < module->end; entry++) {
+        if (entry->plugin)
+            FV_TRY(add_plugin(registry, arena, entry->plugin));
+        if (entry->decoder)
+            FV_TRY(add_decoder(registry, arena, entry->decoder));
+    }
+    return FV_OK;
+}
+
+static fv_status add_library(fv_registry *registry, fv_arena *arena, const char *path)
+{
+    /* Given a bare name, dlopen would search the system's folders instead. */
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    void *library = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fv_fail(FV_INVALID, "%s; build it, or correct the path", dlerror());
+    const fv_module *module = dlsym(library, "fv_module_exports");
+    if (!module) {
+        dlclose(library);
+        return fv_fail(FV_INVALID, "it is not a Fovea plugin; its source needs FV_PLUGIN()");
+    }
+    return add_module(registry, arena, module);
+}
+
+static void add_listed(fv_registry *registry, fv_report *report, const fv_value *listed)
+{
+    const bool several = listed->kind == FV_VALUE_LIST;
+    for (size_t i = 0; i < (several ? listed->count : 1); i++) {
+        const fv_value *item = several ? listed->items[i] : listed;
+        if (fv_value_expect(report, item, FV_VALUE_TEXT, "a plugin library", "a path") &&
+            add_library(registry, report->arena, fv_value_path(report->arena, item)) != FV_OK)
+            fv_report_error(report, item->place, "cannot load '%s': %s", item->text,
+                            fv_error_message());
+    }
+}
+
+static void add_found(fv_registry *registry, fv_report *report)
+{
+    g_autoptr(GPtrArray) places = fv_folders_in("FOVEA_PLUGIN_PATH");
+    g_ptr_array_add(places, fv_module_folder());
+    for (guint i = 0; i < places->len; i++) {
+        g_autoptr(GPtrArray) paths = fv_files_in(places->pdata[i], ".so");
+        if (!g_file_test(places->pdata[i], G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(paths, g_strdup(places->pdata[i]));
+        for (guint j = 0; j < paths->len; j++) {
+            const fv_place place = {.file =
+                                        fv_arena_take(report->arena, g_strdup(paths->pdata[j]))};
+            if (add_library(registry, report->arena, place.file) != FV_OK)
+                fv_report_warning(report, place, "cannot load it: %s", fv_error_message());
+        }
+    }
+}
+
+static int plugins_by_name(const void *a, const void *b)
+{
+    return strcmp((*(fv_plugin *const *)a)->name, (*(fv_plugin *const *)b)->name);
+}
+
+static int decoders_by_name(const void *a, const void *b)
+{
+    return strcmp((*(fv_decoder *const *)a)->name, (*(fv_decoder *const *)b)->name);
+}
+
+fv_registry *fv_registry_new(fv_report *report, const fv_value *listed)
+{
+    fv_registry *registry = g_new(fv_registry, 1);
+    *registry = (fv_registry){g_ptr_array_new(), g_ptr_array_new()};
+    add_module(registry, report->arena, &fv_module_exports);
+    if (!fv_value_is_blank(listed))
+        add_listed(registry, report, listed);
+    add_found(registry, report);
+    g_ptr_array_sort(registry->plugins, plugins_by_name);
+    g_ptr_array_sort(registry->decoders, decoders_by_name);
+    return registry;
+}
+
+void fv_registry_free(fv_registry *registry)
+{
+    g_ptr_array_unref(registry->plugins);
+    g_ptr_array_unref(registry->decoders);
+    g_free(registry);
+}
+
+const fv_plugin *fv_registry_find(const fv_registry *registry, const char *name)
+{
+    for (guint i = 0; name && i < registry->plugins->len; i++) {
+        const fv_plugin *plugin = registry->plugins->pdata[i];
+        if (strcmp(plugin->name, name) == 0)
+            return plugin;
+    }
+    return NULL;
+}
+
+GPtrArray *fv_registry_names(const fv_registry *registry)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < registry->plugins->len; i++)
+        g_ptr_array_add(names, (char *)((const fv_plugin *)registry->plugins->pdata[i])->name);
+    return names;
+}

@@ -1,0 +1,180 @@
+#include "base/properties.h"
+#include "graph/build.h"
+#include "model/store.h"
+
+#include <string.h>
+
+enum {
+    MAX_STEPS = 256,
+};
+
+fv_place fv_step_place(const fv_step *step, const char *property)
+{
+    const fv_value *value = property ? fv_value_get(step->settings, property) : NULL;
+    return value && value->place.line ? value->place : step->place;
+}
+
+static const fv_plugin *find_plugin(fv_report *report, const fv_registry *registry,
+                                    const fv_value *name, bool enabled)
+{
+    const fv_plugin *plugin = fv_registry_find(registry, name->text);
+    if (plugin)
+        return plugin;
+    g_autoptr(GPtrArray) names = fv_registry_names(registry);
+    const char *closest = fv_closest_word(name->text, names);
+    const char *mend = strchr(name->text, ':') ? "put a space after the colon"
+                       : closest               ? fv_report_suggest(report, name->text, names)
+                                               : "'fovea plugins' lists those that there are";
+    (enabled ? fv_report_error : fv_report_warning)(
+        report, name->place, "there is no plugin '%s'; %s", name->text, mend);
+    return fv_registry_find(registry, closest);
+}
+
+static bool takes_model(const fv_plugin *plugin)
+{
+    for (size_t i = 0; i < plugin->properties.count; i++) {
+        if (plugin->properties.items[i].type == FV_TYPE_MODEL)
+            return true;
+    }
+    return false;
+}
+
+static void read_cards(fv_report *report, const fv_registry *registry, fv_step *step)
+{
+    const fv_property_list *table = &step->plugin->properties;
+    step->cards = FV_ARENA_NEW(report->arena, const fv_card *, table->count);
+    for (size_t i = 0; i < table->count; i++) {
+        const fv_property *property = &table->items[i];
+        if (property->type != FV_TYPE_MODEL)
+            continue;
+        const fv_value *model = fv_value_get(step->settings, property->name);
+        if (fv_value_is_blank(model) && property->initial_text)
+            model = fv_value_new_text(report->arena, &(fv_value){.place = step->place},
+                                      property->initial_text);
+        if (fv_value_is_blank(model) || model->kind != FV_VALUE_TEXT)
+            continue;
+        step->cards[i] = fv_card_resolve(report, model, step->settings, registry->decoders);
+        if (step->cards[i] && fv_store_check(step->cards[i]) != FV_OK)
+            fv_report_error(report, model->place, "%s", fv_error_message());
+    }
+}
+
+static void read_properties(fv_scope *scope, const fv_registry *registry, fv_step *step,
+                            const fv_value *settings)
+{
+    fv_report *report = scope->report;
+    const fv_plugin *plugin = step->plugin;
+    g_autofree char *owner = g_strdup_printf("'%s'", plugin->name);
+    const size_t errors_before = report->error_count;
+    fv_properties_check_keys(report, &plugin->properties, settings, owner,
+                             takes_model(plugin) ? FV_CHOICES("input", "output", FV_RESERVED_KEYS)
+                                                 : FV_CHOICES(FV_RESERVED_KEYS));
+    if (!step->enabled)
+        return;
+    step->settings = fv_scope_expand(scope, settings);
+    step->state = fv_arena_alloc(report->arena, plugin->state_size);
+    step->sound = fv_properties_read(report, &plugin->properties, step->settings, owner,
+                                     step->place, step->state);
+    read_cards(report, registry, step);
+    step->sound &= report->error_count == errors_before;
+
+    const fv_value *when = fv_scope_text(scope, step->settings, "when");
+    step->when = when ? when->text : NULL;
+    fv_device_check(report, fv_scope_text(scope, step->settings, "device"));
+}
+
+/* A step is `plugin`, or `plugin: {properties}`. Gives the plugin's name, or NULL. */
+static const fv_value *split_step(fv_scope *scope, const fv_value *item, const fv_value **settings)
+{
+    *settings = NULL;
+    if (item->kind == FV_VALUE_TEXT)
+        return item;
+    if (item->kind == FV_VALUE_UNKNOWN)
+        return NULL;
+    if (item->kind != FV_VALUE_MAP || item->count == 0) {
+        fv_report_error(scope->report, item->place,
+                        "this is not a step; write '- plugin' or '- plugin: {property: value}'");
+        return NULL;
+    }
+    const fv_value *name = item->keys[0];
+    *settings = fv_scope_open(scope, item->items[0]);
+    if (item->count > 1) {
+        fv_report_error(scope->report, item->keys[1]->place,
+                        "'%s' stands beside '%s'; indent it further if it is a property, or start "
+                        "it with '- ' if it is a step",
+                        item->keys[1]->text, name->text);
+        *settings = fv_value_new(scope->report->arena, FV_VALUE_UNKNOWN, item, 0);
+    }
+    return name;
+}
+
+/* False if the step's properties can't be told, because of an error that is now reported. */
+static bool are_properties(fv_report *report, const fv_step *step, const fv_value *settings)
+{
+    if (fv_value_is_blank(settings))
+        return true;
+    const fv_property_list *table = &step->plugin->properties;
+    g_autofree char *what = g_strdup_printf("what follows '%s'", step->plugin->name);
+    g_autofree char *example = g_strdup_printf("a map, as in '%s: {%s: ...}'", step->plugin->name,
+                                               table->count ? table->items[0].name : "name");
+    return fv_value_expect(report, settings, FV_VALUE_MAP, what, example);
+}
+
+static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv_value *item)
+{
+    fv_step *step = FV_ARENA_NEW(scope->report->arena, fv_step, 1);
+    const fv_value *settings;
+    const fv_value *plugin = split_step(scope, fv_scope_open(scope, item), &settings);
+    const fv_value *name = fv_scope_text(scope, settings, "name");
+    step->place = plugin ? plugin->place : item->place;
+    step->enabled = fv_scope_enabled(scope, settings);
+    step->from = fv_scope_expand(scope, fv_value_get(settings, "from"));
+    step->named = name != NULL;
+    step->name = name ? name->text : plugin ? plugin->text : "?";
+    step->plugin = plugin ? find_plugin(scope->report, registry, plugin, step->enabled) : NULL;
+    if (step->plugin && are_properties(scope->report, step, settings))
+        read_properties(scope, registry, step, settings);
+    return step;
+}
+
+/* Steps with no name go by their plugin's, numbered where that would be ambiguous. */
+static void make_names_unique(fv_report *report, const GPtrArray *steps)
+{
+    g_autofree int *numbers = g_new0(int, steps->len);
+    for (guint i = 0; i < steps->len; i++) {
+        const fv_step *step = steps->pdata[i];
+        int earlier = 0, namesakes = 0;
+        for (guint j = 0; j < steps->len; j++) {
+            const fv_step *other = steps->pdata[j];
+            if (j == i || strcmp(other->name, step->name) != 0)
+                continue;
+            namesakes++;
+            earlier += j < i;
+            if (j < i && step->named && other->named)
+                fv_report_error(report, fv_step_place(step, "name"),
+                                "the step on line %d is also named '%s'; rename one",
+                                other->place.line, step->name);
+        }
+        numbers[i] = namesakes && !step->named ? earlier + 1 : 0;
+    }
+    for (guint i = 0; i < steps->len; i++) {
+        fv_step *step = steps->pdata[i];
+        if (numbers[i])
+            step->name =
+                fv_arena_take(report->arena, g_strdup_printf("%s#%d", step->name, numbers[i]));
+    }
+}
+
+GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list)
+{
+    GPtrArray *steps = g_ptr_array_new();
+    if (list->count > MAX_STEPS) {
+        fv_report_error(scope->report, list->items[MAX_STEPS]->place,
+                        "a stream has at most %d steps; split it", MAX_STEPS);
+        return steps;
+    }
+    for (size_t i = 0; i < list->count; i++)
+        g_ptr_array_add(steps, read_step(scope, registry, list->items[i]));
+    make_names_unique(scope->report, steps);
+    return steps;
+}

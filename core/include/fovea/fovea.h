@@ -1,0 +1,128 @@
+/* Running pipelines from an application.
+ *
+ * Every call is safe from any thread, except that none may overlap fv_manager_free(). Where a call
+ * says so, a `stream` of NULL means every stream. Timeouts are seconds, or FV_FOREVER. */
+#ifndef FOVEA_FOVEA_H
+#define FOVEA_FOVEA_H
+
+#include <fovea/packet.h>
+#include <fovea/pipeline.h>
+
+FV_BEGIN_DECLS
+
+typedef struct fv_manager fv_manager;
+
+FV_API fv_manager *fv_manager_new(void);
+
+/* Stops every stream. One that is stuck in a plugin for 5 seconds is left behind. */
+FV_API void fv_manager_free(fv_manager *manager);
+
+/* Adds a pipeline's stream, or with NULL all of them or none, without starting them. */
+FV_API FV_MUST_CHECK fv_status fv_manager_add(fv_manager *manager, const fv_pipeline *pipeline,
+                                              const char *stream);
+
+/* fv_pipeline_load_file() or fv_pipeline_load_text(), and then fv_manager_add() of all. */
+FV_API FV_MUST_CHECK fv_status fv_manager_load_file(fv_manager *manager, const char *path,
+                                                    const fv_load_options *options);
+FV_API FV_MUST_CHECK fv_status fv_manager_load_text(fv_manager *manager, const char *text,
+                                                    const fv_load_options *options);
+
+/* Starts a stream, or with NULL all that are new, and returns at once: inputs and models are opened
+ * on the stream's own thread. A stream runs once; to run it again, remove it and add it anew. */
+FV_API FV_MUST_CHECK fv_status fv_manager_start(fv_manager *manager, const char *stream);
+
+/* These take NULL for all, and wait until the streams have ended and their outputs are complete.
+ * FV_FAILED if one failed, with its error; FV_TIMEOUT if one is still going.
+ *
+ * wait:   asks nothing of them.
+ * drain:  ends their sources, so that the frames already read or sent are the last.
+ * stop:   also abandons those frames.
+ * remove: stops them and frees their names, whatever it returns. */
+FV_API FV_MUST_CHECK fv_status fv_manager_wait(fv_manager *manager, const char *stream,
+                                               double timeout);
+FV_API FV_MUST_CHECK fv_status fv_manager_drain(fv_manager *manager, const char *stream,
+                                                double timeout);
+FV_API fv_status fv_manager_stop(fv_manager *manager, const char *stream, double timeout);
+FV_API fv_status fv_manager_remove(fv_manager *manager, const char *stream, double timeout);
+
+/* The claim on one send's result, which fv_manager_receive() and callbacks then never see. */
+typedef struct fv_ticket fv_ticket;
+
+/* What to send to a stream that starts with `input`: exactly one of bytes, an image or tensors.
+ * Bytes and tensors are copied, and the image is shared. */
+typedef struct fv_input {
+    size_t struct_size;
+    const void *bytes; /* a picture's file, as fv_picture_decode() takes it */
+    size_t byte_count;
+    const fv_image *image;
+    const fv_tensor *tensors;
+    size_t tensor_count;
+    const char *source; /* comes back as the result's `source` */
+    bool has_time;      /* it is a frame of a video, */
+    double time;        /* at so many seconds */
+} fv_input;
+
+/* Waits while the stream's queue is full. FV_END if the stream takes no more. `ticket` may be NULL;
+ * if not, the stream must have an `output` step. */
+FV_API FV_MUST_CHECK fv_status fv_manager_send(fv_manager *manager, const char *stream,
+                                               const fv_input *input, double timeout,
+                                               fv_ticket **ticket);
+
+/* Every ticket completes exactly once. FV_OK gives the result, whose frame has an `error` if the
+ * picture was corrupt. FV_END or FV_FAILED: the stream stopped or failed first. After FV_TIMEOUT
+ * it can be waited for again; after it has given its result, FV_INVALID. */
+FV_API FV_MUST_CHECK fv_status fv_ticket_wait(fv_ticket *ticket, double timeout,
+                                              fv_packet **result);
+
+/* At any time, even after the manager has gone. */
+FV_API void fv_ticket_free(fv_ticket *ticket);
+
+/* The next result that reached the stream's `output` step. After the last: FV_END, or FV_FAILED if
+ * the stream failed. The stream waits while that step's queue is full. */
+FV_API FV_MUST_CHECK fv_status fv_manager_receive(fv_manager *manager, const char *stream,
+                                                  double timeout, fv_packet **result);
+
+/* Hands results to `callback` instead, in order, on a thread of the stream's, until it has ended.
+ * Set it before the start. With NULL, for every new stream that has an `output`. */
+typedef void (*fv_result_fn)(const fv_packet *result, void *user);
+FV_API FV_MUST_CHECK fv_status fv_manager_on_result(fv_manager *manager, const char *stream,
+                                                    fv_result_fn callback, void *user);
+
+typedef enum fv_stream_state {
+    FV_STREAM_NEW = 0,
+    FV_STREAM_STARTING = 1,
+    FV_STREAM_RUNNING = 2,
+    FV_STREAM_FINISHED = 3,
+    FV_STREAM_FAILED = 4,
+} fv_stream_state;
+
+typedef struct fv_stream_statistics {
+    size_t struct_size;
+    fv_stream_state state;
+    int64_t frames;          /* that went all the way, skipped and failed ones too */
+    int64_t skipped, failed; /* of those */
+    int64_t dropped;         /* at a live source */
+    int64_t expected_frames; /* 0 if unknown */
+    int64_t objects;
+    double seconds;     /* that it has been running for */
+    bool takes_input;   /* it has an `input` step */
+    bool gives_results; /* it has an `output` step */
+} fv_stream_statistics;
+
+typedef struct fv_step_statistics {
+    size_t struct_size;
+    const char *name; /* valid until the stream is removed */
+    int64_t calls;
+    double seconds; /* inside the plugin, waits included */
+} fv_step_statistics;
+
+/* Set `struct_size` first. The second gives FV_END past the last step. */
+FV_API FV_MUST_CHECK fv_status fv_manager_statistics(fv_manager *manager, const char *stream,
+                                                     fv_stream_statistics *statistics);
+FV_API FV_MUST_CHECK fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream,
+                                                          size_t step,
+                                                          fv_step_statistics *statistics);
+
+FV_END_DECLS
+
+#endif

@@ -1,0 +1,47 @@
+/* Pipeline files: reading one and checking all of it, without starting anything. */
+#ifndef FOVEA_PIPELINE_H
+#define FOVEA_PIPELINE_H
+
+#include <fovea/base.h>
+
+FV_BEGIN_DECLS
+
+/* Checked streams, ready for a manager. It never changes, and may be used from any thread. */
+typedef struct fv_pipeline fv_pipeline;
+
+typedef struct fv_load_options {
+    size_t struct_size;
+    const char *const *settings; /* "param=value" texts, ending in NULL */
+    const char *const *inputs;   /* values for the param `input`, a stream each, ending in NULL */
+    const char *device;          /* "auto", "cpu" or "cuda:N", instead of the file's choice */
+    bool check_only; /* params with no value are let pass, and the result cannot be run */
+} fv_load_options;
+
+/* `options` may be NULL. On FV_INVALID, fv_error_message() has every problem, one a line, as
+ * "file:line:column: error: what is wrong; what would work". */
+FV_API FV_MUST_CHECK fv_status fv_pipeline_load_file(const char *path,
+                                                     const fv_load_options *options,
+                                                     fv_pipeline **pipeline);
+
+/* The same for text, whose relative paths start from the working folder. */
+FV_API FV_MUST_CHECK fv_status fv_pipeline_load_text(const char *text,
+                                                     const fv_load_options *options,
+                                                     fv_pipeline **pipeline);
+
+FV_API fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline);
+FV_API void fv_pipeline_unref(fv_pipeline *pipeline);
+
+FV_API size_t fv_pipeline_stream_count(const fv_pipeline *pipeline);
+
+/* NULL past the end. */
+FV_API const char *fv_pipeline_stream_name(const fv_pipeline *pipeline, size_t index);
+
+/* Whether a step writes to the path "-". */
+FV_API bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline);
+
+/* The graph in Graphviz's language. Release it with fv_free(). */
+FV_API char *fv_pipeline_to_dot(const fv_pipeline *pipeline);
+
+FV_END_DECLS
+
+#endif

@@ -1,0 +1,137 @@
+#include "stream/assembly.h"
+
+#include "stream/element.h"
+
+enum {
+    /* Enough to ride out a burst from the network, and little enough to add no felt delay. */
+    LIVE_BACKLOG = 3,
+    DROP_OLDEST = 2, /* the value of a queue's "leaky" */
+};
+
+struct fv_assembly {
+    fv_stream *stream;
+    GstElement *pipeline;
+    GstElement *source;
+};
+
+static void *start_once(void *unused G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    gst_segtrap_set_enabled(FALSE);
+    if (!gst_init_check(NULL, NULL, &error))
+        return g_strdup(error ? error->message : "unknown error");
+    g_autoptr(GstElement) queue = gst_element_factory_make("queue", NULL);
+    return queue ? NULL : "its core elements are not installed";
+}
+
+fv_status fv_gstreamer_start(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    const char *error = g_once(&once, start_once, NULL);
+    return error ? fv_fail(FV_FAILED, "cannot start GStreamer: %s", error) : FV_OK;
+}
+
+static void link_pads(GstPad *from, GstPad *to)
+{
+    gst_pad_link_full(from, to, GST_PAD_LINK_CHECK_NOTHING);
+}
+
+/* Puts a queue after `from`, and returns the queue's output. With no `backlog` it has no bound of
+ * its own, since the stream caps its frames in flight. */
+static GstPad *add_queue(fv_assembly *assembly, GstPad *from, guint backlog)
+{
+    GstElement *queue = gst_element_factory_make("queue", NULL);
+    g_object_set(queue, "max-size-buffers", backlog, "max-size-bytes", 0u, "max-size-time",
+                 (guint64)0, "leaky", backlog ? DROP_OLDEST : 0, "silent", TRUE, NULL);
+    gst_bin_add(GST_BIN(assembly->pipeline), queue);
+    link_pads(from, queue->sinkpads->data);
+    assembly->stream->stages += !backlog;
+    return queue->srcpads->data;
+}
+
+static GstPadProbeReturn admit(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
+                               void *unused G_GNUC_UNUSED)
+{
+    fv_flight_admit(fv_buffer_flight(GST_PAD_PROBE_INFO_BUFFER(info)));
+    return GST_PAD_PROBE_OK;
+}
+
+/* A live source never waits: its frames wait in a short queue that drops the oldest. That comes
+ * before any branching, so that all branches see the same frames. */
+static GstElement *add_live_gate(fv_assembly *assembly)
+{
+    GstPad *output = add_queue(assembly, fv_element_add_output(assembly->source), LIVE_BACKLOG);
+    gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_BUFFER, admit, NULL, NULL);
+    GstElement *gate = fv_element_new(assembly->stream, NULL);
+    gst_bin_add(GST_BIN(assembly->pipeline), gate);
+    link_pads(output, fv_element_input(gate, 0));
+    return gate;
+}
+
+static bool wants_queue(const fv_step *from, const fv_step *to)
+{
+    /* A parallel step only hands the packet to a thread of its own. */
+    if (to->plugin->flags & FV_PARALLEL)
+        return false;
+    return from->input_count == 0 || from->reader_count > 1 || (to->plugin->flags & FV_OWN_THREAD);
+}
+
+static void add_steps(fv_assembly *assembly)
+{
+    fv_stream *stream = assembly->stream;
+    g_autofree GstElement **elements = g_new(GstElement *, stream->graph->step_count);
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        const fv_step *step = stream->graph->steps[i];
+        elements[i] = fv_element_new(stream, stream->nodes[i]);
+        gst_bin_add(GST_BIN(assembly->pipeline), elements[i]);
+        for (size_t j = 0; j < step->input_count; j++) {
+            GstPad *output = fv_element_add_output(elements[step->inputs[j]->index]);
+            if (wants_queue(step->inputs[j], step))
+                output = add_queue(assembly, output, 0);
+            link_pads(output, fv_element_input(elements[i], j));
+        }
+        if (i == 0) {
+            assembly->source = elements[0];
+            elements[0] = stream->nodes[0]->live ? add_live_gate(assembly) : elements[0];
+        }
+    }
+}
+
+fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
+{
+    fv_assembly *assembly = g_new0(fv_assembly, 1);
+    assembly->stream = stream;
+    assembly->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    stream->stages = 1;
+    add_steps(assembly);
+
+    /* Nothing reads the bus, so nothing may pile up on it. */
+    g_autoptr(GstBus) bus = gst_element_get_bus(assembly->pipeline);
+    gst_pipeline_set_auto_flush_bus(GST_PIPELINE(assembly->pipeline), FALSE);
+    gst_bus_set_flushing(bus, TRUE);
+    if (gst_element_set_state(assembly->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+        fv_assembly_free(assembly);
+        return fv_fail(FV_FAILED, "stream '%s': GStreamer could not start its threads",
+                       stream->graph->name);
+    }
+    fv_element_begin(assembly->source);
+    *result = assembly;
+    return FV_OK;
+}
+
+void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_flight *flight)
+{
+    fv_element_send(assembly->source, packet, flight);
+}
+
+void fv_assembly_end(fv_assembly *assembly)
+{
+    fv_element_end(assembly->source);
+}
+
+void fv_assembly_free(fv_assembly *assembly)
+{
+    gst_element_set_state(assembly->pipeline, GST_STATE_NULL);
+    gst_object_unref(assembly->pipeline);
+    g_free(assembly);
+}

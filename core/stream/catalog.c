@@ -1,0 +1,176 @@
+/* What this installation offers. It is here since it asks GStreamer too. */
+#include "base/folders.h"
+#include "graph/registry.h"
+#include "kernels/table/table.h"
+#include "model/runtime.h"
+#include "model/store.h"
+#include "stream/assembly.h"
+
+#include <fovea/catalog.h>
+
+#include <gst/gst.h>
+#include <libavutil/avutil.h>
+#include <string.h>
+#include <unistd.h>
+
+struct fv_catalog {
+    fv_report *report;
+    fv_registry *registry;
+    GPtrArray *models, *diagnoses; /* filled when first asked for */
+};
+
+fv_catalog *fv_catalog_new(void)
+{
+    fv_catalog *catalog = g_new0(fv_catalog, 1);
+    catalog->report = fv_report_new();
+    catalog->registry = fv_registry_new(catalog->report, NULL);
+    if (fv_report_conclude(catalog->report) != FV_OK)
+        fv_log(FV_LOG_WARNING, "%s", fv_error_message());
+    return catalog;
+}
+
+void fv_catalog_free(fv_catalog *catalog)
+{
+    if (!catalog)
+        return;
+    g_clear_pointer(&catalog->models, g_ptr_array_unref);
+    g_clear_pointer(&catalog->diagnoses, g_ptr_array_unref);
+    fv_registry_free(catalog->registry);
+    fv_report_free(catalog->report);
+    g_free(catalog);
+}
+
+static const void *item_at(const GPtrArray *items, size_t index)
+{
+    return index < items->len ? items->pdata[index] : NULL;
+}
+
+static const char *keep(fv_catalog *catalog, const char *text)
+{
+    return text ? fv_arena_take(catalog->report->arena, g_strdup(text)) : NULL;
+}
+
+const fv_plugin *fv_catalog_plugin(fv_catalog *catalog, size_t index)
+{
+    return item_at(catalog->registry->plugins, index);
+}
+
+const fv_decoder *fv_catalog_decoder(fv_catalog *catalog, size_t index)
+{
+    return item_at(catalog->registry->decoders, index);
+}
+
+fv_status fv_catalog_find_plugin(fv_catalog *catalog, const char *name, const fv_plugin **plugin)
+{
+    if ((*plugin = fv_registry_find(catalog->registry, name)))
+        return FV_OK;
+    g_autoptr(GPtrArray) names = fv_registry_names(catalog->registry);
+    return fv_fail(FV_INVALID, "there is no plugin '%s'; %s", name,
+                   fv_report_suggest(catalog->report, name, names));
+}
+
+static fv_status read_card(const fv_catalog *catalog, fv_report *report, const char *model,
+                           const fv_card **card)
+{
+    const fv_value *name =
+        fv_value_new_text(report->arena, &(fv_value){.place.file = model}, model);
+    *card = fv_card_resolve(report, name, NULL, catalog->registry->decoders);
+    return fv_report_conclude(report);
+}
+
+static fv_model_info *describe_model(fv_catalog *catalog, const char *path)
+{
+    fv_model_info *info = FV_ARENA_NEW(catalog->report->arena, fv_model_info, 1);
+    g_autofree char *file = g_path_get_basename(path);
+    file[strlen(file) - strlen(FV_CARD_SUFFIX)] = '\0';
+    *info = (fv_model_info){.name = keep(catalog, file), .card = keep(catalog, path)};
+
+    g_autoptr(fv_report) report = fv_report_new();
+    const fv_card *card;
+    const bool usable =
+        read_card(catalog, report, path, &card) == FV_OK && fv_store_check(card) == FV_OK;
+    g_autofree char *weights = usable ? fv_store_find(card) : NULL;
+    info->state = !usable ? FV_MODEL_UNAVAILABLE : weights ? FV_MODEL_READY : FV_MODEL_DOWNLOADABLE;
+    info->detail = keep(catalog, usable ? weights : fv_error_message());
+    info->about = card ? keep(catalog, card->about) : NULL;
+    info->license = card ? keep(catalog, card->license) : NULL;
+    return info;
+}
+
+const fv_model_info *fv_catalog_model(fv_catalog *catalog, size_t index)
+{
+    if (!catalog->models) {
+        catalog->models = g_ptr_array_new();
+        g_autoptr(GPtrArray) paths = fv_card_paths(NULL);
+        g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (guint i = 0; i < paths->len; i++) {
+            if (g_hash_table_add(names, g_path_get_basename(paths->pdata[i])))
+                g_ptr_array_add(catalog->models, describe_model(catalog, paths->pdata[i]));
+        }
+    }
+    return item_at(catalog->models, index);
+}
+
+fv_status fv_catalog_fetch_model(fv_catalog *catalog, const char *model, char **path)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    const fv_card *card;
+    *path = NULL;
+    FV_TRY(read_card(catalog, report, model, &card));
+    return fv_store_fetch(card, NULL, path);
+}
+
+/* Consumes `detail`. */
+static void add_diagnosis(fv_catalog *catalog, const char *name, bool working, bool required,
+                          char *detail)
+{
+    fv_arena *arena = catalog->report->arena;
+    fv_diagnosis *diagnosis = FV_ARENA_NEW(arena, fv_diagnosis, 1);
+    *diagnosis = (fv_diagnosis){name, working, required, fv_arena_take(arena, detail)};
+    g_ptr_array_add(catalog->diagnoses, diagnosis);
+}
+
+static void examine_libraries(fv_catalog *catalog)
+{
+    const struct fv_runtime *runtime;
+    bool working = fv_runtime_open(&runtime) == FV_OK;
+    add_diagnosis(catalog, "ONNX Runtime", working, true,
+                  working ? g_strdup_printf("%s, %s", runtime->version, runtime->path)
+                          : g_strdup(fv_error_message()));
+    working = fv_gstreamer_start() == FV_OK;
+    add_diagnosis(catalog, "GStreamer", working, true,
+                  working ? gst_version_string() : g_strdup(fv_error_message()));
+    g_autoptr(GstElementFactory) appsrc = working ? gst_element_factory_find("appsrc") : NULL;
+    add_diagnosis(catalog, "gst step", appsrc != NULL, false,
+                  g_strdup(appsrc ? "GStreamer's base plugins are installed"
+                                  : "install GStreamer's base plugins"));
+    add_diagnosis(catalog, "FFmpeg", true, true, g_strdup(av_version_info()));
+}
+
+static void examine_installation(fv_catalog *catalog)
+{
+    g_autofree char *modules = fv_module_folder();
+    bool working = fv_registry_find(catalog->registry, "decode") != NULL;
+    add_diagnosis(catalog, "Plugins", working, true,
+                  working ? g_strdup_printf("%u loaded", catalog->registry->plugins->len)
+                          : g_strdup_printf("the built-in ones did not load from %s", modules));
+
+    g_autofree char *cache = fv_weights_cache();
+    working = g_mkdir_with_parents(cache, 0777) == 0 && access(cache, W_OK) == 0;
+    add_diagnosis(
+        catalog, "Model cache", working, false,
+        g_strconcat(cache, working ? "" : " cannot be written; set XDG_CACHE_HOME", NULL));
+    add_diagnosis(catalog, "CPU", true, true,
+                  g_strdup_printf("%d threads, %s kernels", fv_thread_count(), fv_kernels()->name));
+    add_diagnosis(catalog, "CUDA", false, false, g_strdup("this build has no CUDA support"));
+}
+
+const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
+{
+    if (!catalog->diagnoses) {
+        catalog->diagnoses = g_ptr_array_new();
+        examine_libraries(catalog);
+        examine_installation(catalog);
+    }
+    return item_at(catalog->diagnoses, index);
+}

@@ -1,0 +1,24 @@
+/* The one GStreamer element, which wraps any step. Its buffers are empty, and carry a packet. */
+#ifndef FOVEA_STREAM_ELEMENT_H
+#define FOVEA_STREAM_ELEMENT_H
+
+#include "stream/stream.h"
+
+#include <gst/gst.h>
+
+/* With no node, it has one input and only hands packets to its outputs. */
+GstElement *fv_element_new(fv_stream *stream, fv_node *node);
+
+/* The pads belong to the element. It has an input for each of its step's, in their order. */
+GstPad *fv_element_input(GstElement *element, size_t index);
+GstPad *fv_element_add_output(GstElement *element);
+
+/* For the source's element: the start of the stream, a packet, and the end. The second consumes
+ * `packet` and `flight`. */
+void fv_element_begin(GstElement *element);
+void fv_element_send(GstElement *element, fv_packet *packet, fv_flight *flight);
+void fv_element_end(GstElement *element);
+
+fv_flight *fv_buffer_flight(GstBuffer *buffer);
+
+#endif

@@ -1,0 +1,17 @@
+/* The application's two ends of a stream: the steps `input` and `output`. */
+#ifndef FOVEA_STREAM_ENDS_H
+#define FOVEA_STREAM_ENDS_H
+
+#include "stream/stream.h"
+
+/* NULL if the graph lacks that step. */
+fv_mailbox *fv_inbox_for(const fv_graph *graph);
+fv_mailbox *fv_outbox_for(const fv_graph *graph);
+
+FV_MUST_CHECK fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadline,
+                                       fv_ticket **ticket);
+FV_MUST_CHECK fv_status fv_stream_receive(fv_stream *stream, int64_t deadline, fv_packet **result);
+FV_MUST_CHECK fv_status fv_stream_set_callback(fv_stream *stream, fv_result_fn callback,
+                                               void *user);
+
+#endif

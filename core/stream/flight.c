@@ -1,0 +1,75 @@
+#include "stream/stream.h"
+#include "stream/ticket.h"
+
+static atomic_int running_streams;
+
+void fv_flight_count_streams(int32_t change)
+{
+    running_streams += change;
+}
+
+fv_flight *fv_flight_new(fv_stream *stream)
+{
+    fv_flight *flight = g_atomic_rc_box_new0(fv_flight);
+    flight->stream = stream;
+    return flight;
+}
+
+fv_flight *fv_flight_ref(fv_flight *flight)
+{
+    return g_atomic_rc_box_acquire(flight);
+}
+
+/* A frame for each of its threads and for its share of the model workers. A file's stream has one
+ * more, ready for the next worker that comes free; in a live one that would only add delay. */
+static int32_t room_for(const fv_stream *stream)
+{
+    const int32_t streams = MAX(1, running_streams);
+    const int32_t workers = (fv_thread_count() + streams - 1) / streams;
+    return stream->stages + workers + (stream->nodes[0]->live ? -1 : 1);
+}
+
+void fv_flight_admit(fv_flight *flight)
+{
+    fv_stream *stream = flight->stream;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    while (stream->in_flight >= room_for(stream))
+        g_cond_wait(&stream->changed, &stream->lock);
+    stream->in_flight++;
+    flight->admitted = true;
+}
+
+void fv_flight_land(fv_flight *flight, const fv_packet *packet)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&flight->stream->lock);
+    flight->failed |= packet->frame.error != NULL;
+    flight->seen |= !packet->frame.skipped;
+    flight->abandoned |= packet->abandoned;
+    flight->objects = MAX(flight->objects, packet->objects->len);
+}
+
+static void settle(void *data)
+{
+    const fv_flight *flight = data;
+    fv_stream *stream = flight->stream;
+    if (flight->ticket)
+        fv_ticket_abandon(flight->ticket, fv_stream_error(stream));
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    fv_stream_statistics *statistics = &stream->statistics;
+    if (flight->has_frame && !flight->admitted) {
+        statistics->dropped++;
+    } else if (flight->has_frame && !flight->abandoned) {
+        statistics->frames++;
+        statistics->failed += flight->failed;
+        statistics->skipped += !flight->seen;
+        statistics->objects += (int64_t)flight->objects;
+    }
+    stream->in_flight -= flight->admitted;
+    g_cond_broadcast(&stream->changed);
+}
+
+void fv_flight_unref(fv_flight *flight)
+{
+    g_atomic_rc_box_release_full(flight, settle);
+}

@@ -1,0 +1,130 @@
+#include "data/image.h"
+#include "data/tensor.h"
+#include "stream/ends.h"
+#include "stream/ticket.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MAX_PICTURE_BYTES ((size_t)1 << 30)
+
+struct input {
+    int32_t queue;
+};
+
+static const fv_property properties[] = {
+    FV_INT(struct input, queue, .initial = 16, .min = 1, .max = 100000,
+           .help = "How many sends may wait before the sender has to"),
+};
+
+/* One send, waiting in the inbox. */
+struct delivery {
+    fv_stream *stream;
+    GBytes *picture;
+    fv_image *image;
+    const fv_inference *tensors;
+    char *source;
+    double time;
+    fv_ticket *ticket;
+};
+
+static void free_delivery(void *data)
+{
+    struct delivery *delivery = data;
+    if (delivery->ticket)
+        fv_ticket_abandon(delivery->ticket, fv_stream_error(delivery->stream));
+    g_bytes_unref(delivery->picture);
+    fv_image_unref(delivery->image);
+    fv_inference_unref(delivery->tensors);
+    g_free(delivery->source);
+    g_free(delivery);
+}
+
+fv_mailbox *fv_inbox_for(const fv_graph *graph)
+{
+    const fv_step *first = graph->steps[0];
+    if (strcmp(first->plugin->name, "input") != 0)
+        return NULL;
+    return fv_mailbox_new(((const struct input *)first->state)->queue, free_delivery);
+}
+
+static fv_status check_send(const fv_stream *stream, const fv_input *input, bool with_ticket)
+{
+    const char *name = stream->graph->name;
+    if (!stream->inbox)
+        return fv_fail(FV_INVALID, "stream '%s' takes no sends; start it with 'input'", name);
+    if (with_ticket && !stream->outbox)
+        return fv_fail(FV_INVALID, "stream '%s' gives no results; end it with 'output'", name);
+    if (!!input->bytes + !!input->image + !!input->tensors != 1)
+        return fv_fail(FV_INVALID, "a send needs exactly one of bytes, an image and tensors");
+    if (input->bytes && input->byte_count > MAX_PICTURE_BYTES)
+        return fv_fail(FV_INVALID, "a picture of %zu bytes is past the limit of 1 GiB",
+                       input->byte_count);
+    return FV_OK;
+}
+
+fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadline,
+                         fv_ticket **ticket)
+{
+    FV_TRY(check_send(stream, input, ticket != NULL));
+    const fv_inference *tensors = NULL;
+    if (input->tensors)
+        FV_TRY(fv_inference_from_tensors(input->tensors, input->tensor_count, &tensors));
+    fv_ticket *issued = ticket ? fv_ticket_new() : NULL;
+    struct delivery *delivery = g_new(struct delivery, 1);
+    *delivery = (struct delivery){
+        .stream = stream,
+        .picture = input->bytes ? g_bytes_new(input->bytes, input->byte_count) : NULL,
+        .image = fv_image_ref(input->image),
+        .tensors = tensors,
+        .source = g_strdup(input->source),
+        .time = input->has_time ? input->time : NAN,
+        .ticket = issued,
+    };
+    const fv_status status = fv_mailbox_put(stream->inbox, delivery, deadline);
+    if (status == FV_OK) {
+        if (ticket)
+            *ticket = issued;
+        return FV_OK;
+    }
+    fv_ticket_free(issued);
+    const char *error = fv_stream_error(stream);
+    if (error)
+        return fv_fail(FV_FAILED, "%s", error);
+    return fv_fail(status, "stream '%s' %s", stream->graph->name,
+                   status == FV_END ? "takes no more" : "has a full queue");
+}
+
+static fv_status unpack(struct delivery *delivery, fv_packet *packet)
+{
+    ((fv_flight *)packet->flight)->ticket = g_steal_pointer(&delivery->ticket);
+    fv_packet_set_source_name(packet, delivery->source);
+    fv_packet_set_time(packet, delivery->time, 0);
+    if (delivery->picture)
+        FV_TRY(fv_picture_decode(g_bytes_get_data(delivery->picture, NULL),
+                                 g_bytes_get_size(delivery->picture), &delivery->image));
+    if (delivery->tensors)
+        fv_packet_add_inference(packet, g_steal_pointer(&delivery->tensors));
+    else
+        fv_packet_set_source_image(packet, g_steal_pointer(&delivery->image));
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *packet)
+{
+    const fv_stream *stream = node->host;
+    void *delivery;
+    FV_TRY(fv_mailbox_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery));
+    const fv_status status = unpack(delivery, packet);
+    free_delivery(delivery);
+    return status;
+}
+
+static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
+{
+    fv_mailbox_close(((fv_stream *)node->host)->inbox);
+}
+
+FV_PLUGIN(.name = "input", .help = "Take the pictures, images or tensors that an application sends",
+          .makes = FV_IMAGE, .flags = FV_SOURCE, .state_size = sizeof(struct input),
+          .properties = FV_LIST(properties), .process = process, .interrupt = interrupt);

@@ -1,0 +1,234 @@
+/* The application API: streams by name. */
+#include "stream/ends.h"
+
+#include <string.h>
+
+#define PATIENCE_AT_FREE 5.0
+
+struct fv_manager {
+    GMutex lock;
+    GHashTable *streams; /* by name */
+};
+
+fv_manager *fv_manager_new(void)
+{
+    fv_manager *manager = g_new0(fv_manager, 1);
+    manager->streams =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)fv_stream_unref);
+    return manager;
+}
+
+void fv_manager_free(fv_manager *manager)
+{
+    if (!manager)
+        return;
+    if (fv_manager_remove(manager, NULL, PATIENCE_AT_FREE) == FV_TIMEOUT)
+        fv_log(FV_LOG_WARNING, "%s, and is left behind", fv_error_message());
+    g_hash_table_unref(manager->streams);
+    g_mutex_clear(&manager->lock);
+    g_free(manager);
+}
+
+fv_status fv_manager_add(fv_manager *manager, const fv_pipeline *pipeline, const char *stream)
+{
+    if (!pipeline->runnable)
+        return fv_fail(FV_INVALID, "this pipeline was loaded with check_only, and cannot be run");
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
+    g_autoptr(GPtrArray) graphs = g_ptr_array_new();
+    for (guint i = 0; i < pipeline->graphs->len; i++) {
+        fv_graph *graph = pipeline->graphs->pdata[i];
+        if (stream && strcmp(stream, graph->name) != 0)
+            continue;
+        if (g_hash_table_contains(manager->streams, graph->name))
+            return fv_fail(FV_INVALID, "there is already a stream '%s'; remove it first",
+                           graph->name);
+        g_ptr_array_add(graphs, graph);
+    }
+    if (stream && graphs->len == 0)
+        return fv_fail(FV_INVALID, "the pipeline has no stream '%s'", stream);
+    for (guint i = 0; i < graphs->len; i++) {
+        const fv_graph *graph = graphs->pdata[i];
+        g_hash_table_insert(manager->streams, (char *)graph->name, fv_stream_new(pipeline, graph));
+    }
+    return FV_OK;
+}
+
+fv_status fv_manager_load_file(fv_manager *manager, const char *path,
+                               const fv_load_options *options)
+{
+    g_autoptr(fv_pipeline) pipeline = NULL;
+    FV_TRY(fv_pipeline_load_file(path, options, &pipeline));
+    return fv_manager_add(manager, pipeline, NULL);
+}
+
+fv_status fv_manager_load_text(fv_manager *manager, const char *text,
+                               const fv_load_options *options)
+{
+    g_autoptr(fv_pipeline) pipeline = NULL;
+    FV_TRY(fv_pipeline_load_text(text, options, &pipeline));
+    return fv_manager_add(manager, pipeline, NULL);
+}
+
+static fv_status find(fv_manager *manager, const char *name, fv_stream **stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
+    fv_stream *found = name ? g_hash_table_lookup(manager->streams, name) : NULL;
+    if (!found) {
+        fv_fail(FV_INVALID, "there is no stream '%s'", name ? name : "(null)");
+        return FV_INVALID;
+    }
+    *stream = fv_stream_ref(found);
+    return FV_OK;
+}
+
+/* The named stream, or all. They stay alive with the array, whoever removes them meanwhile. */
+static fv_status choose(fv_manager *manager, const char *name, GPtrArray **streams)
+{
+    *streams = g_ptr_array_new_with_free_func((GDestroyNotify)fv_stream_unref);
+    fv_stream *stream;
+    if (name) {
+        FV_TRY(find(manager, name, &stream));
+        g_ptr_array_add(*streams, stream);
+        return FV_OK;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, manager->streams);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&stream))
+        g_ptr_array_add(*streams, fv_stream_ref(stream));
+    return FV_OK;
+}
+
+fv_status fv_manager_start(fv_manager *manager, const char *stream)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, stream, &streams));
+    for (guint i = 0; i < streams->len; i++) {
+        const fv_status status = fv_stream_start(streams->pdata[i]);
+        if (status != FV_OK && (stream || status != FV_INVALID))
+            return status;
+    }
+    return FV_OK;
+}
+
+/* Makes the request, if any, of all before it waits for one. A failure is told only once all have
+ * ended, so that a caller who sees anything but FV_TIMEOUT knows that the outputs are complete. */
+static fv_status finish(const GPtrArray *streams, void (*request)(fv_stream *), double timeout)
+{
+    const int64_t deadline = fv_deadline(timeout);
+    for (guint i = 0; request && i < streams->len; i++)
+        request(streams->pdata[i]);
+    fv_stream *failed = NULL;
+    for (guint i = 0; i < streams->len; i++) {
+        const fv_status status = fv_stream_wait(streams->pdata[i], deadline);
+        if (status == FV_FAILED)
+            failed = streams->pdata[i];
+        else
+            FV_TRY(status);
+    }
+    return failed ? fv_stream_wait(failed, deadline) : FV_OK;
+}
+
+static fv_status finish_named(fv_manager *manager, const char *name, void (*request)(fv_stream *),
+                              double timeout)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, name, &streams));
+    return finish(streams, request, timeout);
+}
+
+fv_status fv_manager_wait(fv_manager *manager, const char *stream, double timeout)
+{
+    return finish_named(manager, stream, NULL, timeout);
+}
+
+fv_status fv_manager_drain(fv_manager *manager, const char *stream, double timeout)
+{
+    return finish_named(manager, stream, fv_stream_drain, timeout);
+}
+
+fv_status fv_manager_stop(fv_manager *manager, const char *stream, double timeout)
+{
+    return finish_named(manager, stream, fv_stream_stop, timeout);
+}
+
+fv_status fv_manager_remove(fv_manager *manager, const char *stream, double timeout)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, stream, &streams));
+    g_mutex_lock(&manager->lock);
+    for (guint i = 0; i < streams->len; i++) {
+        const fv_stream *leaving = streams->pdata[i];
+        if (g_hash_table_lookup(manager->streams, leaving->graph->name) == leaving)
+            g_hash_table_remove(manager->streams, leaving->graph->name);
+    }
+    g_mutex_unlock(&manager->lock);
+    return finish(streams, fv_stream_stop, timeout);
+}
+
+fv_status fv_manager_send(fv_manager *manager, const char *stream, const fv_input *input,
+                          double timeout, fv_ticket **ticket)
+{
+    if (ticket)
+        *ticket = NULL;
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, stream, &found));
+    fv_input known;
+    fv_copy_sized(&known, sizeof known, input);
+    return fv_stream_send(found, &known, fv_deadline(timeout), ticket);
+}
+
+fv_status fv_manager_receive(fv_manager *manager, const char *stream, double timeout,
+                             fv_packet **result)
+{
+    *result = NULL;
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, stream, &found));
+    return fv_stream_receive(found, fv_deadline(timeout), result);
+}
+
+fv_status fv_manager_on_result(fv_manager *manager, const char *stream, fv_result_fn callback,
+                               void *user)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, stream, &streams));
+    for (guint i = 0; i < streams->len; i++) {
+        const fv_status status = fv_stream_set_callback(streams->pdata[i], callback, user);
+        if (status != FV_OK && stream)
+            return status;
+    }
+    return FV_OK;
+}
+
+/* Fills as much of the caller's struct as both sides know. */
+static fv_status hand_over(void *theirs, const void *ours, size_t our_size)
+{
+    const size_t size = MIN(*(size_t *)theirs, our_size);
+    if (size <= sizeof size)
+        return fv_fail(FV_INVALID, "set struct_size before asking for statistics");
+    memcpy((char *)theirs + sizeof size, (const char *)ours + sizeof size, size - sizeof size);
+    return FV_OK;
+}
+
+fv_status fv_manager_statistics(fv_manager *manager, const char *stream,
+                                fv_stream_statistics *statistics)
+{
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, stream, &found));
+    const fv_stream_statistics now = fv_stream_read_statistics(found);
+    return hand_over(statistics, &now, sizeof now);
+}
+
+fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, size_t step,
+                                     fv_step_statistics *statistics)
+{
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, stream, &found));
+    if (step >= found->graph->step_count)
+        return FV_END;
+    const fv_node *node = found->nodes[step];
+    const fv_step_statistics now = {.name = node->step->name,
+                                    .calls = node->calls,
+                                    .seconds = (double)node->busy_microseconds / G_USEC_PER_SEC};
+    return hand_over(statistics, &now, sizeof now);
+}

@@ -1,0 +1,262 @@
+#include "stream/stream.h"
+
+#include "stream/assembly.h"
+#include "stream/ends.h"
+
+/* Set while this thread is inside one of a stream's plugins or callbacks. */
+static _Thread_local const fv_stream *serving;
+
+fv_stream *fv_stream_new(const fv_pipeline *pipeline, const fv_graph *graph)
+{
+    fv_stream *stream = g_atomic_rc_box_new0(fv_stream);
+    stream->pipeline = fv_pipeline_ref(pipeline);
+    stream->graph = graph;
+    stream->nodes = g_new(fv_node *, graph->step_count);
+    for (size_t i = 0; i < graph->step_count; i++)
+        stream->nodes[i] = fv_node_new(stream->pipeline, graph, graph->steps[i], stream);
+    stream->inbox = fv_inbox_for(graph);
+    stream->outbox = fv_outbox_for(graph);
+    stream->statistics.takes_input = stream->inbox != NULL;
+    stream->statistics.gives_results = stream->outbox != NULL;
+    return stream;
+}
+
+fv_stream *fv_stream_ref(fv_stream *stream)
+{
+    return g_atomic_rc_box_acquire(stream);
+}
+
+static void clear_stream(void *data)
+{
+    fv_stream *stream = data;
+    fv_mailbox_free(stream->inbox);
+    fv_mailbox_free(stream->outbox);
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        fv_node_free(stream->nodes[i]);
+    g_free(stream->nodes);
+    g_free(stream->error);
+    g_mutex_clear(&stream->lock);
+    g_cond_clear(&stream->changed);
+    fv_pipeline_unref(stream->pipeline);
+}
+
+void fv_stream_unref(fv_stream *stream)
+{
+    if (stream)
+        g_atomic_rc_box_release_full(stream, clear_stream);
+}
+
+const char *fv_stream_error(fv_stream *stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    return stream->error;
+}
+
+void fv_stream_heed(fv_stream *stream, fv_status status)
+{
+    if (status == FV_OK)
+        return;
+    g_mutex_lock(&stream->lock);
+    const bool first_error = status != FV_END && !stream->error;
+    if (first_error)
+        stream->error = g_strdup(fv_error_message());
+    g_mutex_unlock(&stream->lock);
+    if (first_error)
+        fv_log(FV_LOG_ERROR, "%s", stream->error);
+    fv_node_interrupt(stream->nodes[0]);
+}
+
+void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_flight *flight)
+{
+    serving = stream;
+    packet->flight = flight;
+    const fv_status status = fv_node_process(node, packet);
+    packet->flight = NULL;
+    serving = NULL;
+    fv_stream_heed(stream, status);
+}
+
+void fv_stream_end_step(fv_stream *stream, fv_node *node)
+{
+    fv_stream_heed(stream, fv_node_drain(node));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    stream->steps_ended++;
+    g_cond_broadcast(&stream->changed);
+}
+
+static bool writes_files(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        if (step->plugin->properties.items[i].type == FV_TYPE_OUTPUT_PATH)
+            return true;
+    }
+    return false;
+}
+
+/* Writers start last, so that a missing input or model replaces none of the user's old results. */
+static fv_status start_nodes(fv_stream *stream)
+{
+    for (int writers = 0; writers < 2; writers++) {
+        for (size_t i = 0; i < stream->graph->step_count; i++) {
+            if (writes_files(stream->graph->steps[i]) == writers)
+                FV_TRY(fv_node_start(stream->nodes[i]));
+        }
+    }
+    return FV_OK;
+}
+
+/* Reads one packet from the source and sends it on. False at the end. */
+static bool read_packet(fv_stream *stream, fv_assembly *assembly, int64_t *next_index)
+{
+    fv_node *source = stream->nodes[0];
+    fv_flight *flight = fv_flight_new(stream);
+    if (!source->live)
+        fv_flight_admit(flight);
+    fv_packet *packet = fv_packet_new(stream->graph->name);
+    fv_stream_process(stream, source, packet, flight);
+    if (packet->abandoned) {
+        fv_packet_free(packet);
+        fv_flight_unref(flight);
+        return false;
+    }
+    fv_frame *frame = &packet->frame;
+    flight->has_frame = packet->source || !frame->skipped;
+    if (flight->has_frame) {
+        frame->index = frame->index < 0 ? *next_index : frame->index;
+        *next_index = frame->index + 1;
+    }
+    if (source->live)
+        frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
+    fv_assembly_push(assembly, packet, flight);
+    return true;
+}
+
+static fv_status play(fv_stream *stream)
+{
+    FV_TRY(fv_gstreamer_start());
+    FV_TRY(start_nodes(stream));
+    fv_assembly *assembly;
+    FV_TRY(fv_assembly_new(stream, &assembly));
+    g_mutex_lock(&stream->lock);
+    stream->statistics.state = FV_STREAM_RUNNING;
+    stream->started_at = g_get_monotonic_time();
+    g_mutex_unlock(&stream->lock);
+
+    fv_flight_count_streams(+1);
+    for (int64_t next_index = 0; read_packet(stream, assembly, &next_index);)
+        continue;
+    fv_assembly_end(assembly);
+    g_mutex_lock(&stream->lock);
+    while (stream->steps_ended < stream->graph->step_count)
+        g_cond_wait(&stream->changed, &stream->lock);
+    g_mutex_unlock(&stream->lock);
+    fv_flight_count_streams(-1);
+    fv_assembly_free(assembly);
+    return FV_OK;
+}
+
+static double seconds_running(const fv_stream *stream)
+{
+    return stream->started_at
+               ? (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC
+               : 0;
+}
+
+static void conclude(fv_stream *stream)
+{
+    if (stream->inbox)
+        fv_mailbox_discard(stream->inbox);
+    g_mutex_lock(&stream->lock);
+    stream->statistics.state = stream->error ? FV_STREAM_FAILED : FV_STREAM_FINISHED;
+    stream->statistics.seconds = seconds_running(stream);
+    if (stream->outbox)
+        fv_mailbox_close(stream->outbox);
+    g_cond_broadcast(&stream->changed);
+    g_mutex_unlock(&stream->lock);
+}
+
+static void *run(void *data)
+{
+    g_autoptr(fv_stream) stream = data;
+    fv_stream_heed(stream, play(stream));
+    for (size_t i = stream->graph->step_count; i-- > 0;)
+        fv_node_stop(stream->nodes[i]);
+    conclude(stream);
+    return NULL;
+}
+
+/* True for the one caller that takes the stream out of its new state. */
+static bool claim(fv_stream *stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    const bool is_new = stream->statistics.state == FV_STREAM_NEW;
+    if (is_new)
+        stream->statistics.state = FV_STREAM_STARTING;
+    return is_new;
+}
+
+fv_status fv_stream_start(fv_stream *stream)
+{
+    if (!claim(stream))
+        return fv_fail(FV_INVALID,
+                       "stream '%s' was started or stopped before; to run it again, remove it and "
+                       "add it anew",
+                       stream->graph->name);
+    g_autoptr(GError) error = NULL;
+    GThread *thread = g_thread_try_new("fovea-stream", run, fv_stream_ref(stream), &error);
+    if (thread) {
+        g_thread_unref(thread);
+        return FV_OK;
+    }
+    fv_stream_heed(stream,
+                   fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message));
+    conclude(stream);
+    fv_stream_unref(stream);
+    return FV_FAILED;
+}
+
+void fv_stream_drain(fv_stream *stream)
+{
+    if (claim(stream))
+        conclude(stream);
+    else if (stream->inbox)
+        fv_mailbox_close(stream->inbox);
+    else
+        fv_node_interrupt(stream->nodes[0]);
+}
+
+void fv_stream_stop(fv_stream *stream)
+{
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        fv_node_interrupt(stream->nodes[i]);
+    /* Here, and not only at the end, so that a stuck plugin keeps no waiting ticket with it. */
+    if (stream->inbox)
+        fv_mailbox_discard(stream->inbox);
+    if (claim(stream))
+        conclude(stream);
+}
+
+fv_status fv_stream_wait(fv_stream *stream, int64_t deadline)
+{
+    const char *name = stream->graph->name;
+    if (serving == stream)
+        return fv_fail(FV_TIMEOUT, "stream '%s' cannot end while its own callback waits", name);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    if (stream->statistics.state == FV_STREAM_NEW)
+        return fv_fail(FV_INVALID, "stream '%s' has not been started", name);
+    while (stream->statistics.state < FV_STREAM_FINISHED) {
+        if (!fv_wait_until(&stream->changed, &stream->lock, deadline))
+            return fv_fail(FV_TIMEOUT, "stream '%s' has not ended yet", name);
+    }
+    return stream->error ? fv_fail(FV_FAILED, "%s", stream->error) : FV_OK;
+}
+
+fv_stream_statistics fv_stream_read_statistics(fv_stream *stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    fv_stream_statistics statistics = stream->statistics;
+    statistics.expected_frames = stream->nodes[0]->expected_frames;
+    if (statistics.state == FV_STREAM_RUNNING)
+        statistics.seconds = seconds_running(stream);
+    return statistics;
+}

@@ -1,0 +1,80 @@
+/* One stream from its start to its end. It has a thread of its own, which starts the steps, runs
+ * the source and tears everything down, so that a stuck plugin holds up no one else. */
+#ifndef FOVEA_STREAM_STREAM_H
+#define FOVEA_STREAM_STREAM_H
+
+#include "graph/node.h"
+#include "stream/mailbox.h"
+
+#include <fovea/fovea.h>
+
+typedef struct fv_stream {
+    fv_pipeline *pipeline;
+    const fv_graph *graph;
+    fv_node **nodes;            /* one for each step */
+    fv_mailbox *inbox, *outbox; /* NULL without an `input` or an `output` step */
+    fv_result_fn on_result;     /* set only before the start */
+    void *on_result_user;
+
+    GMutex lock; /* guards the rest */
+    GCond changed;
+    fv_stream_statistics statistics;
+    char *error; /* the first, which then never changes */
+    int64_t started_at;
+    int32_t in_flight;
+    int32_t stages; /* threads that packets pass through */
+    size_t steps_ended;
+} fv_stream;
+
+/* One frame on its way through the steps, shared by its packets on all branches. */
+typedef struct fv_flight {
+    fv_stream *stream;
+    fv_ticket *ticket; /* until `output` fulfils it */
+    bool admitted;     /* it counts against the frames in flight */
+    /* What became of it, under the stream's lock. */
+    bool has_frame, failed, seen, abandoned;
+    size_t objects;
+} fv_flight;
+
+fv_stream *fv_stream_new(const fv_pipeline *pipeline, const fv_graph *graph);
+fv_stream *fv_stream_ref(fv_stream *stream);
+void fv_stream_unref(fv_stream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_stream, fv_stream_unref)
+
+FV_MUST_CHECK fv_status fv_stream_start(fv_stream *stream);
+
+/* Neither waits. */
+void fv_stream_drain(fv_stream *stream);
+void fv_stream_stop(fv_stream *stream);
+
+FV_MUST_CHECK fv_status fv_stream_wait(fv_stream *stream, int64_t deadline);
+
+fv_stream_statistics fv_stream_read_statistics(fv_stream *stream);
+
+/* The stream's error, or NULL while it has none. */
+const char *fv_stream_error(fv_stream *stream);
+
+/* Takes what a node's call returned: anything but FV_OK ends the stream, and a failure fails it. */
+void fv_stream_heed(fv_stream *stream, fv_status status);
+
+/* fv_node_process(), with the consequences for the stream. */
+void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_flight *flight);
+
+/* A step has had its last packet. */
+void fv_stream_end_step(fv_stream *stream, fv_node *node);
+
+/* flight.c */
+fv_flight *fv_flight_new(fv_stream *stream);
+fv_flight *fv_flight_ref(fv_flight *flight);
+void fv_flight_unref(fv_flight *flight);
+
+/* Waits until the stream has room for one more frame in flight. */
+void fv_flight_admit(fv_flight *flight);
+
+/* Notes the state of a packet at the end of a branch. */
+void fv_flight_land(fv_flight *flight, const fv_packet *packet);
+
+/* Streams that are running share the cores, and so each needs fewer frames in flight. */
+void fv_flight_count_streams(int32_t change);
+
+#endif
