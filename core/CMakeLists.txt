@@ -18,6 +18,11 @@ target_link_libraries(fovea PRIVATE fovea_core)
 target_include_directories(fovea PUBLIC include)
 set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(fovea_command ${command_sources})
+target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB)
+set_target_properties(fovea_command PROPERTIES OUTPUT_NAME fovea)
+
 # The library finds its bundled cards relative to itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/fovea)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pipelines ${PROJECT_BINARY_DIR}/share/fovea/pipelines

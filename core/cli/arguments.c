@@ -1,0 +1,75 @@
+#include "cli.h"
+
+#include <string.h>
+
+int usage_error(const struct command *command, const char *problem)
+{
+    console_say("fovea %s: %s\nUsage: fovea %s %s", command->name, problem, command->name,
+                command->arguments);
+    return EXIT_WRONG;
+}
+
+static GStrv parse(const struct command *command, char **arguments, const GOptionEntry *shared,
+                   const GOptionEntry *own, size_t least, size_t most)
+{
+    g_auto(GStrv) rest = NULL;
+    gboolean verbose = FALSE;
+    /* File names, unlike text, reach the program as the bytes that they are. */
+    const GOptionEntry common[] = {
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Say more, for finding faults", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rest, NULL, command->arguments},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree char *name = g_strconcat("fovea ", command->name, NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, command->summary);
+    const GOptionEntry *tables[] = {shared, own, common};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (tables[i])
+            g_option_context_add_main_entries(context, tables[i], NULL);
+    }
+
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &error)) {
+        usage_error(command, error->message);
+        return NULL;
+    }
+    if (verbose)
+        console_be_verbose();
+    const size_t count = rest ? g_strv_length(rest) : 0;
+    if (count < least || count > most) {
+        usage_error(command, count < least ? "an argument is missing" : "too many arguments");
+        return NULL;
+    }
+    return rest ? g_steal_pointer(&rest) : g_new0(char *, 1);
+}
+
+GStrv parse_arguments(const struct command *command, char **arguments, const GOptionEntry *options,
+                      size_t least, size_t most)
+{
+    return parse(command, arguments, NULL, options, least, most);
+}
+
+fv_pipeline *load_pipeline(const struct command *command, char **arguments,
+                           const GOptionEntry *options, bool check_only)
+{
+    g_auto(GStrv) settings = NULL;
+    g_autofree char *device = NULL;
+    const GOptionEntry shared[] = {
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Give a param a value", "NAME=VALUE"},
+        {"device", 0, 0, G_OPTION_ARG_STRING, &device, "Run on auto, cpu or cuda:N", "DEVICE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) rest = parse(command, arguments, shared, options, 1, SIZE_MAX);
+    if (!rest)
+        return NULL;
+    fv_pipeline *pipeline;
+    const fv_load_options *load = FV_OPTIONS(
+        fv_load_options, .settings = (const char *const *)settings,
+        .inputs = (const char *const *)rest + 1, .device = device, .check_only = check_only);
+    if (fv_pipeline_load_file(rest[0], load, &pipeline) != FV_OK)
+        console_say("%s", fv_error_message());
+    return pipeline;
+}

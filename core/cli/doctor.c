@@ -1,0 +1,21 @@
+#include "cli.h"
+
+#include <stdio.h>
+
+int doctor_command(const struct command *command, char **arguments)
+{
+    g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 0);
+    if (!rest)
+        return EXIT_WRONG;
+    g_autoptr(fv_catalog) catalog = fv_catalog_new();
+    int code = EXIT_DONE;
+    printf("%-14s%-9s%s\n", "Fovea", "ok", fv_version());
+    const fv_diagnosis *diagnosis;
+    for (size_t i = 0; (diagnosis = fv_catalog_diagnosis(catalog, i)); i++) {
+        const char *verdict = diagnosis->working ? "ok" : diagnosis->required ? "BROKEN" : "absent";
+        printf("%-14s%-9s%s\n", diagnosis->name, verdict, diagnosis->detail);
+        if (!diagnosis->working && diagnosis->required)
+            code = EXIT_FAILED;
+    }
+    return code;
+}

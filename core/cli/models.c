@@ -1,0 +1,45 @@
+#include "cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void list_models(fv_catalog *catalog)
+{
+    static const char *const states[] = {[FV_MODEL_READY] = "ready: ",
+                                         [FV_MODEL_DOWNLOADABLE] = "downloaded when first used",
+                                         [FV_MODEL_UNAVAILABLE] = "not ready: "};
+    const fv_model_info *model;
+    for (size_t i = 0; (model = fv_catalog_model(catalog, i)); i++) {
+        printf("%-15s %s", model->name, model->about ? model->about : model->card);
+        if (model->license)
+            printf(" (%s)", model->license);
+        printf("\n%-15s %s%s\n", "", states[model->state], model->detail ? model->detail : "");
+    }
+}
+
+static int fetch_model(fv_catalog *catalog, const char *model)
+{
+    char *path;
+    const fv_status status = fv_catalog_fetch_model(catalog, model, &path);
+    if (status != FV_OK) {
+        console_say("%s", fv_error_message());
+        return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
+    }
+    puts(path);
+    fv_free(path);
+    return EXIT_DONE;
+}
+
+int models_command(const struct command *command, char **arguments)
+{
+    g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 2);
+    if (!rest)
+        return EXIT_WRONG;
+    if (rest[0] && (strcmp(rest[0], "fetch") != 0 || !rest[1]))
+        return usage_error(command, "give no arguments, or 'fetch' and a model");
+    g_autoptr(fv_catalog) catalog = fv_catalog_new();
+    if (rest[0])
+        return fetch_model(catalog, rest[1]);
+    list_models(catalog);
+    return EXIT_DONE;
+}

@@ -1,0 +1,192 @@
+#include "cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* After Ctrl-C, frames in flight get this long to finish, and then outputs this long to close. */
+#define DRAIN_SECONDS 0.5
+#define STOP_SECONDS 1.3
+#define POLL_SECONDS 0.05
+
+struct job {
+    fv_pipeline *pipeline;
+    fv_manager *manager;
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number G_GNUC_UNUSED)
+{
+    interrupted = 1;
+}
+
+static void prepare_process(void)
+{
+    /* The handler resets itself, so a second Ctrl-C ends the program at once. */
+    const struct sigaction action = {.sa_handler = on_signal,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    /* Each stream takes several descriptors, and the usual limit is 1024. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static fv_stream_statistics statistics_of(const struct job *job, const char *stream)
+{
+    fv_stream_statistics statistics = {.struct_size = sizeof statistics};
+    if (fv_manager_statistics(job->manager, stream, &statistics) != FV_OK)
+        statistics.state = FV_STREAM_FAILED;
+    return statistics;
+}
+
+static void show_progress(const struct job *job)
+{
+    int64_t frames = 0, expected = 0;
+    double rate = 0;
+    bool all_known = true;
+    const char *stream;
+    for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
+        const fv_stream_statistics now = statistics_of(job, stream);
+        const bool ended = now.state >= FV_STREAM_FINISHED;
+        frames += now.frames;
+        expected += ended ? now.frames : now.expected_frames;
+        all_known &= ended || now.expected_frames > 0;
+        rate += ended || now.seconds <= 0 ? 0 : (double)now.frames / now.seconds;
+    }
+    g_autofree char *bar = all_known && expected ? console_bar(frames, expected) : NULL;
+    g_autofree char *line = g_strdup_printf("%s%s%" G_GINT64_FORMAT " frames, %.1f a second",
+                                            bar ? bar : "", bar ? "  " : "", frames, rate);
+    console_show_progress(line);
+}
+
+/* Results scrolling on the same terminal are progress enough, and the line would garble them. */
+static bool results_share_terminal(const struct job *job)
+{
+    const char *stream;
+    bool writes = false;
+    for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++)
+        writes |= statistics_of(job, stream).gives_results;
+    return isatty(STDOUT_FILENO) && (writes || fv_pipeline_uses_stdout(job->pipeline));
+}
+
+/* False if a stream is stuck. */
+static bool wait_for_streams(const struct job *job)
+{
+    const bool quiet = results_share_terminal(job);
+    fv_status status = FV_TIMEOUT;
+    while (status == FV_TIMEOUT && !interrupted) {
+        if (!quiet)
+            show_progress(job);
+        status = fv_manager_wait(job->manager, NULL, POLL_SECONDS);
+    }
+    console_show_progress(NULL);
+    if (status == FV_TIMEOUT) {
+        console_say("interrupted: finishing the outputs");
+        status = fv_manager_drain(job->manager, NULL, DRAIN_SECONDS);
+    }
+    if (status == FV_TIMEOUT)
+        status = fv_manager_stop(job->manager, NULL, STOP_SECONDS);
+    if (status == FV_TIMEOUT)
+        console_say("error: %s; its outputs may be incomplete", fv_error_message());
+    return status != FV_TIMEOUT;
+}
+
+static void append_count(GString *line, int64_t count, const char *what)
+{
+    if (count)
+        g_string_append_printf(line, ", %" G_GINT64_FORMAT " %s", count, what);
+}
+
+static void print_profile(const struct job *job, const char *stream)
+{
+    console_say("  %-16s %8s %10s", "step", "calls", "ms a call");
+    fv_step_statistics step = {.struct_size = sizeof step};
+    for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++)
+        console_say("  %-16s %8" G_GINT64_FORMAT " %10.3f", step.name, step.calls,
+                    step.calls ? 1000 * step.seconds / (double)step.calls : 0);
+}
+
+static int summarise(const struct job *job, bool profile)
+{
+    int code = EXIT_DONE;
+    const char *stream;
+    for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
+        const fv_stream_statistics end = statistics_of(job, stream);
+        if (end.state != FV_STREAM_FINISHED || end.failed)
+            code = EXIT_FAILED;
+        if (end.state == FV_STREAM_FAILED && end.frames == 0)
+            continue;
+        g_autoptr(GString) line = g_string_new(NULL);
+        g_string_printf(line, "%s: %" G_GINT64_FORMAT " frame%s in %.1f s (%.1f a second)", stream,
+                        end.frames, end.frames == 1 ? "" : "s", end.seconds,
+                        end.seconds > 0 ? (double)end.frames / end.seconds : 0);
+        append_count(line, end.objects, end.objects == 1 ? "object" : "objects");
+        append_count(line, end.skipped, "skipped");
+        append_count(line, end.dropped, "dropped");
+        append_count(line, end.failed, "failed");
+        console_say("%s%s", line->str, end.state == FV_STREAM_FAILED ? "; the stream failed" : "");
+        if (profile)
+            print_profile(job, stream);
+    }
+    return code;
+}
+
+/* Here the command is the application, so `output` prints its results. */
+static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
+{
+    char *json = fv_packet_to_json(result);
+    if (printf("%s\n", json) < 0 || fflush(stdout) != 0)
+        interrupted = 1;
+    fv_free(json);
+}
+
+static fv_status start(const struct job *job)
+{
+    FV_TRY(fv_manager_add(job->manager, job->pipeline, NULL));
+    const char *stream;
+    for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
+        if (statistics_of(job, stream).takes_input)
+            return fv_fail(FV_INVALID,
+                           "stream '%s' starts with 'input', which only an application can feed; "
+                           "start it with 'decode'",
+                           stream);
+    }
+    FV_TRY(fv_manager_on_result(job->manager, NULL, print_result, NULL));
+    prepare_process();
+    return fv_manager_start(job->manager, NULL);
+}
+
+int run_command(const struct command *command, char **arguments)
+{
+    gboolean profile = FALSE;
+    const GOptionEntry options[] = {
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "End with the time that each step took",
+         NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, false);
+    if (!pipeline)
+        return EXIT_WRONG;
+    const struct job job = {.pipeline = pipeline, .manager = fv_manager_new()};
+    const fv_status status = start(&job);
+    if (status != FV_OK) {
+        console_say("error: %s", fv_error_message());
+        fv_manager_free(job.manager);
+        return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
+    }
+    const bool ended = wait_for_streams(&job);
+    const int code = summarise(&job, profile);
+    /* A stuck thread may hold locks that an orderly exit would wait for. */
+    if (!ended)
+        _Exit(EXIT_FAILED);
+    fv_manager_free(job.manager);
+    return ferror(stdout) ? EXIT_FAILED : code;
+}
