@@ -34,11 +34,13 @@ FV_INLINE void fv_mirrored_rows(const fv_plane *plane, int32_t y, int32_t radius
 FV_INLINE void fv_mirror_margins(uint16_t *row, const fv_plane *plane, int32_t radius)
 {
     const int32_t width = plane->width, channels = plane->channels;
-    for (int32_t step = 1; step <= radius; step++) {
-        const int32_t left = fv_mirror_index(step, width), right = width - 1 - left;
-        for (int32_t c = 0; c < channels; c++) {
-            row[-step * channels + c] = row[left * channels + c];
-            row[(width - 1 + step) * channels + c] = row[right * channels + c];
+    for (int32_t c = 0; c < channels; c++) {
+        uint16_t *first = row + c, *last = first + (width - 1) * channels;
+        /* A margin wider than the row goes on to mirror the other margin. */
+        for (ptrdiff_t step = channels; step <= radius * channels; step += channels) {
+            const ptrdiff_t inward = width > 1 ? step : 0;
+            first[-step] = first[inward];
+            last[step] = last[-inward];
         }
     }
 }
