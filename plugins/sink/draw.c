@@ -109,9 +109,7 @@ static void draw_each(const struct scene *scene, const fv_packet *packet,
 static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
 {
     const struct draw *self = state;
-    /* A packet that failed or was skipped early may never have reached that step. */
-    const bool reached = self->image && fv_packet_step_image(packet, self->image, NULL);
-    FV_TRY(fv_packet_restore_image(packet, reached ? self->image : NULL));
+    FV_TRY(fv_packet_restore_image(packet, self->image));
 
     struct scene scene;
     fv_transform to_source;

@@ -72,7 +72,8 @@ static void tune(AVCodecContext *encoder, const struct mp4_options *options)
     void *x264 = encoder->priv_data;
     av_opt_set(x264, "preset", options->preset, 0);
     av_opt_set_double(x264, "crf", 51 - 0.4 * options->quality, 0);
-    av_opt_set_int(x264, "rc-lookahead", MIN((int)(options->rate / 2), MAX_LOOKAHEAD), 0);
+    const int lookahead = options->live ? 0 : MIN((int)(options->rate / 2), MAX_LOOKAHEAD);
+    av_opt_set_int(x264, "rc-lookahead", lookahead, 0);
     /* force-cfr only stops rate control from waiting for the next timestamp; they are all kept. */
     av_opt_set(x264, "x264-params", "sync-lookahead=0:force-cfr=1", 0);
 }

@@ -14,6 +14,7 @@ struct mp4_options {
     const char *path;    /* "-" for standard output */
     fv_image_info video; /* from fit_choose() */
     double rate;         /* about how many frames a second there will be */
+    bool live;           /* so there may be far fewer, if frames are dropped */
     int32_t quality;     /* from 1 to 100 */
     const char *preset;  /* one of x264's */
 };

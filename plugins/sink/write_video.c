@@ -73,6 +73,7 @@ static fv_status open_file(fv_node *node, struct write_video *self, const fv_pac
     const struct mp4_options options = {.path = path ? path : self->path,
                                         .video = self->video,
                                         .rate = CLAMP(1 / self->duration, 1, 240),
+                                        .live = fv_packet_frame(first)->utc > 0,
                                         .quality = self->quality,
                                         .preset = presets[self->preset]};
     return mp4_open(&options, &self->file);
