@@ -25,9 +25,10 @@ static uint32_t half_bits(float value)
 static void fill_elements(struct fv_to_tensor_job *job, const fv_tensor_options *options)
 {
     for (int32_t c = 0; c < fv_tensor_channels(job); c++) {
-        const float mean = options->mean[c], std = options->std[c] != 0 ? options->std[c] : 1;
+        job->mean[c] = options->mean[c];
+        job->std[c] = options->std[c] != 0 ? options->std[c] : 1;
         for (int32_t level = 0; level < 256; level++) {
-            const float value = ((float)level - mean) / std;
+            const float value = ((float)level - job->mean[c]) / job->std[c];
             job->elements[c][level] = options->dtype == FV_FLOAT32   ? float_bits(value)
                                       : options->dtype == FV_FLOAT16 ? half_bits(value)
                                                                      : (uint32_t)level;

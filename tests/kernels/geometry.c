@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef fv_plane (*plane_maker)(int32_t width, int32_t height, int32_t channels);
 
@@ -42,8 +43,14 @@ void check_to_tensor(void)
                                      job.element_size);
     for (int32_t c = 0; c < 3; c++) {
         job.pad[c] = (uint8_t)check_random(0, 255);
-        for (int32_t level = 0; level < 256; level++)
-            job.elements[c][level] = (uint32_t)check_random(0, INT32_MAX) * 3;
+        job.mean[c] = (float)check_random(0, 2550) / 10;
+        job.std[c] = check_random(0, 2) ? (float)check_random(1, 2550) / 10 : 1;
+        for (int32_t level = 0; level < 256; level++) {
+            const float value = ((float)level - job.mean[c]) / job.std[c];
+            memcpy(&job.elements[c][level], &value, sizeof value);
+            if (job.element_size < 4)
+                job.elements[c][level] = (uint32_t)check_random(0, UINT16_MAX);
+        }
     }
     check_job(&job, job.height);
 }

@@ -4,6 +4,7 @@
 
 #include "kernels/table/lanes.h"
 
+typedef uint8x16_t byte_block;
 typedef int16x8_t short_vector;
 typedef int32x4_t int_vector;
 typedef float32x4_t float_vector;
@@ -20,6 +21,13 @@ FV_INLINE void store_blocks(uint8_t *to, ptrdiff_t apart, byte_vector bytes)
     vst1q_u8(to, bytes);
 }
 
+FV_INLINE int_vector load_as_ints(const uint8_t *from)
+{
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return (int_vector)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
+}
+
 FV_INLINE byte_vector gather_eights(const uint8_t *base, const int32_t *offsets)
 {
     return vcombine_u8(vld1_u8(base + offsets[0]), vld1_u8(base + offsets[1]));
@@ -30,9 +38,14 @@ FV_INLINE byte_vector shuffle_blocks(byte_vector bytes, const uint8_t *order)
     return vqtbl1q_u8(bytes, vld1q_u8(order));
 }
 
-FV_INLINE void shuffle_in_memory(uint8_t *to, const uint8_t *from, const uint8_t *order)
+FV_INLINE byte_block shuffle_block(byte_block bytes, byte_block order)
 {
-    vst1q_u8(to, shuffle_blocks(vld1q_u8(from), order));
+    return vqtbl1q_u8(bytes, order);
+}
+
+FV_INLINE byte_vector choose_bytes(byte_vector mask, byte_vector chosen, byte_vector other)
+{
+    return vbslq_u8(mask, chosen, other);
 }
 
 FV_INLINE byte_vector reverse_blocks(byte_vector bytes)

@@ -26,6 +26,7 @@ struct fv_to_tensor_job {
     fv_layout layout;
     int32_t element_size;      /* 1, 2 or 4 bytes */
     uint32_t elements[3][256]; /* the bits of each level's element, for each channel */
+    float mean[3], std[3];     /* 4-byte elements are the floats (level - mean) / std */
 };
 
 /* Scales by the nearest sample, or bilinearly. */

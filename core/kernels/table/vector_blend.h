@@ -45,12 +45,19 @@ FV_INLINE uint16_t *cached_row(const struct row_cache *cache, int32_t y)
     return cache->rows[y % 2];
 }
 
-/* Gives row `y` its place. True if the caller has yet to fill it. */
-FV_INLINE bool claim_row(struct row_cache *cache, int32_t y)
+/* Gives both rows their places. Lists those that the caller has yet to fill, and counts them. A row
+ * with no weight is not worth reading, so `rows` is changed to leave it out. */
+FV_INLINE int32_t claim_rows(struct row_cache *cache, struct fv_taps *rows, int32_t *missing)
 {
-    const bool missing = cache->held[y % 2] != y;
-    cache->held[y % 2] = y;
-    return missing;
+    if (rows->weight == 0)
+        rows->second = rows->first;
+    int32_t count = 0;
+    for (int32_t y = rows->first; y <= rows->second; y++) {
+        if (cache->held[y % 2] != y)
+            missing[count++] = y;
+        cache->held[y % 2] = y;
+    }
+    return count;
 }
 
 #endif

@@ -101,25 +101,47 @@ static void convert_to_yuv(struct row_pair source, struct row_pair target, int32
         load_rgb(source.format, source.rows[1] + channels * x, bottom);
         store_bytes(target.rows[1] + x, rgb_to(FV_COMPONENT_Y, bottom));
         for (int32_t c = 0; c < 3; c++)
-            mean[c] = (byte_vector)((weigh_byte_pairs(top[c], 1, 1) +
-                                     weigh_byte_pairs(bottom[c], 1, 1) + 2) >>
-                                    2);
+            mean[c] = (byte_vector)mean_of_four(top[c], bottom[c]);
         store_chroma(&target, x, (word_vector)words_to(FV_COMPONENT_U, mean[0], mean[1], mean[2]),
                      (word_vector)words_to(FV_COMPONENT_V, mean[0], mean[1], mean[2]));
     }
 }
 
-static void convert_without_yuv(struct row_pair source, struct row_pair target, int32_t width)
+static void swap_red_and_blue(struct row_pair source, struct row_pair target, int32_t width)
 {
-    const int32_t channels = source.format == FV_GRAY8 ? 1 : 3;
+    for (int32_t row = 0; row < 2; row++) {
+        FOR_EACH_VECTOR (x, width, BYTE_LANES) {
+            const uint8_t *from = source.rows[row] + 3 * x;
+            uint8_t *to = target.rows[row] + 3 * x;
+            if (x > 0 && x < width - BYTE_LANES) {
+                for (int32_t part = 0; part < 3; part++)
+                    store_bytes(to + part * BYTE_LANES, load_swapped(from, part));
+            } else {
+                byte_vector channels[3];
+                load_channels(from, channels);
+                store_channels(to, channels[2], channels[1], channels[0]);
+            }
+        }
+    }
+}
+
+static void convert_rgb_to_gray(struct row_pair source, struct row_pair target, int32_t width)
+{
     for (int32_t row = 0; row < 2; row++) {
         FOR_EACH_VECTOR (x, width, BYTE_LANES) {
             byte_vector rgb[3];
-            load_rgb(source.format, source.rows[row] + channels * x, rgb);
-            if (target.format == FV_GRAY8)
-                store_bytes(target.rows[row] + x, rgb_to(FV_COMPONENT_GRAY, rgb));
-            else
-                store_rgb(target.format, target.rows[row] + 3 * x, rgb);
+            load_rgb(source.format, source.rows[row] + 3 * x, rgb);
+            store_bytes(target.rows[row] + x, rgb_to(FV_COMPONENT_GRAY, rgb));
+        }
+    }
+}
+
+static void convert_gray_to_rgb(struct row_pair source, struct row_pair target, int32_t width)
+{
+    for (int32_t row = 0; row < 2; row++) {
+        FOR_EACH_VECTOR (x, width, BYTE_LANES) {
+            const byte_vector gray = load_bytes(source.rows[row] + x);
+            store_channels(target.rows[row] + 3 * x, gray, gray, gray);
         }
     }
 }
@@ -145,8 +167,12 @@ static void vector_convert(const void *data, int32_t begin, int32_t end)
             convert_yuv_to_rgb(source, target, width, gains);
         else if (to_yuv)
             convert_to_yuv(source, target, width);
+        else if (target.format == FV_GRAY8)
+            convert_rgb_to_gray(source, target, width);
+        else if (source.format == FV_GRAY8)
+            convert_gray_to_rgb(source, target, width);
         else
-            convert_without_yuv(source, target, width);
+            swap_red_and_blue(source, target, width);
         if (width < job->source.info.width)
             fv_convert_square(job, width / 2, y);
     }

@@ -20,21 +20,32 @@ FV_INLINE byte_vector reverse(byte_vector bytes, int32_t size)
     return reverse_blocks(shuffle_blocks(bytes, orders[size - 1]));
 }
 
+/* Reversing the bytes of a row also reverses those of each pixel, which load_swapped() undoes. */
+static void mirror_triples(const uint8_t *source, uint8_t *target, int32_t width)
+{
+    FOR_EACH_VECTOR (x, width, BYTE_LANES) {
+        const uint8_t *from = source + 3 * (width - BYTE_LANES - x);
+        uint8_t *to = target + 3 * x;
+        if (x > 0 && x < width - BYTE_LANES) {
+            for (int32_t part = 0; part < 3; part++)
+                store_bytes(to + part * BYTE_LANES, reverse(load_swapped(from, 2 - part), 1));
+        } else {
+            byte_vector parts[3];
+            load_channels(from, parts);
+            store_channels(to, reverse(parts[0], 1), reverse(parts[1], 1), reverse(parts[2], 1));
+        }
+    }
+}
+
 static void mirror_row(const uint8_t *source, uint8_t *target, int32_t width, int32_t channels)
 {
-    const int32_t length = width * channels;
-    if (channels < 3) {
-        FOR_EACH_VECTOR (i, length, BYTE_LANES)
-            store_bytes(target + i,
-                        reverse(load_bytes(source + length - BYTE_LANES - i), channels));
+    if (channels == 3) {
+        mirror_triples(source, target, width);
         return;
     }
-    FOR_EACH_VECTOR (i, length, 3 * BYTE_LANES) {
-        byte_vector parts[3];
-        load_channels(source + length - 3 * BYTE_LANES - i, parts);
-        store_channels(target + i, reverse(parts[0], 1), reverse(parts[1], 1),
-                       reverse(parts[2], 1));
-    }
+    const int32_t length = width * channels;
+    FOR_EACH_VECTOR (i, length, BYTE_LANES)
+        store_bytes(target + i, reverse(load_bytes(source + length - BYTE_LANES - i), channels));
 }
 
 /* Fills the tile of the target at (x, y): a vector's pixels wide, and a block's pixels high. */

@@ -8,6 +8,10 @@
 
 #include "kernels/table/blocks.h"
 
+enum {
+    MOST_PICKED_ROWS = 4,
+};
+
 struct pick_step {
     uint8_t order[BLOCK_BYTES];
     int32_t from, to;
@@ -41,16 +45,28 @@ static inline struct pick_plan plan_picks(const int32_t *wanted, int32_t count, 
     return (struct pick_plan){steps, (int32_t)(step - steps), length};
 }
 
-/* May write 15 bytes past the last one wanted. */
-static inline void pick(const struct pick_plan *plan, const uint8_t *row, uint8_t *picked)
+/* From `count` rows at once, which share the reading of the plan. Each result may run 15 bytes past
+ * the last one wanted. */
+FV_INLINE void pick(const struct pick_plan *plan, int32_t count, uint8_t *const *rows,
+                    uint8_t *const *picked)
 {
-    uint8_t short_row[BLOCK_BYTES] = {0};
-    if (plan->length < BLOCK_BYTES)
-        row = memcpy(short_row, row, plan->length);
+    const uint8_t *from[MOST_PICKED_ROWS];
+    uint8_t *to[MOST_PICKED_ROWS], short_rows[MOST_PICKED_ROWS][BLOCK_BYTES];
+    for (int32_t i = 0; i < count; i++) {
+        from[i] =
+            plan->length < BLOCK_BYTES ? memcpy(short_rows[i], rows[i], plan->length) : rows[i];
+        to[i] = picked[i];
+    }
     const struct pick_step *end = plan->steps + plan->step_count;
-#pragma GCC unroll 4
-    for (const struct pick_step *step = plan->steps; step < end; step++)
-        shuffle_in_memory(picked + step->to, row + step->from, step->order);
+#pragma GCC unroll 2
+    for (const struct pick_step *next = plan->steps; next < end; next++) {
+        const ptrdiff_t source = next->from, target = next->to;
+        const byte_block order = load_block(next->order);
+        for (int32_t i = 0; i < count; i++) {
+            const byte_block bytes = shuffle_block(load_block(from[i] + source), order);
+            memcpy(to[i] + target, &bytes, sizeof bytes);
+        }
+    }
 }
 
 #endif

@@ -10,7 +10,8 @@
 
 struct tensor_work {
     struct pick_plan pixel_plan, chroma_plan;
-    uint8_t *taps[3]; /* of a row of the first plane, of U and of V: left and right in turn */
+    /* Left and right taps in turn: of two rows of the first plane, and of U and V for each. */
+    uint8_t *pixel_taps[2], *chroma_taps[4];
     int16_t *weights;
     struct row_cache cache; /* a row has each of the tensor's channels, `pitch` apart */
     uint8_t *levels;        /* of one row of the tensor, likewise */
@@ -38,9 +39,8 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
         COLUMNS,
         WANTED,
         STEPS,
-        TAPS,
-        U_TAPS,
-        V_TAPS,
+        PIXEL_TAPS,
+        CHROMA_TAPS,
         WEIGHTS,
         CACHE,
         LEVELS,
@@ -50,17 +50,18 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
         [COLUMNS] = 2 * width * sizeof(int32_t),
         [WANTED] = 6 * width * sizeof(int32_t),
         [STEPS] = 2 * width * sizeof(struct pick_step),
-        [TAPS] = 6 * width,
-        [U_TAPS] = 2 * width,
-        [V_TAPS] = 2 * width,
+        [PIXEL_TAPS] = 2 * 6 * pitch,
+        [CHROMA_TAPS] = 4 * 2 * pitch,
         [WEIGHTS] = width * sizeof(int16_t),
         [CACHE] = 6 * pitch * sizeof(uint16_t),
         [LEVELS] = 3 * pitch,
     };
     void *arrays[ARRAYS];
     divide_scratch(ARRAYS, sizes, arrays);
+    uint8_t *pixels = arrays[PIXEL_TAPS], *chroma = arrays[CHROMA_TAPS];
     struct tensor_work work = {
-        .taps = {arrays[TAPS], arrays[U_TAPS], arrays[V_TAPS]},
+        .pixel_taps = {pixels, pixels + 6 * pitch},
+        .chroma_taps = {chroma, chroma + 2 * pitch, chroma + 4 * pitch, chroma + 6 * pitch},
         .weights = arrays[WEIGHTS],
         .cache = {{arrays[CACHE], (uint16_t *)arrays[CACHE] + 3 * pitch}, {-1, -1}},
         .levels = arrays[LEVELS],
@@ -83,47 +84,82 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
     return work;
 }
 
-/* The taps of the target's pixels from `x` on, as red, green and blue, or as grey. */
-FV_INLINE void convert_taps(fv_format format, bool gray, const struct fv_yuv_gains *gains,
-                            uint8_t *const *taps, int32_t x, byte_vector *colors)
+/* One source row's taps, and where its blend goes. */
+struct tap_row {
+    const uint8_t *pixels, *u, *v;
+    uint16_t *blended[3]; /* red, green and blue, or just grey */
+};
+
+FV_INLINE void blend_taps(const struct fv_to_tensor_job *job, struct tap_row row,
+                          const int16_t *weights, bool yuv, bool gray)
 {
-    if (!fv_has_chroma(format)) {
-        load_rgb(format, taps[0] + (format == FV_GRAY8 ? 2 : 6) * x, colors);
-        if (gray && format != FV_GRAY8)
-            colors[0] = rgb_to(FV_COMPONENT_GRAY, colors);
-    } else if (gray) {
-        colors[0] = luma_to_gray(gains, load_bytes(taps[0] + 2 * x));
-    } else {
-        const byte_vector u = load_bytes(taps[1] + 2 * x), v = load_bytes(taps[2] + 2 * x);
-        struct widened left[3], right[3];
-        weigh_chroma(gains, even_bytes(u), even_bytes(v), left);
-        weigh_chroma(gains, odd_bytes(u), odd_bytes(v), right);
-        yuv_to_rgb(gains, load_bytes(taps[0] + 2 * x), left, right, colors);
+    const struct fv_yuv_gains gains = fv_yuv_gains_of(&job->source.info);
+    const fv_format format = job->source.info.format;
+    const int32_t width = job->target.width, pair_bytes = 2 * job->source.planes[0].channels;
+    for (ptrdiff_t x = 0; x < width; x += WORD_LANES) {
+        byte_vector colors[3];
+        if (yuv && gray) {
+            colors[0] = luma_to_gray(&gains, load_bytes(row.pixels + 2 * x));
+        } else if (yuv) {
+            const byte_vector u = load_bytes(row.u + 2 * x), v = load_bytes(row.v + 2 * x);
+            struct widened left[3], right[3];
+            weigh_chroma(&gains, even_bytes(u), even_bytes(v), left);
+            weigh_chroma(&gains, odd_bytes(u), odd_bytes(v), right);
+            yuv_to_rgb(&gains, load_bytes(row.pixels + 2 * x), left, right, colors);
+        } else {
+            load_rgb(format, row.pixels + pair_bytes * x, colors);
+            if (gray && format != FV_GRAY8)
+                colors[0] = rgb_to(FV_COMPONENT_GRAY, colors);
+        }
+        for (int32_t c = 0; c < (gray ? 1 : 3); c++)
+            store_words(row.blended[c] + x, blend_across(colors[c], weights + x));
     }
 }
 
-FV_INLINE void blend_source_row(const struct fv_to_tensor_job *job, struct tensor_work work,
-                                int32_t row, bool gray)
+static void blend_tap_row(const struct fv_to_tensor_job *job, struct tap_row row,
+                          const int16_t *weights)
+{
+    const bool yuv = fv_has_chroma(job->source.info.format), gray = job->color == FV_GRAY8;
+    if (yuv && gray)
+        blend_taps(job, row, weights, true, true);
+    else if (yuv)
+        blend_taps(job, row, weights, true, false);
+    else if (gray)
+        blend_taps(job, row, weights, false, true);
+    else
+        blend_taps(job, row, weights, false, false);
+}
+
+/* Fills the cache with `count` of the crop's rows. */
+FV_INLINE void blend_source_rows(const struct fv_to_tensor_job *job, const struct tensor_work *work,
+                                 const int32_t *rows, int32_t count)
 {
     const struct fv_surface *source = &job->source;
-    const fv_format format = source->info.format;
-    const int32_t y = job->crop.y + row, width = job->target.width;
-    pick(&work.pixel_plan, fv_row(&source->planes[0], y), work.taps[0]);
-    if (fv_has_chroma(format) && !gray) {
-        pick(&work.chroma_plan, fv_chroma_at(source, 0, 0, y / 2), work.taps[1]);
-        pick(&work.chroma_plan, fv_chroma_at(source, 1, 0, y / 2), work.taps[2]);
+    const int32_t top = job->crop.y + rows[0], bottom = top + count - 1;
+    uint8_t *pixels[] = {fv_row(&source->planes[0], top), fv_row(&source->planes[0], bottom)};
+    pick(&work->pixel_plan, count, pixels, work->pixel_taps);
+
+    const bool shared = top / 2 == bottom / 2;
+    if (fv_has_chroma(source->info.format) && job->color != FV_GRAY8) {
+        uint8_t *chroma[] = {
+            fv_chroma_at(source, 0, 0, top / 2), fv_chroma_at(source, 1, 0, top / 2),
+            fv_chroma_at(source, 0, 0, bottom / 2), fv_chroma_at(source, 1, 0, bottom / 2)};
+        if (shared)
+            pick(&work->chroma_plan, 2, chroma, work->chroma_taps);
+        else
+            pick(&work->chroma_plan, 4, chroma, work->chroma_taps);
     }
 
-    const struct fv_yuv_gains gains = fv_yuv_gains_of(&source->info);
-    const int32_t red = fv_red_channel(job->color);
-    uint16_t *blended = cached_row(&work.cache, row);
-    uint16_t *channels[] = {blended + red * work.pitch, blended + work.pitch,
-                            blended + (2 - red) * work.pitch};
-    for (int32_t x = 0; x < width; x += WORD_LANES) {
-        byte_vector colors[3];
-        convert_taps(format, gray, &gains, work.taps, x, colors);
-        for (int32_t c = 0; c < (gray ? 1 : 3); c++)
-            store_words(channels[c] + x, blend_across(colors[c], work.weights + x));
+    const int32_t red = fv_red_channel(job->color), pitch = work->pitch;
+    for (int32_t k = 0; k < count; k++) {
+        uint8_t *const *chroma = work->chroma_taps + (shared ? 0 : 2 * k);
+        uint16_t *blended = cached_row(&work->cache, rows[k]);
+        const struct tap_row row = {
+            work->pixel_taps[k],
+            chroma[0],
+            chroma[1],
+            {blended + red * pitch, blended + pitch, blended + (2 - red) * pitch}};
+        blend_tap_row(job, row, work->weights);
     }
 }
 
@@ -131,16 +167,15 @@ FV_INLINE void blend_source_row(const struct fv_to_tensor_job *job, struct tenso
 static void sample_levels(const struct fv_to_tensor_job *job, struct tensor_work *work, int32_t y)
 {
     const fv_rect target = job->target;
-    const struct fv_taps rows =
+    struct fv_taps rows =
         fv_taps_of((struct fv_axis){job->crop.height, target.height, 0}, job->crop.height, y);
-    for (int32_t row = rows.first; row <= rows.second; row++) {
-        if (!claim_row(&work->cache, row))
-            continue;
-        if (job->color == FV_GRAY8)
-            blend_source_row(job, *work, row, true);
-        else
-            blend_source_row(job, *work, row, false);
-    }
+    int32_t missing[2];
+    const int32_t count = claim_rows(&work->cache, &rows, missing);
+    if (count == 2)
+        blend_source_rows(job, work, missing, 2);
+    else if (count == 1)
+        blend_source_rows(job, work, missing, 1);
+
     for (int32_t c = 0; c < fv_tensor_channels(job); c++) {
         const uint16_t *top = cached_row(&work->cache, rows.first) + c * work->pitch;
         const uint16_t *bottom = cached_row(&work->cache, rows.second) + c * work->pitch;
@@ -174,10 +209,32 @@ FV_INLINE void store_elements(const struct fv_to_tensor_job *job, const struct t
     }
 }
 
+/* A vector divides faster than its lanes can be looked up, and gives the table's own bits. */
+static void compute_floats(const struct fv_to_tensor_job *job, const struct tensor_work *work,
+                           int32_t y)
+{
+    const int32_t width = job->width;
+    for (int32_t c = 0; c < fv_tensor_channels(job); c++) {
+        const uint8_t *levels = work->levels + c * work->pitch;
+        float *elements = (float *)job->tensor + fv_tensor_index(job, c, 0, y);
+        const float mean = job->mean[c], std = job->std[c];
+        FOR_EACH_VECTOR (x, width, INTS_PER_VECTOR) {
+            float_vector values =
+                __builtin_convertvector(load_as_ints(levels + x), float_vector) - mean;
+            if (std != 1)
+                values /= std;
+            memcpy(elements + x, &values, sizeof values);
+        }
+    }
+}
+
 static void store_tensor_row(const struct fv_to_tensor_job *job, const struct tensor_work *work,
                              int32_t y)
 {
-    if (job->element_size == 4)
+    const bool planar = job->layout == FV_NCHW || job->color == FV_GRAY8;
+    if (job->element_size == 4 && planar && job->width >= INTS_PER_VECTOR)
+        compute_floats(job, work, y);
+    else if (job->element_size == 4)
         store_elements(job, work, y, 4);
     else if (job->element_size == 2)
         store_elements(job, work, y, 2);

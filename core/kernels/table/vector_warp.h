@@ -7,18 +7,15 @@
 enum {
     GATHERED_BYTES = 8, /* from each tap on; enough for it and its right neighbour */
     RUN_PIXELS = 256,
+    PREFETCH_ROWS = 3,
 };
 
-/* Where a run of the target's pixels comes from. Finding that apart from fetching them lets the
- * processor overlap the long waits of each: for divisions, and for memory. */
-struct warp_run {
-    int32_t offsets[RUN_PIXELS]; /* of the top left taps */
-    int_vector across[RUN_PIXELS / INTS_PER_VECTOR], down[RUN_PIXELS / INTS_PER_VECTOR];
-    enum {
-        ALL_INSIDE,
-        ALL_OUTSIDE,
-        AT_THE_EDGE
-    } places[RUN_PIXELS / INTS_PER_VECTOR];
+/* A vector of target pixels whose taps all lie inside the source. Finding a run of these before
+ * fetching any lets the processor overlap the long waits: for divisions, and then for memory. */
+struct located {
+    int32_t offsets[INTS_PER_VECTOR]; /* of the top left taps */
+    int_vector across, down;
+    uint8_t *target;
 };
 
 FV_INLINE float_vector linear_form(const float *m, float_vector x, int32_t y)
@@ -32,34 +29,40 @@ FV_INLINE int_vector fix_position(float_vector position, int32_t size)
     return (__builtin_convertvector(scaled, int_vector) + 1) >> 1;
 }
 
-FV_INLINE void locate_run(const struct fv_warp_job *job, int32_t start, int32_t y, int32_t vectors,
-                          int32_t channels, struct warp_run *run)
+/* Of columns [begin, end), lists the vectors that lie inside, and finishes the others at once. */
+FV_INLINE int32_t locate_run(const struct fv_warp_job *job, int32_t y, int32_t begin, int32_t end,
+                             int32_t channels, struct located *run)
 {
     const struct fv_projection projection = job->to_source;
     const int32_t width = job->source.width, height = job->source.height;
     const int32_t stride = (int32_t)job->source.stride;
     const int32_t last_left = width - (GATHERED_BYTES + channels - 1) / channels;
-    float_vector x = {0};
+    uint8_t *target = fv_row(&job->target, y);
+    float_vector columns = {0};
     for (int32_t lane = 0; lane < INTS_PER_VECTOR; lane++)
-        x[lane] = (float)(start + lane);
+        columns[lane] = (float)(begin + lane);
 
-    for (int32_t i = 0; i < vectors; i++, x += (float)INTS_PER_VECTOR) {
-        const float_vector scale = 1.0f / linear_form(projection.m + 6, x, y);
-        const int_vector across = fix_position(linear_form(projection.m, x, y) * scale, width);
-        const int_vector down = fix_position(linear_form(projection.m + 3, x, y) * scale, height);
+    struct located *next = run;
+    for (int32_t x = begin; x < end; x += INTS_PER_VECTOR, columns += (float)INTS_PER_VECTOR) {
+        const float *m = projection.m;
+        const float_vector scale = 1.0f / linear_form(m + 6, columns, y);
+        const int_vector across = fix_position(linear_form(m, columns, y) * scale, width);
+        const int_vector down = fix_position(linear_form(m + 3, columns, y) * scale, height);
         const int_vector left = across >> FV_TAP_BITS, top = down >> FV_TAP_BITS;
-        if (any_negative(left | top | (last_left - left) | (height - 2 - top))) {
-            const bool outside =
-                all_negative((left + 1) | (top + 1) | (width - 1 - left) | (height - 1 - top));
-            run->places[i] = outside ? ALL_OUTSIDE : AT_THE_EDGE;
-            continue;
+        if (__builtin_expect(!any_negative(left | top | (last_left - left) | (height - 2 - top)),
+                             true)) {
+            store_bytes((uint8_t *)next->offsets, (byte_vector)(top * stride + left * channels));
+            next->across = across & (FV_TAP_ONE - 1);
+            next->down = down & (FV_TAP_ONE - 1);
+            next->target = target + x * channels;
+            next++;
+        } else if (all_negative((left + 1) | (top + 1) | (width - 1 - left) | (height - 1 - top))) {
+            memset(target + x * channels, job->pad, INTS_PER_VECTOR * channels);
+        } else {
+            fv_warp_pixels(job, y, x, x + INTS_PER_VECTOR);
         }
-        run->places[i] = ALL_INSIDE;
-        run->across[i] = across & (FV_TAP_ONE - 1);
-        run->down[i] = down & (FV_TAP_ONE - 1);
-        store_bytes((uint8_t *)(run->offsets + i * INTS_PER_VECTOR),
-                    (byte_vector)(top * stride + left * channels));
     }
+    return (int32_t)(next - run);
 }
 
 /* One channel's left and right tap as a pair of shorts for each pixel. */
@@ -75,21 +78,23 @@ FV_INLINE byte_vector tap_pairs(const byte_vector *gathered, int32_t channel, in
     return shuffle_blocks(gathered[0], first) | shuffle_blocks(gathered[1], second);
 }
 
-FV_INLINE void warp_inside(const uint8_t *source, ptrdiff_t stride, const struct warp_run *run,
-                           int32_t i, int32_t channels, uint8_t *target)
+FV_INLINE void warp_inside(const uint8_t *source, ptrdiff_t stride, const struct located *located,
+                           int32_t channels)
 {
-    const int32_t *offsets = run->offsets + i * INTS_PER_VECTOR;
+    const int32_t *offsets = located->offsets;
+    /* A slanted path through the source defeats the processor's own prefetching. */
+    __builtin_prefetch((const void *)((uintptr_t)source + offsets[0] + PREFETCH_ROWS * stride));
     const byte_vector upper[] = {gather_eights(source, offsets),
                                  gather_eights(source, offsets + 2)};
     const byte_vector lower[] = {gather_eights(source + stride, offsets),
                                  gather_eights(source + stride, offsets + 2)};
-    const int_vector weights = run->across[i] << 16 | (FV_TAP_ONE - run->across[i]);
+    const int_vector weights = located->across << 16 | (FV_TAP_ONE - located->across);
     int_vector pixels = {0};
 #pragma GCC unroll 3
     for (int32_t c = 0; c < channels; c++) {
         const int_vector top = weigh_short_pairs(tap_pairs(upper, c, channels), weights);
         const int_vector bottom = weigh_short_pairs(tap_pairs(lower, c, channels), weights);
-        const int_vector sum = (top << FV_TAP_BITS) + (bottom - top) * run->down[i];
+        const int_vector sum = (top << FV_TAP_BITS) + (bottom - top) * located->down;
         pixels |= (sum + (1 << (2 * FV_TAP_BITS - 1))) >> (2 * FV_TAP_BITS) << (8 * c);
     }
 
@@ -99,8 +104,8 @@ FV_INLINE void warp_inside(const uint8_t *source, ptrdiff_t stride, const struct
 #undef PACKED
     const byte_vector packed = shuffle_blocks((byte_vector)pixels, orders[channels - 1]);
     for (int32_t block = 0; block < BLOCKS_PER_VECTOR; block++)
-        memcpy(target + block * 4 * channels, (const uint8_t *)&packed + block * BLOCK_BYTES,
-               4 * channels);
+        memcpy(located->target + block * 4 * channels,
+               (const uint8_t *)&packed + block * BLOCK_BYTES, 4 * channels);
 }
 
 FV_INLINE void warp_rows(const struct fv_warp_job *job, int32_t begin, int32_t end,
@@ -110,19 +115,12 @@ FV_INLINE void warp_rows(const struct fv_warp_job *job, int32_t begin, int32_t e
     const ptrdiff_t stride = job->source.stride;
     const int32_t whole = job->target.width / INTS_PER_VECTOR * INTS_PER_VECTOR;
     for (int32_t y = begin; y < end; y++) {
-        uint8_t *target = fv_row(&job->target, y);
-        for (int32_t x = 0; x < whole;) {
-            const int32_t vectors = fv_min(whole - x, RUN_PIXELS) / INTS_PER_VECTOR;
-            struct warp_run run;
-            locate_run(job, x, y, vectors, channels, &run);
-            for (int32_t i = 0; i < vectors; i++, x += INTS_PER_VECTOR) {
-                if (run.places[i] == ALL_INSIDE)
-                    warp_inside(source, stride, &run, i, channels, target + x * channels);
-                else if (run.places[i] == ALL_OUTSIDE)
-                    memset(target + x * channels, job->pad, INTS_PER_VECTOR * channels);
-                else
-                    fv_warp_pixels(job, y, x, x + INTS_PER_VECTOR);
-            }
+        for (int32_t x = 0; x < whole; x += RUN_PIXELS) {
+            struct located run[RUN_PIXELS / INTS_PER_VECTOR];
+            const int32_t count =
+                locate_run(job, y, x, fv_min(x + RUN_PIXELS, whole), channels, run);
+            for (int32_t i = 0; i < count; i++)
+                warp_inside(source, stride, &run[i], channels);
         }
         fv_warp_pixels(job, y, whole, job->target.width);
     }

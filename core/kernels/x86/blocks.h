@@ -4,6 +4,7 @@
 
 #include "kernels/table/lanes.h"
 
+typedef uint8_t byte_block __attribute__((vector_size(16)));
 typedef int16_t short_vector __attribute__((vector_size(32)));
 typedef int32_t int_vector __attribute__((vector_size(32)));
 typedef float float_vector __attribute__((vector_size(32)));
@@ -17,6 +18,11 @@ FV_INLINE byte_vector load_blocks(const uint8_t *from, ptrdiff_t apart)
 FV_INLINE void store_blocks(uint8_t *to, ptrdiff_t apart, byte_vector bytes)
 {
     _mm256_storeu2_m128i((__m128i *)(to + apart), (__m128i *)to, (__m256i)bytes);
+}
+
+FV_INLINE int_vector load_as_ints(const uint8_t *from)
+{
+    return (int_vector)_mm256_cvtepu8_epi32(_mm_loadu_si64(from));
 }
 
 /* Fills block `b` with the eight bytes at `offsets[4 * b]` and those at `offsets[4 * b + 1]`.
@@ -37,11 +43,15 @@ FV_INLINE byte_vector shuffle_blocks(byte_vector bytes, const uint8_t *order)
         (__m256i)bytes, _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)order)));
 }
 
-/* The same for a single block, from memory to memory. */
-FV_INLINE void shuffle_in_memory(uint8_t *to, const uint8_t *from, const uint8_t *order)
+FV_INLINE byte_block shuffle_block(byte_block bytes, byte_block order)
 {
-    _mm_storeu_si128((__m128i *)to, _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)from),
-                                                     _mm_loadu_si128((const __m128i *)order)));
+    return (byte_block)_mm_shuffle_epi8((__m128i)bytes, (__m128i)order);
+}
+
+/* From `chosen` where a byte of `mask` is 255, and from `other` where it is 0. */
+FV_INLINE byte_vector choose_bytes(byte_vector mask, byte_vector chosen, byte_vector other)
+{
+    return (byte_vector)_mm256_blendv_epi8((__m256i)other, (__m256i)chosen, (__m256i)mask);
 }
 
 FV_INLINE byte_vector reverse_blocks(byte_vector bytes)
