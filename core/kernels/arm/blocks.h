@@ -43,9 +43,9 @@ FV_INLINE byte_block shuffle_block(byte_block bytes, byte_block order)
     return vqtbl1q_u8(bytes, order);
 }
 
-FV_INLINE byte_vector choose_bytes(byte_vector mask, byte_vector chosen, byte_vector other)
+FV_INLINE byte_vector shuffle_each_block(byte_vector bytes, byte_vector orders)
 {
-    return vbslq_u8(mask, chosen, other);
+    return vqtbl1q_u8(bytes, orders);
 }
 
 FV_INLINE byte_vector reverse_blocks(byte_vector bytes)

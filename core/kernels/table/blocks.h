@@ -30,6 +30,11 @@ FV_INLINE byte_block load_block(const uint8_t *from)
     return bytes;
 }
 
+FV_INLINE void store_block(uint8_t *to, byte_block bytes)
+{
+    memcpy(to, &bytes, sizeof bytes);
+}
+
 FV_INLINE int_vector each_int(int32_t value)
 {
     return (int_vector){0} + value;
@@ -69,19 +74,10 @@ FV_INLINE void load_channels(const uint8_t *from, byte_vector *channels)
     load_channels_apart(from, 3 * BLOCK_BYTES, channels);
 }
 
-/* Vector `part`, 0 to 2, of BYTE_LANES pixels with their first and third bytes swapped. It reads
- * two bytes to either side of the pixels. */
-FV_INLINE byte_vector load_swapped(const uint8_t *pixels, int32_t part)
+/* A hint that never faults, wherever it points. */
+FV_INLINE void prefetch(const uint8_t *base, ptrdiff_t offset)
 {
-#define FIRST(i, start) (((start) + (i)) % 3 == 0 ? 255 : 0)
-    static const uint8_t firsts[] = {EACH_BYTE(FIRST, 0), EACH_BYTE(FIRST, 16),
-                                     EACH_BYTE(FIRST, 32)};
-#undef FIRST
-    const int32_t at = part * BYTE_LANES;
-    const byte_vector first = load_bytes(firsts + at % 3),
-                      third = load_bytes(firsts + (at + 1) % 3);
-    return choose_bytes(first, load_bytes(pixels + at + 2),
-                        choose_bytes(third, load_bytes(pixels + at - 2), load_bytes(pixels + at)));
+    __builtin_prefetch((const void *)((uintptr_t)base + offset));
 }
 
 /* Transposes the square of `size`-byte elements, 1 or 2, that each block of the rows makes. */

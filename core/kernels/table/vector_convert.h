@@ -4,6 +4,7 @@
 
 #include "kernels/c/geometry.h"
 #include "kernels/table/vector_color.h"
+#include "kernels/table/vector_swap.h"
 
 /* An image's two rows and their chroma. Below an odd height, both rows are the last. */
 struct row_pair {
@@ -107,24 +108,6 @@ static void convert_to_yuv(struct row_pair source, struct row_pair target, int32
     }
 }
 
-static void swap_red_and_blue(struct row_pair source, struct row_pair target, int32_t width)
-{
-    for (int32_t row = 0; row < 2; row++) {
-        FOR_EACH_VECTOR (x, width, BYTE_LANES) {
-            const uint8_t *from = source.rows[row] + 3 * x;
-            uint8_t *to = target.rows[row] + 3 * x;
-            if (x > 0 && x < width - BYTE_LANES) {
-                for (int32_t part = 0; part < 3; part++)
-                    store_bytes(to + part * BYTE_LANES, load_swapped(from, part));
-            } else {
-                byte_vector channels[3];
-                load_channels(from, channels);
-                store_channels(to, channels[2], channels[1], channels[0]);
-            }
-        }
-    }
-}
-
 static void convert_rgb_to_gray(struct row_pair source, struct row_pair target, int32_t width)
 {
     for (int32_t row = 0; row < 2; row++) {
@@ -154,6 +137,11 @@ static void vector_convert(const void *data, int32_t begin, int32_t end)
         fv_convert_c(job, begin, end);
         return;
     }
+    if (job->source.planes[0].channels == 3 && job->target.planes[0].channels == 3) {
+        swap_rows(job->source.planes[0], job->target.planes[0], 2 * begin,
+                  fv_min(2 * end, job->source.info.height), false);
+        return;
+    }
     const struct fv_yuv_gains gains = fv_yuv_gains_of(&job->source.info);
     for (int32_t y = begin; y < end; y++) {
         const struct row_pair source = row_pair_of(&job->source, y);
@@ -169,10 +157,8 @@ static void vector_convert(const void *data, int32_t begin, int32_t end)
             convert_to_yuv(source, target, width);
         else if (target.format == FV_GRAY8)
             convert_rgb_to_gray(source, target, width);
-        else if (source.format == FV_GRAY8)
-            convert_gray_to_rgb(source, target, width);
         else
-            swap_red_and_blue(source, target, width);
+            convert_gray_to_rgb(source, target, width);
         if (width < job->source.info.width)
             fv_convert_square(job, width / 2, y);
     }

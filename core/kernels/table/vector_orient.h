@@ -2,7 +2,7 @@
 #define FOVEA_KERNELS_VECTOR_ORIENT_H
 
 #include "kernels/c/geometry.h"
-#include "kernels/table/blocks.h"
+#include "kernels/table/vector_swap.h"
 
 FV_INLINE fv_plane upside_down(const fv_plane *plane)
 {
@@ -10,39 +10,8 @@ FV_INLINE fv_plane upside_down(const fv_plane *plane)
                       plane->channels};
 }
 
-/* Of elements of `size` bytes, 1 or 2. */
-FV_INLINE byte_vector reverse(byte_vector bytes, int32_t size)
-{
-#define MIRRORED(i, size) (BLOCK_BYTES - (size) - (i) + 2 * ((i) % (size)))
-    static const uint8_t orders[2][BLOCK_BYTES] = {{EACH_BYTE(MIRRORED, 1)},
-                                                   {EACH_BYTE(MIRRORED, 2)}};
-#undef MIRRORED
-    return reverse_blocks(shuffle_blocks(bytes, orders[size - 1]));
-}
-
-/* Reversing the bytes of a row also reverses those of each pixel, which load_swapped() undoes. */
-static void mirror_triples(const uint8_t *source, uint8_t *target, int32_t width)
-{
-    FOR_EACH_VECTOR (x, width, BYTE_LANES) {
-        const uint8_t *from = source + 3 * (width - BYTE_LANES - x);
-        uint8_t *to = target + 3 * x;
-        if (x > 0 && x < width - BYTE_LANES) {
-            for (int32_t part = 0; part < 3; part++)
-                store_bytes(to + part * BYTE_LANES, reverse(load_swapped(from, 2 - part), 1));
-        } else {
-            byte_vector parts[3];
-            load_channels(from, parts);
-            store_channels(to, reverse(parts[0], 1), reverse(parts[1], 1), reverse(parts[2], 1));
-        }
-    }
-}
-
 static void mirror_row(const uint8_t *source, uint8_t *target, int32_t width, int32_t channels)
 {
-    if (channels == 3) {
-        mirror_triples(source, target, width);
-        return;
-    }
     const int32_t length = width * channels;
     FOR_EACH_VECTOR (i, length, BYTE_LANES)
         store_bytes(target + i, reverse(load_bytes(source + length - BYTE_LANES - i), channels));
@@ -109,6 +78,10 @@ static void transpose_and_flip(const struct fv_orient_job *job, int32_t begin, i
 static void flip_rows(const struct fv_orient_job *job, int32_t begin, int32_t end)
 {
     const fv_plane source = job->orientation & FV_FLIP_Y ? upside_down(&job->source) : job->source;
+    if (job->orientation & FV_FLIP_X && source.channels == 3) {
+        swap_rows(source, job->target, begin, end, true);
+        return;
+    }
     for (int32_t y = begin; y < end; y++) {
         uint8_t *target = fv_row(&job->target, y);
         if (job->orientation & FV_FLIP_X)

@@ -10,6 +10,8 @@
 
 enum {
     MOST_PICKED_ROWS = 4,
+    /* Enough room in a plan for each pixel of a target row. */
+    PICK_STEPS_PER_PIXEL = 2,
 };
 
 struct pick_step {
@@ -21,28 +23,60 @@ struct pick_plan {
     const struct pick_step *steps;
     int32_t step_count;
     int32_t length; /* of a row, in bytes */
+    bool sparse;    /* a step finds half a block or less, so each two share a store */
 };
 
-/* Plans to pick the `count` bytes at `wanted`. `steps` needs room for one for each run of bytes
- * that are sure to lie within 16 of each other, such as a pixel's. */
+/* Has `step` take the bytes wanted from `first` on, as far as `most` and one load allow. Returns
+ * where it stopped. */
+static inline int32_t plan_step(struct pick_step *step, const int32_t *wanted, int32_t first,
+                                int32_t most, int32_t length)
+{
+    int32_t low = length, high = 0, end = first;
+    for (; end < most; end++) {
+        high = fv_max(high, wanted[end]);
+        if (high - fv_min(low, wanted[end]) >= BLOCK_BYTES)
+            break;
+        low = fv_min(low, wanted[end]);
+    }
+    step->from = fv_max(fv_min(low, length - BLOCK_BYTES), 0);
+    memset(step->order, NO_BYTE, BLOCK_BYTES);
+    for (int32_t i = first; i < end; i++)
+        step->order[i - step->to] = (uint8_t)(wanted[i] - step->from);
+    return end;
+}
+
+/* Plans to pick the `count` bytes at `wanted` from rows of `length`. */
 static inline struct pick_plan plan_picks(const int32_t *wanted, int32_t count, int32_t length,
                                           struct pick_step *steps)
 {
+    const bool sparse = wanted[count - 1] - wanted[0] > count * 7 / 4;
     struct pick_step *step = steps;
-    for (int32_t first = 0, end; first < count; first = end, step++) {
-        int32_t low = wanted[first], high = low;
-        for (end = first + 1; end < fv_min(count, first + BLOCK_BYTES); end++) {
-            high = fv_max(high, wanted[end]);
-            if (high - fv_min(low, wanted[end]) >= BLOCK_BYTES)
-                break;
-            low = fv_min(low, wanted[end]);
+    for (int32_t done = 0; done < count;) {
+        const int32_t to = done;
+        for (int32_t i = 0; i < (sparse ? 2 : 1); i++, step++) {
+            step->to = to;
+            done = plan_step(step, wanted, done, fv_min(count, to + BLOCK_BYTES), length);
         }
-        *step =
-            (struct pick_step){.from = fv_max(fv_min(low, length - BLOCK_BYTES), 0), .to = first};
-        for (int32_t i = first; i < end; i++)
-            step->order[i - first] = (uint8_t)(wanted[i] - step->from);
     }
-    return (struct pick_plan){steps, (int32_t)(step - steps), length};
+    return (struct pick_plan){steps, (int32_t)(step - steps), length, sparse};
+}
+
+FV_INLINE void run_steps(const struct pick_plan *plan, int32_t together, int32_t count,
+                         const uint8_t *const *from, uint8_t *const *to)
+{
+    const struct pick_step *end = plan->steps + plan->step_count;
+#pragma GCC unroll 2
+    for (const struct pick_step *step = plan->steps; step < end; step += together) {
+        const ptrdiff_t target = step->to;
+        byte_block bytes[MOST_PICKED_ROWS] = {{0}};
+        for (int32_t k = 0; k < together; k++) {
+            for (int32_t i = 0; i < count; i++)
+                bytes[i] |=
+                    shuffle_block(load_block(from[i] + step[k].from), load_block(step[k].order));
+        }
+        for (int32_t i = 0; i < count; i++)
+            store_block(to[i] + target, bytes[i]);
+    }
 }
 
 /* From `count` rows at once, which share the reading of the plan. Each result may run 15 bytes past
@@ -57,16 +91,10 @@ FV_INLINE void pick(const struct pick_plan *plan, int32_t count, uint8_t *const 
             plan->length < BLOCK_BYTES ? memcpy(short_rows[i], rows[i], plan->length) : rows[i];
         to[i] = picked[i];
     }
-    const struct pick_step *end = plan->steps + plan->step_count;
-#pragma GCC unroll 2
-    for (const struct pick_step *next = plan->steps; next < end; next++) {
-        const ptrdiff_t source = next->from, target = next->to;
-        const byte_block order = load_block(next->order);
-        for (int32_t i = 0; i < count; i++) {
-            const byte_block bytes = shuffle_block(load_block(from[i] + source), order);
-            memcpy(to[i] + target, &bytes, sizeof bytes);
-        }
-    }
+    if (plan->sparse)
+        run_steps(plan, 2, count, from, to);
+    else
+        run_steps(plan, 1, count, from, to);
 }
 
 #endif

@@ -49,7 +49,7 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
     const size_t sizes[] = {
         [COLUMNS] = 2 * width * sizeof(int32_t),
         [WANTED] = 6 * width * sizeof(int32_t),
-        [STEPS] = 2 * width * sizeof(struct pick_step),
+        [STEPS] = 2 * width * PICK_STEPS_PER_PIXEL * sizeof(struct pick_step),
         [PIXEL_TAPS] = 2 * 6 * pitch,
         [CHROMA_TAPS] = 4 * 2 * pitch,
         [WEIGHTS] = width * sizeof(int16_t),
@@ -80,7 +80,8 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
     struct pick_step *steps = arrays[STEPS];
     work.pixel_plan = plan_taps(job, columns, &planes[0], 0, arrays[WANTED], steps);
     if (fv_has_chroma(job->source.info.format))
-        work.chroma_plan = plan_taps(job, columns, &planes[1], 1, arrays[WANTED], steps + width);
+        work.chroma_plan = plan_taps(job, columns, &planes[1], 1, arrays[WANTED],
+                                     steps + work.pixel_plan.step_count);
     return work;
 }
 

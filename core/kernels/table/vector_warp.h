@@ -83,7 +83,7 @@ FV_INLINE void warp_inside(const uint8_t *source, ptrdiff_t stride, const struct
 {
     const int32_t *offsets = located->offsets;
     /* A slanted path through the source defeats the processor's own prefetching. */
-    __builtin_prefetch((const void *)((uintptr_t)source + offsets[0] + PREFETCH_ROWS * stride));
+    prefetch(source, offsets[0] + PREFETCH_ROWS * stride);
     const byte_vector upper[] = {gather_eights(source, offsets),
                                  gather_eights(source, offsets + 2)};
     const byte_vector lower[] = {gather_eights(source + stride, offsets),

@@ -48,10 +48,10 @@ FV_INLINE byte_block shuffle_block(byte_block bytes, byte_block order)
     return (byte_block)_mm_shuffle_epi8((__m128i)bytes, (__m128i)order);
 }
 
-/* From `chosen` where a byte of `mask` is 255, and from `other` where it is 0. */
-FV_INLINE byte_vector choose_bytes(byte_vector mask, byte_vector chosen, byte_vector other)
+/* The same with an order for each block. */
+FV_INLINE byte_vector shuffle_each_block(byte_vector bytes, byte_vector orders)
 {
-    return (byte_vector)_mm256_blendv_epi8((__m256i)other, (__m256i)chosen, (__m256i)mask);
+    return (byte_vector)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)orders);
 }
 
 FV_INLINE byte_vector reverse_blocks(byte_vector bytes)
