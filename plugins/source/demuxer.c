@@ -33,15 +33,12 @@ static void start_waiting(struct demuxer *self)
     self->deadline = g_get_monotonic_time() + (int64_t)(self->timeout * G_USEC_PER_SEC);
 }
 
-static bool timed_out(const struct demuxer *self)
-{
-    return self->timeout > 0 && g_get_monotonic_time() >= self->deadline;
-}
-
+/* A timeout is final, because the interrupted call may still give a packet that it had held. */
 static int should_give_up(void *data)
 {
-    const struct demuxer *self = data;
-    return fv_node_stopping(self->node) || timed_out(self);
+    struct demuxer *self = data;
+    self->timed_out |= self->timeout > 0 && g_get_monotonic_time() >= self->deadline;
+    return self->timed_out || fv_node_stopping(self->node);
 }
 
 /* FFmpeg's own code for an interrupted call is arbitrary, so the clock and the node come first. */
@@ -49,7 +46,7 @@ static fv_status explain(const struct demuxer *self, const char *action, int err
 {
     if (fv_node_stopping(self->node))
         return FV_END;
-    if (timed_out(self))
+    if (self->timed_out)
         return fv_fail(FV_FAILED, "%s sent no video for %g seconds; check it, or raise `timeout`",
                        self->uri, self->timeout);
     if (error == AVERROR_INVALIDDATA || error == AVERROR_EOF)

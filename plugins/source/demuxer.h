@@ -12,6 +12,7 @@ struct demuxer {
     AVFormatContext *format;
     AVStream *stream;
     bool live;
+    bool timed_out;
     bool cut_short;   /* the input ended in the middle of a packet */
     double timeout;   /* seconds that a remote source or a device may stay silent; 0 for a file */
     int64_t deadline; /* of the call in progress, on GLib's monotonic clock */
