@@ -1,6 +1,6 @@
 """tools/detr_to_onnx.py on seeded weights, against DETR as its paper describes it, in NumPy."""
 
-import subprocess
+import runpy
 import sys
 
 import numpy as np
@@ -112,12 +112,18 @@ class Reference:
         return logits, 1 / (1 + np.exp(-self.linear(x, "bbox_predictor.layers.2", 4)))
 
 
-def convert(*arguments):
-    command = [sys.executable, ROOT / "tools/detr_to_onnx.py", *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+@pytest.fixture
+def convert(monkeypatch):
+    """Runs the tool in this process, which has paid for importing onnx already."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["detr_to_onnx.py", *map(str, arguments)])
+        runpy.run_path(str(ROOT / "tools/detr_to_onnx.py"), run_name="__main__")
+
+    return run
 
 
-def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
+def test_graph_computes_detr_at_any_batch_and_size(tmp_path, convert):
     reference = Reference()
     batches = [
         reference.random.normal(size=shape).astype(np.float32)
@@ -126,7 +132,7 @@ def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
     expected = [[reference.run(picture) for picture in batch] for batch in batches]
     save_file(reference.weights, tmp_path / "weights")
     path = tmp_path / "models/detr.onnx"
-    assert convert(tmp_path / "weights", path).stderr == ""
+    convert(tmp_path / "weights", path)
     assert list(path.parent.iterdir()) == [path]
 
     model = onnx.load(path)
@@ -144,10 +150,9 @@ def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
     ("name", "message"),
     [("missing", "can't read"), ("cut", "download it again"), ("other", "does not hold")],
 )
-def test_wrong_weights_are_explained_and_write_nothing(tmp_path, name, message):
+def test_wrong_weights_are_explained_and_write_nothing(tmp_path, convert, name, message):
     save_file({"other": np.zeros(100, np.float32)}, tmp_path / "other")
     (tmp_path / "cut").write_bytes((tmp_path / "other").read_bytes()[:-50])
-    done = convert(tmp_path / name, tmp_path / "out.onnx")
-    assert done.returncode == 1
-    assert message in done.stderr
+    with pytest.raises(SystemExit, match=message):
+        convert(tmp_path / name, tmp_path / "out.onnx")
     assert not (tmp_path / "out.onnx").exists()
