@@ -77,6 +77,26 @@ def fused(frame, to_bgr):
     return lambda: check(lib.fv_image_to_tensor(frame.image, options, address)), opencv
 
 
+def fused_and_normalised(frame):
+    """YOLOv8's input: 640x640 float RGB planes from 0 to 1, letterboxed in the centre."""
+    tensor = np.empty((1, 3, 640, 640), np.float32)
+    options = geometry.TensorOptions(
+        width=640, height=640, target=(0, 140, 640, 360), pad=(114, 114, 114), std=(255, 255, 255)
+    )
+    address = c.c_void_p(tensor.ctypes.data)
+    rgb = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+    small, padded = np.empty((360, 640, 3), np.uint8), np.empty((640, 640, 3), np.uint8)
+    scaling = cv2.dnn.Image2BlobParams(scalefactor=(1 / 255,) * 3)
+
+    def opencv():
+        cv2.cvtColor(frame.whole, cv2.COLOR_YUV2RGB_I420, dst=rgb)
+        cv2.resize(rgb, (640, 360), dst=small)
+        cv2.copyMakeBorder(small, 140, 140, 0, 0, cv2.BORDER_CONSTANT, padded, (114, 114, 114))
+        cv2.dnn.blobFromImageWithParams(padded, tensor, scaling)
+
+    return lambda: check(lib.fv_image_to_tensor(frame.image, options, address)), opencv
+
+
 def resize(frame, width, height, method):
     def resize_plane(plane, dst=None):
         size = (width * plane.shape[1] // WIDTH, height * plane.shape[0] // HEIGHT)
@@ -123,6 +143,7 @@ def cases():
     yield "fused pass", *fused(i420, cv2.COLOR_YUV2BGR_I420)
     yield "fused pass from NV12", *fused(nv12, cv2.COLOR_YUV2BGR_NV12)
     yield "fused pass from BGR", *fused(bgr, None)
+    yield "fused pass to 640x640, normalised", *fused_and_normalised(i420)
 
     for frame in gray, bgr, i420:
         yield f"resize {frame.name} to 720p", *resize(frame, 1280, 720, BILINEAR)

@@ -10,8 +10,9 @@
 
 enum {
     MOST_PICKED_ROWS = 4,
-    /* Enough room in a plan for each pixel of a target row. */
-    PICK_STEPS_PER_PIXEL = 2,
+    /* Stores are the bottleneck, so this many steps may share one. They get through at least a
+     * pixel, which makes this also the room that a plan needs for each. */
+    MOST_STEPS_TOGETHER = 3,
 };
 
 struct pick_step {
@@ -22,8 +23,8 @@ struct pick_step {
 struct pick_plan {
     const struct pick_step *steps;
     int32_t step_count;
-    int32_t length; /* of a row, in bytes */
-    bool sparse;    /* a step finds half a block or less, so each two share a store */
+    int32_t length;   /* of a row, in bytes */
+    int32_t together; /* steps to each store */
 };
 
 /* Has `step` take the bytes wanted from `first` on, as far as `most` and one load allow. Returns
@@ -49,16 +50,17 @@ static inline int32_t plan_step(struct pick_step *step, const int32_t *wanted, i
 static inline struct pick_plan plan_picks(const int32_t *wanted, int32_t count, int32_t length,
                                           struct pick_step *steps)
 {
-    const bool sparse = wanted[count - 1] - wanted[0] > count * 7 / 4;
+    const int32_t spread = wanted[count - 1] - wanted[0];
+    const int32_t together = fv_clamp((spread + count * 3 / 4) / count, 1, MOST_STEPS_TOGETHER);
     struct pick_step *step = steps;
     for (int32_t done = 0; done < count;) {
         const int32_t to = done;
-        for (int32_t i = 0; i < (sparse ? 2 : 1); i++, step++) {
+        for (int32_t i = 0; i < together; i++, step++) {
             step->to = to;
             done = plan_step(step, wanted, done, fv_min(count, to + BLOCK_BYTES), length);
         }
     }
-    return (struct pick_plan){steps, (int32_t)(step - steps), length, sparse};
+    return (struct pick_plan){steps, (int32_t)(step - steps), length, together};
 }
 
 FV_INLINE void run_steps(const struct pick_plan *plan, int32_t together, int32_t count,
@@ -91,10 +93,12 @@ FV_INLINE void pick(const struct pick_plan *plan, int32_t count, uint8_t *const 
             plan->length < BLOCK_BYTES ? memcpy(short_rows[i], rows[i], plan->length) : rows[i];
         to[i] = picked[i];
     }
-    if (plan->sparse)
+    if (plan->together == 1)
+        run_steps(plan, 1, count, from, to);
+    else if (plan->together == 2)
         run_steps(plan, 2, count, from, to);
     else
-        run_steps(plan, 1, count, from, to);
+        run_steps(plan, MOST_STEPS_TOGETHER, count, from, to);
 }
 
 #endif

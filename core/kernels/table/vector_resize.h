@@ -28,7 +28,7 @@ static struct resize_work prepare_resize_work(const struct fv_resize_job *job)
     };
     const size_t sizes[] = {
         [WANTED] = 2 * length * sizeof(int32_t),
-        [STEPS] = width * PICK_STEPS_PER_PIXEL * sizeof(struct pick_step),
+        [STEPS] = width * MOST_STEPS_TOGETHER * sizeof(struct pick_step),
         [PICKED] = 2 * length,
         [ALSO_PICKED] = 2 * length,
         [WEIGHTS] = length * sizeof(int16_t),

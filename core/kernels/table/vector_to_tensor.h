@@ -49,7 +49,7 @@ static struct tensor_work prepare_tensor_work(const struct fv_to_tensor_job *job
     const size_t sizes[] = {
         [COLUMNS] = 2 * width * sizeof(int32_t),
         [WANTED] = 6 * width * sizeof(int32_t),
-        [STEPS] = 2 * width * PICK_STEPS_PER_PIXEL * sizeof(struct pick_step),
+        [STEPS] = 2 * width * MOST_STEPS_TOGETHER * sizeof(struct pick_step),
         [PIXEL_TAPS] = 2 * 6 * pitch,
         [CHROMA_TAPS] = 4 * 2 * pitch,
         [WEIGHTS] = width * sizeof(int16_t),
