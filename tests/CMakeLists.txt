@@ -14,3 +14,36 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE fovea_core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Plugins as a user would build them, for the tests of the stream manager and of the checker.
+file(GLOB probe_sources CONFIGURE_DEPENDS plugins/*.c)
+add_library(probes MODULE ${probe_sources})
+target_link_libraries(probes PRIVATE fovea)
+set_target_properties(probes PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test)
+
+# These use the shared library and its public headers alone, as an application does.
+file(GLOB application_tests CONFIGURE_DEPENDS api/test_*.c)
+foreach(source ${application_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fovea PkgConfig::CMOCKA PkgConfig::GLIB)
+  add_test(NAME ${name} COMMAND ${name})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT FOVEA_PLUGIN_PATH=$<TARGET_FILE:probes>
+               LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp':print_suppressions=0)
+endforeach()
+
+set(FOVEA_PYTHON ${PROJECT_SOURCE_DIR}/build/venv/bin/python
+    CACHE FILEPATH "A Python with the packages of tests/requirements.txt")
+foreach(suite ops e2e)
+  add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q tests/${suite}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_property(TEST ${suite} PROPERTY ENVIRONMENT FOVEA_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+if(FOVEA_SANITIZE)
+  # Python loads the library itself here, so ASan must come first; the leaks would be Python's.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(TEST ops APPEND PROPERTY ENVIRONMENT
+               LD_PRELOAD=${asan}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
+endif()

@@ -51,10 +51,12 @@ static const fv_property properties[] = {
 static fv_status parse(const fv_node *node, const struct gst *self, GstElement **pipeline)
 {
     FV_TRY(fv_gstreamer_start());
-    /* An element such as decodebin has an output only once it runs, so end with one that has. */
-    const bool is_source = node->step->input_count == 0;
+    /* Caps need an element after them, and one such as decodebin has no output until it runs. */
+    const bool needs_tail =
+        node->step->input_count == 0 ||
+        g_regex_match_simple("(?<!\\\\)!\\s*[\\w-]+/[^!]*$", self->launch, G_REGEX_RAW, 0);
     g_autofree char *launch =
-        g_strconcat(self->launch, is_source ? " ! identity name=" TAIL : "", NULL);
+        g_strconcat(self->launch, needs_tail ? " ! identity name=" TAIL : "", NULL);
     g_autoptr(GError) error = NULL;
     GstElement *parsed = gst_parse_launch_full(launch, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (!parsed) {
@@ -98,11 +100,13 @@ static GstBusSyncReply on_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message
         g_autoptr(GError) error = NULL;
         g_autofree char *detail = NULL;
         gst_message_parse_error(message, &error, &detail);
-        const bool mismatch = detail && strstr(detail, "not-negotiated");
-        self->error = g_strdup_printf("%s: %s", GST_MESSAGE_SRC_NAME(message),
-                                      mismatch ? "the elements agree on no format; put "
-                                                 "videoconvert or videoscale between them"
-                                               : error->message);
+        /* The detail's first line is a place in GStreamer's source. */
+        const char *cause = detail && strchr(detail, '\n') ? strchr(detail, '\n') + 1 : "";
+        self->error = g_strdup_printf("%s: %s %s", GST_MESSAGE_SRC_NAME(message), error->message,
+                                      strstr(cause, "not-negotiated")
+                                          ? "The elements agree on no format; put "
+                                            "videoconvert or videoscale between them"
+                                          : cause);
     }
     self->ended |= GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS;
     g_cond_broadcast(&self->changed);

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from support import BUILD
 
 FOVEA = BUILD / "bin" / "fovea"
+PROBES = BUILD / "lib" / "test" / "probes.so"  # the plugins of tests/plugins
 
 
 @dataclass

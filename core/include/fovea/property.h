@@ -51,9 +51,9 @@ typedef struct fv_map {
 
 typedef struct fv_property {
     const char *name;
-    fv_property_type type;
-    size_t offset;
     const char *help;
+    size_t offset;
+    fv_property_type type;
     bool required;
     double initial; /* the default of a bool, number or duration; of a choice, its index */
     const char *initial_text;   /* the default of text; of a list or a map, as YAML */

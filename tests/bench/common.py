@@ -1,0 +1,32 @@
+"""What the benchmarks that run the command share."""
+
+import json
+import os
+import subprocess
+import sys
+
+from support import BUILD, DATA
+
+FOVEA = BUILD / "bin" / "fovea"
+FOLDER = BUILD / "bench"
+MODEL_PATH = f"{os.environ.get('FOVEA_MODEL_PATH', '')}:{DATA / 'models'}"
+ENVIRONMENT = os.environ | {"FOVEA_MODEL_PATH": MODEL_PATH}
+
+
+def output_of(*command):
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def write_pipeline(name, steps):
+    FOLDER.mkdir(exist_ok=True)
+    path = FOLDER / f"{name}.pipeline"
+    path.write_text(json.dumps({"streams": {name: steps}}, default=str))
+    return path
+
+
+def require_data():
+    if not DATA.is_dir():
+        sys.exit("This benchmark needs the labelled pictures: set FOVEA_TEST_DATA.")

@@ -1,0 +1,185 @@
+"""`fovea check`: every mistake at once, each with its place and a mend."""
+
+import re
+
+import pytest
+from command import PROBES, fovea
+
+from support import BUILD, ROOT
+
+
+def problems(folder, text, *arguments):
+    path = folder / "x.pipeline"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    outcome = fovea("check", path.name, *arguments, cwd=folder, expect=2)
+    assert outcome.out == ""
+    return outcome.err.splitlines()
+
+
+def place_of(text, word):
+    """Where `word` first stands, as an editor counts."""
+    before = text[: text.index(word)].split("\n")
+    return f"x.pipeline:{len(before)}:{len(before[-1]) + 1}: error: "
+
+
+MISTAKES = """\
+version: 1
+streams:
+  street:
+    - decode: {uri: street.mp4}
+    - equalise
+    - resize: {widht: 960}
+    - boxes
+    - infer: {model: yolox-nano}
+    - boxes: {labels: [car, persn], min_score: 40}
+    - mean_filter: {name: first, from: second}
+    - mean_filter: {name: second}
+    - infer: {model: gone.onnx}
+"""
+
+
+def test_one_run_reports_every_mistake_in_order(tmp_path):
+    expected = [
+        ("equalise", "did you mean 'equalize'?"),
+        ("widht", "did you mean 'width'?"),
+        ("boxes", "put 'infer' before it"),
+        ("persn", "did you mean 'person'?"),
+        ("40", "it must be a number from 0 to 1"),
+        ("second", "first -> second -> first; make 'first' read from a step before it"),
+        ("gone.onnx", "there is no file 'gone.onnx'; correct the path"),
+    ]
+    lines = problems(tmp_path, MISTAKES)
+    assert len(lines) == len(expected), lines
+    for line, (word, mend) in zip(lines, expected, strict=True):
+        assert line.startswith(place_of(MISTAKES, word)) and mend in line
+
+
+def test_run_starts_nothing_in_a_wrong_file(tmp_path):
+    (tmp_path / "x.pipeline").write_text(MISTAKES + "    - write_json: {path: out.jsonl}\n")
+    fovea("run", "x.pipeline", cwd=tmp_path, expect=2)
+    assert not (tmp_path / "out.jsonl").exists()
+
+
+def stream(*steps):
+    return "streams:\n  s:\n    - decode: {uri: in.mp4}\n" + "".join(f"    - {s}\n" for s in steps)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "mend"),
+    [
+        (stream("infer: {model: yolox_nan}"), "yolox_nan", "did you mean 'yolox-nano'?"),
+        (stream("infer: {model: detr-resnet-50}"), "detr", "run: ./dev model detr-resnet-50"),
+        (stream("infer"), "infer", "'infer' needs 'model'"),
+        (stream("infer: yolox-nano"), "yolox", "as in 'infer: {model: ...}'"),
+        (stream("infer: {model: face-mask}", "boxes: {labels: person}"), "person", "no_mask, mask"),
+        (stream("infer: {model: yolox-nano, input: {fit: crop}}"), "crop", "stretch, letterbox"),
+        (stream("infer: {model: yolox-nano, output: {decoder: yolo}}"), "yolo}", "'yolox'?"),
+        (stream("resize: {width:960}"), "width", "put a space after the colon"),
+        (stream("resize: {width: 1, width: 2}"), "width: 2", "given twice"),
+        (stream("resize: {width: 9.5}"), "9.5", "a whole number"),
+        (stream("resize:\n      width: 9"), "width", "indent it further"),
+        (stream("equalize: {from: nowhere}"), "nowhere", "has no step 'nowhere'"),
+        (stream("equalize", "equalize", "output: {from: equalize }"), "equalize }", "a 'name'"),
+        (stream("equalize: {name: a}", "equalize: {name: a }"), "a }", "also named 'a'"),
+        (stream("equalize: {enabled: flase}"), "flase", "true, false or a param"),
+        (stream("equalize: {device: gpu}"), "gpu", "auto, cpu, cuda"),
+        (stream("equalize: {when: enter}"), "enter", "needs events"),
+        (stream("decode: {uri: other.mp4 }"), "decode: {uri: o", "a stream has one"),
+        (stream("output", "output: {queue: 1}"), "output: {", "has one 'output'"),
+        (stream('write_json: {path: "${outt}"}'), '"${outt}', "declare it under 'params'"),
+        (stream('write_json: {path: "${env:FOVEA_UNSET}"}'), '"${env', "export FOVEA_UNSET"),
+        (stream('write_json: {path: "{frames}.json"}'), '"{frames', "did you mean '{frame}'?"),
+        (stream('write_json: {path: "C:\\new"}'), '"C:', "single quotes"),
+        (stream("write_json: {path: x.pipeline}"), "x.pipe", "also an input"),
+        (stream("write_json: {path: a}", "write_json: {path: ./a}"), "./a", "also written on line"),
+        (stream("write_json: {path: ${out}}"), "{out", "put quotes around"),
+        (stream("write_json:\n        path: -"), "-\n", 'quotes around a lone "-"'),
+        (stream("gst: {launch: no_such_element}"), "no_such", "no_such_element"),
+        (stream("equalize") + "---\nstreams: {}\n", "---", "a second document"),
+        ("streams:\n\ts: []\n", "\t", "indent with spaces"),
+        ("streams: {s: [equalize]}", "equalize", "put 'decode' or 'input' before"),
+        ("version: 2\n" + stream(), "2", "only 'version: 1'"),
+        ("param: {}\n" + stream(), "param", "did you mean 'params'?"),
+        ("plugins: [gone.so]\n" + stream(), "gone.so", "cannot load 'gone.so'"),
+        ("streams: &a [*a]", "*a", "no anchor '&a'"),
+        (
+            "params: {a: '${a}'}\n" + stream("resize: {width: '${a}' }"),
+            "'${a}'}",
+            "by way of itself",
+        ),
+    ],
+)
+def test_a_mistake_has_its_place_and_its_mend(tmp_path, text, word, mend):
+    [line] = problems(tmp_path, text)
+    assert line.startswith(place_of(text, word)) and mend in line
+
+
+def test_a_library_that_is_no_plugin_is_named(tmp_path):
+    [line] = problems(tmp_path, f"plugins: ['{BUILD}/lib/libfovea.so']\n" + stream())
+    assert "not a Fovea plugin" in line
+
+
+def test_copies_of_a_stream_report_a_mistake_once_and_may_not_share_an_output(tmp_path):
+    text = """streams:
+  s:
+    each: {a: {}, b: {}}
+    steps: [{decode: {uri: x}}, equalise, {write_json: {path: out.jsonl}}]"""
+    misspelt, shared = problems(tmp_path, text)
+    assert "equalize" in misspelt
+    assert "also written by stream 'a'; put ${stream} in the path" in shared
+
+
+def test_an_output_may_not_be_an_input_by_any_path(tmp_path):
+    (tmp_path / "in.mp4").write_text("precious")
+    (tmp_path / "link.jsonl").symlink_to("in.mp4")
+    [line] = problems(tmp_path, stream("write_json: {path: link.jsonl}"))
+    assert "also an input" in line
+
+
+def test_wrong_settings_and_unused_inputs_are_refused(tmp_path):
+    text = "params: {video: ''}\n" + stream()
+    assert problems(tmp_path, text, "--set", "vidoe=x") == [
+        "--set: error: the file has no param 'vidoe'; did you mean 'video'?"
+    ]
+    assert "would be ignored" in problems(tmp_path, text, "clip.mp4")[0]
+
+
+def laughs(quote):
+    rows = ["params:", "  p0: &p0 [x, x, x, x, x, x, x, x, x]"]
+    rows += [f"  p{i}: &p{i} [{', '.join([quote(i - 1)] * 9)}]" for i in range(1, 12)]
+    return "\n".join(rows) + "\n" + stream('draw: {image: "${p11}"}')
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        (laughs(lambda i: f"*p{i}"), "more than 200000 values"),
+        (laughs(lambda i: f'"${{p{i}}}"'), "past 128 MiB"),
+        ("[" * 40000, "nested more than 32 deep"),
+        ("#" * (2**20 + 1), "limit of 1 MiB"),
+        (stream(*["equalize"] * 256), "at most 256 steps"),
+        (b"streams:\n  caf\xe9: []\n", r":2:\d+: error: .*save the file as UTF-8"),
+    ],
+    ids=["aliases", "params", "depth", "size", "steps", "encoding"],
+)
+def test_input_past_a_limit_is_refused(tmp_path, text, limit):
+    assert re.search(limit, "\n".join(problems(tmp_path, text)))
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted([*ROOT.glob("pipelines/*.pipeline"), *ROOT.glob("samples/*/*.pipeline")]),
+    ids=lambda path: path.stem,
+)
+def test_the_bundled_pipelines_are_sound(path):
+    assert fovea("check", path).err.startswith("no errors")
+
+
+def test_passwords_are_shown_nowhere(tmp_path):
+    text = f"""plugins: ['{PROBES}']
+streams:
+  s: [counter, echo: {{secret: hunter2, path: "rtsp://admin:p@ss/w0rd@camera/live"}}]"""
+    (tmp_path / "x.pipeline").write_text(text)
+    graph, run = (fovea(command, "x.pipeline", cwd=tmp_path) for command in ("graph", "run"))
+    assert "rtsp://admin:***@camera/live" in graph.out and "the secret is ***" in run.err
+    assert not re.search("hunter2|w0rd", graph.out + run.err)

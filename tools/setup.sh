@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# For ./dev: installing what is missing, on Debian and Ubuntu.
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+fail() {
+    printf './dev: %s\n' "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+refresh_package_lists() {
+    [[ -n ${lists_refreshed:-} ]] || as_root apt-get update -qq >&2
+    lists_refreshed=yes
+}
+
+need_packages() {
+    # Elsewhere the user installs them, and CMake names any that is missing.
+    command -v apt-get >/dev/null || return 0
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    refresh_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_libraries [FURTHER PACKAGE...]
+need_libraries() {
+    local curl=(libcurl4-openssl-dev)
+    # Its flavours conflict, so keep one that is already there.
+    if pkg-config --exists libcurl 2>/dev/null; then curl=(); fi
+    need_packages build-essential cmake ninja-build pkg-config curl ca-certificates "${curl[@]}" \
+        libglib2.0-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
+        gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
+        libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev "$@"
+}
+
+system_has_onnxruntime() {
+    local headers version
+    headers=$(find /usr/include /usr/local/include -maxdepth 4 -name onnxruntime_c_api.h)
+    version=$(xargs -r sed -n 's/^#define ORT_API_VERSION //p' <<<"$headers" | head -n 1)
+    ((${version:-0} >= 20))
+}
+
+onnxruntime_from_conda() {
+    local client
+    client=$(command -v micromamba mamba conda | head -n 1) || true
+    [[ -n $client ]] || return 1
+    say "Installing ONNX Runtime from conda-forge into $1"
+    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
+    "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge \
+        'onnxruntime-cpp=1.20.1=*cpu' >&2
+}
+
+onnxruntime_from_microsoft() {
+    local release=https://github.com/microsoft/onnxruntime/releases/download/v1.24.2
+    local sha256=43725474ba5663642e17684717946693850e2005efbd724ac72da278fead25e6
+    local archive=build/onnxruntime-linux-x64-1.24.2.tgz
+    [[ $(uname -m) == x86_64 ]] || return 1
+    say "Installing Microsoft's release of ONNX Runtime into $1"
+    curl -fL --connect-timeout 10 --progress-bar -o "$archive" "$release/${archive#build/}" &&
+        sha256sum --check --quiet <<<"$sha256  $archive" &&
+        mkdir -p "$1" && tar -xzf "$archive" -C "$1" --strip-components 1 && rm "$archive"
+}
+
+need_onnxruntime() {
+    local folder=build/onnxruntime
+    if [[ -e $folder/lib/libonnxruntime.so ]] || system_has_onnxruntime; then return; fi
+    if apt-cache show libonnxruntime-dev >/dev/null 2>&1; then
+        need_packages libonnxruntime-dev
+        if system_has_onnxruntime; then return; fi
+    fi
+    mkdir -p build
+    rm -rf "$folder"
+    onnxruntime_from_conda "$folder" || onnxruntime_from_microsoft "$folder" ||
+        fail "cannot get ONNX Runtime. Install version 1.20 or later, with its headers, under" \
+            "/usr/local or $folder; or install micromamba, and run this again."
+}
+
+# need_python REQUIREMENTS
+need_python() {
+    local stamp=build/venv/${1//\//-}
+    if cmp -s "$1" "$stamp"; then return; fi
+    need_packages python3-venv
+    say "Installing the Python packages of $1 into build/venv"
+    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --requirement "$1" >&2
+    cp "$1" "$stamp"
+}
+
+# Prints the path of a model's ONNX file, once it has been downloaded and converted.
+prepare_model() {
+    local weights
+    weights=$(build/bin/fovea models fetch "$1") || return
+    if [[ $1 == detr-resnet-50 && $weights == *.safetensors ]]; then
+        need_python tools/requirements.txt
+        say "Building the ONNX graph of $1"
+        build/venv/bin/python tools/detr_to_onnx.py "$weights" "${weights%.*}.onnx" >&2 || return
+        weights=${weights%.*}.onnx
+    fi
+    printf '%s\n' "$weights"
+}
