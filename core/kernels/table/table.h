@@ -9,6 +9,12 @@ FV_BEGIN_DECLS
 
 #define FV_ALL_KERNELS(X) FV_GEOMETRY_KERNELS(X) FV_FILTER_KERNELS(X)
 
+enum fv_kernel_id {
+#define FV_ID(kernel) FV_KERNEL_##kernel,
+    FV_ALL_KERNELS(FV_ID)
+#undef FV_ID
+};
+
 struct fv_kernels {
     const char *name;
 #define FV_SLOT(kernel) fv_kernel kernel;
