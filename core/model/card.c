@@ -36,6 +36,7 @@ static const fv_property input_rows[] = {
     FV_INT(struct fv_card_input, pad, .min = 0, .max = 255),
     FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, height, .min = 1, .max = MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, short_side, .min = 1, .max = MAX_INPUT_SIDE / 4),
     FV_NUMBER(struct fv_card_input, max_aspect, .initial = 4, .min = 1, .max = 4),
     FV_NUMBERS(struct fv_card_input, mean, .initial_text = "0", .min_count = 1, .max_count = 3),
@@ -87,6 +88,10 @@ static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv
         fv_report_error(report, map->place, "'fit: short-side' needs a length; add 'short_side'");
     if (!input->width != !input->height)
         fv_report_error(report, map->place, "'width' and 'height' go together; give both");
+    if (input->multiple_of && (input->fit != FV_CARD_LETTERBOX || !input->width))
+        fv_report_error(report, map->place,
+                        "'multiple_of' trims a letterbox; give 'fit: letterbox', 'width' and "
+                        "'height', or 'multiple_of: 0'");
 }
 
 static const fv_decoder *find_decoder(fv_report *report, const fv_value *name,

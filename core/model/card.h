@@ -28,6 +28,7 @@ enum fv_card_align {
 struct fv_card_input {
     int32_t color, fit, align, pad;
     int32_t width, height; /* for a model that takes any size */
+    int32_t multiple_of;   /* a letterbox is padded only up to a multiple of this */
     int32_t short_side;
     double max_aspect;
     fv_numbers mean, std;

@@ -1,5 +1,6 @@
 #include "model/engine.h"
 
+#include "model/any_size.h"
 #include "model/runtime.h"
 
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 
 struct fv_engine {
     char *key;
+    struct fv_engine_options options;
     int users; /* under `engines_lock` */
     GMutex loading;
     const struct fv_runtime *runtime;
@@ -101,7 +103,24 @@ static fv_status open_session(fv_engine *engine, const char *path, OrtSessionOpt
     /* A frame on each core is much faster than all cores on one frame. */
     ORT_TRY(api->SetIntraOpNumThreads(options, 1));
     ORT_TRY(api->SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL));
-    ORT_TRY(api->CreateSession(engine->runtime->environment, path, options, &engine->session));
+#ifdef __x86_64__
+    /* Fused, x * sigmoid(x) makes each convolution's result leave the blocked layout and return. */
+    ORT_TRY(api->AddSessionConfigEntry(options, "optimization.disable_specified_optimizers",
+                                       "QuickGeluFusion"));
+#endif
+    OrtEnv *environment = engine->runtime->environment;
+    if (engine->options.any_size) {
+        g_autofree char *bytes = NULL;
+        g_autoptr(GError) error = NULL;
+        size_t size;
+        if (!g_file_get_contents(path, &bytes, &size, &error))
+            return fv_fail(FV_FAILED, "%s", error->message);
+        if (!fv_allow_any_size((uint8_t *)bytes, size))
+            return fv_fail(FV_FAILED, "it holds no graph with an input");
+        ORT_TRY(api->CreateSessionFromArray(environment, bytes, size, options, &engine->session));
+    } else {
+        ORT_TRY(api->CreateSession(environment, path, options, &engine->session));
+    }
     return read_signature(engine);
 }
 
@@ -127,9 +146,10 @@ static char *identify(const char *path)
                            (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
 }
 
-static fv_engine *share(const char *path)
+static fv_engine *share(const char *path, const struct fv_engine_options *options)
 {
-    g_autofree char *key = identify(path);
+    g_autofree char *file = identify(path);
+    g_autofree char *key = g_strdup_printf("%s %d", file, options->any_size);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engines_lock);
     if (!engines)
         engines = g_hash_table_new(g_str_hash, g_str_equal);
@@ -137,15 +157,17 @@ static fv_engine *share(const char *path)
     if (!engine) {
         engine = g_new0(fv_engine, 1);
         engine->key = g_steal_pointer(&key);
+        engine->options = *options;
         g_hash_table_insert(engines, engine->key, engine);
     }
     engine->users++;
     return engine;
 }
 
-fv_status fv_engine_acquire(const char *path, fv_engine **engine)
+fv_status fv_engine_acquire(const char *path, const struct fv_engine_options *options,
+                            fv_engine **engine)
 {
-    fv_engine *shared = share(path);
+    fv_engine *shared = share(path, options);
     g_mutex_lock(&shared->loading);
     if (!shared->session && !shared->load_error) {
         fv_log(FV_LOG_DEBUG, "loading %s", path);

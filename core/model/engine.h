@@ -15,7 +15,13 @@ struct fv_signature {
     bool batches; /* every input and output leads with an axis of any size */
 };
 
-FV_MUST_CHECK fv_status fv_engine_acquire(const char *path, fv_engine **engine);
+/* Streams share an engine if they agree on all of this. */
+struct fv_engine_options {
+    bool any_size; /* see any_size.h */
+};
+
+FV_MUST_CHECK fv_status fv_engine_acquire(const char *path, const struct fv_engine_options *options,
+                                          fv_engine **engine);
 void fv_engine_release(fv_engine *engine);
 const struct fv_signature *fv_engine_signature(const fv_engine *engine);
 

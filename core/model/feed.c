@@ -13,17 +13,68 @@ static int32_t scaled(int32_t length, double scale)
     return MAX(1, (int32_t)lround(length * scale));
 }
 
-static void size_from_card(const struct fv_card_input *card, fv_tensor_options *options)
+/* YOLOX cuts the scaled size down, where the models that centre their picture round it. */
+static fv_rect scale_size(fv_rect crop, double scale, bool centered)
 {
-    const fv_rect *crop = &options->crop;
-    options->width = card->width;
-    options->height = card->height;
-    if (card->fit != FV_CARD_SHORT_SIDE)
+    const double rounding = centered ? 0.5 : 1e-9;
+    return (fv_rect){0, 0, MAX(1, (int32_t)(crop.width * scale + rounding)),
+                     MAX(1, (int32_t)(crop.height * scale + rounding))};
+}
+
+static int32_t round_up(int32_t length, int32_t step)
+{
+    return (length + step - 1) / step * step;
+}
+
+/* Sets the tensor's size, where in it the picture goes, and the way back to the image. */
+static void place(const struct fv_card_input *card, int32_t width, int32_t height,
+                  struct fv_feed *feed)
+{
+    fv_tensor_options *options = &feed->options;
+    const fv_rect crop = options->crop;
+    if (card->fit != FV_CARD_LETTERBOX) {
+        options->width = width;
+        options->height = height;
+        options->target = (fv_rect){0, 0, width, height};
+        feed->to_source = fv_transform_between(options->target, crop);
         return;
-    const double scale = MIN((double)card->short_side / MIN(crop->width, crop->height),
-                             card->short_side * card->max_aspect / MAX(crop->width, crop->height));
-    options->width = scaled(crop->width, scale);
-    options->height = scaled(crop->height, scale);
+    }
+    const bool centered = card->align == FV_CARD_CENTER;
+    const double scale = MIN((double)width / crop.width, (double)height / crop.height);
+    fv_rect target = scale_size(crop, scale, centered);
+    options->width = card->multiple_of ? round_up(target.width, card->multiple_of) : width;
+    options->height = card->multiple_of ? round_up(target.height, card->multiple_of) : height;
+    target.x = centered ? (options->width - target.width) / 2 : 0;
+    target.y = centered ? (options->height - target.height) / 2 : 0;
+    options->target = target;
+    /* By the one scale and not the rounded sizes, as such models' labels were scaled in training.
+     */
+    feed->to_source = (fv_transform){{1 / scale, 0, crop.x - target.x / scale, 0, 1 / scale,
+                                      crop.y - target.y / scale, 0, 0, 1}};
+}
+
+static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int height_axis,
+                           struct fv_feed *feed)
+{
+    const fv_tensor_options *options = &feed->options;
+    const struct fv_card_input *input = &card->input;
+    const int64_t height = declared->shape[height_axis], width = declared->shape[height_axis + 1];
+    const fv_rect crop = options->crop;
+    if (input->fit == FV_CARD_SHORT_SIDE) {
+        const double scale =
+            MIN((double)input->short_side / MIN(crop.width, crop.height),
+                input->short_side * input->max_aspect / MAX(crop.width, crop.height));
+        place(input, scaled(crop.width, scale), scaled(crop.height, scale), feed);
+    } else if (input->width) {
+        place(input, input->width, input->height, feed);
+    } else if (MIN(width, height) >= 1 && MAX(width, height) <= FV_MAX_IMAGE_SIDE) {
+        place(input, (int32_t)width, (int32_t)height, feed);
+    } else {
+        return refuse(card, declared, "so give 'width' and 'height' in its card's 'input'");
+    }
+    if ((width > 0 && width != options->width) || (height > 0 && height != options->height))
+        return refuse(card, declared, "so remove the size from its card's 'input'");
+    return FV_OK;
 }
 
 static fv_status plan_shape(const fv_card *card, const fv_tensor *declared, struct fv_feed *feed)
@@ -39,17 +90,7 @@ static fv_status plan_shape(const fv_card *card, const fv_tensor *declared, stru
     if (declared->shape[channel_axis] >= 0 && declared->shape[channel_axis] != channels)
         return refuse(card, declared, "which does not have the channels of its card's 'color'");
 
-    size_from_card(&card->input, options);
-    const int64_t height = declared->shape[height_axis], width = declared->shape[height_axis + 1];
-    if (options->width &&
-        ((width > 0 && width != options->width) || (height > 0 && height != options->height)))
-        return refuse(card, declared, "so remove the size from its card's 'input'");
-    if (!options->width && (MIN(width, height) < 1 || MAX(width, height) > FV_MAX_IMAGE_SIDE))
-        return refuse(card, declared, "so give 'width' and 'height' in its card's 'input'");
-    if (!options->width) {
-        options->width = (int32_t)width;
-        options->height = (int32_t)height;
-    }
+    FV_TRY(plan_size(card, declared, height_axis, feed));
 
     feed->tensor = *declared;
     feed->tensor.shape[0] = 1;
@@ -58,20 +99,6 @@ static fv_status plan_shape(const fv_card *card, const fv_tensor *declared, stru
     feed->tensor.shape[height_axis + 1] = options->width;
     options->dtype = declared->dtype;
     return FV_OK;
-}
-
-/* YOLOX cuts the scaled size down where the models that centre their picture round it. */
-static fv_rect letterbox(const fv_tensor_options *options, bool centered)
-{
-    const fv_rect *crop = &options->crop;
-    const double scale =
-        MIN((double)options->width / crop->width, (double)options->height / crop->height);
-    const double rounding = centered ? 0.5 : 1e-9;
-    const int32_t width = MAX(1, (int32_t)(crop->width * scale + rounding));
-    const int32_t height = MAX(1, (int32_t)(crop->height * scale + rounding));
-    if (!centered)
-        return (fv_rect){0, 0, width, height};
-    return (fv_rect){(options->width - width) / 2, (options->height - height) / 2, width, height};
 }
 
 static fv_status clip_region(const fv_region *region, fv_rect *crop)
@@ -108,15 +135,11 @@ fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature
     *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
     FV_TRY(clip_region(region, &options->crop));
     FV_TRY(plan_shape(card, &signature->inputs[0], feed));
-    options->target = input->fit == FV_CARD_LETTERBOX
-                          ? letterbox(options, input->align == FV_CARD_CENTER)
-                          : (fv_rect){0, 0, options->width, options->height};
     for (size_t channel = 0; channel < 3; channel++) {
         options->pad[channel] = (uint8_t)input->pad;
         options->mean[channel] = (float)input->mean.items[channel % input->mean.count];
         options->std[channel] = (float)input->std.items[channel % input->std.count];
     }
-    const fv_transform to_image = fv_transform_between(options->target, options->crop);
-    feed->to_source = fv_transform_chain(&to_image, &region->to_source);
+    feed->to_source = fv_transform_chain(&feed->to_source, &region->to_source);
     return FV_OK;
 }

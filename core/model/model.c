@@ -45,7 +45,8 @@ fv_status fv_model_load(fv_model *model)
     g_autofree char *path = NULL;
     FV_TRY(fv_store_check(model->card));
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
-    return fv_engine_acquire(path, &model->engine);
+    const struct fv_engine_options options = {.any_size = model->card->input.multiple_of > 0};
+    return fv_engine_acquire(path, &options, &model->engine);
 }
 
 void fv_model_interrupt(fv_model *model)
@@ -124,7 +125,10 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     for (size_t i = 0; i < count && status == FV_OK; i++) {
         status = requests[i].status;
         if (requests[i].error)
-            fv_fail(status, "'%s' failed: %s", model->card->name, requests[i].error);
+            fv_fail(status, "'%s' failed: %s%s", model->card->name, requests[i].error,
+                    model->card->input.multiple_of
+                        ? "; if it takes only one size, give its step 'input: {multiple_of: 0}'"
+                        : "");
     }
     for (size_t i = 0; i < count; i++) {
         results[i] = status == FV_OK ? inference_of(model, &requests[i]) : NULL;

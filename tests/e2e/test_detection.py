@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 from command import PROBES, fovea, run_steps, write_pipeline
-from toy import constant_model, found, patch_finder, patches
+from onnx import TensorProto, helper
+from toy import constant_model, found, patch_finder, patches, save_model
 
 from scoring import score
 from support import DATA, ROOT, needs_data
@@ -59,6 +60,27 @@ def test_regions_get_their_own_results_in_a_batch_or_not(tmp_path, batch):
     [result] = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES])).results
     expected = [[129 * i, 10 * i, 128 * i + 100, 120] for i in range(8)]
     assert [item["box"] for item in result["objects"]] == expected
+
+
+@pytest.mark.parametrize(("align", "size"), [("top-left", (320, 180)), ("center", (190, 400))])
+def test_multiple_of_feeds_a_fixed_size_model_less_padding(tmp_path, align, size):
+    """The model scores its input's height and width, so the result shows what it was fed."""
+    nodes = [
+        helper.make_node("Shape", ["image"], ["sides"], start=2),
+        helper.make_node("Cast", ["sides"], ["lengths"], to=TensorProto.FLOAT),
+        helper.make_node("Mul", ["lengths", "thousandth"], ["scores"]),
+        helper.make_node("Identity", ["whole"], ["boxes"]),
+    ]
+    shapes = {"image": [1, 3, 128, 128]}, {"scores": [1, 2], "boxes": [1, 4]}
+    values = {"thousandth": np.float32([[0.001, 0.001]]), "whole": np.float32([[0, 0, 1, 1]])}
+    infer = {
+        "model": save_model(tmp_path / "m.onnx", nodes, *shapes, **values),
+        "input": dict(fit="letterbox", align=align, width=128, height=128, multiple_of=32),
+        "output": {"decoder": "corners", "labels": ["height", "width"]},
+    }
+    result = detect(tmp_path, patches(*size), {"infer": infer}, {"boxes": {"min_score": 0}})
+    fed = {item["label"]: round(item["score"] * 1000) for item in result["objects"]}
+    assert (fed["width"], fed["height"]) == {(320, 180): (128, 96), (190, 400): (64, 128)}[size]
 
 
 def decoded(folder, decoder, outputs, boxes=None, side=64, **card):
