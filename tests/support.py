@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("FOVEA_BUILD", ROOT / "build"))
-DATA = Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared" / "data"))
+DATA = Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="real pictures, clips and models are absent: set FOVEA_TEST_DATA"

@@ -1,5 +1,7 @@
 #include "common/frame.h"
 
+#include <fovea/geometry.h>
+
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -146,13 +148,15 @@ fv_status frame_to_image(const AVFrame *frame, struct scaler *scaler, fv_image *
         info.matrix = kind.matrix == AVCOL_SPC_BT709 ? FV_BT709 : FV_BT601;
         info.range = kind.full_range ? FV_RANGE_FULL : FV_RANGE_LIMITED;
     }
+    const ptrdiff_t strides[] = {frame->linesize[0], frame->linesize[1], frame->linesize[2]};
+    if (frame->format == AV_PIX_FMT_YUV420P10LE && info.format == FV_I420 && strides[0] > 0)
+        return fv_image_from_16bit(&info, frame->data, strides, 10, image);
     if (!can_wrap(frame, info.format))
         return frame_convert(frame, &info, scaler, image);
 
     AVFrame *kept = av_frame_clone(frame);
     if (!kept)
         return fv_fail(FV_FAILED, "out of memory for a frame");
-    const ptrdiff_t strides[] = {kept->linesize[0], kept->linesize[1], kept->linesize[2]};
     return fv_image_wrap(&info, kept->data, strides, release_frame, kept, image);
 }
 

@@ -1,6 +1,6 @@
 """Times the pixel operations against OpenCV's, at 1080p on one thread.
 
-usage: python -m bench.kernels [NAME-FILTER]
+usage: ./dev bench kernels [NAME-FILTER]
 """
 
 import os

@@ -1,24 +1,22 @@
 """Scores detection on COCO pictures darkened to a fifth, with and without steps that lift them.
 
-usage: python -m bench.low_light
+usage: ./dev bench low-light
 """
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from e2e.command import fovea, run_steps
+from bench.common import MIN_SCORE, detect_in, require_data, results_of
 from scoring import score
 from support import DATA, ROOT
 
 COCO = DATA / "coco"
 NOISE = 2  # the standard deviation, in levels of the dark picture
 SEEDS = range(3)
-MIN_SCORE = 0.01
 
 OTHER_CHOICES = [
     ["equalize"],
@@ -41,14 +39,12 @@ def darken(folder, seed):
     return folder
 
 
-def detect(steps, pictures, folder):
+def detect(steps, pictures):
     """`steps` go before the detector; None stands for the low-light pipeline itself."""
     if steps is None:
         pipeline = ROOT / "pipelines" / "low-light.pipeline"
-        return fovea("run", pipeline, pictures, "--set", f"min_score={MIN_SCORE}").results
-    detector = [{"infer": {"model": "yolox-nano"}}, {"boxes": {"min_score": MIN_SCORE}}]
-    steps = [{"decode": {"uri": pictures}}, *steps, *detector, {"write_json": {"path": "-"}}]
-    return run_steps(folder, steps).results
+        return results_of(pipeline, pictures, "--set", f"min_score={MIN_SCORE}")
+    return detect_in(pictures, "yolox-nano", steps)
 
 
 def describe(steps):
@@ -60,24 +56,23 @@ def describe(steps):
     return ", ".join(f"`{text}`" for text in texts) or "none"
 
 
-def print_row(title, steps, sets, folder):
-    scores = np.array([score(detect(steps, each, folder), COCO / "labels.json") for each in sets])
+def print_row(title, steps, sets):
+    scores = np.array([score(detect(steps, each), COCO / "labels.json") for each in sets])
     mean, maps = scores.mean(axis=0), scores[:, 0]
     spread = f"{maps.min():.1f} to {maps.max():.1f}" if len(sets) > 1 else ""
     print(f"| {title} | {describe(steps)} | {mean[0]:.1f} | {spread} | {mean[1]:.1f} |", flush=True)
 
 
 def main():
-    if not COCO.is_dir():
-        sys.exit(f"{COCO} is absent: set FOVEA_TEST_DATA")
+    require_data()
     print("| Pictures | Steps | mAP | Over the seeds | AP50 |\n|---|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         for steps in ([], None):
-            print_row("as they are", steps, [COCO.resolve() / "images"], folder)
+            print_row("as they are", steps, [COCO.resolve() / "images"])
         dark = [darken(folder / f"seed-{seed}", seed) for seed in SEEDS]
         for steps in ([], None, *OTHER_CHOICES):
-            print_row("darkened", steps, dark, folder)
+            print_row("darkened", steps, dark)
 
 
 if __name__ == "__main__":

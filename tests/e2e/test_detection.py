@@ -156,18 +156,19 @@ def test_accuracy_equals_that_of_the_usual_script(tmp_path, model, dataset, expe
 
 @needs_data
 @pytest.mark.parametrize(
-    ("sample", "clip", "label"),
+    ("sample", "clip", "seconds", "labels"),
     [
-        ("pedestrian", "pedestrians", "person"),
-        ("vehicle", "vehicles", "car"),
-        ("mask", "masks", "mask"),
+        ("pedestrian", "pedestrians", 2, ["person"]),
+        ("vehicle", "vehicles", 2, ["car"]),
+        ("mask", "masks", 11, ["mask", "no_mask"]),
     ],
 )
-def test_the_samples_find_their_objects_in_real_footage(sample, clip, label):
+def test_the_samples_find_their_objects_in_real_footage(sample, clip, seconds, labels):
     arguments = [ROOT / "pipelines" / f"{sample}.pipeline", DATA / "video" / f"{clip}.mp4"]
     environment = {"FOVEA_MODEL_PATH": DATA / "models"}
-    results = fovea("run", *arguments, "--set", "duration=2", env=environment).results
-    assert sum(label in found(result) for result in results) >= 10
+    results = fovea("run", *arguments, "--set", f"duration={seconds}", env=environment).results
+    for label in labels:
+        assert sum(label in found(result) for result in results) >= 10
 
 
 def test_a_sample_runs_with_another_model_and_writes_both_outputs(tmp_path):

@@ -52,7 +52,10 @@ class Image:
 
     def __init__(self, handle, owner=None):
         self._as_parameter_, self.owner = handle, owner
-        self.info = Info.from_buffer_copy(lib.fv_image_describe(handle).contents)
+
+    @property
+    def info(self):
+        return Info.from_buffer_copy(lib.fv_image_describe(self).contents)
 
     def __del__(self, unref=lib.fv_image_unref):
         unref(self._as_parameter_)
