@@ -1,158 +1,100 @@
-/* usage: check_kernels [VARIANT [CASES [SEED]]]
+/* usage: check_kernels [VARIANT [CASES [SEED [KERNEL]]]]
  *
- * Fails if a variant differs from C, if a kernel has no variant and is not listed as needing none,
- * or if the variant named, or that this processor should have, was not the one that ran. */
-#include "check.h"
+ * VARIANT is c, avx2, neon, or the path of a CUDA module. Fails if a variant differs from C, if a
+ * kernel has no variant and is not listed as needing none, or if the variant named, or that this
+ * processor should have, was not the one that ran. Exits with 77 if a module finds no GPU. */
+#include "harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-    MAX_BUFFERS = 16,
+struct kernel {
+    const char *name;
+    void (*one_case)(void);
+    enum fv_kernel_id id;
+    size_t job_size;
+    fv_kernel definition, variant;
 };
 
-struct buffer {
-    uint8_t *mapping, *data;
-    size_t mapping_size, size;
-    bool output;
-};
-
-static struct buffer buffers[MAX_BUFFERS];
-static int buffer_count;
-static uint64_t random_state;
-static fv_kernel definition, variant;
+static const struct kernel *checked;
+static const char *gpu; /* the card's name or "emulated", when a module is checked */
+static uint8_t *before[MAX_BUFFERS], *expected[MAX_BUFFERS];
 static int jobs_compared, jobs_that_wrote;
-static bool differed;
-
-static uint32_t next_random(void)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (uint32_t)(random_state >> 33);
-}
-
-int32_t check_random(int32_t low, int32_t high)
-{
-    return (int32_t)(low + next_random() % ((int64_t)high - low + 1));
-}
-
-int32_t check_size(int32_t most)
-{
-    switch (check_random(0, 3)) {
-    case 0:
-        return check_random(1, fv_min(most, 5));
-    case 1:
-        return fv_min(most, 16 * check_random(1, 6) + check_random(-1, 1));
-    default:
-        return check_random(1, most);
-    }
-}
-
-static uint8_t *guarded(size_t size, size_t alignment, bool output)
-{
-    const size_t page = sysconf(_SC_PAGESIZE), usable = (size + page - 1) / page * page;
-    uint8_t *mapping = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer_count == MAX_BUFFERS || mapping == MAP_FAILED ||
-        mprotect(mapping + page, usable, PROT_READ | PROT_WRITE) != 0) {
-        fprintf(stderr, "no room for a test buffer of %zu bytes\n", size);
-        exit(2);
-    }
-    const size_t offset = check_random(0, 3) ? (usable - size) / alignment * alignment : 0;
-    buffers[buffer_count] =
-        (struct buffer){mapping, mapping + page + offset, usable + 2 * page, size, output};
-    return buffers[buffer_count++].data;
-}
-
-static void fill(uint8_t *bytes, size_t size)
-{
-    const int32_t kind = check_random(0, 3);
-    uint8_t level = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (kind < 2 || next_random() % 97 == 0)
-            level = (uint8_t)next_random();
-        bytes[i] = kind == 3 ? (level & 1) * 255 : level;
-    }
-}
-
-static fv_plane random_plane(int32_t width, int32_t height, int32_t channels, bool output)
-{
-    const ptrdiff_t stride = width * channels + (check_random(0, 2) ? check_random(1, 37) : 0);
-    const size_t size = stride * (height - 1) + width * channels;
-    uint8_t *data = guarded(size, 1, output);
-    fill(data, size);
-    return (fv_plane){data, stride, width, height, channels};
-}
-
-fv_plane check_input(int32_t width, int32_t height, int32_t channels)
-{
-    return random_plane(width, height, channels, false);
-}
-
-fv_plane check_output(int32_t width, int32_t height, int32_t channels)
-{
-    return random_plane(width, height, channels, true);
-}
-
-void *check_input_memory(size_t size)
-{
-    return guarded(size, sizeof(uint64_t), false);
-}
-
-void *check_output_memory(size_t size)
-{
-    return guarded(size, sizeof(uint64_t), true);
-}
-
-static uint8_t *snapshot(const struct buffer *buffer)
-{
-    uint8_t *copy = malloc(buffer->size);
-    if (!copy)
-        exit(2);
-    return memcpy(copy, buffer->data, buffer->size);
-}
+static bool differed, failed;
 
 /* Inputs are compared too, since a kernel must leave them alone. */
-static void compare(int index, const uint8_t *expected)
+static void compare(int index, const uint8_t *wanted)
 {
     const struct buffer *buffer = &buffers[index];
     for (size_t i = 0; i < buffer->size && !differed; i++) {
-        differed = buffer->data[i] != expected[i];
+        differed = buffer->data[i] != wanted[i];
         if (differed)
             printf("byte %zu of buffer %d is %d, where C gives %d\n", i, index, buffer->data[i],
-                   expected[i]);
+                   wanted[i]);
+    }
+}
+
+static void remember_start(void)
+{
+    for (int i = 0; i < buffer_count; i++)
+        before[i] = snapshot(buffers[i].data, buffers[i].size);
+}
+
+/* Keeps what the definition made, and puts back the bytes that it started from. */
+static void remember_result(void)
+{
+    bool wrote = false;
+    for (int i = 0; i < buffer_count; i++) {
+        if (!buffers[i].output)
+            compare(i, before[i]);
+        wrote |= memcmp(buffers[i].data, before[i], buffers[i].size) != 0;
+        expected[i] = snapshot(buffers[i].data, buffers[i].size);
+        memcpy(buffers[i].data, before[i], buffers[i].size);
+        free(before[i]);
+    }
+    jobs_that_wrote += wrote;
+}
+
+static void compare_result(void)
+{
+    for (int i = 0; i < buffer_count; i++) {
+        if (!failed)
+            compare(i, expected[i]);
+        free(expected[i]);
+    }
+    jobs_compared++;
+}
+
+/* From the bottom up, which shows a band that spills into the next or leans on the last. */
+static void run_in_bands(const void *job, int32_t rows)
+{
+    for (int32_t end = rows, begin; end > 0; end = begin) {
+        begin = check_random(0, 1) ? 0 : check_random(0, end - 1);
+        checked->variant(job, begin, end);
     }
 }
 
 void check_job(const void *job, int32_t rows)
 {
-    const int count = buffer_count;
-    uint8_t *before[MAX_BUFFERS], *expected[MAX_BUFFERS];
-    for (int i = 0; i < count; i++)
-        before[i] = snapshot(&buffers[i]);
-    definition(job, 0, rows);
+    remember_start();
+    checked->definition(job, 0, rows);
+    remember_result();
+    if (gpu)
+        failed = !run_on_gpu(checked->id, job, checked->job_size, rows);
+    else
+        run_in_bands(job, rows);
+    compare_result();
+}
 
-    bool wrote = false;
-    for (int i = 0; i < count; i++) {
-        if (!buffers[i].output)
-            compare(i, before[i]);
-        wrote |= memcmp(buffers[i].data, before[i], buffers[i].size) != 0;
-        expected[i] = snapshot(&buffers[i]);
-        memcpy(buffers[i].data, before[i], buffers[i].size);
-    }
-    /* From the bottom up, which shows a band that spills into the next or leans on the last. */
-    for (int32_t end = rows, begin; end > 0; end = begin) {
-        begin = check_random(0, 1) ? 0 : check_random(0, end - 1);
-        variant(job, begin, end);
-    }
-    for (int i = 0; i < count; i++) {
-        compare(i, expected[i]);
-        free(before[i]);
-        free(expected[i]);
-    }
-    jobs_compared++;
-    jobs_that_wrote += wrote;
+void check_batch(const struct fv_to_tensor_job *jobs, int32_t count)
+{
+    remember_start();
+    for (int32_t i = 0; i < count; i++)
+        checked->definition(&jobs[i], 0, jobs[i].height);
+    remember_result();
+    failed = !run_batch_on_gpu(jobs, count);
+    compare_result();
 }
 
 static bool has_word(const char *words, const char *word)
@@ -165,27 +107,29 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
-static bool check_kernel(const char *name, void (*one_case)(void), bool expect_variant, int cases,
-                         uint64_t seed)
+static bool check_kernel(const struct kernel *kernel, bool expect_variant, int cases, uint64_t seed)
 {
+    checked = kernel;
     jobs_compared = jobs_that_wrote = 0;
-    differed = false;
-    for (int i = 0; i < cases && !differed; i++) {
-        random_state = (seed + i) * 0x9e3779b97f4a7c15u;
-        one_case();
-        if (differed)
+    differed = failed = false;
+    for (int i = 0; i < cases && !differed && !failed; i++) {
+        begin_case(seed + i, gpu);
+        kernel->one_case();
+        if (differed || failed)
             printf("to repeat it, run 1 case with seed %llu\n", (unsigned long long)seed + i);
-        for (; buffer_count > 0; buffer_count--)
-            munmap(buffers[buffer_count - 1].mapping, buffers[buffer_count - 1].mapping_size);
+        end_case();
     }
+    const bool only_c = !gpu && kernel->variant == kernel->definition;
     const char *fault = NULL;
-    if (differed)
+    if (failed)
+        fault = "failed";
+    else if (differed)
         fault = "differs from C";
-    else if (expect_variant && variant == definition)
+    else if (expect_variant && only_c)
         fault = "has no variant";
     else if (jobs_compared < cases || jobs_that_wrote < (cases + 1) / 2)
         fault = "was hardly run";
-    printf("%-20s %s\n", name, fault ? fault : variant == definition ? "ok (C, in bands)" : "ok");
+    printf("%-20s %s\n", kernel->name, fault ? fault : only_c ? "ok (C, in bands)" : "ok");
     return !fault;
 }
 
@@ -206,24 +150,37 @@ int main(int argc, char **argv)
     const char *wanted = argc > 1 ? argv[1] : variant_of_this_processor();
     const int cases = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 400;
     const uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) : 1;
+    const char *only = argc > 4 ? argv[4] : NULL;
     const struct fv_kernels plain = fv_plain_kernels(), vector = fv_vector_kernels();
     setvbuf(stdout, NULL, _IONBF, 0);
-    if (strcmp(vector.name, wanted) != 0) {
+    if (strchr(wanted, '/')) {
+        gpu = open_gpu(wanted);
+        printf("checking the CUDA kernels (%s) against C\n", gpu);
+    } else if (strcmp(vector.name, wanted) == 0) {
+        printf("checking the %s kernels against C\n", vector.name);
+    } else {
         printf("the %s kernels should have run, but the table holds %s\n", wanted, vector.name);
         return 1;
     }
-    printf("checking the %s kernels against C\n", vector.name);
 
 #define WORD(kernel) #kernel " "
     const char *scalar = " " FV_SCALAR_GEOMETRY_KERNELS(WORD) FV_SCALAR_FILTER_KERNELS(WORD);
+#define ROW(kernel)                                                                                \
+    {#kernel,      check_##kernel, FV_KERNEL_##kernel, sizeof(struct fv_##kernel##_job),           \
+     plain.kernel, vector.kernel},
+    const struct kernel kernels[] = {FV_ALL_KERNELS(ROW)};
     const bool vectorised = strcmp(wanted, "c") != 0;
     int results[2] = {0};
-#define CHECK(kernel)                                                                              \
-    definition = plain.kernel;                                                                     \
-    variant = vector.kernel;                                                                       \
-    results[check_kernel(#kernel, check_##kernel, vectorised && !has_word(scalar, #kernel), cases, \
-                         seed)]++;
-    FV_ALL_KERNELS(CHECK)
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+        const bool expect_variant = vectorised && !has_word(scalar, kernels[i].name);
+        if (!only || strcmp(only, kernels[i].name) == 0)
+            results[check_kernel(&kernels[i], expect_variant, cases, seed)]++;
+    }
+    const struct kernel batch = {"to_tensors", check_to_tensors, .definition = plain.to_tensor};
+    if (gpu && (!only || strcmp(only, batch.name) == 0))
+        results[check_kernel(&batch, true, (cases + 3) / 4, seed)]++;
+    if (gpu)
+        close_gpu();
     printf("%d passed, %d failed\n", results[true], results[false]);
-    return results[false] > 0;
+    return results[false] > 0 || results[true] == 0;
 }

@@ -26,21 +26,27 @@ static fv_rect random_part(int32_t width, int32_t height)
     return (fv_rect){x, y, check_random(1, width - x), check_random(1, height - y)};
 }
 
-void check_to_tensor(void)
+/* Chooses what the jobs of a batch don't share. */
+static void place_randomly(struct fv_to_tensor_job *job)
 {
     const int32_t width = check_size(400), height = check_size(40);
+    job->source = random_surface(check_input, check_random(FV_GRAY8, FV_NV12), width, height);
+    job->crop = random_part(width, height);
+    job->target = random_part(job->width, job->height);
+    job->tensor = check_output_memory((size_t)job->width * job->height * fv_tensor_channels(job) *
+                                      job->element_size);
+}
+
+static struct fv_to_tensor_job random_to_tensor(void)
+{
     struct fv_to_tensor_job job = {
-        .source = random_surface(check_input, check_random(FV_GRAY8, FV_NV12), width, height),
-        .crop = random_part(width, height),
         .color = check_random(FV_GRAY8, FV_BGR),
         .width = check_size(150),
         .height = check_size(30),
         .layout = check_random(FV_NCHW, FV_NHWC),
         .element_size = 1 << check_random(0, 2),
     };
-    job.target = random_part(job.width, job.height);
-    job.tensor = check_output_memory((size_t)job.width * job.height * fv_tensor_channels(&job) *
-                                     job.element_size);
+    place_randomly(&job);
     for (int32_t c = 0; c < 3; c++) {
         job.pad[c] = (uint8_t)check_random(0, 255);
         job.mean[c] = (float)check_random(0, 2550) / 10;
@@ -52,7 +58,27 @@ void check_to_tensor(void)
                 job.elements[c][level] = (uint32_t)check_random(0, UINT16_MAX);
         }
     }
+    return job;
+}
+
+void check_to_tensor(void)
+{
+    const struct fv_to_tensor_job job = random_to_tensor();
     check_job(&job, job.height);
+}
+
+void check_to_tensors(void)
+{
+    enum {
+        MOST = 40
+    };
+    struct fv_to_tensor_job jobs[MOST] = {random_to_tensor()};
+    const int32_t count = check_random(1, check_random(0, 3) ? 6 : MOST);
+    for (int32_t i = 1; i < count; i++) {
+        jobs[i] = jobs[0];
+        place_randomly(&jobs[i]);
+    }
+    check_batch(jobs, count);
 }
 
 /* A direction of luma or of chroma, with the sizes that its two planes have. */

@@ -22,7 +22,7 @@ void check_level_table(void)
 {
     struct fv_level_table_job job = {.parts = check_random(1, 5)};
     const int32_t tables = check_random(1, 6), length = tables * job.parts * FV_LEVELS;
-    const int32_t most = 1 << check_random(0, 17), gap = check_size(FV_LEVELS);
+    const int32_t most = 1 << check_random(0, 17), gap = check_count(FV_LEVELS);
     uint32_t *counts = check_input_memory(length * sizeof *counts);
     for (int32_t i = check_random(0, gap - 1); i < length; i += check_random(1, gap))
         counts[i] = check_random(1, most);
@@ -70,8 +70,8 @@ void check_blend_tables(void)
     job.source = check_input(width, height, channels);
     job.target = check_output(width, height, channels);
     job.limited = job.luma == FV_EACH_BYTE && check_random(0, 1);
-    job.columns = check_size(64);
-    job.rows = check_size(8);
+    job.columns = check_count(64);
+    job.rows = check_count(8);
     job.tile_width = (width - 1) / job.columns + check_random(1, 2);
     job.tile_height = (height - 1) / job.rows + check_random(1, 2);
     job.tables = check_input(job.columns * job.rows * FV_LEVELS, 1, 1).data;

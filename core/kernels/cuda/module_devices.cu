@@ -1,0 +1,134 @@
+/* Devices, their queues and their memory. */
+#include "kernels/cuda/module_calls.cuh"
+
+#include <mutex>
+#include <stdio.h>
+
+namespace fv_cuda
+{
+/* A pool is made with its device's first queue, and lasts as long as the process. It is not the
+ * device's default one, whose settings belong to the application. */
+static cudaMemPool_t pools[most_devices];
+static std::mutex preparing;
+
+/* Built like every kernel, so it tells whether they can run before one is needed. */
+static __global__ void probe()
+{
+}
+
+const char *count(int32_t *devices)
+{
+    int found = *devices = 0;
+    FV_CUDA_TRY("count the GPUs", cudaGetDeviceCount(&found));
+    *devices = found < most_devices ? found : most_devices;
+    return nullptr;
+}
+
+static const char *find(int32_t device)
+{
+    int32_t devices;
+    FV_PASS_ON(count(&devices));
+    if (device < 0 || device >= devices)
+        return failure("there is no cuda:%d; the last GPU is cuda:%d", device, devices - 1);
+    return nullptr;
+}
+
+/* Does not enter the device, which would cost it a context's memory. */
+const char *describe(int32_t device, fv_gpu_properties *properties)
+{
+    FV_PASS_ON(find(device));
+    cudaDeviceProp card;
+    FV_CUDA_TRY("describe the GPU", cudaGetDeviceProperties(&card, device));
+    *properties = {};
+    snprintf(properties->name, sizeof properties->name, "%s", card.name);
+    properties->major = card.major;
+    properties->minor = card.minor;
+    properties->memory = int64_t(card.totalGlobalMem);
+    FV_CUDA_TRY("tell the driver's version", cudaDriverGetVersion(&properties->driver_version));
+    FV_CUDA_TRY("tell its version", cudaRuntimeGetVersion(&properties->runtime_version));
+#ifdef FV_EMULATED_CUDA
+    properties->emulated = true;
+#endif
+    return nullptr;
+}
+
+const char *enter(int32_t device)
+{
+    return explain("select the GPU", cudaSetDevice(device));
+}
+
+static const char *create_pool(int32_t device)
+{
+    int supported = 0;
+    FV_CUDA_TRY("describe the GPU",
+                cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device));
+    if (!supported)
+        return failure("cuda:%d or its driver has no stream-ordered memory pools", device);
+    cudaDeviceProp card;
+    FV_CUDA_TRY("describe the GPU", cudaGetDeviceProperties(&card, device));
+
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    cudaMemPool_t pool;
+    FV_CUDA_TRY("create a memory pool", cudaMemPoolCreate(&pool, &properties));
+
+    /* By default a pool gives all unused memory back at each wait, so once a frame. */
+    uint64_t kept = card.totalGlobalMem / 4;
+    const cudaError_t error = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+    if (error == cudaSuccess)
+        pools[device] = pool;
+    else
+        (void)cudaMemPoolDestroy(pool);
+    return explain("set up a memory pool", error);
+}
+
+static const char *prepare(int32_t device)
+{
+    const std::lock_guard<std::mutex> held(preparing);
+    if (pools[device])
+        return nullptr;
+    /* FFmpeg shares the primary context only if it has this flag. Where an application has fixed
+     * other flags, all but NVDEC still works. */
+    const cudaError_t flagged = cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync);
+    if (flagged != cudaErrorSetOnActiveProcess)
+        FV_CUDA_TRY("set the GPU's flags", flagged);
+    cudaFuncAttributes attributes;
+    FV_CUDA_TRY("load the kernels", cudaFuncGetAttributes(&attributes, probe));
+    return create_pool(device);
+}
+
+const char *open(int32_t device, fv_gpu_queue *queue)
+{
+    FV_PASS_ON(find(device));
+    FV_PASS_ON(enter(device));
+    FV_PASS_ON(prepare(device));
+    cudaStream_t stream;
+    FV_CUDA_TRY("create a stream", cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    *queue = {device, stream};
+    return nullptr;
+}
+
+const char *close(fv_gpu_queue queue)
+{
+    FV_PASS_ON(enter(queue.device));
+    return explain("destroy a stream", cudaStreamDestroy(stream_of(queue)));
+}
+
+const char *allocate(fv_gpu_queue queue, size_t size, void **memory)
+{
+    FV_PASS_ON(enter(queue.device));
+    const cudaError_t error =
+        cudaMallocFromPoolAsync(memory, size ? size : 1, pools[queue.device], stream_of(queue));
+    if (error == cudaErrorMemoryAllocation)
+        return failure("cuda:%d is out of memory, with %zu more bytes needed", queue.device, size);
+    return explain("allocate memory", error);
+}
+
+const char *release(fv_gpu_queue queue, void *memory)
+{
+    FV_PASS_ON(enter(queue.device));
+    return memory ? explain("free memory", cudaFreeAsync(memory, stream_of(queue))) : nullptr;
+}
+} // namespace fv_cuda
