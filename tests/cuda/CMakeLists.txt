@@ -28,12 +28,21 @@ target_link_options(cuda_emulated PRIVATE LINKER:--no-undefined LINKER:-z,nodele
 set_target_properties(cuda_emulated PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test)
 
-add_test(NAME kernels_cuda_emulated COMMAND check_kernels $<TARGET_FILE:cuda_emulated>)
-if(FOVEA_HAS_CUDA)
-  add_test(NAME kernels_cuda COMMAND check_kernels $<TARGET_FILE:fovea_cuda>)
-  set_property(TEST kernels_cuda PROPERTY SKIP_RETURN_CODE 77)
-endif()
-
 add_executable(emulator_guards guards.cpp)
 target_link_libraries(emulator_guards PRIVATE cuda_emulator)
 add_test(NAME emulator_guards COMMAND emulator_guards)
+
+add_executable(check_module module.c)
+target_include_directories(check_module PRIVATE ${core}/include ${core})
+target_link_libraries(check_module PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_test(NAME cuda_module_emulated COMMAND check_module $<TARGET_FILE:cuda_emulated>)
+add_test(NAME cuda_kernels_emulated COMMAND check_kernels $<TARGET_FILE:cuda_emulated>)
+add_test(NAME cuda_reports_emulated
+         COMMAND ${CMAKE_COMMAND} -DCHECK=$<TARGET_FILE:check_kernels>
+                 -DMODULE=$<TARGET_FILE:cuda_emulated> -P ${CMAKE_CURRENT_SOURCE_DIR}/reports.cmake)
+if(FOVEA_HAS_CUDA)
+  add_test(NAME cuda_module COMMAND check_module $<TARGET_FILE:fovea_cuda>)
+  add_test(NAME cuda_kernels COMMAND check_kernels $<TARGET_FILE:fovea_cuda>)
+  set_tests_properties(cuda_module cuda_kernels PROPERTIES SKIP_RETURN_CODE 77)
+endif()

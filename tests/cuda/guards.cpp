@@ -262,7 +262,7 @@ void host_reads_device()
     expect(!wrong || *static_cast<volatile int *>(data) == 1, "wrong bytes");
 }
 
-void kernel_given_host_memory()
+[[maybe_unused]] void kernel_given_host_memory()
 {
     std::vector<int> host(1 << 20);
     set_all(1, wrong ? host.data() + (1 << 19) : data);
@@ -364,7 +364,9 @@ const struct mistake {
     CASE(use_after_free, "freed"),
     CASE(fresh_memory, "wrong bytes"),
     CASE(host_reads_device, "the host touched device memory"),
+#if __has_builtin(__builtin_clear_padding)
     CASE(kernel_given_host_memory, "the host's address"),
+#endif
     CASE(wrong_direction, "direction"),
     CASE(missing_wait, "wrong bytes"),
     CASE(missing_event, "wrong bytes"),

@@ -2,10 +2,6 @@
 #include "kernels/cuda/kernels.cuh"
 #include "kernels/cuda/module_calls.cuh"
 
-#define WEAK(kernel) __attribute__((weak)) decltype(fv_launch_##kernel) fv_launch_##kernel;
-FV_ALL_KERNELS(WEAK)
-WEAK(to_tensors)
-
 namespace fv_cuda
 {
 /* Calls `use` with an event that happens when the work now on `queue` is done. */
@@ -42,8 +38,6 @@ static const char *launch(fv_gpu_queue queue, int32_t kernel, const void *job, i
     switch (kernel) {
 #define LAUNCH(name)                                                                               \
     case FV_KERNEL_##name:                                                                         \
-        if (!fv_launch_##name)                                                                     \
-            return "this build has no CUDA kernel " #name;                                         \
         return explain(                                                                            \
             "launch " #name,                                                                       \
             fv_launch_##name(*static_cast<const fv_##name##_job *>(job), rows, stream_of(queue)));
@@ -57,8 +51,6 @@ static const char *launch(fv_gpu_queue queue, int32_t kernel, const void *job, i
 static const char *to_tensors(fv_gpu_queue queue, const fv_to_tensor_job *jobs, int32_t count)
 {
     FV_PASS_ON(enter(queue.device));
-    if (!fv_launch_to_tensors)
-        return "this build has no CUDA kernel to_tensors";
     return explain("launch to_tensors", fv_launch_to_tensors(jobs, count, stream_of(queue)));
 }
 

@@ -18,6 +18,7 @@ struct emulated_event {
     int device = current_device;
     std::shared_ptr<emulated_stream> stream; /* none until it is recorded */
     uint64_t position = 0;
+    bool timed = false;
 };
 
 /* A driver's queue is bounded too, and makes the host wait when it is full. */
@@ -112,10 +113,11 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return cudaSuccess;
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned)
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
     const guard held(lock);
     *event = new emulated_event;
+    (*event)->timed = !(flags & cudaEventDisableTiming);
     events[*event].reset(*event);
     return cudaSuccess;
 }
@@ -151,5 +153,18 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
     if (!events.count(event))
         return cudaErrorInvalidResourceHandle;
     wait_until(event->stream.get(), event->position);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t stop)
+{
+    const guard held(lock);
+    for (cudaEvent_t event : {start, stop}) {
+        if (!events.count(event) || !event->timed || !event->stream)
+            return cudaErrorInvalidResourceHandle;
+        if (!has_happened(*event))
+            return cudaErrorNotReady;
+    }
+    *milliseconds = 1;
     return cudaSuccess;
 }

@@ -79,6 +79,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 
+/* Always 1, since the emulator's speed says nothing about a GPU's. */
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t stop);
+
 /* Memory */
 
 using cudaMemPool_t = struct emulated_pool *;
@@ -164,11 +167,15 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
 {
     const std::tuple<Parameters...> values(std::forward<Arguments>(arguments)...);
     size_t bytes = 0;
-    [[maybe_unused]] const auto add = [&bytes](const auto &value) {
+    [[maybe_unused]] const auto add = [&bytes](auto value) {
         constexpr size_t alignment = alignof(decltype(value));
         bytes = (bytes + alignment - 1) / alignment * alignment + sizeof value;
+#if __has_builtin(__builtin_clear_padding)
+        /* Padding often holds most of some earlier address. */
+        __builtin_clear_padding(&value);
         if (alignment >= alignof(void *))
             emulator::refuse_host_pointers(&value, sizeof value);
+#endif
     };
     std::apply([&](const auto &...value) { (add(value), ...); }, values);
     return emulator::launch(*config, bytes, [kernel, values] { std::apply(kernel, values); });
