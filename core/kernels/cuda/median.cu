@@ -1,16 +1,17 @@
-/* Small windows go through sorting networks, two pixels to a register. For large ones, each thread
- * slides a histogram down its column, at a cost that grows with the window's side. */
+/* Small windows go through sorting networks, a value to a register: the packed minimum and maximum
+ * take four instructions each in the code for sm_75. For large windows, each thread slides a
+ * histogram down its column, at a cost that grows with the window's side. */
 #include "kernels/cuda/small_window.cuh"
 
 namespace
 {
 
 /* Bose and Nelson's network. The compiler drops the comparisons whose results go unused. */
-template <int32_t First, int32_t Second> FV_DEVICE void merge(uint32_t *first, uint32_t *second)
+template <int32_t First, int32_t Second> FV_DEVICE void merge(int32_t *first, int32_t *second)
 {
     if constexpr (First == 1 && Second == 1) {
-        const uint32_t lower = __vminu2(*first, *second);
-        *second = __vmaxu2(*first, *second);
+        const int32_t lower = fv_min(*first, *second);
+        *second = fv_max(*first, *second);
         *first = lower;
     } else if constexpr (First == 1 && Second == 2) {
         merge<1, 1>(first, second + 1);
@@ -26,7 +27,7 @@ template <int32_t First, int32_t Second> FV_DEVICE void merge(uint32_t *first, u
     }
 }
 
-template <int32_t Count> FV_DEVICE void sort(uint32_t *values)
+template <int32_t Count> FV_DEVICE void sort(int32_t *values)
 {
     if constexpr (Count > 1) {
         constexpr int32_t half = Count / 2;
@@ -54,7 +55,6 @@ constexpr __host__ __device__ int32_t count_candidates(int32_t size)
 
 template <int32_t Radius, int32_t Channels> struct small_median {
     static constexpr int32_t radius = Radius, channels = Channels, size = 2 * Radius + 1;
-    static constexpr int32_t pairs = FV_RUN_LENGTH / 2, reach = Radius * Channels;
     fv_median_job job;
 
     FV_DEVICE int32_t fold(int32_t index, int32_t count)
@@ -62,21 +62,14 @@ template <int32_t Radius, int32_t Channels> struct small_median {
         return fv_clamp(index, 0, count - 1);
     }
 
-    /* Byte `i` twice, and then twice the byte half a run on. Pairing bytes that far apart leaves
-     * the neighbours of both in another pair. */
-    FV_DEVICE uint32_t pair_at(const fv_window_row &row, int32_t i)
-    {
-        return __byte_perm(row.words[i / 4], row.words[(i + pairs) / 4], 0x4400 + 0x1111 * (i % 4));
-    }
-
-    FV_DEVICE uint32_t median_of(const uint32_t (*sorted_columns)[size])
+    FV_DEVICE int32_t median_of(const int32_t (*sorted_columns)[size])
     {
         constexpr int32_t count = count_candidates(size);
-        uint32_t candidates[count];
+        int32_t candidates[count];
         int32_t found = 0;
 #pragma unroll
         for (int32_t y = 0; y < size; y++) {
-            uint32_t row[size];
+            int32_t row[size];
 #pragma unroll
             for (int32_t x = 0; x < size; x++)
                 row[x] = sorted_columns[x * Channels][y];
@@ -93,20 +86,17 @@ template <int32_t Radius, int32_t Channels> struct small_median {
 
     __device__ __forceinline__ fv_run<FV_RUN_LENGTH> apply(const fv_window_row *window) const
     {
-        uint32_t columns[pairs + 2 * reach][size];
-#pragma unroll
-        for (int32_t i = 0; i < pairs + 2 * reach; i++) {
-#pragma unroll
-            for (int32_t y = 0; y < size; y++)
-                columns[i][y] = pair_at(window[y], FV_RUN_LENGTH - reach + i);
-            sort<size>(columns[i]);
-        }
+        constexpr int32_t reach = Radius * Channels;
+        int32_t columns[FV_RUN_LENGTH + 2 * reach][size];
         uint8_t bytes[FV_RUN_LENGTH];
 #pragma unroll
-        for (int32_t i = 0; i < pairs; i++) {
-            const uint32_t medians = median_of(columns + i);
-            bytes[i] = (uint8_t)medians;
-            bytes[i + pairs] = (uint8_t)(medians >> 16);
+        for (int32_t i = 0; i < FV_RUN_LENGTH + 2 * reach; i++) {
+#pragma unroll
+            for (int32_t y = 0; y < size; y++)
+                columns[i][y] = window[y][FV_RUN_LENGTH - reach + i];
+            sort<size>(columns[i]);
+            if (i >= 2 * reach)
+                bytes[i - 2 * reach] = (uint8_t)median_of(&columns[i - 2 * reach]);
         }
         return fv_pack(bytes);
     }

@@ -2,6 +2,7 @@
  * a stretch of the source down its columns into shared memory, and then across. Spans that are
  * longer than a stretch take several. */
 #include "kernels/cuda/runs.cuh"
+#include "kernels/cuda/scratch.cuh"
 
 namespace
 {
@@ -130,7 +131,7 @@ cudaError_t fv_launch_resample(const fv_resample_job &job, int32_t rows, cudaStr
         (size_t)(2 + fv_longest_span(job.down, job.window, job.source.height)) * rows;
     void *memory = nullptr;
     cudaError_t status =
-        cudaMallocAsync(&memory, (column_entries + row_entries) * sizeof(int32_t), stream);
+        fv_take_scratch(&memory, (column_entries + row_entries) * sizeof(int32_t), stream);
     if (status != cudaSuccess)
         return status;
     const span_table across = {(int32_t *)memory, width};

@@ -114,10 +114,13 @@ template <int32_t Count> FV_DEVICE void fv_shift_in(fv_run<Count> &run, uint32_t
     run.words[run.word_count - 1] = word;
 }
 
-/* The bytes from `start` on of a row that has `length`. Those outside it read as zero. */
+/* The bytes from `start` on of a row that has `length`. Those outside it have any value. */
 template <int32_t Count>
 FV_DEVICE fv_run<Count> fv_load(const uint8_t *row, int32_t start, int32_t length)
 {
+    /* A lane with nothing to load keeps to its warp's path, or the others would wait for it. */
+    if (start >= length || start + Count <= 0)
+        start = 0;
     const uintptr_t address = (uintptr_t)row + start;
     if (start >= 0 && start + Count <= length && address % fv_run<Count>::access == 0)
         return fv_load_aligned<Count>(row + start);
@@ -129,7 +132,7 @@ FV_DEVICE fv_run<Count> fv_load(const uint8_t *row, int32_t start, int32_t lengt
 #pragma unroll
         for (int32_t i = 0; i < run.word_count; i++)
             run.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-    } else if (start + Count > 0 && start < length) {
+    } else {
 #pragma unroll 1
         for (int32_t at = start; at < start + Count; at += 4) {
             uint32_t word = 0;
