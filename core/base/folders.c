@@ -27,6 +27,11 @@ char *fv_weights_cache(void)
     return g_build_filename(g_get_user_cache_dir(), "fovea", "models", NULL);
 }
 
+char *fv_engine_cache(void)
+{
+    return g_build_filename(g_get_user_cache_dir(), "fovea", "engines", NULL);
+}
+
 GPtrArray *fv_folders_in(const char *variable)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);

@@ -7,6 +7,7 @@
 char *fv_module_folder(void);
 char *fv_card_folder(void);
 char *fv_weights_cache(void);
+char *fv_engine_cache(void);
 
 /* The folders in a colon-separated environment variable. The array owns them. */
 GPtrArray *fv_folders_in(const char *variable);

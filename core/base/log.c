@@ -37,6 +37,22 @@ void fv_log(fv_log_level level, const char *format, ...)
     g_rec_mutex_unlock(&lock);
 }
 
+void fv_log_once(fv_log_level level, const char *format, ...)
+{
+    static GHashTable *logged;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_rec_mutex_lock(&lock);
+    if (!logged)
+        logged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(logged, g_strdup(message)))
+        fv_log(level, "%s", message);
+    g_rec_mutex_unlock(&lock);
+}
+
 void fv_report_download(const char *name, int64_t done, int64_t total)
 {
     g_rec_mutex_lock(&lock);

@@ -107,11 +107,18 @@ static void append_count(GString *line, int64_t count, const char *what)
 
 static void print_profile(const struct job *job, const char *stream)
 {
-    console_say("  %-16s %8s %10s", "step", "calls", "ms a call");
+    console_say("  %-16s %8s %10s  %-7s %8s %9s %10s %9s", "step", "calls", "ms a call", "device",
+                "uploads", "MB up", "downloads", "MB down");
     fv_step_statistics step = {.struct_size = sizeof step};
-    for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++)
-        console_say("  %-16s %8" G_GINT64_FORMAT " %10.3f", step.name, step.calls,
-                    step.calls ? 1000 * step.seconds / (double)step.calls : 0);
+    for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++) {
+        g_autofree char *gpu = g_strdup_printf("cuda:%d", step.device);
+        console_say("  %-16s %8" G_GINT64_FORMAT " %10.3f  %-7s %8" G_GINT64_FORMAT
+                    " %9.3f %10" G_GINT64_FORMAT " %9.3f",
+                    step.name, step.calls,
+                    step.calls ? 1000 * step.seconds / (double)step.calls : 0,
+                    step.device < 0 ? "cpu" : gpu, step.uploads, (double)step.uploaded_bytes / 1e6,
+                    step.downloads, (double)step.downloaded_bytes / 1e6);
+    }
 }
 
 static int summarise(const struct job *job, bool profile)
@@ -168,7 +175,7 @@ int run_command(const struct command *command, char **arguments)
 {
     gboolean profile = FALSE;
     const GOptionEntry options[] = {
-        {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "End with the time that each step took",
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "End with each step's time and transfers",
          NULL},
         G_OPTION_ENTRY_NULL,
     };

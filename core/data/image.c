@@ -2,14 +2,17 @@
 
 #include "data/pool.h"
 
-#include <string.h>
-
 struct fv_image {
     fv_image_info info;
     fv_pixels pixels;
-    void *pooled; /* memory of its own, if any */
+    fv_queue *queue;
+    fv_buffer own; /* its memory, unless that is a parent's or an owner's */
+    fv_image *parent;
     fv_release_fn release;
     void *owner;
+
+    GMutex moving;
+    fv_image *twin; /* a copy on the host if it is on a GPU, and the other way round */
 };
 
 static fv_status check_info(const fv_image_info *info)
@@ -58,10 +61,8 @@ static fv_status allocate(fv_image *image, int32_t count)
         planes[i].stride = (row_bytes(&planes[i]) + FV_POOL_ALIGNMENT - 1) & -FV_POOL_ALIGNMENT;
         size += planes[i].stride * planes[i].height;
     }
-    uint8_t *memory = image->pooled = fv_pool_take(size);
-    if (!memory)
-        return fv_fail(FV_FAILED, "out of memory for an image of %dx%d", image->info.width,
-                       image->info.height);
+    FV_TRY(fv_buffer_take(image->queue, size, &image->own));
+    uint8_t *memory = image->own.data;
     for (int32_t i = 0; i < count; i++) {
         planes[i].data = memory;
         memory += planes[i].stride * planes[i].height;
@@ -69,12 +70,20 @@ static fv_status allocate(fv_image *image, int32_t count)
     return FV_OK;
 }
 
-fv_status fv_image_new(const fv_image_info *info, fv_image **image, fv_pixels *pixels)
+static fv_image *blank_image(fv_queue *queue, const fv_image_info *info)
+{
+    fv_image *image = g_atomic_rc_box_new0(fv_image);
+    image->queue = fv_queue_ref(queue);
+    image->info = *info;
+    return image;
+}
+
+fv_status fv_image_new_on(fv_queue *queue, const fv_image_info *info, fv_image **image,
+                          fv_pixels *pixels)
 {
     *image = NULL;
     FV_TRY(check_info(info));
-    g_autoptr(fv_image) made = g_atomic_rc_box_new0(fv_image);
-    made->info = *info;
+    g_autoptr(fv_image) made = blank_image(queue, info);
     made->pixels = lay_out(info);
     FV_TRY(allocate(made, made->pixels.plane_count));
     *pixels = made->pixels;
@@ -82,15 +91,20 @@ fv_status fv_image_new(const fv_image_info *info, fv_image **image, fv_pixels *p
     return FV_OK;
 }
 
-fv_status fv_image_wrap(const fv_image_info *info, uint8_t *const data[], const ptrdiff_t strides[],
-                        fv_release_fn release, void *owner, fv_image **image)
+fv_status fv_image_new(const fv_image_info *info, fv_image **image, fv_pixels *pixels)
+{
+    return fv_image_new_on(NULL, info, image, pixels);
+}
+
+fv_status fv_image_wrap_on(fv_queue *queue, const fv_image_info *info, uint8_t *const data[],
+                           const ptrdiff_t strides[], fv_release_fn release, void *owner,
+                           fv_image **image)
 {
     *image = NULL;
-    g_autoptr(fv_image) made = g_atomic_rc_box_new0(fv_image);
+    g_autoptr(fv_image) made = blank_image(queue, info);
     made->release = release;
     made->owner = owner;
     FV_TRY(check_info(info));
-    made->info = *info;
     made->pixels = lay_out(info);
     for (int32_t i = 0; i < made->pixels.plane_count; i++) {
         fv_plane *plane = &made->pixels.planes[i];
@@ -104,9 +118,10 @@ fv_status fv_image_wrap(const fv_image_info *info, uint8_t *const data[], const 
     return FV_OK;
 }
 
-static void release_parent(void *parent)
+fv_status fv_image_wrap(const fv_image_info *info, uint8_t *const data[], const ptrdiff_t strides[],
+                        fv_release_fn release, void *owner, fv_image **image)
 {
-    fv_image_unref(parent);
+    return fv_image_wrap_on(NULL, info, data, strides, release, owner, image);
 }
 
 fv_status fv_image_view(const fv_image *parent, const fv_image_info *info, const fv_pixels *pixels,
@@ -115,7 +130,9 @@ fv_status fv_image_view(const fv_image *parent, const fv_image_info *info, const
     const fv_plane *planes = pixels->planes;
     uint8_t *const data[] = {planes[0].data, planes[1].data, planes[2].data};
     const ptrdiff_t strides[] = {planes[0].stride, planes[1].stride, planes[2].stride};
-    return fv_image_wrap(info, data, strides, release_parent, fv_image_ref(parent), view);
+    FV_TRY(fv_image_wrap_on(parent->queue, info, data, strides, NULL, NULL, view));
+    (*view)->parent = fv_image_ref(parent);
+    return FV_OK;
 }
 
 fv_status fv_image_new_luma(const fv_image *parent, fv_image **image, fv_plane *luma)
@@ -129,15 +146,44 @@ fv_status fv_image_new_luma(const fv_image *parent, fv_image **image, fv_plane *
     return FV_OK;
 }
 
+fv_status fv_image_copy_on(fv_queue *queue, const fv_image *image, fv_image **copy,
+                           fv_pixels *pixels)
+{
+    *copy = NULL;
+    fv_queue *source = image->queue;
+    fv_pixels from = image->pixels;
+    if (source && queue && fv_queue_device(source) != fv_queue_device(queue)) {
+        FV_TRY(fv_image_pixels(image, &from));
+        source = NULL;
+    }
+    g_autoptr(fv_image) made = NULL;
+    FV_TRY(fv_image_new_on(queue, &image->info, &made, pixels));
+    FV_TRY(fv_copy_planes(source, from.planes, queue, pixels->planes, from.plane_count));
+    *copy = g_steal_pointer(&made);
+    return FV_OK;
+}
+
 fv_status fv_image_copy(const fv_image *image, fv_image **copy, fv_pixels *pixels)
 {
-    FV_TRY(fv_image_new(&image->info, copy, pixels));
-    for (int32_t i = 0; i < pixels->plane_count; i++) {
-        const fv_plane *from = &image->pixels.planes[i];
-        const fv_plane *to = &pixels->planes[i];
-        for (int32_t y = 0; y < to->height; y++)
-            memcpy(to->data + y * to->stride, from->data + y * from->stride, row_bytes(to));
-    }
+    return fv_image_copy_on(NULL, image, copy, pixels);
+}
+
+fv_status fv_image_move(const fv_image *image, fv_queue *queue, fv_image **moved)
+{
+    fv_pixels unused;
+    *moved = image->queue == queue ? fv_image_ref(image) : NULL;
+    if (*moved)
+        return FV_OK;
+    if (image->queue && queue)
+        return fv_image_copy_on(queue, image, moved, &unused);
+
+    fv_image *original = (fv_image *)image; /* its twin is no part of what it shows */
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&original->moving);
+    if (!original->twin)
+        FV_TRY(fv_image_copy_on(queue, image, &original->twin, &unused));
+    if (original->twin->queue != queue)
+        return fv_image_copy_on(queue, image, moved, &unused);
+    *moved = fv_image_ref(original->twin);
     return FV_OK;
 }
 
@@ -149,9 +195,15 @@ fv_image *fv_image_ref(const fv_image *image)
 static void clear_image(void *data)
 {
     fv_image *image = data;
-    fv_pool_give_back(image->pooled);
+    fv_buffer_clear(&image->own);
+    fv_image_unref(image->parent);
+    fv_image_unref(image->twin);
+    if (image->release && fv_queue_finish(image->queue) != FV_OK)
+        fv_log(FV_LOG_DEBUG, "%s", fv_error_message());
     if (image->release)
         image->release(image->owner);
+    fv_queue_unref(image->queue);
+    g_mutex_clear(&image->moving);
 }
 
 void fv_image_unref(fv_image *image)
@@ -165,8 +217,20 @@ const fv_image_info *fv_image_describe(const fv_image *image)
     return &image->info;
 }
 
+fv_queue *fv_image_queue(const fv_image *image)
+{
+    return image->queue;
+}
+
+fv_pixels fv_image_planes(const fv_image *image)
+{
+    return image->pixels;
+}
+
 fv_status fv_image_pixels(const fv_image *image, fv_pixels *pixels)
 {
-    *pixels = image->pixels;
+    g_autoptr(fv_image) on_host = NULL;
+    FV_TRY(fv_image_move(image, NULL, &on_host));
+    *pixels = on_host->pixels;
     return FV_OK;
 }

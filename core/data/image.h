@@ -1,9 +1,7 @@
 #ifndef FOVEA_DATA_IMAGE_H
 #define FOVEA_DATA_IMAGE_H
 
-#include <fovea/image.h>
-
-#include <glib.h>
+#include "data/queue.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_image, fv_image_unref)
 
@@ -11,6 +9,8 @@ static inline bool fv_format_is_yuv(fv_format format)
 {
     return format == FV_I420 || format == FV_NV12;
 }
+
+/* These two are on the queue of `parent`. */
 
 /* An image that keeps `parent` alive and shows planes of it, such as a crop. */
 FV_MUST_CHECK fv_status fv_image_view(const fv_image *parent, const fv_image_info *info,

@@ -7,16 +7,32 @@
 #include "graph/registry.h"
 #include "graph/scope.h"
 
-/* steps.c: each step alone, disabled ones too, with its name and properties. */
-GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list);
+/* What the nearest `device` says: the file's, a stream's or a step's. */
+struct fv_device_choice {
+    enum {
+        FV_DEVICE_AUTO,
+        FV_DEVICE_CPU,
+        FV_DEVICE_CUDA,
+    } kind;
+    int32_t number;
+    fv_place place;
+    bool forced; /* by the application, over what the file says */
+    bool check_only;
+};
+
+/* device.c: the first narrows the choice by a value of `device`, which may be NULL. The second
+ * gives a GPU's number or FV_CPU, and reports a GPU that was asked for and is not there. */
+void fv_device_read(fv_report *report, const fv_value *value, struct fv_device_choice *choice);
+int32_t fv_device_resolve(fv_report *report, struct fv_device_choice choice);
+
+/* steps.c: each step alone, disabled ones too, with its name, properties and device. */
+GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list,
+                         struct fv_device_choice device);
 
 /* wiring.c: who reads from whom, and so the order of the graph's steps. */
 void fv_graph_wire(fv_report *report, fv_graph *graph, const GPtrArray *steps);
 
 /* flow.c: whether each step makes sense where it stands. */
 void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const fv_graph *graph);
-
-/* device.c: reports a value of `device`, which may be NULL, that is wrong or unavailable. */
-void fv_device_check(fv_report *report, const fv_value *device);
 
 #endif

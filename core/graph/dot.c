@@ -40,11 +40,15 @@ static char *label_of(const fv_step *step)
     const fv_value *settings = step->settings;
     for (size_t i = 0; settings && i < settings->count; i++) {
         const char *key = settings->keys[i]->text;
-        if (g_strv_contains(FV_CHOICES("name", "from", "enabled"), key))
+        if (g_strv_contains(FV_CHOICES("name", "from", "enabled", "device"), key))
             continue;
         g_string_append_printf(label, "\n%s: ", key);
         append_value(label, settings->items[i]);
     }
+    if (step->device == FV_CPU)
+        g_string_append(label, "\non cpu");
+    else
+        g_string_append_printf(label, "\non cuda:%d", step->device);
     return g_string_free(label, FALSE);
 }
 

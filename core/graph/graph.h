@@ -2,6 +2,7 @@
 #ifndef FOVEA_GRAPH_GRAPH_H
 #define FOVEA_GRAPH_GRAPH_H
 
+#include "data/gpu.h"
 #include "model/card.h"
 
 #include <fovea/pipeline.h>
@@ -15,7 +16,8 @@ typedef struct fv_step {
     void *state;              /* with the properties filled in; each node starts from a copy */
     const fv_card **cards;    /* for each property, its card if it is a model, else NULL */
     const char *when;
-    size_t index; /* in its graph */
+    int32_t device; /* a GPU's number, or FV_CPU */
+    size_t index;   /* in its graph */
     struct fv_step **inputs;
     size_t input_count, reader_count;
     bool keeps_image;     /* a later step asks for the image that it leaves */

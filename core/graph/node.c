@@ -38,6 +38,7 @@ fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step
 void fv_node_free(fv_node *node)
 {
     g_ptr_array_unref(node->models);
+    fv_queue_unref(node->queue);
     g_mutex_clear(&node->lock);
     g_cond_clear(&node->stopped);
     g_free(node->state);
@@ -65,7 +66,7 @@ fv_status fv_node_start(fv_node *node)
 {
     const fv_plugin *plugin = node->step->plugin;
     for (guint i = 0; i < node->models->len && !node->stopping; i++)
-        FV_TRY(blame(node, fv_model_load(node->models->pdata[i])));
+        FV_TRY(blame(node, fv_model_load(node->models->pdata[i], node->queue)));
     if (node->stopping)
         return FV_END;
     node->needs_stop = true;
@@ -116,13 +117,27 @@ static void fail_packet(const fv_node *node, fv_packet *packet)
            named ? "" : frame->source, message);
 }
 
+static fv_status process_on_device(fv_node *node, fv_packet *packet)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    if ((plugin->flags & FV_ON_DEVICE) && packet->current.image) {
+        fv_image *moved;
+        FV_TRY(fv_image_move(packet->current.image, node->queue, &moved));
+        fv_packet_set_image(packet, moved, NULL);
+    }
+    FV_TRY(plugin->process(node, node->state, packet));
+    return fv_queue_check(node->queue);
+}
+
 static fv_status call(fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
     forget_last_error();
     packet->step = node->step->name;
     const int64_t started = g_get_monotonic_time();
-    const fv_status status = plugin->process(node, node->state, packet);
+    fv_meter_use(&node->transfers);
+    const fv_status status = process_on_device(node, packet);
+    fv_meter_use(NULL);
     node->busy_microseconds += g_get_monotonic_time() - started;
     node->calls += status != FV_END;
     packet->step = NULL;
@@ -198,6 +213,11 @@ const char *fv_node_name(const fv_node *node)
 const char *fv_node_stream(const fv_node *node)
 {
     return node->graph->name;
+}
+
+fv_queue *fv_node_queue(const fv_node *node)
+{
+    return node->queue;
 }
 
 bool fv_node_has(const fv_node *node, const char *property)

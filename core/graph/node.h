@@ -3,6 +3,7 @@
 #define FOVEA_GRAPH_NODE_H
 
 #include "data/packet.h"
+#include "data/queue.h"
 #include "graph/graph.h"
 
 struct fv_node {
@@ -11,11 +12,13 @@ struct fv_node {
     fv_step *step;
     void *state;
     void *host;        /* the stream, for core's own steps */
+    fv_queue *queue;   /* set before the start, unless the step is on the CPU */
     GPtrArray *models; /* fv_model */
     const char *rejected_property;
     bool live;
     atomic_int_fast64_t expected_frames;
     atomic_int_fast64_t calls, busy_microseconds;
+    struct fv_meter transfers;
     atomic_bool stopping;
     atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */
 

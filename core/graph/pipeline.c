@@ -17,6 +17,7 @@ struct loader {
     size_t input_count;
     const char **input_names;
     bool used_input;
+    struct fv_device_choice file_device, stream_device;
 };
 
 static void check_keys(fv_report *report, const fv_value *map, const char *owner,
@@ -59,7 +60,8 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
     if (!fv_value_expect(report, steps, FV_VALUE_LIST, "a stream",
                          "a list of steps, each starting with '- '"))
         return;
-    g_autoptr(GPtrArray) written = fv_steps_read(scope, loader->registry, steps);
+    g_autoptr(GPtrArray) written =
+        fv_steps_read(scope, loader->registry, steps, loader->stream_device);
     fv_graph_wire(report, graph, written);
     fv_graph_check_flow(report, loader->registry, graph);
     if (graph->step_count == 0 && report->error_count == errors_before)
@@ -110,6 +112,7 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
                         const fv_value *stream, bool only_stream)
 {
     fv_report *report = loader->report;
+    loader->stream_device = loader->file_device;
     if (stream->kind != FV_VALUE_MAP) {
         add_copies(loader, scope, name, stream, only_stream);
         return;
@@ -124,7 +127,7 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
     check_keys(report, stream, "a stream", FV_CHOICES("steps", "each", "device", "enabled"));
     if (!fv_scope_enabled(&scope, stream))
         return;
-    fv_device_check(report, fv_scope_text(&scope, stream, "device"));
+    fv_device_read(report, fv_scope_text(&scope, stream, "device"), &loader->stream_device);
     const fv_value *each = fv_scope_open(&scope, fv_value_get(stream, "each"));
     if (!each) {
         add_copies(loader, scope, name, steps, only_stream);
@@ -203,6 +206,18 @@ static void read_streams(struct loader *loader, fv_scope scope, const fv_value *
                         loader->options.inputs[0]);
 }
 
+static void choose_file_device(struct loader *loader, const fv_value *written)
+{
+    fv_report *report = loader->report;
+    const char *forced = loader->options.device;
+    const fv_value origin = {.place.file = "--device"};
+    loader->file_device.check_only = loader->options.check_only;
+    fv_device_read(report, written, &loader->file_device);
+    fv_device_read(report, forced ? fv_value_new_text(report->arena, &origin, forced) : NULL,
+                   &loader->file_device);
+    loader->file_device.forced = forced != NULL;
+}
+
 static void read_root(struct loader *loader, const fv_value *root)
 {
     fv_report *report = loader->report;
@@ -227,11 +242,7 @@ static void read_root(struct loader *loader, const fv_value *root)
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
     scope.layers[FV_LAYER_SETTINGS] = fv_settings_read(report, options->settings, defaults);
     scope.layers[FV_LAYER_INPUT] = loader->input_count ? input_layer(loader, 0) : NULL;
-    fv_device_check(report, fv_scope_text(&scope, root, "device"));
-    if (options->device)
-        fv_device_check(report,
-                        fv_value_new_text(report->arena, &(fv_value){.place.file = "--device"},
-                                          options->device));
+    choose_file_device(loader, fv_scope_text(&scope, root, "device"));
 
     g_autoptr(fv_registry) registry =
         fv_registry_new(report, fv_scope_expand(&scope, fv_value_get(root, "plugins")));

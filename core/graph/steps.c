@@ -67,7 +67,7 @@ static void read_properties(fv_scope *scope, const fv_registry *registry, fv_ste
     g_autofree char *owner = g_strdup_printf("'%s'", plugin->name);
     const size_t errors_before = report->error_count;
     fv_properties_check_keys(report, &plugin->properties, settings, owner,
-                             takes_model(plugin) ? FV_CHOICES("input", "output", FV_RESERVED_KEYS)
+                             takes_model(plugin) ? FV_CHOICES(FV_CARD_STEP_KEYS, FV_RESERVED_KEYS)
                                                  : FV_CHOICES(FV_RESERVED_KEYS));
     if (!step->enabled)
         return;
@@ -80,7 +80,18 @@ static void read_properties(fv_scope *scope, const fv_registry *registry, fv_ste
 
     const fv_value *when = fv_scope_text(scope, step->settings, "when");
     step->when = when ? when->text : NULL;
-    fv_device_check(report, fv_scope_text(scope, step->settings, "device"));
+}
+
+static void choose_device(fv_scope *scope, fv_step *step, struct fv_device_choice choice)
+{
+    const fv_value *own = fv_scope_text(scope, step->settings, "device");
+    fv_device_read(scope->report, own, &choice);
+    const bool able = step->enabled && step->plugin &&
+                      ((step->plugin->flags & FV_ON_DEVICE) || takes_model(step->plugin));
+    step->device = able ? fv_device_resolve(scope->report, choice) : FV_CPU;
+    if (!able && own && g_str_has_prefix(own->text, "cuda"))
+        fv_report_warning(scope->report, own->place, "'%s' runs only on the CPU; remove 'device'",
+                          step->name);
 }
 
 /* A step is `plugin`, or `plugin: {properties}`. Gives the plugin's name, or NULL. */
@@ -165,7 +176,8 @@ static void make_names_unique(fv_report *report, const GPtrArray *steps)
     }
 }
 
-GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list)
+GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list,
+                         struct fv_device_choice device)
 {
     GPtrArray *steps = g_ptr_array_new();
     if (list->count > MAX_STEPS) {
@@ -173,8 +185,10 @@ GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_
                         "a stream has at most %d steps; split it", MAX_STEPS);
         return steps;
     }
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
         g_ptr_array_add(steps, read_step(scope, registry, list->items[i]));
+        choose_device(scope, steps->pdata[i], device);
+    }
     make_names_unique(scope->report, steps);
     return steps;
 }

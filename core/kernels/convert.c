@@ -8,8 +8,8 @@ fv_status fv_image_convert(const fv_image *image, fv_format format, fv_image **r
         *result = fv_image_ref(image);
         return FV_OK;
     }
-    fv_pixels source, target;
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target;
 
     fv_image_info info = {.format = format, .width = from->width, .height = from->height};
     if (fv_format_is_yuv(from->format)) {
@@ -20,10 +20,10 @@ fv_status fv_image_convert(const fv_image *image, fv_format format, fv_image **r
             info.range = from->range;
         }
     }
-    FV_TRY(fv_image_new(&info, result, &target));
+    FV_TRY(fv_image_new_on(fv_image_queue(image), &info, result, &target));
     const struct fv_convert_job job = {fv_surface_of(image, &source),
                                        fv_surface_of(*result, &target)};
-    FV_RUN(convert, &job, (info.height + 1) / 2,
+    FV_RUN(fv_image_queue(image), convert, &job, (info.height + 1) / 2,
            (fv_plane_bytes(&source.planes[0]) + fv_plane_bytes(&target.planes[0])) / 16);
     return FV_OK;
 }

@@ -19,8 +19,7 @@ fv_status fv_image_crop(const fv_image *image, fv_rect rect, fv_image **result,
         *result = fv_image_ref(image);
         return FV_OK;
     }
-    fv_pixels part;
-    FV_TRY(fv_image_pixels(image, &part));
+    fv_pixels part = fv_image_planes(image);
     for (int32_t i = 0; i < part.plane_count; i++)
         part.planes[i] = fv_plane_part(&part.planes[i], fv_rect_in_plane(rect, i));
     if (fv_format_is_yuv(info->format) && (left % 2 || top % 2))

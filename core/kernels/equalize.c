@@ -7,14 +7,13 @@
 fv_status fv_image_equalize(const fv_image *image, fv_image **result)
 {
     *result = NULL;
-    struct fv_luma_plane luma;
-    FV_TRY(fv_find_luma(image, &luma));
-    g_autoptr(fv_workspace) table = NULL;
+    const struct fv_luma_plane luma = fv_find_luma(image);
+    g_auto(fv_buffer) table = {0};
     FV_TRY(fv_table_from_luma(&luma, FV_RULE_EQUALIZE, &table));
 
-    struct fv_look_up_job job = {.source = luma.plane, .luma = luma.source, .table = table};
+    struct fv_look_up_job job = {.source = luma.plane, .luma = luma.source, .table = table.data};
     FV_TRY(fv_image_new_first_plane(image, result, &job.target));
-    fv_run_look_up(&job);
+    fv_run_look_up(luma.queue, &job);
     return FV_OK;
 }
 
@@ -38,8 +37,7 @@ fv_status fv_image_clahe(const fv_image *image, const fv_clahe_options *options,
     *result = NULL;
     fv_clahe_options asked;
     FV_TRY(read_clahe_options(options, &asked));
-    struct fv_luma_plane luma;
-    FV_TRY(fv_find_luma(image, &luma));
+    const struct fv_luma_plane luma = fv_find_luma(image);
 
     /* As in OpenCV, tiles grow both ways if they fall short either way. */
     const int32_t width = luma.plane.width, height = luma.plane.height;
@@ -57,8 +55,8 @@ fv_status fv_image_clahe(const fv_image *image, const fv_clahe_options *options,
                                       .rule = FV_RULE_CLIPPED_EQUALIZE,
                                       .clip = fv_max((int32_t)clip, 1),
                                       .limited = luma.limited};
-    g_autoptr(fv_workspace) tables = NULL;
-    FV_TRY(fv_tables_from_tiles(&tiles, asked.rows, &each, &tables));
+    g_auto(fv_buffer) tables = {0};
+    FV_TRY(fv_tables_from_tiles(luma.queue, &tiles, asked.rows, &each, &tables));
 
     struct fv_blend_tables_job job = {.source = luma.plane,
                                       .luma = luma.source,
@@ -66,9 +64,9 @@ fv_status fv_image_clahe(const fv_image *image, const fv_clahe_options *options,
                                       .tile_height = tile_height,
                                       .columns = asked.columns,
                                       .rows = asked.rows,
-                                      .tables = tables,
+                                      .tables = tables.data,
                                       .limited = luma.limited};
     FV_TRY(fv_image_new_first_plane(image, result, &job.target));
-    FV_RUN(blend_tables, &job, height, (int64_t)width * height / 2);
+    FV_RUN(fv_image_queue(image), blend_tables, &job, height, (int64_t)width * height / 2);
     return FV_OK;
 }

@@ -25,13 +25,14 @@ fv_status fv_image_orient(const fv_image *image, fv_orientation orientation, fv_
         return FV_OK;
     }
 
-    fv_pixels source, target;
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target;
     g_autoptr(fv_image) turned = NULL;
     FV_TRY(fv_image_new_sized(image, width, height, &turned, &target));
     for (int32_t i = 0; i < target.plane_count; i++) {
         const struct fv_orient_job job = {source.planes[i], target.planes[i], orientation};
-        FV_RUN(orient, &job, job.target.height, fv_plane_bytes(&job.target) / 8);
+        FV_RUN(fv_image_queue(image), orient, &job, job.target.height,
+               fv_plane_bytes(&job.target) / 8);
     }
 
     /* Chroma overhangs an odd side by half a sample, and a flip brings that to the front. */

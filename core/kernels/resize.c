@@ -54,7 +54,7 @@ static struct placement place(const fv_image *image, const fv_resize_options *op
     return placement;
 }
 
-static void pad_around(const fv_plane *plane, fv_rect inside, uint8_t level)
+static void pad_around(fv_queue *queue, const fv_plane *plane, fv_rect inside, uint8_t level)
 {
     const int32_t right = inside.x + inside.width, bottom = inside.y + inside.height;
     const fv_rect margins[] = {
@@ -67,11 +67,11 @@ static void pad_around(const fv_plane *plane, fv_rect inside, uint8_t level)
         if (margins[i].width == 0 || margins[i].height == 0)
             continue;
         const struct fv_fill_job job = {fv_plane_part(plane, margins[i]), level};
-        FV_RUN(fill, &job, job.target.height, fv_plane_bytes(&job.target) / 32);
+        FV_RUN(queue, fill, &job, job.target.height, fv_plane_bytes(&job.target) / 32);
     }
 }
 
-static void scale_plane(fv_plane source, fv_plane target, struct fv_axis across,
+static void scale_plane(fv_queue *queue, fv_plane source, fv_plane target, struct fv_axis across,
                         struct fv_axis down, fv_resize_method method)
 {
     if (method == FV_RESIZE_AREA && fv_axis_halves(across) && fv_axis_halves(down))
@@ -80,12 +80,12 @@ static void scale_plane(fv_plane source, fv_plane target, struct fv_axis across,
     if (method == FV_RESIZE_BILINEAR || method == FV_RESIZE_NEAREST) {
         const struct fv_resize_job job = {source, target, across, down,
                                           method == FV_RESIZE_NEAREST};
-        FV_RUN(resize, &job, target.height, fv_plane_bytes(&target) / 4);
+        FV_RUN(queue, resize, &job, target.height, fv_plane_bytes(&target) / 4);
     } else {
         const struct fv_resample_job job = {source, target, across, down,
                                             method == FV_RESIZE_AREA ? FV_WINDOW_BOX
                                                                      : FV_WINDOW_TRIANGLE};
-        FV_RUN(resample, &job, target.height,
+        FV_RUN(queue, resample, &job, target.height,
                fv_plane_bytes(&source) / 8 + fv_plane_bytes(&target) / 3);
     }
 }
@@ -94,14 +94,15 @@ static fv_status scale(const fv_image *image, const struct placement *placement,
                        const fv_resize_options *options, fv_image **result)
 {
     const fv_rect from = placement->from, to = placement->to;
-    fv_pixels source, target;
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target;
     FV_TRY(fv_image_new_sized(image, placement->width, placement->height, result, &target));
     for (int32_t i = 0; i < target.plane_count; i++) {
         const fv_rect inside = fv_rect_in_plane(to, i);
-        pad_around(&target.planes[i], inside,
+        pad_around(fv_image_queue(image), &target.planes[i], inside,
                    fv_level_of_gray(fv_image_describe(image), i, options->pad));
-        scale_plane(fv_plane_part(&source.planes[i], fv_rect_in_plane(from, i)),
+        scale_plane(fv_image_queue(image),
+                    fv_plane_part(&source.planes[i], fv_rect_in_plane(from, i)),
                     fv_plane_part(&target.planes[i], inside),
                     (struct fv_axis){from.width, to.width, i ? from.x % 2 : 0},
                     (struct fv_axis){from.height, to.height, i ? from.y % 2 : 0}, options->method);

@@ -15,7 +15,8 @@ struct window {
     uint8_t weights[FV_MAX_RADIUS + 1]; /* of a Gaussian */
 };
 
-typedef void (*plane_filter)(fv_plane source, fv_plane target, const struct window *window);
+typedef void (*plane_filter)(fv_queue *queue, fv_plane source, fv_plane target,
+                             const struct window *window);
 
 /* `chroma` is for the half-size planes of YUV. */
 static fv_status filter_planes(const fv_image *image, plane_filter filter,
@@ -26,14 +27,14 @@ static fv_status filter_planes(const fv_image *image, plane_filter filter,
         *result = fv_image_ref(image);
         return FV_OK;
     }
-    fv_pixels source, target = {.plane_count = 1};
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target = {.plane_count = 1};
     if (chroma->radius == 0)
         FV_TRY(fv_image_new_first_plane(image, result, &target.planes[0]));
     else
-        FV_TRY(fv_image_new(fv_image_describe(image), result, &target));
+        FV_TRY(fv_image_new_on(fv_image_queue(image), fv_image_describe(image), result, &target));
     for (int32_t i = 0; i < target.plane_count; i++)
-        filter(source.planes[i], target.planes[i], i == 0 ? window : chroma);
+        filter(fv_image_queue(image), source.planes[i], target.planes[i], i == 0 ? window : chroma);
     return FV_OK;
 }
 
@@ -54,10 +55,11 @@ static fv_status filter_squares(const fv_image *image, plane_filter filter, int3
                          &(struct window){.radius = size / 4}, result);
 }
 
-static void mean_plane(fv_plane source, fv_plane target, const struct window *window)
+static void mean_plane(fv_queue *queue, fv_plane source, fv_plane target,
+                       const struct window *window)
 {
     const struct fv_mean_job job = {source, target, window->radius};
-    FV_RUN(mean, &job, target.height, fv_plane_bytes(&target) / (job.radius <= 2 ? 8 : 4));
+    FV_RUN(queue, mean, &job, target.height, fv_plane_bytes(&target) / (job.radius <= 2 ? 8 : 4));
 }
 
 fv_status fv_image_mean_filter(const fv_image *image, int32_t size, fv_image **result)
@@ -65,11 +67,12 @@ fv_status fv_image_mean_filter(const fv_image *image, int32_t size, fv_image **r
     return filter_squares(image, mean_plane, size, result);
 }
 
-static void median_plane(fv_plane source, fv_plane target, const struct window *window)
+static void median_plane(fv_queue *queue, fv_plane source, fv_plane target,
+                         const struct window *window)
 {
     const struct fv_median_job job = {source, target, window->radius};
     const int32_t eighths = job.radius <= 3 ? job.radius * job.radius : 64;
-    FV_RUN(median, &job, target.height, fv_plane_bytes(&target) * eighths / 8);
+    FV_RUN(queue, median, &job, target.height, fv_plane_bytes(&target) * eighths / 8);
 }
 
 fv_status fv_image_median(const fv_image *image, int32_t size, fv_image **result)
@@ -77,11 +80,12 @@ fv_status fv_image_median(const fv_image *image, int32_t size, fv_image **result
     return filter_squares(image, median_plane, size, result);
 }
 
-static void gaussian_plane(fv_plane source, fv_plane target, const struct window *window)
+static void gaussian_plane(fv_queue *queue, fv_plane source, fv_plane target,
+                           const struct window *window)
 {
     struct fv_gaussian_job job = {.source = source, .target = target, .radius = window->radius};
     memcpy(job.weights, window->weights, sizeof job.weights);
-    FV_RUN(gaussian, &job, target.height, fv_plane_bytes(&target) * (job.radius + 2) / 24);
+    FV_RUN(queue, gaussian, &job, target.height, fv_plane_bytes(&target) * (job.radius + 2) / 24);
 }
 
 /* Each weight's rounding error passes to the next one in, so that thin tails are not lost. */

@@ -18,7 +18,7 @@ fv_status fv_image_new_sized(const fv_image *image, int32_t width, int32_t heigh
     fv_image_info info = *fv_image_describe(image);
     info.width = width;
     info.height = height;
-    return fv_image_new(&info, made, pixels);
+    return fv_image_new_on(fv_image_queue(image), &info, made, pixels);
 }
 
 fv_rect fv_rect_in_plane(fv_rect rect, int32_t plane)
@@ -50,13 +50,14 @@ fv_status fv_image_shift_chroma(const fv_image *image, const fv_pixels *pixels, 
     fv_pixels target;
     FV_TRY(fv_image_new_sized(image, luma->width, luma->height, result, &target));
     const struct fv_orient_job copy = {*luma, target.planes[0], FV_UPRIGHT};
-    FV_RUN(orient, &copy, luma->height, fv_plane_bytes(luma) / 16);
+    FV_RUN(fv_image_queue(image), orient, &copy, luma->height, fv_plane_bytes(luma) / 16);
     for (int32_t i = 1; i < target.plane_count; i++) {
         const struct fv_resize_job job = {.source = pixels->planes[i],
                                           .target = target.planes[i],
                                           .across = {1, 1, shift_x},
                                           .down = {1, 1, shift_y}};
-        FV_RUN(resize, &job, job.target.height, fv_plane_bytes(&job.target) / 4);
+        FV_RUN(fv_image_queue(image), resize, &job, job.target.height,
+               fv_plane_bytes(&job.target) / 4);
     }
     return FV_OK;
 }

@@ -1,4 +1,4 @@
-/* What the operations of fovea/geometry.h share: images as their kernels see them. */
+/* What the image operations share: images as their kernels see them. */
 #ifndef FOVEA_KERNELS_SURFACE_H
 #define FOVEA_KERNELS_SURFACE_H
 

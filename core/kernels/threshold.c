@@ -29,15 +29,14 @@ fv_status fv_image_threshold(const fv_image *image, const fv_threshold_options *
     g_autoptr(fv_image) gray = NULL;
     if (info->format == FV_RGB || info->format == FV_BGR)
         FV_TRY(fv_image_convert(image, FV_GRAY8, &gray));
-    struct fv_luma_plane luma;
-    FV_TRY(fv_find_luma(gray ? gray : image, &luma));
+    const struct fv_luma_plane luma = fv_find_luma(gray ? gray : image);
 
     struct fv_look_up_job job = {.source = luma.plane};
-    g_autoptr(fv_workspace) table = NULL;
+    g_auto(fv_buffer) table = {0};
     if (asked.method == FV_THRESHOLD_OTSU) {
         FV_TRY(
             fv_table_from_luma(&luma, asked.invert ? FV_RULE_INVERTED_OTSU : FV_RULE_OTSU, &table));
-        job.table = table;
+        job.table = table.data;
     } else {
         for (int32_t value = 0; value < FV_LEVELS; value++)
             job.fixed_table[value] = fv_mask_value(fv_level_of_value(value, luma.limited),
@@ -45,8 +44,8 @@ fv_status fv_image_threshold(const fv_image *image, const fv_threshold_options *
     }
     const fv_image_info mask = {.format = FV_GRAY8, .width = info->width, .height = info->height};
     fv_pixels pixels;
-    FV_TRY(fv_image_new(&mask, result, &pixels));
+    FV_TRY(fv_image_new_on(luma.queue, &mask, result, &pixels));
     job.target = pixels.planes[0];
-    fv_run_look_up(&job);
+    fv_run_look_up(luma.queue, &job);
     return FV_OK;
 }

@@ -1,3 +1,4 @@
+#include "kernels/batch.h"
 #include "kernels/surface.h"
 
 #include <math.h>
@@ -72,30 +73,72 @@ static fv_status complete(fv_tensor_options *options, const fv_image *image)
                   "a tensor");
 }
 
+/* All but the table of elements, and where the tensor is. */
+static fv_status plan(const fv_image *image, fv_tensor_options *options,
+                      struct fv_to_tensor_job *job)
+{
+    FV_TRY(complete(options, image));
+    const fv_pixels pixels = fv_image_planes(image);
+    job->source = fv_surface_of(image, &pixels);
+    job->crop = options->crop;
+    job->target = options->target;
+    job->color = options->color;
+    memcpy(job->pad, options->pad, sizeof job->pad);
+    job->width = options->width;
+    job->height = options->height;
+    job->layout = options->layout;
+    job->element_size = (int32_t)fv_dtype_size(options->dtype);
+    return FV_OK;
+}
+
+/* The tensor's bytes, whatever its layout. */
+static fv_plane as_plane(const struct fv_to_tensor_job *job, void *memory)
+{
+    const int32_t pixel = fv_tensor_channels(job) * job->element_size;
+    return (fv_plane){memory, (ptrdiff_t)job->width * pixel, job->width, job->height, pixel};
+}
+
 fv_status fv_image_to_tensor(const fv_image *image, const fv_tensor_options *options, void *data)
 {
     fv_tensor_options known;
     fv_copy_sized(&known, sizeof known, options);
-    FV_TRY(complete(&known, image));
-    const size_t element_size = fv_dtype_size(known.dtype);
-    if (!data || (uintptr_t)data % element_size)
+    struct fv_to_tensor_job job = {.tensor = data};
+    FV_TRY(plan(image, &known, &job));
+    if (!data || (uintptr_t)data % job.element_size)
         return fv_fail(FV_INVALID, "a tensor needs memory that is aligned to its elements");
-
-    fv_pixels pixels;
-    FV_TRY(fv_image_pixels(image, &pixels));
-    struct fv_to_tensor_job job = {
-        .source = fv_surface_of(image, &pixels),
-        .crop = known.crop,
-        .target = known.target,
-        .color = known.color,
-        .pad = {known.pad[0], known.pad[1], known.pad[2]},
-        .tensor = data,
-        .width = known.width,
-        .height = known.height,
-        .layout = known.layout,
-        .element_size = (int32_t)element_size,
-    };
     fill_elements(&job, &known);
-    FV_RUN(to_tensor, &job, job.height, (int64_t)job.target.width * job.target.height * 3);
-    return FV_OK;
+
+    fv_queue *queue = fv_image_queue(image);
+    const fv_plane on_host = as_plane(&job, data);
+    g_auto(fv_buffer) on_gpu = {0};
+    if (queue) {
+        FV_TRY(fv_buffer_take(queue, fv_plane_bytes(&on_host), &on_gpu));
+        job.tensor = on_gpu.data;
+    }
+    FV_RUN(queue, to_tensor, &job, job.height, (int64_t)job.target.width * job.target.height * 3);
+    const fv_plane made = as_plane(&job, job.tensor);
+    return queue ? fv_copy_planes(queue, &made, NULL, &on_host, 1) : FV_OK;
+}
+
+fv_status fv_batch_to_tensor(const struct fv_batch_item *items, size_t count, fv_buffer tensors)
+{
+    g_autofree struct fv_to_tensor_job *jobs = g_new0(struct fv_to_tensor_job, count);
+    for (size_t i = 0; i < count; i++) {
+        fv_tensor_options options = *items[i].options;
+        if (i > 0)
+            jobs[i] = jobs[0]; /* for its elements */
+        FV_TRY(plan(items[i].image, &options, &jobs[i]));
+        const fv_plane one = as_plane(&jobs[i], NULL);
+        jobs[i].tensor = tensors.data + i * fv_plane_bytes(&one);
+        if (!tensors.queue) {
+            FV_TRY(fv_image_to_tensor(items[i].image, &options, jobs[i].tensor));
+            continue;
+        }
+        if (i == 0)
+            fill_elements(&jobs[0], &options);
+        fv_queue_follow(tensors.queue, fv_image_queue(items[i].image));
+    }
+    if (tensors.queue)
+        fv_queue_launch_to_tensors(tensors.queue, jobs, (int32_t)count);
+    return fv_queue_check(tensors.queue);
 }

@@ -7,33 +7,35 @@
 
 #include <math.h>
 
-static void scale_chroma(fv_plane source, fv_plane target, double gain, bool limited)
+static void scale_chroma(fv_queue *queue, fv_plane source, fv_plane target, double gain,
+                         bool limited)
 {
     struct fv_look_up_job job = {.source = source, .target = target};
     const double low = limited ? 16 : 0, high = limited ? 240 : 255;
     for (int32_t value = 0; value < FV_LEVELS; value++)
         job.fixed_table[value] = (uint8_t)lrint(fmin(fmax(128 + (value - 128) * gain, low), high));
-    fv_run_look_up(&job);
+    fv_run_look_up(queue, &job);
 }
 
 static fv_status map_levels(const fv_image *image, const uint8_t levels[FV_LEVELS],
                             double chroma_gain, fv_image **result)
 {
     const bool limited = fv_has_limited_range(image);
-    fv_pixels source, target = {.plane_count = 1};
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target = {.plane_count = 1};
     if (chroma_gain == 1)
         FV_TRY(fv_image_new_first_plane(image, result, &target.planes[0]));
     else
-        FV_TRY(fv_image_new(fv_image_describe(image), result, &target));
+        FV_TRY(fv_image_new_on(fv_image_queue(image), fv_image_describe(image), result, &target));
 
     struct fv_look_up_job job = {.source = source.planes[0], .target = target.planes[0]};
     for (int32_t value = 0; value < FV_LEVELS; value++)
         job.fixed_table[value] =
             fv_value_of_level(levels[fv_level_of_value(value, limited)], limited);
-    fv_run_look_up(&job);
+    fv_run_look_up(fv_image_queue(image), &job);
     for (int32_t i = 1; i < target.plane_count; i++)
-        scale_chroma(source.planes[i], target.planes[i], chroma_gain, limited);
+        scale_chroma(fv_image_queue(image), source.planes[i], target.planes[i], chroma_gain,
+                     limited);
     return FV_OK;
 }
 

@@ -73,15 +73,15 @@ fv_status fv_image_warp(const fv_image *image, const fv_warp_options *options, f
     if (!known.height)
         known.height = longer_edge(corners[0], corners[3], corners[1], corners[2]);
 
-    fv_pixels source, target;
-    FV_TRY(fv_image_pixels(image, &source));
+    const fv_pixels source = fv_image_planes(image);
+    fv_pixels target;
     FV_TRY(fv_image_new_sized(image, known.width, known.height, result, &target));
     const fv_transform map = rectangle_onto(corners, known.width, known.height);
     for (int32_t i = 0; i < target.plane_count; i++) {
         const struct fv_warp_job job = {source.planes[i], target.planes[i],
                                         between_samples(&map, i ? 2 : 1),
                                         fv_level_of_gray(fv_image_describe(image), i, known.pad)};
-        FV_RUN(warp, &job, job.target.height, fv_plane_bytes(&job.target));
+        FV_RUN(fv_image_queue(image), warp, &job, job.target.height, fv_plane_bytes(&job.target));
     }
     if (to_input)
         *to_input = map;

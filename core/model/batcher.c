@@ -1,71 +1,99 @@
 #include "model/batcher.h"
 
-#include "data/pool.h"
+#include "kernels/batch.h"
 #include "kernels/run.h"
 
-#include <string.h>
-
 enum {
-    MAX_BATCH = 32,
+    /* So that one batch is gathered and fed while the other runs. */
+    WORKERS_A_GPU = 2,
     /* On a CPU, batching pays only for inputs so small that the cost of a call matters. */
-    MAX_BATCH_BYTES = 2 << 20,
+    MAX_CPU_BATCH_BYTES = 2 << 20,
+    MAX_GPU_BATCH_BYTES = 256 << 20,
 };
 
 struct fv_caller {
     GCond answered;
     size_t unanswered;
+    struct fv_meter *meter;
+};
+
+/* The workers of one device. */
+struct crew {
+    int32_t device;
+    GCond work_arrived;
+    GQueue waiting; /* of requests */
+    int32_t workers, idle_workers;
+};
+
+struct worker {
+    struct crew *crew;
+    fv_queue *queue; /* on a GPU, from its first batch on */
 };
 
 struct batch {
-    struct fv_request *requests[MAX_BATCH];
+    struct fv_request *requests[FV_MAX_BATCH];
     size_t size;
     fv_run *run;
 };
 
 static GMutex lock;
-static GCond work_arrived;
-static GQueue waiting; /* of requests */
+static GQueue crews;
 static GQueue running; /* of batches */
-static int32_t worker_count, idle_workers;
 
 static bool can_join(const struct fv_request *first, const struct fv_request *other)
 {
     return other->engine == first->engine && !other->inputs &&
-           memcmp(other->feed.tensor.shape, first->feed.tensor.shape,
-                  sizeof first->feed.tensor.shape) == 0;
+           fv_feeds_match(&first->feed, &other->feed);
 }
 
-/* Takes the oldest request and like ones behind it, leaving their share to the idle workers. */
-static void gather(struct batch *batch)
+/* Takes the oldest request and like ones behind it. Idle cores are left their share, whereas a
+ * GPU's workers have only the one GPU between them. */
+static void gather(struct crew *crew, struct batch *batch)
 {
-    const size_t share = (waiting.length + idle_workers) / (idle_workers + 1);
-    struct fv_request *first = g_queue_pop_head_link(&waiting)->data;
+    const bool on_cpu = crew->device == FV_CPU;
+    const size_t sharers = on_cpu ? crew->idle_workers + 1 : 1;
+    const size_t share = (crew->waiting.length + sharers - 1) / sharers;
+    struct fv_request *first = g_queue_pop_head_link(&crew->waiting)->data;
     *batch = (struct batch){.requests = {first}, .size = 1};
     if (first->inputs || !fv_engine_signature(first->engine)->batches)
         return;
-    const size_t fitting = MAX_BATCH_BYTES / fv_tensor_bytes(&first->feed.tensor);
-    const size_t most = MIN(MIN(share, fitting), MAX_BATCH);
-    for (GList *link = waiting.head, *next; link && batch->size < most; link = next) {
+    const size_t fitting =
+        (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->feed.tensor);
+    const size_t most = MIN(MIN(share, fitting), FV_MAX_BATCH);
+    for (GList *link = crew->waiting.head, *next; link && batch->size < most; link = next) {
         next = link->next;
         if (can_join(first, link->data)) {
             batch->requests[batch->size++] = link->data;
-            g_queue_unlink(&waiting, link);
+            g_queue_unlink(&crew->waiting, link);
         }
     }
 }
 
-static fv_status run_regions(const struct batch *batch, uint8_t *memory, const fv_tensor **outputs)
+static fv_status feed(const struct batch *batch, fv_buffer memory)
+{
+    struct fv_batch_item items[FV_MAX_BATCH];
+    for (size_t i = 0; i < batch->size; i++)
+        items[i] = (struct fv_batch_item){batch->requests[i]->feed.image,
+                                          &batch->requests[i]->feed.options};
+    /* With a CPU's model and a GPU's images, a batch's downloads count for its first request. */
+    fv_meter_use(batch->requests[0]->caller->meter);
+    const fv_status status = fv_batch_to_tensor(items, batch->size, memory);
+    fv_meter_use(NULL);
+    FV_TRY(status);
+    /* ONNX Runtime works on a CUDA stream of its own. */
+    return fv_queue_finish(memory.queue);
+}
+
+static fv_status run_regions(const struct batch *batch, fv_queue *queue, const fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
     fv_tensor input = first->feed.tensor;
-    const size_t bytes = fv_tensor_bytes(&input);
-    for (size_t i = 0; i < batch->size; i++) {
-        const struct fv_feed *feed = &batch->requests[i]->feed;
-        FV_TRY(fv_image_to_tensor(feed->image, &feed->options, memory + i * bytes));
-    }
     input.shape[0] = (int64_t)batch->size;
-    input.data = memory;
-    FV_TRY(fv_run_execute(batch->run, &input, outputs));
+    g_auto(fv_buffer) memory = {0};
+    FV_TRY(fv_buffer_take(queue, fv_tensor_bytes(&input), &memory));
+    FV_TRY(feed(batch, memory));
+    input.data = memory.data;
+    FV_TRY(fv_run_execute(batch->run, &input, queue != NULL, outputs));
 
     const size_t output_count = fv_engine_signature(first->engine)->output_count;
     for (size_t i = 0; i < output_count && batch->size > 1; i++) {
@@ -79,17 +107,18 @@ static fv_status run_regions(const struct batch *batch, uint8_t *memory, const f
     return FV_OK;
 }
 
-static fv_status run_batch(const struct batch *batch, const fv_tensor **outputs)
+static fv_status run_batch(struct worker *worker, const struct batch *batch,
+                           const fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
     if (first->inputs)
-        return fv_run_execute(batch->run, first->inputs, outputs);
-    uint8_t *memory = fv_pool_take(batch->size * fv_tensor_bytes(&first->feed.tensor));
-    if (!memory)
-        return fv_fail(FV_FAILED, "out of memory for the model's input");
-    const fv_status status = run_regions(batch, memory, outputs);
-    fv_pool_give_back(memory);
-    return status;
+        return fv_run_execute(batch->run, first->inputs, false, outputs);
+    /* A queue's failure is for good, and must not be that of every later stream. */
+    if (fv_queue_check(worker->queue) != FV_OK)
+        g_clear_pointer(&worker->queue, fv_queue_unref);
+    if (worker->crew->device != FV_CPU && !worker->queue)
+        FV_TRY(fv_queue_new(worker->crew->device, &worker->queue));
+    return run_regions(batch, worker->queue, outputs);
 }
 
 static void answer(struct fv_request *request, fv_status status)
@@ -100,17 +129,17 @@ static void answer(struct fv_request *request, fv_status status)
 }
 
 /* Called with the lock, which it lets go of while the model runs. */
-static void serve_next_batch(void)
+static void serve_next_batch(struct worker *worker)
 {
     struct batch batch;
-    gather(&batch);
+    gather(worker->crew, &batch);
     const fv_tensor *outputs = NULL;
     fv_status status = fv_run_new(batch.requests[0]->engine, &batch.run);
     if (status == FV_OK) {
         g_queue_push_tail(&running, &batch);
         g_mutex_unlock(&lock);
         fv_core_occupy();
-        status = run_batch(&batch, &outputs);
+        status = run_batch(worker, &batch, &outputs);
         fv_core_vacate();
         g_mutex_lock(&lock);
         g_queue_remove(&running, &batch);
@@ -127,35 +156,50 @@ static void serve_next_batch(void)
     fv_run_unref(batch.run);
 }
 
-static void *work(void *unused G_GNUC_UNUSED)
+static void *work(void *data)
 {
+    struct crew *crew = data;
+    struct worker worker = {.crew = crew};
     g_mutex_lock(&lock);
     for (;;) {
-        while (g_queue_is_empty(&waiting))
-            g_cond_wait(&work_arrived, &lock);
-        idle_workers--;
-        serve_next_batch();
-        idle_workers++;
+        while (g_queue_is_empty(&crew->waiting))
+            g_cond_wait(&crew->work_arrived, &lock);
+        crew->idle_workers--;
+        serve_next_batch(&worker);
+        crew->idle_workers++;
     }
     return NULL;
 }
 
-static void hire_workers(void)
+static struct crew *crew_for(int32_t device)
 {
-    while ((guint)idle_workers < waiting.length && worker_count < fv_thread_count()) {
-        g_thread_unref(g_thread_new("fovea-model", work, NULL));
-        worker_count++;
-        idle_workers++;
+    for (GList *link = crews.head; link; link = link->next) {
+        if (((struct crew *)link->data)->device == device)
+            return link->data;
+    }
+    struct crew *crew = g_new0(struct crew, 1);
+    crew->device = device;
+    g_queue_push_tail(&crews, crew);
+    return crew;
+}
+
+static void hire_workers(struct crew *crew)
+{
+    const int32_t most = crew->device == FV_CPU ? fv_thread_count() : WORKERS_A_GPU;
+    while ((guint)crew->idle_workers < crew->waiting.length && crew->workers < most) {
+        g_thread_unref(g_thread_new("fovea-model", work, crew));
+        crew->workers++;
+        crew->idle_workers++;
     }
 }
 
-static void answer_cancelled(void)
+static void answer_cancelled(struct crew *crew)
 {
-    for (GList *link = waiting.head, *next; link; link = next) {
+    for (GList *link = crew->waiting.head, *next; link; link = next) {
         struct fv_request *request = link->data;
         next = link->next;
         if (*request->cancelled) {
-            g_queue_unlink(&waiting, link);
+            g_queue_unlink(&crew->waiting, link);
             answer(request, FV_END);
         }
     }
@@ -163,8 +207,11 @@ static void answer_cancelled(void)
 
 void fv_batcher_serve(struct fv_request *requests, size_t count)
 {
-    struct fv_caller caller = {.unanswered = count};
+    if (count == 0)
+        return;
+    struct fv_caller caller = {.unanswered = count, .meter = fv_meter_in_use()};
     g_mutex_lock(&lock);
+    struct crew *crew = crew_for(fv_engine_device(requests[0].engine));
     for (size_t i = 0; i < count; i++) {
         struct fv_request *request = &requests[i];
         request->caller = &caller;
@@ -173,10 +220,10 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
             answer(request, FV_END);
             continue;
         }
-        g_queue_push_tail_link(&waiting, &request->link);
-        g_cond_signal(&work_arrived);
+        g_queue_push_tail_link(&crew->waiting, &request->link);
+        g_cond_signal(&crew->work_arrived);
     }
-    hire_workers();
+    hire_workers(crew);
     while (caller.unanswered)
         g_cond_wait(&caller.answered, &lock);
     g_mutex_unlock(&lock);
@@ -186,7 +233,8 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
 void fv_batcher_notice_cancellation(void)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    answer_cancelled();
+    for (GList *link = crews.head; link; link = link->next)
+        answer_cancelled(link->data);
     for (GList *link = running.head; link; link = link->next) {
         const struct batch *batch = link->data;
         bool wanted = false;

@@ -1,10 +1,10 @@
-/* The process's model workers: one for each core, serving the requests of every stream in turn. */
+/* The process's model workers: one for each core and two for each GPU, serving the requests of
+ * every stream in turn. */
 #ifndef FOVEA_MODEL_BATCHER_H
 #define FOVEA_MODEL_BATCHER_H
 
+#include "data/queue.h"
 #include "model/feed.h"
-
-#include <stdatomic.h>
 
 struct fv_request {
     fv_engine *engine;
@@ -24,7 +24,8 @@ struct fv_request {
     struct fv_caller *caller;
 };
 
-/* Returns once every request has its answer. */
+/* Returns once every request has its answer. They are all for one engine; if that is on a GPU, so
+ * must their images be. */
 void fv_batcher_serve(struct fv_request *requests, size_t count);
 
 /* Answers with FV_END, at once or nearly, the requests whose `cancelled` has turned true. */

@@ -18,6 +18,11 @@ static const fv_property card_rows[] = {
     FV_TEXT(fv_card, file, .help = "The name of its ONNX file"),
 };
 
+static const fv_property engine_rows[] = {
+    FV_CHOICE(fv_card, provider, .choices = FV_CHOICES("auto", "cuda", "tensorrt")),
+    FV_CHOICE(fv_card, precision, .choices = FV_CHOICES("fp32", "fp16")),
+};
+
 static const fv_property source_rows[] = {
     FV_TEXT(struct fv_card_source, url, .required = true),
     FV_TEXT(struct fv_card_source, sha256, .required = true),
@@ -145,7 +150,7 @@ static void require_plain_name(fv_report *report, const fv_value *value)
                         value->text);
 }
 
-/* Reads all but `input` and `output`, and returns the card's map. */
+/* Reads all but the FV_CARD_STEP_KEYS, and returns the card's map. */
 static const fv_value *read_card_file(fv_report *report, fv_card *card, const char *path,
                                       fv_place blame)
 {
@@ -153,7 +158,7 @@ static const fv_value *read_card_file(fv_report *report, fv_card *card, const ch
     if (!root || !fv_value_expect(report, root, FV_VALUE_MAP, "the card", "a map"))
         return NULL;
     read_section(report, (fv_property_list)FV_LIST(card_rows), root, "a card",
-                 FV_CHOICES("sources", "convert", "input", "output"), blame, card);
+                 FV_CHOICES("sources", "convert", FV_CARD_STEP_KEYS), blame, card);
     card->path = root->place.file;
     card->folder = root->folder ? root->folder : ".";
     if (!card->name)
@@ -229,6 +234,8 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         fv_value_overlay(report->arena, fv_value_get(root, "input"), fv_value_get(step, "input"));
     const fv_value *output =
         fv_value_overlay(report->arena, fv_value_get(root, "output"), fv_value_get(step, "output"));
+    fv_properties_read(report, &(fv_property_list)FV_LIST(engine_rows),
+                       fv_value_overlay(report->arena, root, step), "a card", model->place, card);
     read_input(report, card, input, model->place);
     read_output(report, card, output, model->place, decoders);
     return card;

@@ -8,6 +8,9 @@
 
 #define FV_CARD_SUFFIX ".card"
 
+/* The keys of a card that a step may also give. */
+#define FV_CARD_STEP_KEYS "input", "output", "provider", "precision"
+
 enum fv_card_color {
     FV_CARD_RGB,
     FV_CARD_BGR,
@@ -50,6 +53,7 @@ typedef struct fv_card {
         const char *from;    /* the name of the file that the sources give, if it is not ONNX */
         const char *command; /* only ever shown to the user */
     } convert;
+    int32_t provider, precision; /* for a GPU; see engine.h */
     struct fv_card_input input;
     fv_texts labels;
     const fv_decoder *decoder;
@@ -59,7 +63,7 @@ typedef struct fv_card {
 /* The paths of the cards that a name can stand for, nearest first. `folder` is the pipeline's. */
 GPtrArray *fv_card_paths(const char *folder);
 
-/* The card that `model` names, under the `input` and `output` of the map `step`, which may be NULL.
+/* The card that `model` names, under the FV_CARD_STEP_KEYS of the map `step`, which may be NULL.
  * After an error it is NULL, or a best guess that serves only to check the rest of the file. */
 const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
                                const GPtrArray *decoders);

@@ -1,7 +1,8 @@
 #include "model/engine.h"
 
+#include "data/gpu.h"
 #include "model/any_size.h"
-#include "model/runtime.h"
+#include "model/providers.h"
 
 #include <sys/stat.h>
 
@@ -14,6 +15,7 @@ struct fv_engine {
     GMutex loading;
     const struct fv_runtime *runtime;
     OrtSession *session;
+    OrtMemoryInfo *gpu_memory; /* NULL on the CPU */
     struct fv_signature signature;
     char *load_error;
 };
@@ -97,31 +99,66 @@ static fv_status read_signature(fv_engine *engine)
     return FV_OK;
 }
 
+static fv_status create_session(fv_engine *engine, const char *path, OrtSessionOptions *options)
+{
+    const OrtApi *api = engine->runtime->api;
+    OrtEnv *environment = engine->runtime->environment;
+    if (!engine->options.any_size)
+        return fv_runtime_check(api->CreateSession(environment, path, options, &engine->session));
+    g_autofree char *bytes = NULL;
+    g_autoptr(GError) error = NULL;
+    size_t size;
+    if (!g_file_get_contents(path, &bytes, &size, &error))
+        return fv_fail(FV_FAILED, "%s", error->message);
+    if (!fv_allow_any_size((uint8_t *)bytes, size))
+        return fv_fail(FV_FAILED, "it holds no graph with an input");
+    return fv_runtime_check(
+        api->CreateSessionFromArray(environment, bytes, size, options, &engine->session));
+}
+
 static fv_status open_session(fv_engine *engine, const char *path, OrtSessionOptions *options)
+{
+    fv_status status = create_session(engine, path, options);
+    if (status == FV_OK && !engine->signature.inputs)
+        status = read_signature(engine);
+    if (status != FV_OK)
+        return fv_fail(status, "cannot load %s as an ONNX model: %s", path, fv_error_message());
+    return FV_OK;
+}
+
+static fv_status prepare_gpu(fv_engine *engine, const char *path, OrtSessionOptions *options)
+{
+    const OrtApi *api = engine->runtime->api;
+    /* TensorRT must be told the input's name and shapes before there is a session to ask. */
+    if (fv_wants_tensorrt(engine->runtime, &engine->options)) {
+        ORT_TRY(api->SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL));
+        FV_TRY(open_session(engine, path, options));
+        api->ReleaseSession(g_steal_pointer(&engine->session));
+    }
+    bool on_gpu = false;
+    FV_TRY(fv_providers_add(engine->runtime, path, &engine->options, &engine->signature, options,
+                            &on_gpu));
+    if (on_gpu)
+        ORT_TRY(api->CreateMemoryInfo("Cuda", OrtDeviceAllocator, engine->options.device,
+                                      OrtMemTypeDefault, &engine->gpu_memory));
+    return FV_OK;
+}
+
+static fv_status load_with(fv_engine *engine, const char *path, OrtSessionOptions *options)
 {
     const OrtApi *api = engine->runtime->api;
     /* A frame on each core is much faster than all cores on one frame. */
     ORT_TRY(api->SetIntraOpNumThreads(options, 1));
+    if (engine->options.device != FV_CPU)
+        FV_TRY(prepare_gpu(engine, path, options));
     ORT_TRY(api->SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL));
 #ifdef __x86_64__
     /* Fused, x * sigmoid(x) makes each convolution's result leave the blocked layout and return. */
-    ORT_TRY(api->AddSessionConfigEntry(options, "optimization.disable_specified_optimizers",
-                                       "QuickGeluFusion"));
+    if (!engine->gpu_memory)
+        ORT_TRY(api->AddSessionConfigEntry(options, "optimization.disable_specified_optimizers",
+                                           "QuickGeluFusion"));
 #endif
-    OrtEnv *environment = engine->runtime->environment;
-    if (engine->options.any_size) {
-        g_autofree char *bytes = NULL;
-        g_autoptr(GError) error = NULL;
-        size_t size;
-        if (!g_file_get_contents(path, &bytes, &size, &error))
-            return fv_fail(FV_FAILED, "%s", error->message);
-        if (!fv_allow_any_size((uint8_t *)bytes, size))
-            return fv_fail(FV_FAILED, "it holds no graph with an input");
-        ORT_TRY(api->CreateSessionFromArray(environment, bytes, size, options, &engine->session));
-    } else {
-        ORT_TRY(api->CreateSession(environment, path, options, &engine->session));
-    }
-    return read_signature(engine);
+    return open_session(engine, path, options);
 }
 
 static fv_status load(fv_engine *engine, const char *path)
@@ -129,11 +166,9 @@ static fv_status load(fv_engine *engine, const char *path)
     FV_TRY(fv_runtime_open(&engine->runtime));
     OrtSessionOptions *options;
     ORT_TRY(engine->runtime->api->CreateSessionOptions(&options));
-    const fv_status status = open_session(engine, path, options);
+    const fv_status status = load_with(engine, path, options);
     engine->runtime->api->ReleaseSessionOptions(options);
-    if (status != FV_OK)
-        return fv_fail(status, "cannot load %s as an ONNX model: %s", path, fv_error_message());
-    return FV_OK;
+    return status;
 }
 
 /* The same for every path to a file, and different once the file has been replaced. */
@@ -149,7 +184,10 @@ static char *identify(const char *path)
 static fv_engine *share(const char *path, const struct fv_engine_options *options)
 {
     g_autofree char *file = identify(path);
-    g_autofree char *key = g_strdup_printf("%s %d", file, options->any_size);
+    g_autofree char *key =
+        g_strdup_printf("%s %d %d %d %d %dx%d %dx%d", file, options->any_size, options->device,
+                        options->provider, options->precision, options->smallest.width,
+                        options->smallest.height, options->largest.width, options->largest.height);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engines_lock);
     if (!engines)
         engines = g_hash_table_new(g_str_hash, g_str_equal);
@@ -198,6 +236,8 @@ void fv_engine_release(fv_engine *engine)
 
     if (engine->session)
         engine->runtime->api->ReleaseSession(engine->session);
+    if (engine->gpu_memory)
+        engine->runtime->api->ReleaseMemoryInfo(engine->gpu_memory);
     for (fv_tensor *tensor = engine->signature.inputs; tensor && tensor->name; tensor++)
         g_free((char *)tensor->name);
     g_free(engine->signature.inputs);
@@ -210,6 +250,11 @@ void fv_engine_release(fv_engine *engine)
 const struct fv_signature *fv_engine_signature(const fv_engine *engine)
 {
     return &engine->signature;
+}
+
+int32_t fv_engine_device(const fv_engine *engine)
+{
+    return engine->gpu_memory ? engine->options.device : FV_CPU;
 }
 
 fv_status fv_run_new(fv_engine *engine, fv_run **run)
@@ -261,7 +306,7 @@ static fv_status read_output(const OrtApi *api, OrtValue *value, fv_tensor *tens
     return status;
 }
 
-static fv_status execute(fv_run *run, const fv_tensor *inputs, OrtValue **fed)
+static fv_status execute(fv_run *run, const fv_tensor *inputs, bool on_gpu, OrtValue **fed)
 {
     const struct fv_runtime *runtime = run->engine->runtime;
     const struct fv_signature *signature = &run->engine->signature;
@@ -272,8 +317,8 @@ static fv_status execute(fv_run *run, const fv_tensor *inputs, OrtValue **fed)
         const fv_tensor *input = &inputs[i];
         names[i] = input->name;
         ORT_TRY(runtime->api->CreateTensorWithDataAsOrtValue(
-            runtime->host_memory, (void *)input->data, fv_tensor_bytes(input), input->shape,
-            input->rank, onnx_types[input->dtype], &fed[i]));
+            on_gpu ? run->engine->gpu_memory : runtime->host_memory, (void *)input->data,
+            fv_tensor_bytes(input), input->shape, input->rank, onnx_types[input->dtype], &fed[i]));
     }
     for (size_t i = 0; i < signature->output_count; i++)
         output_names[i] = run->outputs[i].name = signature->outputs[i].name;
@@ -285,11 +330,12 @@ static fv_status execute(fv_run *run, const fv_tensor *inputs, OrtValue **fed)
     return FV_OK;
 }
 
-fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, const fv_tensor **outputs)
+fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, bool on_gpu,
+                         const fv_tensor **outputs)
 {
     const size_t count = run->engine->signature.input_count;
     OrtValue **fed = g_new0(OrtValue *, count);
-    const fv_status status = execute(run, inputs, fed);
+    const fv_status status = execute(run, inputs, on_gpu, fed);
     release_values(run->engine->runtime->api, fed, count);
     *outputs = run->outputs;
     return status;

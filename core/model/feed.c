@@ -1,6 +1,7 @@
 #include "model/feed.h"
 
 #include <math.h>
+#include <string.h>
 
 static fv_status refuse(const fv_card *card, const fv_tensor *input, const char *why)
 {
@@ -131,7 +132,6 @@ fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature
                        signature->input_count);
 
     fv_tensor_options *options = &feed->options;
-    feed->image = region->image;
     *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
     FV_TRY(clip_region(region, &options->crop));
     FV_TRY(plan_shape(card, &signature->inputs[0], feed));
@@ -142,4 +142,29 @@ fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature
     }
     feed->to_source = fv_transform_chain(&feed->to_source, &region->to_source);
     return FV_OK;
+}
+
+void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
+{
+    const struct fv_card_input *input = &card->input;
+    const int32_t step = input->multiple_of;
+    *smallest = *largest = (fv_rect){0};
+    if (input->fit == FV_CARD_SHORT_SIDE)
+        return;
+    *smallest = *largest = (fv_rect){0, 0, input->width, input->height};
+    if (step) {
+        *smallest = (fv_rect){0, 0, step, step};
+        *largest = (fv_rect){0, 0, round_up(input->width, step), round_up(input->height, step)};
+    }
+}
+
+bool fv_feeds_match(const struct fv_feed *a, const struct fv_feed *b)
+{
+    const fv_tensor_options *ours = &a->options, *theirs = &b->options;
+    bool same = ours->color == theirs->color &&
+                memcmp(a->tensor.shape, b->tensor.shape, sizeof a->tensor.shape) == 0;
+    for (size_t i = 0; i < 3; i++)
+        same &= ours->pad[i] == theirs->pad[i] && ours->mean[i] == theirs->mean[i] &&
+                ours->std[i] == theirs->std[i];
+    return same;
 }

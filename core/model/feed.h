@@ -8,7 +8,7 @@
 #include <fovea/geometry.h>
 
 struct fv_feed {
-    const fv_image *image;
+    const fv_image *image; /* the caller's to set, once it is where it should be */
     fv_tensor_options options;
     fv_tensor tensor; /* for one region, with no data */
     fv_transform to_source;
@@ -17,5 +17,11 @@ struct fv_feed {
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */
 FV_MUST_CHECK fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature,
                                      const fv_region *region, struct fv_feed *feed);
+
+/* The sizes between which the card's images lie; zero if it leaves that open. */
+void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);
+
+/* Whether the two can be made by one fv_batch_to_tensor(). */
+bool fv_feeds_match(const struct fv_feed *a, const struct fv_feed *b);
 
 #endif

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "data/image.h"
 #include "data/tensor.h"
 #include "model/batcher.h"
 #include "model/store.h"
@@ -10,6 +11,7 @@ struct fv_model {
     const fv_card *card;
     fv_arena *arena;
     fv_engine *engine;
+    fv_queue *queue; /* where its inputs are made */
     atomic_bool interrupted;
 };
 
@@ -31,6 +33,7 @@ static void clear_model(void *data)
 {
     fv_model *model = data;
     fv_engine_release(model->engine);
+    fv_queue_unref(model->queue);
     fv_arena_unref(model->arena);
 }
 
@@ -40,12 +43,20 @@ void fv_model_unref(fv_model *model)
         g_atomic_rc_box_release_full(model, clear_model);
 }
 
-fv_status fv_model_load(fv_model *model)
+fv_status fv_model_load(fv_model *model, fv_queue *queue)
 {
     g_autofree char *path = NULL;
     FV_TRY(fv_store_check(model->card));
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
-    const struct fv_engine_options options = {.any_size = model->card->input.multiple_of > 0};
+    const fv_card *card = model->card;
+    struct fv_engine_options options = {.any_size = card->input.multiple_of > 0,
+                                        .device = fv_queue_device(queue)};
+    if (queue) {
+        options.provider = card->provider;
+        options.precision = card->precision;
+        fv_feed_bounds(card, &options.smallest, &options.largest);
+    }
+    model->queue = fv_queue_ref(queue);
     return fv_engine_acquire(path, &options, &model->engine);
 }
 
@@ -111,6 +122,14 @@ static fv_inference *inference_of(fv_model *model, const struct fv_request *requ
     return inference;
 }
 
+/* ONNX Runtime makes these transfers itself. */
+static void count_transfers(const fv_model *model, const fv_tensor *tensors, size_t count,
+                            bool upload)
+{
+    for (size_t i = 0; i < count && fv_engine_device(model->engine) != FV_CPU; i++)
+        fv_meter_count(fv_meter_in_use(), upload, fv_tensor_bytes(&tensors[i]));
+}
+
 /* Gives every result or none. */
 static fv_status serve(fv_model *model, struct fv_request *requests, size_t count,
                        fv_inference **results)
@@ -132,6 +151,8 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     }
     for (size_t i = 0; i < count; i++) {
         results[i] = status == FV_OK ? inference_of(model, &requests[i]) : NULL;
+        if (results[i])
+            count_transfers(model, results[i]->tensors, results[i]->tensor_count, false);
         fv_run_unref(requests[i].run);
         g_free(requests[i].error);
     }
@@ -144,8 +165,15 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     g_autofree struct fv_request *requests = g_new0(struct fv_request, count);
     g_autofree fv_inference **made = g_new0(fv_inference *, count);
     const struct fv_signature *signature = fv_engine_signature(model->engine);
-    for (size_t i = 0; i < count; i++)
+    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
+    for (size_t i = 0; i < count; i++) {
+        fv_image *moved;
         FV_TRY(fv_feed_plan(model->card, signature, &regions[i], &requests[i].feed));
+        FV_TRY(fv_image_move(regions[i].image, model->queue, &moved));
+        g_ptr_array_add(images, moved);
+        requests[i].feed.image = moved;
+    }
+    FV_TRY(fv_queue_check(model->queue));
     FV_TRY(serve(model, requests, count, made));
     for (size_t i = 0; i < count; i++) {
         made[i]->input_width = requests[i].feed.options.width;
@@ -196,6 +224,7 @@ fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs, size_t 
     for (size_t i = 0; i < count; i++)
         FV_TRY(match_input(&signature->inputs[i], inputs, count, i, &matched[i]));
 
+    count_transfers(model, matched, count, true);
     struct fv_request request = {.inputs = matched};
     fv_inference *made = NULL;
     FV_TRY(serve(model, &request, 1, &made));

@@ -4,12 +4,15 @@
 
 #include "model/card.h"
 
+#include <fovea/device.h>
+
 /* Keeps `arena`, in which the card lives. */
 fv_model *fv_model_new(const fv_card *card, fv_arena *arena);
 void fv_model_unref(fv_model *model);
 
-/* Finds or downloads the weights and loads them. FV_END if interrupted. */
-FV_MUST_CHECK fv_status fv_model_load(fv_model *model);
+/* Finds or downloads the weights, and loads them for the GPU of `queue` or, with NULL, for the CPU.
+ * FV_END if interrupted. */
+FV_MUST_CHECK fv_status fv_model_load(fv_model *model, fv_queue *queue);
 
 /* From any thread: ends the download or the runs under way, and refuses later ones. */
 void fv_model_interrupt(fv_model *model);

@@ -2,14 +2,16 @@
 #include "base/folders.h"
 #include "graph/registry.h"
 #include "kernels/table/table.h"
-#include "model/runtime.h"
+#include "model/providers.h"
 #include "model/store.h"
 #include "stream/assembly.h"
 
 #include <fovea/catalog.h>
 
+#include <dlfcn.h>
 #include <gst/gst.h>
 #include <libavutil/avutil.h>
+#include <libavutil/hwcontext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -162,7 +164,37 @@ static void examine_installation(fv_catalog *catalog)
         g_strconcat(cache, working ? "" : " cannot be written; set XDG_CACHE_HOME", NULL));
     add_diagnosis(catalog, "CPU", true, true,
                   g_strdup_printf("%d threads, %s kernels", fv_thread_count(), fv_kernels()->name));
-    add_diagnosis(catalog, "CUDA", false, false, g_strdup("this build has no CUDA support"));
+}
+
+static void examine_gpus(fv_catalog *catalog)
+{
+    struct fv_gpu_properties gpu;
+    int32_t count = 0;
+    for (; fv_gpu_describe(count, &gpu) == FV_OK; count++)
+        add_diagnosis(catalog, "CUDA", true, false,
+                      g_strdup_printf("cuda:%d is %s%s: sm_%d%d, %.0f GB, driver for CUDA %d.%d",
+                                      count, gpu.name, gpu.emulated ? " (emulated)" : "", gpu.major,
+                                      gpu.minor, (double)gpu.memory / 1e9,
+                                      gpu.driver_version / 1000, gpu.driver_version % 1000 / 10));
+    if (count == 0) {
+        add_diagnosis(catalog, "CUDA", false, false, g_strdup(fv_error_message()));
+        return;
+    }
+    void *decoder = dlopen("libnvcuvid.so.1", RTLD_LAZY | RTLD_LOCAL);
+    const bool in_ffmpeg = av_hwdevice_find_type_by_name("cuda") != AV_HWDEVICE_TYPE_NONE;
+    add_diagnosis(catalog, "NVDEC", decoder && in_ffmpeg, false,
+                  g_strdup(!decoder     ? "the driver's libnvcuvid.so.1 is missing; the CPU decodes"
+                           : !in_ffmpeg ? "this FFmpeg has no CUDA support; the CPU decodes"
+                                        : "FFmpeg and the driver's libnvcuvid.so.1"));
+    const struct fv_runtime *runtime;
+    if (fv_runtime_open(&runtime) != FV_OK)
+        return;
+    for (int provider = FV_PROVIDER_CUDA; provider <= FV_PROVIDER_TENSORRT; provider++) {
+        const bool working = fv_provider_probe(runtime, provider) == FV_OK;
+        add_diagnosis(catalog, provider == FV_PROVIDER_CUDA ? "CUDA models" : "TensorRT", working,
+                      false,
+                      g_strdup(working ? "ONNX Runtime's provider loads" : fv_error_message()));
+    }
 }
 
 const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
@@ -171,6 +203,7 @@ const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
         catalog->diagnoses = g_ptr_array_new();
         examine_libraries(catalog);
         examine_installation(catalog);
+        examine_gpus(catalog);
     }
     return item_at(catalog->diagnoses, index);
 }

@@ -229,6 +229,11 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
     const fv_node *node = found->nodes[step];
     const fv_step_statistics now = {.name = node->step->name,
                                     .calls = node->calls,
+                                    .device = node->step->device,
+                                    .uploads = node->transfers.uploads,
+                                    .uploaded_bytes = node->transfers.uploaded_bytes,
+                                    .downloads = node->transfers.downloads,
+                                    .downloaded_bytes = node->transfers.downloaded_bytes,
                                     .seconds = (double)node->busy_microseconds / G_USEC_PER_SEC};
     return hand_over(statistics, &now, sizeof now);
 }

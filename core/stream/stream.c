@@ -93,6 +93,22 @@ static bool writes_files(const fv_step *step)
     return false;
 }
 
+/* One for each GPU that the stream uses, shared by its steps there. */
+static fv_status open_queues(const fv_stream *stream)
+{
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        fv_node *node = stream->nodes[i];
+        const int32_t device = node->step->device;
+        for (size_t j = 0; j < i && !node->queue; j++) {
+            if (stream->nodes[j]->step->device == device)
+                node->queue = fv_queue_ref(stream->nodes[j]->queue);
+        }
+        if (device != FV_CPU && !node->queue && fv_queue_new(device, &node->queue) != FV_OK)
+            return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, fv_error_message());
+    }
+    return FV_OK;
+}
+
 /* Writers start last, so that a missing input or model replaces none of the user's old results. */
 static fv_status start_nodes(fv_stream *stream)
 {
@@ -134,6 +150,7 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly, int64_t *next_
 static fv_status play(fv_stream *stream)
 {
     FV_TRY(fv_gstreamer_start());
+    FV_TRY(open_queues(stream));
     FV_TRY(start_nodes(stream));
     fv_assembly *assembly;
     FV_TRY(fv_assembly_new(stream, &assembly));

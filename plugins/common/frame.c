@@ -139,15 +139,22 @@ static void release_frame(void *frame)
     frame_free(frame);
 }
 
-fv_status frame_to_image(const AVFrame *frame, struct scaler *scaler, fv_image **image)
+fv_image_info frame_describe(const AVFrame *frame, enum AVPixelFormat layout)
 {
-    const struct frame_kind kind = kind_of_frame(frame);
+    struct frame_kind kind = kind_of_frame(frame);
+    kind.format = layout;
     fv_image_info info = {
         .format = nearest_format(&kind), .width = frame->width, .height = frame->height};
     if (info.format == FV_I420 || info.format == FV_NV12) {
         info.matrix = kind.matrix == AVCOL_SPC_BT709 ? FV_BT709 : FV_BT601;
         info.range = kind.full_range ? FV_RANGE_FULL : FV_RANGE_LIMITED;
     }
+    return info;
+}
+
+fv_status frame_to_image(const AVFrame *frame, struct scaler *scaler, fv_image **image)
+{
+    const fv_image_info info = frame_describe(frame, frame->format);
     const ptrdiff_t strides[] = {frame->linesize[0], frame->linesize[1], frame->linesize[2]};
     if (frame->format == AV_PIX_FMT_YUV420P10LE && info.format == FV_I420 && strides[0] > 0)
         return fv_image_from_16bit(&info, frame->data, strides, 10, image);

@@ -33,6 +33,9 @@ void scaler_clear(struct scaler *scaler);
 FV_MUST_CHECK fv_status frame_convert(const AVFrame *frame, const fv_image_info *info,
                                       struct scaler *scaler, fv_image **image);
 
+/* The image that loses least of a frame whose pixels are in `layout`. */
+fv_image_info frame_describe(const AVFrame *frame, enum AVPixelFormat layout);
+
 /* The frame as an image: its own pixels if they are in one of Fovea's formats, else a copy. */
 FV_MUST_CHECK fv_status frame_to_image(const AVFrame *frame, struct scaler *scaler,
                                        fv_image **image);

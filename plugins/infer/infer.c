@@ -5,8 +5,10 @@ struct infer {
 };
 
 static const fv_property properties[] = {
-    FV_MODEL(struct infer, model, .required = true,
-             .help = "The model; `input` and `output` beside it add to its card, or stand for one"),
+    FV_MODEL(
+        struct infer, model, .required = true,
+        .help =
+            "The model; `input`, `output`, `provider` and `precision` beside it change its card"),
 };
 
 static fv_status run_on_tensors(fv_model *model, const fv_packet *packet,
@@ -33,5 +35,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "infer", .help = "Run a model on the current image", .makes = FV_TENSORS,
-          .flags = FV_PARALLEL, .state_size = sizeof(struct infer),
+          .flags = FV_PARALLEL | FV_ON_DEVICE, .state_size = sizeof(struct infer),
           .properties = FV_LIST(properties), .process = process);

@@ -10,4 +10,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "gray", .help = "Drop the image's colour", .needs = FV_IMAGE, .process = process);
+FV_PLUGIN(.name = "gray", .help = "Drop the image's colour", .needs = FV_IMAGE,
+          .flags = FV_ON_DEVICE, .process = process);

@@ -70,5 +70,5 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "decode", .help = "Read frames from a video, from pictures or from a camera",
-          .makes = FV_IMAGE, .flags = FV_SOURCE, .state_size = sizeof(struct decode),
+          .makes = FV_IMAGE, .flags = FV_SOURCE | FV_ON_DEVICE, .state_size = sizeof(struct decode),
           .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);

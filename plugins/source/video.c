@@ -1,6 +1,7 @@
 #include "source/video.h"
 
 #include "common/frame.h"
+#include "source/nvdec.h"
 #include "source/skipper.h"
 #include "source/timeline.h"
 
@@ -60,6 +61,8 @@ static fv_status open_decoder(struct video *self)
     self->decoder->pkt_timebase = stream->time_base;
     self->decoder->thread_count = self->options.threads;
     self->decoder->max_pixels = FV_MAX_IMAGE_PIXELS;
+    if (fv_node_queue(self->node))
+        nvdec_attach(self->decoder, codec, fv_node_queue(self->node));
     int result = avcodec_parameters_to_context(self->decoder, stream->codecpar);
     if (result < 0 || (result = avcodec_open2(self->decoder, codec, NULL)) < 0)
         return fv_fail(FV_FAILED, "can't decode the %s video of %s: %s", name, self->options.uri,
@@ -243,7 +246,11 @@ fv_status video_read(struct video *self, fv_packet *packet)
 
     g_autoptr(fv_image) stored = NULL;
     fv_image *upright = NULL;
-    FV_TRY(frame_to_image(self->frame, &self->scaler, &stored));
+    if (self->frame->format == AV_PIX_FMT_CUDA)
+        FV_TRY(
+            nvdec_frame_to_image(self->frame, fv_node_queue(self->node), &self->scaler, &stored));
+    else
+        FV_TRY(frame_to_image(self->frame, &self->scaler, &stored));
     FV_TRY(fv_image_orient(stored, self->orientation, &upright, NULL));
     fv_packet_set_source_image(packet, upright);
     return FV_OK;

@@ -81,6 +81,9 @@ FV_API void fv_set_download_handler(fv_download_fn handler, void *user);
 
 FV_API void fv_log(fv_log_level level, const char *format, ...) FV_PRINTF(2);
 
+/* The same, unless the process has already logged that very message this way. */
+FV_API void fv_log_once(fv_log_level level, const char *format, ...) FV_PRINTF(2);
+
 /* How many cores Fovea spreads work over: FOVEA_THREADS, or else all that it may run on. */
 FV_API int32_t fv_thread_count(void);
 

@@ -113,7 +113,9 @@ typedef struct fv_step_statistics {
     size_t struct_size;
     const char *name; /* valid until the stream is removed */
     int64_t calls;
-    double seconds; /* inside the plugin, waits included */
+    double seconds; /* inside the plugin, waits included; for work on a GPU, just the asking */
+    int32_t device; /* its GPU's number, or -1 on the CPU */
+    int64_t uploads, uploaded_bytes, downloads, downloaded_bytes; /* to and from a GPU */
 } fv_step_statistics;
 
 /* Set `struct_size` first. The second gives FV_END past the last step. */

@@ -66,10 +66,11 @@ FV_API void fv_image_unref(fv_image *image);
 
 FV_API const fv_image_info *fv_image_describe(const fv_image *image);
 
-/* The pixels in host memory, for reading only, valid as long as the image. */
+/* The pixels in host memory, for reading only, valid as long as the image. If it is on a GPU, they
+ * are fetched the first time. */
 FV_API FV_MUST_CHECK fv_status fv_image_pixels(const fv_image *image, fv_pixels *pixels);
 
-/* A copy to write in, through `pixels`, before sharing it. */
+/* A copy in host memory to write in, through `pixels`, before sharing it. */
 FV_API FV_MUST_CHECK fv_status fv_image_copy(const fv_image *image, fv_image **copy,
                                              fv_pixels *pixels);
 

@@ -6,6 +6,7 @@
 #ifndef FOVEA_PLUGIN_H
 #define FOVEA_PLUGIN_H
 
+#include <fovea/device.h>
 #include <fovea/filter.h>
 #include <fovea/geometry.h>
 #include <fovea/model.h>
@@ -30,6 +31,7 @@ enum {
     FV_SEES_FAILED = 1 << 3,  /* otherwise failed packets pass the step by */
     FV_OWN_THREAD = 1 << 4,   /* slow enough to be worth overlapping with the steps before it */
     FV_ANY_PLACE = 1 << 5,    /* a source when it comes first, and an ordinary step elsewhere */
+    FV_ON_DEVICE = 1 << 6, /* can work on a GPU; core first moves the current image to its queue */
 };
 
 /* One step of one stream, while it runs. */
@@ -68,6 +70,9 @@ typedef struct fv_plugin {
 
 FV_API const char *fv_node_name(const fv_node *node);
 FV_API const char *fv_node_stream(const fv_node *node);
+
+/* From `start` on: its stream's queue on the step's GPU, or NULL if the step is on the CPU. */
+FV_API fv_queue *fv_node_queue(const fv_node *node);
 
 /* Whether the pipeline file gave this property a value. */
 FV_API bool fv_node_has(const fv_node *node, const char *property);

@@ -122,7 +122,7 @@ FV_END_DECLS
 #define FV_LABELS(...) FV_PROPERTY(LABELS, fv_texts, __VA_ARGS__)
 
 /* A card's name, a card's path or an ONNX file, loaded before `start`. The step then also takes
- * the card's keys `input` and `output`. */
+ * the card's keys `input`, `output`, `provider` and `precision`. */
 #define FV_MODEL(...) FV_PROPERTY(MODEL, fv_model *, __VA_ARGS__)
 
 #endif

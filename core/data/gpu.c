@@ -1,0 +1,53 @@
+#include "data/gpu.h"
+
+#include "base/folders.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static const struct fv_gpu_module *loaded;
+static int32_t device_count;
+
+/* Gives NULL, or why there is no GPU. */
+static void *load(void *unused G_GNUC_UNUSED)
+{
+    g_autofree char *folder = fv_module_folder();
+    g_autofree char *bundled = g_build_filename(folder, "devices", "cuda.so", NULL);
+    const char *chosen = g_getenv("FOVEA_CUDA_MODULE");
+    const char *path = chosen && *chosen ? chosen : bundled;
+    if (path == bundled && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return "this Fovea was built without CUDA; install nvcc and build it again";
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct fv_gpu_module *module = library ? dlsym(library, "fv_gpu_module") : NULL;
+    if (!module)
+        return g_strdup_printf("the CUDA module does not load: %s", dlerror());
+    if (strcmp(module->version, fv_version()) != 0)
+        return g_strdup_printf("%s belongs to Fovea %s; build it again", path, module->version);
+    const char *error = module->count(&device_count);
+    if (error || device_count == 0)
+        return g_strdup(error ? error : "CUDA sees no GPU");
+    loaded = module;
+    return NULL;
+}
+
+fv_status fv_gpu_find(int32_t device, const struct fv_gpu_module **module)
+{
+    static GOnce once = G_ONCE_INIT;
+    const char *error = g_once(&once, load, NULL);
+    *module = loaded;
+    if (error)
+        return fv_fail(FV_FAILED, "%s", error);
+    if (device < 0 || device >= device_count)
+        return fv_fail(FV_FAILED, "there is no GPU %d; CUDA sees %d, numbered from 0", device,
+                       device_count);
+    return FV_OK;
+}
+
+fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties)
+{
+    const struct fv_gpu_module *module;
+    FV_TRY(fv_gpu_find(device, &module));
+    const char *error = module->describe(device, properties);
+    return error ? fv_fail(FV_FAILED, "%s", error) : FV_OK;
+}

@@ -1,0 +1,15 @@
+/* The GPUs of this machine, through the CUDA module. */
+#ifndef FOVEA_DATA_GPU_H
+#define FOVEA_DATA_GPU_H
+
+#include "data/gpu_module.h"
+
+/* Where a device's number is expected. */
+#define FV_CPU (-1)
+
+/* Loads the module when first called. Fails with the reason unless GPU `device` can be used. */
+FV_MUST_CHECK fv_status fv_gpu_find(int32_t device, const struct fv_gpu_module **module);
+
+FV_MUST_CHECK fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties);
+
+#endif
