@@ -16,6 +16,7 @@ int buffer_count;
 
 static uint64_t random_state;
 static bool large;
+static int32_t sizes_given, longest; /* which of a case's sizes is extreme, if not negative */
 static enum {
     NONE_POOLED,
     SOME_POOLED,
@@ -26,6 +27,8 @@ void begin_case(uint64_t seed, bool for_gpu)
 {
     random_state = seed * 0x9e3779b97f4a7c15u;
     large = for_gpu && (seed % 16 == 0 || seed % 32 == 1);
+    sizes_given = 0;
+    longest = for_gpu && seed % 37 == 0 && !large ? check_random(0, 3) : -1;
     if (!for_gpu || seed % 4 == 1)
         planes = NONE_POOLED;
     else
@@ -63,8 +66,10 @@ int32_t check_count(int32_t most)
 
 int32_t check_size(int32_t most)
 {
+    if (sizes_given++ == longest)
+        return check_random(0, 1) ? FV_MAX_IMAGE_SIDE : check_random(most, FV_MAX_IMAGE_SIDE);
     if (!large)
-        return check_count(most);
+        return check_count(longest < 0 ? most : fv_min(most, 7));
     const int32_t size = check_random(most, 5 * most);
     return check_random(0, 1) ? size : (size + 15) / 16 * 16;
 }

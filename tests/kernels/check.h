@@ -10,7 +10,8 @@ int32_t check_random(int32_t low, int32_t high);
 /* A number from 1 to `most`; small ones and those near a vector's width are common. */
 int32_t check_count(int32_t most);
 
-/* The same for a width or height, which in a GPU's large cases is up to five times `most`. */
+/* The same for a width or height, which in a GPU's large cases is up to five times `most`. In a
+ * few others, one size is up to the longest that there can be, and the rest are small. */
 int32_t check_size(int32_t most);
 
 /* A plane of random bytes, or of long runs and extremes, with an odd stride and address, or for a

@@ -89,7 +89,8 @@ struct scaling {
 
 static struct scaling random_scaling(int32_t most, bool halving)
 {
-    const int32_t to = check_size(most), from = halving ? 2 * to : check_size(2 * most);
+    const int32_t to = fv_min(check_size(most), FV_MAX_IMAGE_SIDE >> halving);
+    const int32_t from = halving ? 2 * to : check_size(2 * most);
     if (check_random(0, 2))
         return (struct scaling){{from, to, 0}, from, to};
     const int32_t shift = check_random(0, 1);

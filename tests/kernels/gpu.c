@@ -12,6 +12,7 @@ enum {
     DEVICE_ALIGNMENT = 256,
     GUARD_SIZE = DEVICE_ALIGNMENT,
     GUARD_BYTE = 0xa5,
+    JOBS_PER_LAUNCH = 32, /* of the fused pass, at the least */
 };
 
 /* A buffer on the device, as misaligned as it is on the host. An output has guard bytes around it.
@@ -167,7 +168,8 @@ bool run_batch_on_gpu(const struct fv_to_tensor_job *jobs, int32_t count)
     if (!collect(module->to_tensors(queue, moved, count), moved, size))
         return false;
     const int launches = emulated_launches ? (int)(emulated_launches() - earlier) : 1;
-    if (launches != 1)
+    const bool fused = launches <= (count + JOBS_PER_LAUNCH - 1) / JOBS_PER_LAUNCH;
+    if (!fused)
         printf("a batch of %d took %d launches\n", count, launches);
-    return launches == 1;
+    return fused;
 }

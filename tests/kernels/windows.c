@@ -47,5 +47,7 @@ void check_median(void)
     /* Variants work in tiles, of many columns for large windows and of some rows for small. */
     const bool wide = check_random(0, 3) == 0;
     random_planes(wide ? 1200 : 200, wide || job.radius > 6 ? 8 : 70, &job.source, &job.target);
+    if (job.source.width > 6000 || job.source.height > 400) /* or it would take minutes */
+        job.radius = fv_min(job.radius, 4);
     check_job(&job, job.target.height);
 }
