@@ -1,6 +1,7 @@
 # The real CUDA sources, built by the C++ compiler against the emulator.
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_FLAGS_DEBUG "-g1 -O1")
 set(CMAKE_CXX_FLAGS_RELEASE "-g1 -O2")

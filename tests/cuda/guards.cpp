@@ -396,7 +396,7 @@ outcome in_child(const mistake &one, bool with_mistake)
         must(cudaStreamSynchronize(stream));
         _Exit(0);
     }
-    int status;
+    int status = -1;
     expect(child > 0 && waitpid(child, &status, 0) == child, "no child process");
     char text[4096];
     rewind(log);

@@ -209,7 +209,10 @@ int main(int argc, char **argv)
     EXPECT(argc == 2);
     void *library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
     module = library ? dlsym(library, "fv_gpu_module") : NULL;
-    MUST(module ? NULL : dlerror());
+    if (!module) {
+        printf("%s is no CUDA module: %s\n", argv[1], dlerror());
+        return 1;
+    }
     const char *cause = module->count(&device_count);
     if (cause) {
         printf("SKIPPED, the module was not checked on a GPU: %s\n", cause);
