@@ -1,9 +1,13 @@
+set(FOVEA_PYTHON ${PROJECT_SOURCE_DIR}/build/venv/bin/python
+    CACHE FILEPATH "A Python with the packages of tests/requirements.txt")
+
 file(GLOB kernel_checks CONFIGURE_DEPENDS kernels/*.c)
 add_executable(check_kernels ${kernel_checks})
 target_link_libraries(check_kernels PRIVATE fovea_kernels ${CMAKE_DL_LIBS})
 add_test(NAME kernels COMMAND check_kernels)
 if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(cuda)
+  add_subdirectory(bench/gpu)
 endif()
 if(FOVEA_KERNELS_ONLY)
   return()
@@ -36,8 +40,8 @@ foreach(source ${application_tests})
                LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp':print_suppressions=0)
 endforeach()
 
-set(FOVEA_PYTHON ${PROJECT_SOURCE_DIR}/build/venv/bin/python
-    CACHE FILEPATH "A Python with the packages of tests/requirements.txt")
+add_subdirectory(gpu)
+
 foreach(suite ops e2e)
   add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q tests/${suite}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,15 @@
+# Fovea's side of ONNX Runtime's GPU providers and of NVDEC, against the emulator.
+add_library(pretend_runtime MODULE pretend_runtime.c)
+target_include_directories(pretend_runtime PRIVATE ../../core ../../core/include)
+target_include_directories(pretend_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+target_compile_definitions(pretend_runtime PRIVATE REAL_RUNTIME="${ONNXRUNTIME_LIBRARY}")
+target_link_libraries(pretend_runtime PRIVATE PkgConfig::GLIB ${CMAKE_DL_LIBS})
+set_target_properties(pretend_runtime PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test)
+
+add_executable(test_nvdec test_nvdec.c ../../plugins/source/nvdec.c ../../plugins/common/frame.c)
+target_include_directories(test_nvdec PRIVATE ../../plugins)
+target_link_libraries(test_nvdec PRIVATE fovea PkgConfig::GLIB PkgConfig::CODECS PkgConfig::CMOCKA)
+add_test(NAME nvdec_emulated COMMAND test_nvdec)
+set_property(TEST nvdec_emulated
+             PROPERTY ENVIRONMENT FOVEA_CUDA_MODULE=$<TARGET_FILE:cuda_emulated>)
