@@ -41,11 +41,16 @@ int32_t fv_thread_count(void)
     return (int32_t)count;
 }
 
-void fv_copy_sized(void *ours, size_t our_size, const void *theirs)
+fv_status fv_copy_sized(void *ours, size_t our_size, const void *theirs)
 {
     memset(ours, 0, our_size);
-    if (theirs)
-        memcpy(ours, theirs, MIN(our_size, *(const size_t *)theirs));
+    if (!theirs)
+        return FV_OK;
+    const size_t their_size = *(const size_t *)theirs;
+    if (their_size < sizeof their_size)
+        return fv_fail(FV_INVALID, "a struct's struct_size is not set; FV_OPTIONS() sets it");
+    memcpy(ours, theirs, MIN(our_size, their_size));
+    return FV_OK;
 }
 
 int64_t fv_deadline(double timeout)

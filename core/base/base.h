@@ -8,7 +8,7 @@
 
 /* Copies a caller's struct that starts with its own size into ours, which may be newer or older.
  * Fields that the caller does not know become zero, and so does all of it for NULL. */
-void fv_copy_sized(void *ours, size_t our_size, const void *theirs);
+FV_MUST_CHECK fv_status fv_copy_sized(void *ours, size_t our_size, const void *theirs);
 
 /* A timeout in seconds as a moment on GLib's monotonic clock, for fv_wait_until(). */
 int64_t fv_deadline(double timeout);
@@ -16,8 +16,11 @@ int64_t fv_deadline(double timeout);
 /* Waits on `changed`. False, without waiting, once the deadline has passed. */
 bool fv_wait_until(GCond *changed, GMutex *lock, int64_t deadline);
 
-/* From now on, fv_redact() hides this text. */
+/* From now on, fv_redact() hides this text; or the passwords in it, which it could not find for
+ * sure within a longer text. */
 void fv_remember_secret(const char *secret);
+void fv_remember_address(const char *address);
+void fv_remember_launch_line(const char *as_written, const char *escaped);
 
 /* A copy of `text` without secrets or the passwords of addresses. */
 char *fv_redact(const char *text);

@@ -285,6 +285,7 @@ const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t s
 const char *fv_read_small_file(fv_report *report, const char *path, fv_place blame, size_t *size)
 {
     g_autofree char *bytes = g_malloc(FV_MAX_FILE_BYTES + 1);
+    g_ptr_array_add(report->files, g_strdup(path));
     FILE *file = fopen(path, "rbe");
     *size = file ? fread(bytes, 1, FV_MAX_FILE_BYTES + 1, file) : 0;
     const int error = !file || ferror(file) ? errno : 0;

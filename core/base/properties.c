@@ -268,6 +268,8 @@ static bool read_single(const struct reading *reading, const fv_value *value, vo
 {
     const fv_property *property = reading->property;
     double number;
+    if (fv_is_address(value->text))
+        fv_remember_address(value->text);
     switch (property->type) {
     case FV_TYPE_BOOL:
         return fv_parse_bool(value->text, &FV_FIELD(bool, state, property)) ||
@@ -287,6 +289,7 @@ static bool read_single(const struct reading *reading, const fv_value *value, vo
     case FV_TYPE_LAUNCH:
         FV_FIELD(const char *, state, property) =
             value->launch_text ? value->launch_text : value->text;
+        fv_remember_launch_line(value->text, FV_FIELD(const char *, state, property));
         return true;
     case FV_TYPE_MODEL:
         return true;
@@ -328,6 +331,22 @@ static bool read_default(const struct reading *reading, fv_place place, void *st
     return value && read_property(reading, value, state);
 }
 
+/* Which is an error of its own, and says all that is needed. */
+static bool has_misspelt(const fv_report *report, const fv_property_list *table,
+                         const fv_value *map, const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < table->count; i++)
+        g_ptr_array_add(names, (char *)table->items[i].name);
+    for (size_t i = 0; map && map->kind == FV_VALUE_MAP && i < map->count; i++) {
+        const char *key = map->keys[i]->text;
+        if (fv_closest_word(key, names) == name &&
+            fv_report_has_error_at(report, map->keys[i]->place))
+            return true;
+    }
+    return false;
+}
+
 bool fv_properties_read(fv_report *report, const fv_property_list *table, const fv_value *map,
                         const char *owner, fv_place place, void *state)
 {
@@ -340,8 +359,9 @@ bool fv_properties_read(fv_report *report, const fv_property_list *table, const 
         if (!fv_value_is_blank(value)) {
             sound &= read_property(&reading, value, state);
         } else if (property->required) {
-            fv_report_error(report, value ? value->place : place, "%s needs %s; give it %s", owner,
-                            name, expectation(&reading));
+            if (value || !has_misspelt(report, table, map, property->name))
+                fv_report_error(report, value ? value->place : place, "%s needs %s; give it %s",
+                                owner, name, expectation(&reading));
             sound = false;
         } else {
             sound &= read_default(&reading, place, state);

@@ -19,6 +19,7 @@ fv_report *fv_report_new(void)
     fv_report *report = g_new0(fv_report, 1);
     report->arena = fv_arena_new();
     report->problems = g_array_new(FALSE, FALSE, sizeof(struct problem));
+    report->files = g_ptr_array_new_with_free_func(g_free);
     return report;
 }
 
@@ -26,6 +27,7 @@ void fv_report_free(fv_report *report)
 {
     fv_arena_unref(report->arena);
     g_array_unref(report->problems);
+    g_ptr_array_unref(report->files);
     g_free(report);
 }
 
@@ -72,6 +74,17 @@ void fv_report_warning(fv_report *report, fv_place place, const char *format, ..
     va_start(arguments, format);
     add(report, place, false, format, arguments);
     va_end(arguments);
+}
+
+bool fv_report_has_error_at(const fv_report *report, fv_place place)
+{
+    const struct problem wanted = {.place = place};
+    for (guint i = 0; i < report->problems->len; i++) {
+        const struct problem *known = &g_array_index(report->problems, struct problem, i);
+        if (known->is_error && by_place(known, &wanted) == 0)
+            return true;
+    }
+    return false;
 }
 
 fv_status fv_report_conclude(fv_report *report)

@@ -14,6 +14,7 @@ typedef struct fv_place {
 typedef struct fv_report {
     fv_arena *arena;
     GArray *problems;
+    GPtrArray *files;   /* the paths of all that was read */
     size_t error_count; /* repeats included, so that a rise always means a new failure */
 } fv_report;
 
@@ -24,6 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_report, fv_report_free)
 /* A message says what is wrong and then, after a semicolon, what would work. */
 void fv_report_error(fv_report *report, fv_place place, const char *format, ...) FV_PRINTF(3);
 void fv_report_warning(fv_report *report, fv_place place, const char *format, ...) FV_PRINTF(3);
+
+bool fv_report_has_error_at(const fv_report *report, fv_place place);
 
 /* With errors, fails with every problem, one a line, in file order. Else logs the warnings. */
 FV_MUST_CHECK fv_status fv_report_conclude(fv_report *report);

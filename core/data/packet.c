@@ -26,10 +26,33 @@ static void text_unref(const char *text)
         g_ref_string_release((char *)text);
 }
 
-static void free_object(void *object)
+/* A plugin may point `label` at a literal, so the text that we own is kept apart. */
+struct held_object {
+    fv_object object;
+    char *own_label;
+};
+
+void fv_object_set_label(fv_object *object, const char *label)
 {
-    text_unref(((fv_object *)object)->label);
-    g_free(object);
+    struct held_object *held = (struct held_object *)object;
+    char *copy = g_strdup(label ? label : "");
+    g_free(held->own_label);
+    object->label = held->own_label = copy;
+}
+
+static fv_object *hold_object(fv_packet *packet, const fv_object *object)
+{
+    struct held_object *held = g_new(struct held_object, 1);
+    *held = (struct held_object){.object = *object};
+    fv_object_set_label(&held->object, object->label);
+    g_ptr_array_add(packet->objects, held);
+    return &held->object;
+}
+
+static void free_object(void *held)
+{
+    g_free(((struct held_object *)held)->own_label);
+    g_free(held);
 }
 
 static void clear_event(void *data)
@@ -89,7 +112,6 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
     fv_image_ref(copy->current.image);
     copy->last_id = g_atomic_rc_box_acquire(packet->last_id);
     fv_packet_merge(copy, packet);
-    copy->tensors_read = packet->tensors_read;
     return copy;
 }
 
@@ -138,12 +160,10 @@ static void merge_objects(fv_packet *packet, const fv_packet *other)
     for (guint i = 0; i < other->objects->len; i++) {
         const fv_object *theirs = other->objects->pdata[i];
         fv_object *ours = g_hash_table_lookup(by_id, &theirs->id);
-        if (!ours) {
-            text_ref(theirs->label);
-            g_ptr_array_add(packet->objects, g_memdup2(theirs, sizeof *theirs));
-        } else if (!ours->track) {
+        if (!ours)
+            hold_object(packet, theirs);
+        else if (!ours->track)
             ours->track = theirs->track;
-        }
     }
 }
 
@@ -169,7 +189,6 @@ void fv_packet_merge(fv_packet *packet, const fv_packet *other)
         packet->frame.error = text_ref(other->frame.error);
     packet->frame.skipped &= other->frame.skipped;
     packet->frame.searched |= other->frame.searched;
-    packet->tensors_read |= other->tensors_read;
     packet->abandoned |= other->abandoned;
 }
 
@@ -285,7 +304,12 @@ size_t fv_packet_object_count(const fv_packet *packet)
     return packet->objects->len;
 }
 
-fv_object *fv_packet_object(const fv_packet *packet, size_t index)
+const fv_object *fv_packet_object(const fv_packet *packet, size_t index)
+{
+    return item_at(packet->objects, index);
+}
+
+fv_object *fv_packet_edit_object(fv_packet *packet, size_t index)
 {
     return item_at(packet->objects, index);
 }
@@ -298,11 +322,8 @@ void fv_packet_remove_object(fv_packet *packet, size_t index)
 
 fv_object *fv_packet_add_object(fv_packet *packet, const char *label)
 {
-    fv_object *object = g_new(fv_object, 1);
-    *object = (fv_object){
-        .id = ++*packet->last_id, .label = text_new(label ? label : ""), .class_id = -1};
-    g_ptr_array_add(packet->objects, object);
-    return object;
+    return hold_object(packet,
+                       &(fv_object){.id = ++*packet->last_id, .label = label, .class_id = -1});
 }
 
 size_t fv_packet_event_count(const fv_packet *packet)
@@ -315,11 +336,17 @@ const fv_event *fv_packet_event(const fv_packet *packet, size_t index)
     return item_at(packet->events, index);
 }
 
-void fv_packet_add_event(fv_packet *packet, const char *type, const char *name)
+fv_status fv_packet_add_event(fv_packet *packet, const fv_event *event)
 {
-    fv_event *event = g_atomic_rc_box_new(fv_event);
-    *event = (fv_event){text_new(type ? type : ""), text_new(packet->step), text_new(name)};
-    g_ptr_array_add(packet->events, event);
+    fv_event given;
+    FV_TRY(fv_copy_sized(&given, sizeof given, event));
+    if (!given.type)
+        return fv_fail(FV_INVALID, "an event needs a type");
+    fv_event *copy = g_atomic_rc_box_new(fv_event);
+    *copy = (fv_event){sizeof *copy, text_new(given.type), text_new(packet->step),
+                       text_new(given.name)};
+    g_ptr_array_add(packet->events, copy);
+    return FV_OK;
 }
 
 size_t fv_packet_inference_count(const fv_packet *packet)
@@ -334,8 +361,5 @@ const fv_inference *fv_packet_inference(const fv_packet *packet, size_t index)
 
 void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference)
 {
-    if (packet->tensors_read)
-        g_ptr_array_set_size(packet->inferences, 0);
-    packet->tensors_read = false;
     g_ptr_array_add(packet->inferences, (void *)inference);
 }

@@ -24,7 +24,6 @@ struct fv_packet {
     atomic_uint *last_id;  /* shared by all copies, so that no two branches give out one id */
     const char *step;      /* the step that is at work on it, if any */
     void *flight;          /* the stream manager's record of the frame, during that step */
-    bool tensors_read;     /* a step has used the inferences, so the next model replaces them */
     bool abandoned; /* the stream ended before it; it only travels on to keep joins in step */
 };
 

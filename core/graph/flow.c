@@ -10,10 +10,13 @@
 /* What is known to reach a step. */
 struct flow {
     uint32_t products;
-    GPtrArray *earlier; /* the steps that it descends from */
-    GPtrArray *cards;   /* of their models */
-    bool any_label;     /* some of them make objects with labels of their own */
-    bool lost_card;     /* a model's card could not be read */
+    GPtrArray *earlier;     /* the steps that it descends from */
+    GPtrArray *cards;       /* of their models */
+    GPtrArray *undecoded;   /* those of the cards whose tensors are still to be read */
+    const fv_step *decoder; /* the last step that read some */
+    const fv_step *origin;  /* of the source image, if that is no longer the stream's source */
+    bool any_label;         /* some of them make objects with labels of their own */
+    bool lost_card;         /* a model's card could not be read */
 };
 
 static const struct {
@@ -36,21 +39,32 @@ static void unite(GPtrArray *ours, const GPtrArray *theirs)
     }
 }
 
-static struct flow arriving_at(const fv_step *step, const struct flow *leaving)
+static struct flow arriving_at(fv_report *report, const fv_step *step, const struct flow *leaving)
 {
-    struct flow flow = {.earlier = g_ptr_array_new(), .cards = g_ptr_array_new()};
     /* A step with no input is the source, or follows an error that hides what it would get. */
-    if (step->input_count == 0 && step->index > 0)
-        flow = (struct flow){EVERYTHING, flow.earlier, flow.cards, .lost_card = true};
-    else if (step->input_count == 0)
-        flow.products = FV_IMAGE;
+    const bool lost = step->input_count == 0 && step->index > 0;
+    struct flow flow = {.products = lost                     ? EVERYTHING
+                                    : step->input_count == 0 ? FV_IMAGE
+                                                             : 0,
+                        .earlier = g_ptr_array_new(),
+                        .cards = g_ptr_array_new(),
+                        .undecoded = g_ptr_array_new(),
+                        .lost_card = lost};
     for (size_t i = 0; i < step->input_count; i++) {
         const struct flow *input = &leaving[step->inputs[i]->index];
+        if (i > 0 && input->origin != flow.origin)
+            fv_report_error(report, fv_step_place(step, "from"),
+                            "these branches have different source images, since '%s' makes a new "
+                            "one; branch after it, or give it a 'geometry'",
+                            (input->origin ? input->origin : flow.origin)->name);
+        flow.origin = input->origin;
+        flow.decoder = input->decoder ? input->decoder : flow.decoder;
         flow.products |= input->products;
         flow.any_label |= input->any_label;
         flow.lost_card |= input->lost_card;
         unite(flow.earlier, input->earlier);
         unite(flow.cards, input->cards);
+        unite(flow.undecoded, input->undecoded);
     }
     return flow;
 }
@@ -77,7 +91,14 @@ static void check_needs(fv_report *report, const fv_registry *registry, const fv
                 "'%s' needs %s, and no step before it makes any; put %s before it",
                 step->plugin->name, products[i].noun, maker_of(report, registry, product));
     }
-    if ((missing & FV_DECODABLE) && !(missing & FV_TENSORS))
+    if (!(missing & FV_DECODABLE) || (missing & FV_TENSORS))
+        return;
+    if (flow->decoder && flow->undecoded->len == 0)
+        fv_report_error(report, step->place,
+                        "'%s' has used up the model's tensors; to read them again, branch with "
+                        "'from' the step that runs the model",
+                        flow->decoder->name);
+    else
         fv_report_error(report, step->place,
                         "'%s' cannot tell how to read the tensors; give the step that runs the "
                         "model 'output: {decoder: ..., labels: ...}'",
@@ -92,17 +113,18 @@ static void add_labels(GPtrArray *labels, fv_texts texts)
     }
 }
 
-static void check_labels(fv_report *report, const fv_value *given, const struct flow *flow)
+static void check_labels(fv_report *report, const fv_value *given, const GPtrArray *cards,
+                         bool lost_card)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     bool unlabelled = false;
-    for (guint i = 0; i < flow->cards->len; i++) {
-        const fv_card *card = flow->cards->pdata[i];
+    for (guint i = 0; i < cards->len; i++) {
+        const fv_card *card = cards->pdata[i];
         add_labels(known, card->labels);
         unlabelled |= card->labels.count == 0;
     }
     /* With the model missing, a near miss of a common label is still worth a word. */
-    const bool guessing = flow->lost_card || flow->cards->len == 0;
+    const bool guessing = lost_card || cards->len == 0;
     if (guessing)
         add_labels(known, fv_coco_labels());
 
@@ -114,8 +136,8 @@ static void check_labels(fv_report *report, const fv_value *given, const struct 
             (unlabelled && strspn(label->text, "0123456789") == strlen(label->text)))
             continue;
         if (!guessing)
-            fv_report_error(report, label->place, "no model before this step has a label '%s'; %s",
-                            label->text,
+            fv_report_error(report, label->place,
+                            "no model that this step reads has a label '%s'; %s", label->text,
                             known->len ? fv_report_suggest(report, label->text, known)
                                        : "give its card 'labels', or use class numbers");
         else if (fv_closest_word(label->text, known))
@@ -142,12 +164,13 @@ static void keep_image_of(fv_report *report, const fv_value *name, const struct 
 static void check_references(fv_report *report, const fv_step *step, const struct flow *flow)
 {
     const fv_property_list *table = &step->plugin->properties;
+    const bool decodes = step->plugin->needs & FV_DECODABLE;
     for (size_t i = 0; i < table->count; i++) {
         const fv_value *value = fv_value_get(step->settings, table->items[i].name);
         if (fv_value_is_blank(value))
             continue;
-        if (table->items[i].type == FV_TYPE_LABELS && !flow->any_label)
-            check_labels(report, value, flow);
+        if (table->items[i].type == FV_TYPE_LABELS && (decodes || !flow->any_label))
+            check_labels(report, value, decodes ? flow->undecoded : flow->cards, flow->lost_card);
         if (table->items[i].type == FV_TYPE_STEP && value->kind == FV_VALUE_TEXT)
             keep_image_of(report, value, flow);
     }
@@ -160,6 +183,12 @@ static void add_products(const fv_step *step, struct flow *flow)
         flow->products &= FV_IMAGE | FV_EVENTS;
         g_ptr_array_set_size(flow->earlier, 0);
         g_ptr_array_set_size(flow->cards, 0);
+        flow->origin = step;
+    }
+    if (step->replaces_source || (plugin->needs & FV_DECODABLE)) {
+        flow->products &= ~FV_DECODABLE;
+        flow->decoder = step;
+        g_ptr_array_set_size(flow->undecoded, 0);
     }
     flow->products |= plugin->makes;
     flow->any_label |= (plugin->makes & FV_OBJECTS) && !(plugin->needs & FV_DECODABLE);
@@ -167,8 +196,10 @@ static void add_products(const fv_step *step, struct flow *flow)
         if (plugin->properties.items[i].type != FV_TYPE_MODEL)
             continue;
         const fv_card *card = step->cards ? step->cards[i] : NULL;
-        if (card)
+        if (card) {
             g_ptr_array_add(flow->cards, (fv_card *)card);
+            g_ptr_array_add(flow->undecoded, (fv_card *)card);
+        }
         flow->lost_card |= !step->sound && !(card && card->labels.count);
         if (!step->sound || (card && card->decoder))
             flow->products |= FV_DECODABLE;
@@ -181,18 +212,21 @@ void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const f
     for (size_t i = 0; i < graph->step_count; i++) {
         fv_step *step = graph->steps[i];
         struct flow *flow = &flows[i];
-        *flow = arriving_at(step, flows);
+        *flow = arriving_at(report, step, flows);
         if (step->plugin) {
             fv_node_check(report, graph, step);
             check_needs(report, registry, step, flow);
             check_references(report, step, flow);
             add_products(step, flow);
+        } else {
+            flow->products = EVERYTHING;
+            flow->lost_card = true;
         }
-        flow->lost_card |= !step->plugin;
         g_ptr_array_add(flow->earlier, step);
     }
     for (size_t i = 0; i < graph->step_count; i++) {
         g_ptr_array_unref(flows[i].earlier);
         g_ptr_array_unref(flows[i].cards);
+        g_ptr_array_unref(flows[i].undecoded);
     }
 }

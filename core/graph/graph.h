@@ -3,13 +3,14 @@
 #define FOVEA_GRAPH_GRAPH_H
 
 #include "data/gpu.h"
+#include "graph/file_guard.h"
 #include "model/card.h"
 
 #include <fovea/pipeline.h>
 #include <fovea/plugin.h>
 
 typedef struct fv_step {
-    const char *name;
+    const char *name, *stream;
     const fv_plugin *plugin; /* NULL only in a file with errors */
     fv_place place;
     const fv_value *settings; /* its map with params filled in, or NULL */
@@ -38,9 +39,9 @@ typedef struct fv_graph {
 struct fv_pipeline {
     fv_arena *arena;
     GPtrArray *graphs;
-    bool runnable, uses_stdout;
-    GMutex lock;
-    GHashTable *inputs; /* the files that no output may replace; under `lock` */
+    bool runnable;
+    const fv_step *stdout_writer; /* the first */
+    fv_file_guard *files;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)

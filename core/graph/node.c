@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_WARNINGS = 20,
+};
+
 void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
 {
     if (!step->sound || !step->plugin->check)
@@ -107,14 +111,26 @@ static bool concerns(const fv_node *node, fv_packet *packet)
            (!node->step->when || fv_node_find_event(node, packet));
 }
 
-static void fail_packet(const fv_node *node, fv_packet *packet)
+static void fail_packet(fv_node *node, fv_packet *packet)
 {
     const fv_frame *frame = &packet->frame;
     g_autofree char *message = g_strdup_printf("%s: %s", node->step->name, fv_error_message());
     fv_packet_set_error(packet, message);
     const bool named = !frame->source || strstr(message, frame->source);
-    fv_log(FV_LOG_WARNING, "stream '%s'%s%s: %s", frame->stream, named ? "" : ", ",
-           named ? "" : frame->source, message);
+    const int64_t count = ++node->failures;
+    if (count == MAX_WARNINGS + 1)
+        fv_node_log(node, FV_LOG_WARNING, "further failed frames are told only in the results");
+    if (count <= MAX_WARNINGS)
+        fv_log(FV_LOG_WARNING, "stream '%s'%s%s: %s", frame->stream, named ? "" : ", ",
+               named ? "" : frame->source, message);
+}
+
+static void drop_decoded(fv_packet *packet)
+{
+    for (guint i = packet->inferences->len; i-- > 0;) {
+        if (fv_model_decoder(fv_packet_inference(packet, i)->model))
+            g_ptr_array_remove_index(packet->inferences, i);
+    }
 }
 
 static fv_status process_on_device(fv_node *node, fv_packet *packet)
@@ -144,7 +160,8 @@ static fv_status call(fv_node *node, fv_packet *packet)
 
     if (status == FV_OK && !packet->frame.skipped && !packet->frame.error) {
         packet->frame.searched |= (plugin->makes & FV_OBJECTS) != 0;
-        packet->tensors_read |= (plugin->needs & FV_TENSORS) && !(plugin->makes & FV_TENSORS);
+        if (plugin->needs & FV_DECODABLE)
+            drop_decoded(packet);
     } else if (status == FV_SKIP) {
         packet->frame.skipped = true;
     } else if (status != FV_OK && node->stopping) {

@@ -17,7 +17,7 @@ struct fv_node {
     const char *rejected_property;
     bool live;
     atomic_int_fast64_t expected_frames;
-    atomic_int_fast64_t calls, busy_microseconds;
+    atomic_int_fast64_t calls, failures, busy_microseconds;
     struct fv_meter transfers;
     atomic_bool stopping;
     atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */
@@ -25,6 +25,7 @@ struct fv_node {
     GMutex lock;
     GCond stopped;
     bool needs_stop, running;
+    int64_t last_utc; /* of the last path with {utc}, in milliseconds */
 };
 
 /* Reports what the plugin's `check` finds, if the step's properties could all be read. */

@@ -5,45 +5,19 @@
 #include "model/store.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *const fields[] = {"{frame}", "{stem}", "{utc}", "{event}", NULL};
-
-/* The same for every path to one regular file; NULL if there is none. */
-static char *identify(const char *path)
-{
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return NULL;
-    return g_strdup_printf("%jx:%jx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
-}
-
-void fv_pipeline_protect(fv_pipeline *pipeline, const char *path)
-{
-    char *identity = path ? identify(path) : NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
-    if (identity)
-        g_hash_table_add(pipeline->inputs, identity);
-}
-
-static bool is_input(fv_pipeline *pipeline, const char *path)
-{
-    g_autofree char *identity = identify(path);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
-    return identity && g_hash_table_contains(pipeline->inputs, identity);
-}
 
 void fv_node_protect_input(fv_node *node, const char *path)
 {
     if (node->pipeline)
-        fv_pipeline_protect(node->pipeline, path);
+        fv_file_guard_protect(node->pipeline->files, path);
 }
 
 bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline)
 {
-    return pipeline->uses_stdout;
+    return pipeline->stdout_writer != NULL;
 }
 
 bool fv_output_path_varies(const char *pattern)
@@ -66,7 +40,7 @@ static char *stem_of_source(const fv_frame *frame)
     return name;
 }
 
-static char *field_value(const fv_node *node, const char *field, const fv_packet *packet)
+static char *field_value(fv_node *node, const char *field, const fv_packet *packet)
 {
     const fv_frame *frame = fv_packet_frame(packet);
     if (strcmp(field, "{frame}") == 0)
@@ -77,19 +51,22 @@ static char *field_value(const fv_node *node, const char *field, const fv_packet
         const fv_event *event = fv_node_find_event(node, packet);
         return g_strdup(!event ? "none" : event->name ? event->name : event->type);
     }
-    const int64_t milliseconds =
-        frame->utc > 0 ? (int64_t)(frame->utc * 1000) : g_get_real_time() / 1000;
+    /* Frames that come in a burst each still get a file. */
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    const int64_t now = frame->utc > 0 ? (int64_t)(frame->utc * 1000) : g_get_real_time() / 1000;
+    const int64_t milliseconds = node->last_utc = MAX(now, node->last_utc + 1);
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(milliseconds / 1000);
     g_autofree char *seconds = g_date_time_format(moment, "%Y%m%dT%H%M%S");
     return g_strdup_printf("%s.%03dZ", seconds, (int)(milliseconds % 1000));
 }
 
-/* What is filled in stays one part of the path, and is not searched for fields again. */
-static char *fill_in(const fv_node *node, const char *pattern, const fv_packet *packet)
+/* Fills in the `wanted` fields. Each stays one part of the path, and is not searched again. */
+static char *fill_in(fv_node *node, const char *pattern, const char *const *wanted,
+                     const fv_packet *packet)
 {
     GString *path = g_string_new(NULL);
     while (*pattern) {
-        const char *const *field = fields;
+        const char *const *field = wanted;
         while (*field && !g_str_has_prefix(pattern, *field))
             field++;
         if (!*field) {
@@ -103,15 +80,30 @@ static char *fill_in(const fv_node *node, const char *pattern, const fv_packet *
     return g_string_free(path, FALSE);
 }
 
+/* Whether two writers meet on a {stem} shows only once the sources' names are known. */
+static fv_status claim_stem(fv_node *node, const char *pattern, const fv_packet *packet)
+{
+    g_autofree char *path = fill_in(node, pattern, FV_CHOICES("{stem}"), packet);
+    const fv_step *owner = fv_file_guard_claim(node->pipeline->files, path, node->step);
+    if (owner != node->step)
+        return fv_fail(FV_FAILED, "'%s' is also written by stream '%s'; put ${stream} in the path",
+                       path, owner->stream);
+    return FV_OK;
+}
+
 fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packet *packet,
                               char **path)
 {
     *path = NULL;
     if (!packet && fv_output_path_varies(pattern))
         return fv_fail(FV_INVALID, "'%s' can only be filled in for a packet", pattern);
-    g_autofree char *filled = fill_in(node, pattern, packet);
+    if (!node->pipeline)
+        return fv_fail(FV_INVALID, "paths are filled in only once the step has started");
+    if (strstr(pattern, "{stem}"))
+        FV_TRY(claim_stem(node, pattern, packet));
+    g_autofree char *filled = fill_in(node, pattern, fields, packet);
     g_autofree char *folder = g_path_get_dirname(filled);
-    if (strcmp(filled, "-") != 0 && node->pipeline && is_input(node->pipeline, filled))
+    if (strcmp(filled, "-") != 0 && fv_file_guard_forbids(node->pipeline->files, filled))
         return fv_fail(FV_FAILED, "'%s' is an input, and is not replaced; write somewhere else",
                        filled);
     if (g_mkdir_with_parents(folder, 0777) != 0)
@@ -120,17 +112,14 @@ fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packe
     return FV_OK;
 }
 
-struct writer {
-    const fv_graph *graph;
-    const fv_step *step;
-};
-
 static void check_fields(fv_report *report, const fv_value *value)
 {
-    g_autoptr(GRegex) braces = g_regex_new("\\{[a-z_]+\\}", G_REGEX_RAW, 0, NULL);
+    /* Also as other tools spell them: {Frame}, {frame:06d} and %04d. */
+    g_autoptr(GRegex) field_like =
+        g_regex_new("\\{[A-Za-z_]+(:[^{}/]*)?\\}|%0\\d+d|%d(?=\\.)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autoptr(GPtrArray) known = fv_words(fields);
-    for (g_regex_match(braces, value->text, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(field_like, value->text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *field = g_match_info_fetch(match, 0);
         if (!g_strv_contains(fields, field))
@@ -141,83 +130,77 @@ static void check_fields(fv_report *report, const fv_value *value)
     }
 }
 
-/* The same for two patterns that would write the same files. */
-static char *destination_of(const fv_graph *graph, const char *pattern)
+static void check_stdout(fv_report *report, fv_pipeline *pipeline, const fv_step *step,
+                         fv_place place)
 {
-    g_autofree char *identity = identify(pattern);
-    if (identity)
-        return g_steal_pointer(&identity);
-    g_autofree char *absolute = g_canonicalize_filename(pattern, NULL);
-    g_autofree char *folder = g_path_get_dirname(absolute);
-    g_autofree char *name = g_path_get_basename(absolute);
-    g_autofree char *real_folder = realpath(folder, NULL);
-    /* Streams read different sources, so {stem} tells their files apart. */
-    return g_strconcat(real_folder ? real_folder : folder, "/", name, "/",
-                       strstr(pattern, "{stem}") ? graph->name : "", NULL);
+    const fv_step *first = pipeline->stdout_writer;
+    if (!first)
+        pipeline->stdout_writer = step;
+    else if (!(first->plugin->flags & step->plugin->flags & FV_WRITES_LINES))
+        fv_report_error(report, place,
+                        "'%s' on line %d also writes to standard output; give one of them a file",
+                        first->name, first->place.line);
 }
 
-static void check_output(fv_report *report, fv_pipeline *pipeline, GHashTable *writers,
-                         struct writer writer, const fv_property *property)
+static void check_output(fv_report *report, fv_pipeline *pipeline, const fv_step *step,
+                         const fv_property *property)
 {
-    const char *pattern = FV_FIELD(const char *, writer.step->state, property);
-    const fv_value *value = fv_value_get(writer.step->settings, property->name);
-    const fv_place place = fv_step_place(writer.step, property->name);
-    pipeline->uses_stdout |= g_strcmp0(pattern, "-") == 0;
-    if (!pattern || strcmp(pattern, "-") == 0 || strcmp(pattern, "/dev/null") == 0)
+    const char *pattern = FV_FIELD(const char *, step->state, property);
+    const fv_value *value = fv_value_get(step->settings, property->name);
+    const fv_place place = fv_step_place(step, property->name);
+    if (!pattern || strcmp(pattern, "/dev/null") == 0)
         return;
+    if (strcmp(pattern, "-") == 0) {
+        check_stdout(report, pipeline, step, place);
+        return;
+    }
     if (!fv_value_is_blank(value))
         check_fields(report, value);
-    if (is_input(pipeline, pattern))
-        fv_report_error(report, place, "'%s' is also an input; write somewhere else", pattern);
     if (g_str_has_suffix(pattern, "/") || g_file_test(pattern, G_FILE_TEST_IS_DIR))
         fv_report_error(report, place, "'%s' is a folder; add a file name", pattern);
+    else if (fv_file_guard_forbids(pipeline->files, pattern))
+        fv_report_error(report, place, "'%s' is also an input; write somewhere else", pattern);
 
-    g_autofree char *destination = destination_of(writer.graph, pattern);
-    const struct writer *other = g_hash_table_lookup(writers, destination);
-    if (!other)
-        g_hash_table_insert(writers, g_steal_pointer(&destination),
-                            g_memdup2(&writer, sizeof writer));
-    else if (other->graph != writer.graph)
+    const fv_step *owner = fv_file_guard_claim(pipeline->files, pattern, step);
+    if (owner->stream == step->stream && owner != step)
+        fv_report_error(report, place, "'%s' is also written on line %d; give each its own path",
+                        pattern, owner->place.line);
+    else if (owner != step && !strstr(pattern, "{stem}"))
         fv_report_error(report, place,
                         "'%s' is also written by stream '%s'; put ${stream} in the path", pattern,
-                        other->graph->name);
-    else
-        fv_report_error(report, place, "'%s' is also written on line %d; give each its own path",
-                        pattern, other->step->place.line);
+                        owner->stream);
 }
 
-static void protect_inputs(fv_pipeline *pipeline, const fv_step *step)
+static void protect_inputs(fv_file_guard *files, const fv_step *step)
 {
-    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
         const fv_property *property = &step->plugin->properties.items[i];
+        g_autofree char *weights = step->cards[i] ? fv_store_find(step->cards[i]) : NULL;
+        fv_file_guard_protect(files, weights);
         if (property->type == FV_TYPE_INPUT_PATH)
-            fv_pipeline_protect(pipeline, FV_FIELD(const char *, step->state, property));
-        if (step->cards[i]) {
-            g_autofree char *weights = fv_store_find(step->cards[i]);
-            fv_pipeline_protect(pipeline, weights);
-            fv_pipeline_protect(pipeline, step->cards[i]->path);
-        }
+            fv_file_guard_protect(files, FV_FIELD(const char *, step->state, property));
     }
 }
 
 void fv_pipeline_check_outputs(fv_report *report, fv_pipeline *pipeline)
 {
-    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct writer));
+    for (guint i = 0; i < report->files->len; i++)
+        fv_file_guard_protect(pipeline->files, report->files->pdata[i]);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
     for (guint i = 0; i < pipeline->graphs->len; i++) {
         const fv_graph *graph = pipeline->graphs->pdata[i];
         for (size_t j = 0; j < graph->step_count; j++) {
-            protect_inputs(pipeline, graph->steps[j]);
-            const struct writer writer = {graph, graph->steps[j]};
-            g_array_append_val(steps, writer);
+            if (!graph->steps[j]->state)
+                continue;
+            protect_inputs(pipeline->files, graph->steps[j]);
+            g_ptr_array_add(steps, graph->steps[j]);
         }
     }
-    g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < steps->len; i++) {
-        const struct writer writer = g_array_index(steps, struct writer, i);
-        for (size_t j = 0; writer.step->state && j < writer.step->plugin->properties.count; j++) {
-            const fv_property *property = &writer.step->plugin->properties.items[j];
-            if (property->type == FV_TYPE_OUTPUT_PATH)
-                check_output(report, pipeline, writers, writer, property);
+        const fv_step *step = steps->pdata[i];
+        for (size_t j = 0; j < step->plugin->properties.count; j++) {
+            if (step->plugin->properties.items[j].type == FV_TYPE_OUTPUT_PATH)
+                check_output(report, pipeline, step, &step->plugin->properties.items[j]);
         }
     }
 }

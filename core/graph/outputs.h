@@ -4,9 +4,6 @@
 
 #include "graph/graph.h"
 
-/* From now on, no output of the pipeline replaces the file at `path`, if there is one. */
-void fv_pipeline_protect(fv_pipeline *pipeline, const char *path);
-
 /* Protects what the steps read, and reports what is wrong with what they write. */
 void fv_pipeline_check_outputs(fv_report *report, fv_pipeline *pipeline);
 

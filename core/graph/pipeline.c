@@ -78,13 +78,27 @@ static const fv_value *input_layer(const struct loader *loader, size_t index)
     return map;
 }
 
-static bool uses_input(fv_scope scope, const fv_value *steps)
+/* The values of the params that the steps read, disabled steps too. */
+static GHashTable *params_used(fv_scope scope, const fv_value *steps)
 {
     g_autoptr(fv_report) ignored = fv_report_new();
     scope.report = ignored;
-    scope.used_input = false;
+    scope.used = g_hash_table_new(NULL, NULL);
     fv_scope_expand(&scope, steps);
-    return scope.used_input;
+    return scope.used;
+}
+
+/* A misspelt key would leave the stream on the default in silence. */
+static void check_entry(const fv_scope *scope, GHashTable *used)
+{
+    const fv_value *entry = scope->layers[FV_LAYER_ENTRY];
+    const fv_value *defaults = scope->layers[FV_LAYER_DEFAULTS];
+    for (size_t i = 0; entry && i < entry->count; i++) {
+        const char *name = entry->keys[i]->text;
+        if (!g_hash_table_contains(used, entry->items[i]) && !fv_value_get(defaults, name))
+            fv_report_error(scope->report, entry->keys[i]->place,
+                            "no step reads ${%s}; correct the name, or remove it", name);
+    }
 }
 
 /* Adds a stream; or, if it reads the param `input` and there are several, a copy for each. */
@@ -92,7 +106,10 @@ static void add_copies(struct loader *loader, fv_scope scope, const fv_value *na
                        const fv_value *steps, bool only_stream)
 {
     scope.stream = name->text;
-    const bool reads_input = loader->input_count && uses_input(scope, steps);
+    g_autoptr(GHashTable) used = params_used(scope, steps);
+    check_entry(&scope, used);
+    const bool reads_input =
+        g_hash_table_contains(used, fv_value_get(scope.layers[FV_LAYER_INPUT], "input"));
     loader->used_input |= reads_input;
     if (!reads_input || loader->input_count == 1) {
         add_graph(loader, &scope, name->place, steps);
@@ -145,6 +162,8 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
 /* A stream's name for an input: a file's stem, or the host of an address. */
 static char *name_input(const char *input)
 {
+    if (fv_is_address(input))
+        fv_remember_address(input);
     g_autofree char *redacted = fv_redact(input);
     g_autofree char *host = NULL;
     if (fv_is_address(input))
@@ -155,7 +174,7 @@ static char *name_input(const char *input)
     char *dot = host ? NULL : strrchr(name, '.');
     if (dot && dot != name)
         *dot = '\0';
-    return g_strdelimit(name, "/{}*?", '_');
+    return g_strdelimit(name, "/{}*?%", '_');
 }
 
 static void name_inputs(struct loader *loader)
@@ -188,13 +207,12 @@ static void read_streams(struct loader *loader, fv_scope scope, const fv_value *
     fv_report *report = loader->report;
     const fv_place whole_file = {.file = root->place.file};
     const fv_value *streams = fv_value_get(root, "streams");
-    const size_t errors_before = report->error_count;
     if (streams && fv_value_expect(report, streams, FV_VALUE_MAP, "'streams'",
                                    "a map from each stream's name to its steps")) {
         for (size_t i = 0; i < streams->count; i++)
             read_stream(loader, scope, streams->keys[i], streams->items[i], streams->count == 1);
     }
-    if (report->error_count > errors_before)
+    if (report->error_count)
         return;
     if (loader->pipeline->graphs->len == 0)
         fv_report_error(report, streams ? streams->place : root->place,
@@ -251,22 +269,21 @@ static void read_root(struct loader *loader, const fv_value *root)
     loader->registry = NULL;
 }
 
-static fv_status load(fv_report *report, const fv_value *root, const char *path,
-                      const fv_load_options *options, fv_pipeline **result)
+static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *options,
+                      fv_pipeline **result)
 {
-    g_autoptr(fv_pipeline) pipeline = g_atomic_rc_box_new0(fv_pipeline);
-    struct loader loader = {.report = report, .pipeline = pipeline};
-    fv_copy_sized(&loader.options, sizeof loader.options, options);
+    *result = NULL;
+    struct loader loader = {.report = report};
+    FV_TRY(fv_copy_sized(&loader.options, sizeof loader.options, options));
+    g_autoptr(fv_pipeline) pipeline = loader.pipeline = g_atomic_rc_box_new0(fv_pipeline);
     pipeline->arena = fv_arena_ref(report->arena);
     pipeline->graphs = g_ptr_array_new();
-    pipeline->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    pipeline->files = fv_file_guard_new();
     pipeline->runnable = !loader.options.check_only;
-    fv_pipeline_protect(pipeline, path);
     if (root)
         read_root(&loader, root);
     fv_pipeline_check_outputs(report, pipeline);
 
-    *result = NULL;
     FV_TRY(fv_report_conclude(report));
     *result = g_steal_pointer(&pipeline);
     return FV_OK;
@@ -277,7 +294,7 @@ fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options
 {
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
-    return load(report, root, path, options, pipeline);
+    return load(report, root, options, pipeline);
 }
 
 fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options,
@@ -285,8 +302,7 @@ fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options
 {
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value origin = {.place.file = "pipeline"};
-    return load(report, fv_document_parse(report, text, strlen(text), &origin), NULL, options,
-                pipeline);
+    return load(report, fv_document_parse(report, text, strlen(text), &origin), options, pipeline);
 }
 
 fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline)
@@ -297,9 +313,8 @@ fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline)
 static void clear_pipeline(void *data)
 {
     fv_pipeline *pipeline = data;
-    g_hash_table_unref(pipeline->inputs);
+    fv_file_guard_free(pipeline->files);
     g_ptr_array_unref(pipeline->graphs);
-    g_mutex_clear(&pipeline->lock);
     fv_arena_unref(pipeline->arena);
 }
 

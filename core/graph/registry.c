@@ -34,7 +34,7 @@ static fv_status copy_properties(fv_arena *arena, fv_property_list *table, size_
 static fv_status add_plugin(fv_registry *registry, fv_arena *arena, const fv_plugin *exported)
 {
     fv_plugin *plugin = FV_ARENA_NEW(arena, fv_plugin, 1);
-    fv_copy_sized(plugin, sizeof *plugin, exported);
+    FV_TRY(fv_copy_sized(plugin, sizeof *plugin, exported));
     if (!plugin->name || !plugin->process)
         return fv_fail(FV_INVALID, "a plugin needs a .name and a .process");
     if (copy_properties(arena, &plugin->properties, plugin->state_size,
@@ -48,7 +48,7 @@ static fv_status add_plugin(fv_registry *registry, fv_arena *arena, const fv_plu
 static fv_status add_decoder(fv_registry *registry, fv_arena *arena, const fv_decoder *exported)
 {
     fv_decoder *decoder = FV_ARENA_NEW(arena, fv_decoder, 1);
-    fv_copy_sized(decoder, sizeof *decoder, exported);
+    FV_TRY(fv_copy_sized(decoder, sizeof *decoder, exported));
     if (!decoder->name || !decoder->decode)
         return fv_fail(FV_INVALID, "a decoder needs a .name and a .decode");
     if (copy_properties(arena, &decoder->properties, decoder->state_size,
@@ -70,15 +70,15 @@ static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_mod
                        "upgrade Fovea",
                        module->abi_version, FV_ABI_VERSION);
     for (const fv_export *entry = module->begin; entry < module->end; entry++) {
-        if (entry->plugin)
-            FV_TRY(add_plugin(registry, arena, entry->plugin));
-        if (entry->decoder)
-            FV_TRY(add_decoder(registry, arena, entry->decoder));
+        if (entry->kind == FV_EXPORT_PLUGIN)
+            FV_TRY(add_plugin(registry, arena, entry->descriptor));
+        if (entry->kind == FV_EXPORT_DECODER)
+            FV_TRY(add_decoder(registry, arena, entry->descriptor));
     }
     return FV_OK;
 }
 
-static fv_status add_library(fv_registry *registry, fv_arena *arena, const char *path)
+static fv_status add_library(fv_registry *registry, fv_report *report, const char *path)
 {
     /* Given a bare name, dlopen would search the system's folders instead. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -90,7 +90,8 @@ static fv_status add_library(fv_registry *registry, fv_arena *arena, const char 
         dlclose(library);
         return fv_fail(FV_INVALID, "it is not a Fovea plugin; its source needs FV_PLUGIN()");
     }
-    return add_module(registry, arena, module);
+    g_ptr_array_add(report->files, g_strdup(path));
+    return add_module(registry, report->arena, module);
 }
 
 static void add_listed(fv_registry *registry, fv_report *report, const fv_value *listed)
@@ -99,7 +100,7 @@ static void add_listed(fv_registry *registry, fv_report *report, const fv_value 
     for (size_t i = 0; i < (several ? listed->count : 1); i++) {
         const fv_value *item = several ? listed->items[i] : listed;
         if (fv_value_expect(report, item, FV_VALUE_TEXT, "a plugin library", "a path") &&
-            add_library(registry, report->arena, fv_value_path(report->arena, item)) != FV_OK)
+            add_library(registry, report, fv_value_path(report->arena, item)) != FV_OK)
             fv_report_error(report, item->place, "cannot load '%s': %s", item->text,
                             fv_error_message());
     }
@@ -116,7 +117,7 @@ static void add_found(fv_registry *registry, fv_report *report)
         for (guint j = 0; j < paths->len; j++) {
             const fv_place place = {.file =
                                         fv_arena_take(report->arena, g_strdup(paths->pdata[j]))};
-            if (add_library(registry, report->arena, place.file) != FV_OK)
+            if (add_library(registry, report, place.file) != FV_OK)
                 fv_report_warning(report, place, "cannot load it: %s", fv_error_message());
         }
     }

@@ -84,14 +84,14 @@ static const fv_value *missing_param(fv_scope *scope, const fv_value *use, const
     return unknown(scope, use);
 }
 
-/* A value from outside the file is wrong where it is used, and is not searched for params. */
+/* A value from outside the file is not searched for params. A setting is blamed by its name. */
 static const fv_value *from_outside(fv_scope *scope, const fv_value *use, const fv_value *value,
-                                    bool fill_stream)
+                                    bool is_setting)
 {
     GString *text = g_string_new(value->text);
-    if (fill_stream && scope->stream)
+    if (is_setting && scope->stream)
         g_string_replace(text, "${stream}", scope->stream, 0);
-    const fv_value origin = {.place = use->place};
+    const fv_value origin = {.place = is_setting ? value->place : use->place};
     return literal(scope, &origin, g_string_free(text, FALSE));
 }
 
@@ -103,7 +103,8 @@ static const fv_value *from_params(fv_scope *scope, const fv_value *use, const c
         layer++;
     if (!value || (value->kind == FV_VALUE_NULL && layer == FV_LAYER_DEFAULTS))
         return missing_param(scope, use, name, value);
-    scope->used_input |= layer == FV_LAYER_INPUT;
+    if (scope->used)
+        g_hash_table_add(scope->used, (fv_value *)value);
     if ((layer == FV_LAYER_INPUT || layer == FV_LAYER_SETTINGS) && value->kind == FV_VALUE_TEXT)
         return from_outside(scope, use, value, layer == FV_LAYER_SETTINGS);
     if (scope->depth == MAX_PARAM_DEPTH) {
@@ -310,7 +311,9 @@ const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
             continue;
         }
         map->keys[map->count] = fv_value_new_text(arena, &origin, name);
-        map->items[map->count++] = read_setting(report, &origin, equals + 1, declared);
+        const fv_value named = {.place.file =
+                                    fv_arena_take(arena, g_strconcat("--set ", name, NULL))};
+        map->items[map->count++] = read_setting(report, &named, equals + 1, declared);
     }
     return map;
 }

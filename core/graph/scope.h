@@ -18,7 +18,7 @@ typedef struct fv_scope {
     const fv_value *layers[FV_LAYER_COUNT];
     const char *stream; /* NULL outside any stream */
     bool allow_unset;
-    bool used_input; /* set once FV_LAYER_INPUT has given a value */
+    GHashTable *used; /* if not NULL, gathers the values of the params that are looked up */
     int depth;
 } fv_scope;
 

@@ -11,7 +11,7 @@ enum {
 fv_place fv_step_place(const fv_step *step, const char *property)
 {
     const fv_value *value = property ? fv_value_get(step->settings, property) : NULL;
-    return value && value->place.line ? value->place : step->place;
+    return value ? value->place : step->place;
 }
 
 static const fv_plugin *find_plugin(fv_report *report, const fv_registry *registry,
@@ -140,6 +140,7 @@ static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv
     step->place = plugin ? plugin->place : item->place;
     step->enabled = fv_scope_enabled(scope, settings);
     step->from = fv_scope_expand(scope, fv_value_get(settings, "from"));
+    step->stream = scope->stream;
     step->named = name != NULL;
     step->name = name ? name->text : plugin ? plugin->text : "?";
     step->plugin = plugin ? find_plugin(scope->report, registry, plugin, step->enabled) : NULL;

@@ -19,7 +19,7 @@ fv_status fv_image_equalize(const fv_image *image, fv_image **result)
 
 static fv_status read_clahe_options(const fv_clahe_options *options, fv_clahe_options *asked)
 {
-    fv_copy_sized(asked, sizeof *asked, options);
+    FV_TRY(fv_copy_sized(asked, sizeof *asked, options));
     asked->clip_limit = asked->clip_limit == 0 ? 2 : asked->clip_limit;
     asked->columns = asked->columns ? asked->columns : 8;
     asked->rows = asked->rows ? asked->rows : 8;

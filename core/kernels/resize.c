@@ -133,7 +133,7 @@ fv_status fv_image_resize(const fv_image *image, const fv_resize_options *option
 {
     *result = NULL;
     fv_resize_options known;
-    fv_copy_sized(&known, sizeof known, options);
+    FV_TRY(fv_copy_sized(&known, sizeof known, options));
     FV_TRY(check_options(&known));
 
     const struct placement placement = place(image, &known);

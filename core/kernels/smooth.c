@@ -119,7 +119,7 @@ fv_status fv_image_gaussian(const fv_image *image, const fv_gaussian_options *op
     };
     *result = NULL;
     fv_gaussian_options asked;
-    fv_copy_sized(&asked, sizeof asked, options);
+    FV_TRY(fv_copy_sized(&asked, sizeof asked, options));
     if (!(asked.sigma >= 0 && asked.sigma <= FV_MAX_GAUSSIAN_SIGMA))
         return fv_fail(FV_INVALID, "a Gaussian's sigma must be from 0 to %d, not %g",
                        FV_MAX_GAUSSIAN_SIGMA, asked.sigma);

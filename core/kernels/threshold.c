@@ -7,7 +7,7 @@
 
 static fv_status read_options(const fv_threshold_options *options, fv_threshold_options *asked)
 {
-    fv_copy_sized(asked, sizeof *asked, options);
+    FV_TRY(fv_copy_sized(asked, sizeof *asked, options));
     if ((unsigned)asked->method > FV_THRESHOLD_OTSU)
         return fv_fail(FV_INVALID, "%d is not a threshold method", (int)asked->method);
     if (asked->method == FV_THRESHOLD_OTSU && asked->level != 0)

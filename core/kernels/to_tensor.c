@@ -101,7 +101,7 @@ static fv_plane as_plane(const struct fv_to_tensor_job *job, void *memory)
 fv_status fv_image_to_tensor(const fv_image *image, const fv_tensor_options *options, void *data)
 {
     fv_tensor_options known;
-    fv_copy_sized(&known, sizeof known, options);
+    FV_TRY(fv_copy_sized(&known, sizeof known, options));
     struct fv_to_tensor_job job = {.tensor = data};
     FV_TRY(plan(image, &known, &job));
     if (!data || (uintptr_t)data % job.element_size)

@@ -84,7 +84,7 @@ static fv_status default_or_positive(const char *name, double *number, double by
 
 static fv_status read_tone_options(const fv_tone_options *options, fv_tone_options *tone)
 {
-    fv_copy_sized(tone, sizeof *tone, options);
+    FV_TRY(fv_copy_sized(tone, sizeof *tone, options));
     FV_TRY(default_or_positive("gain", &tone->gain, 1));
     FV_TRY(default_or_positive("strength", &tone->strength, 255));
     FV_TRY(default_or_positive("gamma", &tone->gamma, 1));

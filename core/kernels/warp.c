@@ -59,7 +59,7 @@ fv_status fv_image_warp(const fv_image *image, const fv_warp_options *options, f
 {
     *result = NULL;
     fv_warp_options known;
-    fv_copy_sized(&known, sizeof known, options);
+    FV_TRY(fv_copy_sized(&known, sizeof known, options));
     const fv_point *corners = known.corners;
     if (!is_convex(corners))
         return fv_fail(FV_INVALID, "the corners must go round a convex shape: top left, top right, "

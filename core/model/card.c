@@ -192,9 +192,9 @@ GPtrArray *fv_card_paths(const char *folder)
 }
 
 /* The path of the card with that name or, after an error, with the closest. */
-static const char *find_card(fv_report *report, const fv_value *model)
+static const char *find_card(fv_report *report, const fv_value *model, const fv_value *step)
 {
-    g_autoptr(GPtrArray) paths = fv_card_paths(model->folder ? model->folder : ".");
+    g_autoptr(GPtrArray) paths = fv_card_paths(step && step->folder ? step->folder : ".");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < paths->len; i++) {
@@ -220,12 +220,15 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
     fv_card *card = FV_ARENA_NEW(report->arena, fv_card, 1);
     const fv_value *root = NULL;
     if (g_regex_match_simple("\\.onnx$", model->text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
-        card->file = fv_value_path(report->arena, model);
+        const bool at_home = g_str_has_prefix(model->text, "~/");
+        card->file = at_home ? fv_value_path(report->arena, model) : model->text;
+        card->folder = model->folder;
         card->name = stem_of(report->arena, card->file);
     } else {
         const bool is_path =
             g_regex_match_simple("/|\\.(card|ya?ml)$", model->text, G_REGEX_RAW, 0);
-        const char *path = is_path ? fv_value_path(report->arena, model) : find_card(report, model);
+        const char *path =
+            is_path ? fv_value_path(report->arena, model) : find_card(report, model, step);
         root = path ? read_card_file(report, card, path, model->place) : NULL;
         if (!root)
             return NULL;

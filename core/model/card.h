@@ -45,8 +45,8 @@ struct fv_card_source {
 typedef struct fv_card {
     const char *name, *about, *license;
     const char *path;   /* of the card; NULL for a bare ONNX file */
-    const char *file;   /* the ONNX file's name, or for a bare one its path */
-    const char *folder; /* the card's own, where weights are looked for first */
+    const char *file;   /* the ONNX file's name; for a bare one, its path as written */
+    const char *folder; /* where weights are looked for first; NULL for the working one */
     struct fv_card_source *sources;
     size_t source_count;
     struct fv_card_conversion {

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define HUGGING_FACE "https://huggingface.co/"
@@ -93,37 +95,65 @@ static fv_status cannot_save(const char *url, const char *path, int error)
     return fv_fail(FV_FAILED, "%s: cannot save it as %s: %s", url, path, g_strerror(error));
 }
 
+/* Opens the partial file once no other thread or process has it. Its name is fixed, so what an
+ * interrupted download left is not left for good. Gives -1 with errno set on failure. */
+static int take_turn(const char *partial, const atomic_bool *cancelled)
+{
+    while (!cancelled || !*cancelled) {
+        const int descriptor = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (descriptor < 0)
+            return -1;
+        struct stat held, named;
+        const bool ours = flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+        if (ours && fstat(descriptor, &held) == 0 && stat(partial, &named) == 0 &&
+            held.st_ino == named.st_ino)
+            return descriptor;
+        close(descriptor);
+        g_usleep(G_USEC_PER_SEC / 20);
+    }
+    errno = ECANCELED;
+    return -1;
+}
+
+static fv_status save(const char *address, const char *sha256, const char *path, FILE *file,
+                      const atomic_bool *cancelled)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (ftruncate(fileno(file), 0) != 0)
+        return cannot_save(address, path, errno);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    struct transfer transfer = {
+        .name = name, .file = file, .checksum = checksum, .cancelled = cancelled};
+    const fv_status status = receive(address, &transfer);
+    if (transfer.write_error)
+        return cannot_save(address, path, transfer.write_error);
+    FV_TRY(status);
+    const char *found = g_checksum_get_string(checksum);
+    if (g_ascii_strcasecmp(found, sha256) != 0)
+        return fv_fail(FV_FAILED, "%s: its checksum is %s, where the card says %s", address, found,
+                       sha256);
+    return fflush(file) == 0 && fsync(fileno(file)) == 0 ? FV_OK
+                                                         : cannot_save(address, path, errno);
+}
+
 fv_status fv_download(const char *url, const char *sha256, const char *path,
                       const atomic_bool *cancelled)
 {
     g_autofree char *address = with_mirror(url);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *partial = g_strconcat(path, ".XXXXXX.part", NULL);
-    const int descriptor = g_mkdir_with_parents(folder, 0777) == 0
-                               ? g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0666)
-                               : -1;
+    g_autofree char *partial = g_strconcat(path, ".part", NULL);
+    const int descriptor =
+        g_mkdir_with_parents(folder, 0777) == 0 ? take_turn(partial, cancelled) : -1;
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (!file)
-        return cannot_save(address, path, errno);
+        return errno == ECANCELED ? FV_END : cannot_save(address, path, errno);
 
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    struct transfer transfer = {
-        .name = name, .file = file, .checksum = checksum, .cancelled = cancelled};
-    fv_status status = receive(address, &transfer);
-    if (status == FV_OK && (fflush(file) != 0 || fsync(descriptor) != 0))
-        transfer.write_error = errno;
-    fclose(file);
-
-    const char *found = g_checksum_get_string(checksum);
-    if (transfer.write_error)
-        status = cannot_save(address, path, transfer.write_error);
-    else if (status == FV_OK && g_ascii_strcasecmp(found, sha256) != 0)
-        status = fv_fail(FV_FAILED, "%s: its checksum is %s, where the card says %s", address,
-                         found, sha256);
-    else if (status == FV_OK && rename(partial, path) != 0)
+    const bool done_meanwhile = g_file_test(path, G_FILE_TEST_EXISTS);
+    fv_status status = done_meanwhile ? FV_OK : save(address, sha256, path, file, cancelled);
+    if (status == FV_OK && !done_meanwhile && rename(partial, path) != 0)
         status = cannot_save(address, path, errno);
-    if (status != FV_OK)
+    if (status != FV_OK || done_meanwhile)
         unlink(partial);
+    fclose(file);
     return status;
 }

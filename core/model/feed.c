@@ -132,6 +132,7 @@ fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature
                        signature->input_count);
 
     fv_tensor_options *options = &feed->options;
+    feed->parent = region->parent;
     *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
     FV_TRY(clip_region(region, &options->crop));
     FV_TRY(plan_shape(card, &signature->inputs[0], feed));

@@ -12,6 +12,7 @@ struct fv_feed {
     fv_tensor_options options;
     fv_tensor tensor; /* for one region, with no data */
     fv_transform to_source;
+    uint32_t parent;
 };
 
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */

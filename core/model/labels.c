@@ -75,6 +75,8 @@ static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
     g_autofree char *trimmed = g_strdup(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0));
     g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(trimmed), 0, 0);
     const size_t count = g_strv_length(lines);
+    if (count == 0)
+        fv_report_error(report, blame, "'%s' is empty; put one label on each line", path);
     const char **labels = FV_ARENA_NEW(report->arena, const char *, count);
     for (size_t i = 0; i < count; i++) {
         labels[i] = fv_arena_take(report->arena, g_strdup(g_strstrip(lines[i])));

@@ -168,8 +168,11 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
     for (size_t i = 0; i < count; i++) {
         fv_image *moved;
-        FV_TRY(fv_feed_plan(model->card, signature, &regions[i], &requests[i].feed));
-        FV_TRY(fv_image_move(regions[i].image, model->queue, &moved));
+        fv_region region;
+        FV_TRY(fv_copy_sized(&region, sizeof region,
+                             (const char *)regions + i * regions->struct_size));
+        FV_TRY(fv_feed_plan(model->card, signature, &region, &requests[i].feed));
+        FV_TRY(fv_image_move(region.image, model->queue, &moved));
         g_ptr_array_add(images, moved);
         requests[i].feed.image = moved;
     }
@@ -179,7 +182,7 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
         made[i]->input_width = requests[i].feed.options.width;
         made[i]->input_height = requests[i].feed.options.height;
         made[i]->to_source = requests[i].feed.to_source;
-        made[i]->parent = regions[i].parent;
+        made[i]->parent = requests[i].feed.parent;
         results[i] = made[i];
     }
     return FV_OK;

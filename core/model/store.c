@@ -80,16 +80,7 @@ fv_status fv_store_fetch(const fv_card *card, const atomic_bool *cancelled, char
     if (!card->source_count)
         return fv_store_check(card);
 
-    /* One download at a time, so that streams that start together share it. */
-    static GMutex turn;
-    while (!g_mutex_trylock(&turn)) {
-        if (cancelled && *cancelled)
-            return FV_END;
-        g_usleep(G_USEC_PER_SEC / 20);
-    }
     const char *file = card->convert.from ? card->convert.from : card->file;
     *path = find_file(card, file);
-    const fv_status status = *path ? FV_OK : download_any(card, file, cancelled, path);
-    g_mutex_unlock(&turn);
-    return status;
+    return *path ? FV_OK : download_any(card, file, cancelled, path);
 }

@@ -69,7 +69,7 @@ fv_status fv_picture_encode(const fv_image *image, const fv_picture_options *opt
     *bytes = NULL;
     *size = 0;
     fv_picture_options asked;
-    fv_copy_sized(&asked, sizeof asked, options);
+    FV_TRY(fv_copy_sized(&asked, sizeof asked, options));
     if (asked.type != FV_JPEG && asked.type != FV_PNG)
         return fv_fail(FV_INVALID, "%d is not a type of picture", (int)asked.type);
     if (asked.quality < 0 || asked.quality > 100)

@@ -39,6 +39,28 @@ void fv_flight_admit(fv_flight *flight)
     flight->admitted = true;
 }
 
+void fv_flight_give_ticket(fv_flight *flight, fv_ticket *ticket)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&flight->stream->lock);
+    flight->ticket = ticket;
+    flight->had_ticket = true;
+    g_queue_push_tail(&flight->stream->ticketed, flight);
+}
+
+fv_ticket *fv_flight_take_ticket(fv_flight *flight)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&flight->stream->lock);
+    g_queue_remove(&flight->stream->ticketed, flight);
+    return g_steal_pointer(&flight->ticket);
+}
+
+void fv_flight_abandon_tickets(fv_stream *stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    for (fv_flight *flight; (flight = g_queue_pop_head(&stream->ticketed));)
+        fv_ticket_abandon(g_steal_pointer(&flight->ticket), stream->error);
+}
+
 void fv_flight_land(fv_flight *flight, const fv_packet *packet)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&flight->stream->lock);
@@ -50,10 +72,11 @@ void fv_flight_land(fv_flight *flight, const fv_packet *packet)
 
 static void settle(void *data)
 {
-    const fv_flight *flight = data;
+    fv_flight *flight = data;
     fv_stream *stream = flight->stream;
-    if (flight->ticket)
-        fv_ticket_abandon(flight->ticket, fv_stream_error(stream));
+    fv_ticket *ticket = fv_flight_take_ticket(flight);
+    if (ticket)
+        fv_ticket_abandon(ticket, fv_stream_error(stream));
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     fv_stream_statistics *statistics = &stream->statistics;

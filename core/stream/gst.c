@@ -30,7 +30,8 @@ struct gst {
     GstElement *pipeline;
     GstAppSrc *entrance; /* NULL for a source */
     GstAppSink *exit;    /* NULL for a sink */
-    double rate;
+    double rate, origin;
+    GstClockTime sent_time, previous_time;
     bool fed;
 
     GMutex lock; /* guards what GStreamer's threads tell us */
@@ -224,12 +225,17 @@ static fv_status read_frame(fv_node *node, struct gst *self, fv_packet *packet)
 /* Sends the frame and waits for its marker. Only a filter is given a limited time. */
 static fv_status send_frame(fv_node *node, struct gst *self, const fv_packet *packet)
 {
-    const double duration = fv_packet_frame(packet)->duration;
-    if (!self->fed)
-        self->rate = duration > 0 ? round(1000 / duration) / 1000 : 0;
+    const fv_frame *frame = fv_packet_frame(packet);
+    if (!self->fed) {
+        self->rate = frame->duration > 0 ? round(1000 / frame->duration) / 1000 : 0;
+        self->origin = isfinite(frame->time) ? frame->time : 0;
+        self->sent_time = GST_CLOCK_TIME_NONE;
+    }
     self->fed = true;
     g_autoptr(GstSample) sample = NULL;
-    FV_TRY(fv_sample_from_packet(packet, self->rate, &sample));
+    FV_TRY(fv_sample_from_packet(packet, self->rate, self->origin, &sample));
+    self->previous_time = self->sent_time;
+    self->sent_time = gst_sample_get_buffer(sample)->pts;
     g_mutex_lock(&self->lock);
     self->frames_under_way++;
     g_mutex_unlock(&self->lock);
@@ -287,6 +293,11 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         g_clear_pointer(&last, gst_sample_unref);
     if (!last)
         return FV_SKIP;
+    const GstClockTime time = gst_sample_get_buffer(last)->pts;
+    if (time < self->sent_time && time <= self->previous_time &&
+        GST_CLOCK_TIME_IS_VALID(self->previous_time))
+        return fv_fail(FV_FAILED, "the elements gave an earlier frame; a filter must answer each "
+                                  "frame before the next, as videorate does with drop-only=true");
     fv_image *image;
     FV_TRY(fv_image_from_sample(last, &image));
     return adopt(self, image, packet);

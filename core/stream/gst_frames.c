@@ -42,7 +42,8 @@ static GstBuffer *buffer_of(const GstVideoInfo *video, const fv_pixels *pixels)
     return gst_buffer_new_wrapped(bytes, video->size);
 }
 
-fv_status fv_sample_from_packet(const fv_packet *packet, double rate, GstSample **sample)
+fv_status fv_sample_from_packet(const fv_packet *packet, double rate, double origin,
+                                GstSample **sample)
 {
     const fv_image *image = fv_packet_image(packet, NULL);
     fv_pixels pixels;
@@ -52,7 +53,7 @@ fv_status fv_sample_from_packet(const fv_packet *packet, double rate, GstSample 
 
     const fv_frame *frame = fv_packet_frame(packet);
     const bool timed = isfinite(frame->time);
-    const double time = timed ? frame->time : (double)frame->index * PICTURE_SECONDS;
+    const double time = timed ? frame->time - origin : (double)frame->index * PICTURE_SECONDS;
     const double duration = timed ? frame->duration : PICTURE_SECONDS;
     GST_BUFFER_PTS(buffer) = (GstClockTime)llround(MAX(0, time) * GST_SECOND);
     if (duration > 0)

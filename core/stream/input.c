@@ -97,7 +97,8 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
 
 static fv_status unpack(struct delivery *delivery, fv_packet *packet)
 {
-    ((fv_flight *)packet->flight)->ticket = g_steal_pointer(&delivery->ticket);
+    if (delivery->ticket)
+        fv_flight_give_ticket(packet->flight, g_steal_pointer(&delivery->ticket));
     fv_packet_set_source_name(packet, delivery->source);
     fv_packet_set_time(packet, delivery->time, 0);
     if (delivery->picture)

@@ -174,7 +174,7 @@ fv_status fv_manager_send(fv_manager *manager, const char *stream, const fv_inpu
     g_autoptr(fv_stream) found = NULL;
     FV_TRY(find(manager, stream, &found));
     fv_input known;
-    fv_copy_sized(&known, sizeof known, input);
+    FV_TRY(fv_copy_sized(&known, sizeof known, input));
     return fv_stream_send(found, &known, fv_deadline(timeout), ticket);
 }
 

@@ -74,9 +74,10 @@ static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *pa
 {
     const fv_stream *stream = node->host;
     fv_flight *flight = packet->flight;
-    if (flight->ticket)
-        fv_ticket_fulfil(g_steal_pointer(&flight->ticket), fv_packet_copy(packet));
-    else if (!flight->has_frame && fv_packet_event_count(packet) == 0)
+    fv_ticket *ticket = fv_flight_take_ticket(flight);
+    if (ticket)
+        fv_ticket_fulfil(ticket, fv_packet_copy(packet));
+    else if (flight->had_ticket || (!flight->has_frame && fv_packet_event_count(packet) == 0))
         return FV_OK;
     else if (stream->on_result)
         stream->on_result(packet, stream->on_result_user);

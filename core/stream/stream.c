@@ -33,6 +33,7 @@ static void clear_stream(void *data)
     fv_mailbox_free(stream->outbox);
     for (size_t i = 0; i < stream->graph->step_count; i++)
         fv_node_free(stream->nodes[i]);
+    g_clear_pointer(&stream->thread, g_thread_unref);
     g_free(stream->nodes);
     g_free(stream->error);
     g_mutex_clear(&stream->lock);
@@ -87,7 +88,8 @@ void fv_stream_end_step(fv_stream *stream, fv_node *node)
 static bool writes_files(const fv_step *step)
 {
     for (size_t i = 0; i < step->plugin->properties.count; i++) {
-        if (step->plugin->properties.items[i].type == FV_TYPE_OUTPUT_PATH)
+        const fv_property_type type = step->plugin->properties.items[i].type;
+        if (step->input_count > 0 && (type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH))
             return true;
     }
     return false;
@@ -109,20 +111,31 @@ static fv_status open_queues(const fv_stream *stream)
     return FV_OK;
 }
 
-/* Writers start last, so that a missing input or model replaces none of the user's old results. */
-static fv_status start_nodes(fv_stream *stream)
+static fv_status start_nodes(fv_stream *stream, bool writers)
 {
-    for (int writers = 0; writers < 2; writers++) {
-        for (size_t i = 0; i < stream->graph->step_count; i++) {
-            if (writes_files(stream->graph->steps[i]) == writers)
-                FV_TRY(fv_node_start(stream->nodes[i]));
-        }
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        if (writes_files(stream->graph->steps[i]) == writers)
+            FV_TRY(fv_node_start(stream->nodes[i]));
     }
     return FV_OK;
 }
 
+struct reading {
+    int64_t next_index;
+    bool writers_started;
+};
+
+/* Only once there is a packet, so that a run that yields nothing replaces no old results. */
+static bool start_writers(fv_stream *stream, struct reading *reading)
+{
+    const fv_status status = reading->writers_started ? FV_OK : start_nodes(stream, true);
+    reading->writers_started = true;
+    fv_stream_heed(stream, status);
+    return status == FV_OK;
+}
+
 /* Reads one packet from the source and sends it on. False at the end. */
-static bool read_packet(fv_stream *stream, fv_assembly *assembly, int64_t *next_index)
+static bool read_packet(fv_stream *stream, fv_assembly *assembly, struct reading *reading)
 {
     fv_node *source = stream->nodes[0];
     fv_flight *flight = fv_flight_new(stream);
@@ -130,7 +143,7 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly, int64_t *next_
         fv_flight_admit(flight);
     fv_packet *packet = fv_packet_new(stream->graph->name);
     fv_stream_process(stream, source, packet, flight);
-    if (packet->abandoned) {
+    if (packet->abandoned || !start_writers(stream, reading)) {
         fv_packet_free(packet);
         fv_flight_unref(flight);
         return false;
@@ -138,8 +151,8 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly, int64_t *next_
     fv_frame *frame = &packet->frame;
     flight->has_frame = packet->source || !frame->skipped;
     if (flight->has_frame) {
-        frame->index = frame->index < 0 ? *next_index : frame->index;
-        *next_index = frame->index + 1;
+        frame->index = frame->index < 0 ? reading->next_index : frame->index;
+        reading->next_index = frame->index + 1;
     }
     if (source->live)
         frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
@@ -151,7 +164,7 @@ static fv_status play(fv_stream *stream)
 {
     FV_TRY(fv_gstreamer_start());
     FV_TRY(open_queues(stream));
-    FV_TRY(start_nodes(stream));
+    FV_TRY(start_nodes(stream, false));
     fv_assembly *assembly;
     FV_TRY(fv_assembly_new(stream, &assembly));
     g_mutex_lock(&stream->lock);
@@ -160,7 +173,7 @@ static fv_status play(fv_stream *stream)
     g_mutex_unlock(&stream->lock);
 
     fv_flight_count_streams(+1);
-    for (int64_t next_index = 0; read_packet(stream, assembly, &next_index);)
+    for (struct reading reading = {0}; read_packet(stream, assembly, &reading);)
         continue;
     fv_assembly_end(assembly);
     g_mutex_lock(&stream->lock);
@@ -220,11 +233,11 @@ fv_status fv_stream_start(fv_stream *stream)
                        "add it anew",
                        stream->graph->name);
     g_autoptr(GError) error = NULL;
-    GThread *thread = g_thread_try_new("fovea-stream", run, fv_stream_ref(stream), &error);
-    if (thread) {
-        g_thread_unref(thread);
+    g_mutex_lock(&stream->lock);
+    stream->thread = g_thread_try_new("fovea-stream", run, fv_stream_ref(stream), &error);
+    g_mutex_unlock(&stream->lock);
+    if (!error)
         return FV_OK;
-    }
     fv_stream_heed(stream,
                    fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message));
     conclude(stream);
@@ -249,6 +262,7 @@ void fv_stream_stop(fv_stream *stream)
     /* Here, and not only at the end, so that a stuck plugin keeps no waiting ticket with it. */
     if (stream->inbox)
         fv_mailbox_discard(stream->inbox);
+    fv_flight_abandon_tickets(stream);
     if (claim(stream))
         conclude(stream);
 }
@@ -265,6 +279,9 @@ fv_status fv_stream_wait(fv_stream *stream, int64_t deadline)
         if (!fv_wait_until(&stream->changed, &stream->lock, deadline))
             return fv_fail(FV_TIMEOUT, "stream '%s' has not ended yet", name);
     }
+    /* Or else that thread might be the one to free the application's images, and too late. */
+    if (stream->thread)
+        g_thread_join(g_steal_pointer(&stream->thread));
     return stream->error ? fv_fail(FV_FAILED, "%s", stream->error) : FV_OK;
 }
 

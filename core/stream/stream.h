@@ -21,6 +21,8 @@ typedef struct fv_stream {
     fv_stream_statistics statistics;
     char *error; /* the first, which then never changes */
     int64_t started_at;
+    GThread *thread; /* until someone has waited for it */
+    GQueue ticketed; /* the flights whose tickets are open */
     int32_t in_flight;
     int32_t stages; /* threads that packets pass through */
     size_t steps_ended;
@@ -29,8 +31,9 @@ typedef struct fv_stream {
 /* One frame on its way through the steps, shared by its packets on all branches. */
 typedef struct fv_flight {
     fv_stream *stream;
-    fv_ticket *ticket; /* until `output` fulfils it */
-    bool admitted;     /* it counts against the frames in flight */
+    fv_ticket *ticket; /* under the stream's lock */
+    bool had_ticket;
+    bool admitted; /* it counts against the frames in flight */
     /* What became of it, under the stream's lock. */
     bool has_frame, failed, seen, abandoned;
     size_t objects;
@@ -70,6 +73,13 @@ void fv_flight_unref(fv_flight *flight);
 
 /* Waits until the stream has room for one more frame in flight. */
 void fv_flight_admit(fv_flight *flight);
+
+/* Whoever takes the ticket must complete it; NULL if it has none, or no longer. */
+void fv_flight_give_ticket(fv_flight *flight, fv_ticket *ticket);
+fv_ticket *fv_flight_take_ticket(fv_flight *flight);
+
+/* Completes the tickets of the frames in flight, which a stuck plugin might never let go of. */
+void fv_flight_abandon_tickets(fv_stream *stream);
 
 /* Notes the state of a packet at the end of a branch. */
 void fv_flight_land(fv_flight *flight, const fv_packet *packet);

@@ -25,7 +25,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     (void)node;
     const struct infer *self = state;
-    fv_region whole = {0};
+    fv_region whole = {.struct_size = sizeof whole};
     whole.image = fv_packet_image(packet, &whole.to_source);
     const fv_inference *result;
     FV_TRY(whole.image ? fv_model_run(self->model, &whole, 1, &result)

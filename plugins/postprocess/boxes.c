@@ -53,9 +53,11 @@ static bool is_wanted(const struct search *search, int32_t class_id)
     return wanted->count == 0;
 }
 
-static void collect(void *user, const fv_candidate *candidate)
+static void collect(void *user, const fv_candidate *given)
 {
     const struct search *search = user;
+    fv_candidate *candidate = &(fv_candidate){0};
+    memcpy(candidate, given, MIN(given->struct_size, sizeof *candidate));
     const fv_box *box = &candidate->box;
     const bool finite = isfinite(box->x0 + box->y0 + box->x1 + box->y1 + candidate->score);
     if (finite && box->x1 > box->x0 && box->y1 > box->y0 &&
@@ -141,7 +143,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
             continue;
         g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(fv_candidate));
         struct search search = {self, fv_model_labels(inference->model), candidates};
-        const fv_candidate_sink sink = {(float)self->min_score, collect, &search};
+        const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
         const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
         suppress(candidates, overlaps_stay ? 1 : (float)self->iou, self->max_objects);

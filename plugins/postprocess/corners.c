@@ -36,7 +36,8 @@ static fv_status decode(const void *state, const fv_inference *inference,
                 continue;
             const fv_box box = {corner[0] * width, corner[1] * height, corner[2] * width,
                                 corner[3] * height};
-            sink->add(sink->user, &(fv_candidate){box, score, column - self->background});
+            sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = score,
+                                             .class_id = column - self->background));
         }
     }
     return FV_OK;

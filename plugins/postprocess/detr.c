@@ -37,6 +37,7 @@ static fv_status decode(const void *state, const fv_inference *inference,
     for (int64_t row = 0; row < logits.rows && logits.columns > 1; row++) {
         const float *box = boxes.values + row * 4;
         fv_candidate candidate = {
+            .struct_size = sizeof candidate,
             .box = box_around(box[0] * width, box[1] * height, box[2] * width, box[3] * height)};
         candidate.score =
             best_class(logits.values + row * logits.columns, logits.columns, &candidate.class_id);

@@ -25,7 +25,8 @@ static void decode_cell(const float *row, int64_t columns, int32_t x, int32_t y,
     for (int64_t column = FIRST_CLASS; column < columns; column++) {
         const float score = row[OBJECTNESS] * row[column];
         if (score > sink->min_score)
-            sink->add(sink->user, &(fv_candidate){box, score, (int32_t)(column - FIRST_CLASS)});
+            sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = score,
+                                             .class_id = (int32_t)(column - FIRST_CLASS)));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -59,6 +60,17 @@ static fv_status start(fv_node *node, void *state)
     return FV_OK;
 }
 
+/* A reader that has paused, as a pager does, must not keep the stream from stopping. */
+static fv_status wait_for_reader(const fv_node *node, FILE *file)
+{
+    struct pollfd output = {.fd = fileno(file), .events = POLLOUT};
+    while (poll(&output, 1, 50) == 0) {
+        if (fv_node_stopping(node))
+            return FV_END;
+    }
+    return FV_OK;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_json *self = state;
@@ -66,6 +78,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         return FV_OK;
     if (fv_output_path_varies(self->path))
         FV_TRY(open_file(node, self, packet));
+    FV_TRY(wait_for_reader(node, self->file));
     char *json = fv_packet_to_json(packet);
     /* One call, so that lines from several streams never mix; flushed, so that a reader is never
      * behind and a crash loses nothing. */
@@ -89,6 +102,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "write_json", .help = "Write each frame's results as one line of JSON",
-          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct write_json),
-          .properties = FV_LIST(properties), .start = start, .process = process, .drain = drain,
-          .stop = stop);
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_WRITES_LINES,
+          .state_size = sizeof(struct write_json), .properties = FV_LIST(properties),
+          .start = start, .process = process, .drain = drain, .stop = stop);

@@ -196,9 +196,11 @@ static void each_thread_gets_its_own_results_up_to_a_stop(void **unused G_GNUC_U
         senders[i] = (struct sender){.manager = manager, .width = i + 1};
         threads[i] = g_thread_new("sender", send_until_stopped, &senders[i]);
     }
-    for (int32_t i = 0; i < 8; i++) {
-        while (g_atomic_int_get(&senders[i].answered) < 100)
+    for (int32_t i = 0, waits = 0; i < 8; i++) {
+        while (g_atomic_int_get(&senders[i].answered) < 100) {
+            assert_true(waits++ < PATIENCE * 1000);
             g_usleep(1000);
+        }
     }
     ASSERT_OK(fv_manager_remove(manager, "s", PATIENCE));
     for (int32_t i = 0; i < 8; i++) {
@@ -206,6 +208,43 @@ static void each_thread_gets_its_own_results_up_to_a_stop(void **unused G_GNUC_U
         assert_int_equal(senders[i].wrong, 0);
     }
     fv_manager_free(manager);
+}
+
+static void count_release(void *releases)
+{
+    g_atomic_int_inc((int *)releases);
+}
+
+static void wrapped_memory_is_let_go_of_before_the_manager_is_gone(void **unused G_GNUC_UNUSED)
+{
+    static uint8_t pixel;
+    static int releases;
+    const fv_image_info info = {.format = FV_GRAY8, .width = 1, .height = 1};
+    for (int round = 1; round <= 200; round++) {
+        fv_manager *manager = started("input, output");
+        fv_image *image;
+        ASSERT_OK(fv_image_wrap(&info, (uint8_t *[]){&pixel}, (ptrdiff_t[]){1}, count_release,
+                                &releases, &image));
+        ASSERT_OK(fv_manager_send(manager, "s", FV_OPTIONS(fv_input, .image = image), 0, NULL));
+        fv_image_unref(image);
+        ASSERT_OK(fv_manager_drain(manager, "s", PATIENCE));
+        fv_manager_free(manager);
+        assert_int_equal(g_atomic_int_get(&releases), round);
+    }
+}
+
+/* The stream stays stuck for good, so this comes last, and keeps the manager. */
+static void a_stop_completes_the_tickets_that_a_stuck_plugin_holds(void **unused G_GNUC_UNUSED)
+{
+    static fv_manager *manager;
+    manager = started("input, act: {action: hang}, output");
+    fv_ticket *ticket;
+    fv_packet *result;
+    ASSERT_OK(send_width(manager, 1, PATIENCE, &ticket));
+    assert_int_equal(fv_ticket_wait(ticket, 0.2, &result), FV_TIMEOUT);
+    fv_manager_stop(manager, "s", 0);
+    assert_int_equal(fv_ticket_wait(ticket, PATIENCE, &result), FV_END);
+    fv_ticket_free(ticket);
 }
 
 struct listener {
@@ -297,6 +336,8 @@ static void misuse_is_an_error(void **unused G_GNUC_UNUSED)
     assert_int_equal(fv_manager_receive(manager, "s", 0, &result), FV_INVALID);
     assert_int_equal(fv_manager_load_text(manager, "streams: {t: [nonsense]}", NULL), FV_INVALID);
     assert_non_null(strstr(fv_error_message(), "pipeline:1:15: error: there is no plugin"));
+    const fv_load_options unsized = {.device = "cpu"};
+    assert_int_equal(fv_manager_load_text(manager, "streams: {t: [input]}", &unsized), FV_INVALID);
     ASSERT_OK(fv_manager_start(manager, "s"));
     assert_int_equal(fv_manager_start(manager, "s"), FV_INVALID);
     fv_manager_free(manager);
@@ -322,6 +363,8 @@ int main(void)
         cmocka_unit_test(a_stop_ends_every_wait_and_frees_the_name),
         cmocka_unit_test(tensors_go_through_a_model_and_outlive_the_manager),
         cmocka_unit_test(misuse_is_an_error),
+        cmocka_unit_test(wrapped_memory_is_let_go_of_before_the_manager_is_gone),
+        cmocka_unit_test(a_stop_completes_the_tickets_that_a_stuck_plugin_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from command import PROBES, fovea
+from command import PROBES, fovea, write_pipeline
 
 from support import BUILD, ROOT
 
@@ -60,6 +60,9 @@ def test_run_starts_nothing_in_a_wrong_file(tmp_path):
     assert not (tmp_path / "out.jsonl").exists()
 
 
+TWO_MODELS = ["infer: {model: yolox-nano}", "boxes", "infer: {model: face-mask}"]
+
+
 def stream(*steps):
     return "streams:\n  s:\n    - decode: {uri: in.mp4}\n" + "".join(f"    - {s}\n" for s in steps)
 
@@ -70,6 +73,14 @@ def stream(*steps):
         (stream("infer: {model: yolox_nan}"), "yolox_nan", "did you mean 'yolox-nano'?"),
         (stream("infer: {model: detr-resnet-50}"), "detr", "run: ./dev model detr-resnet-50"),
         (stream("infer"), "infer", "'infer' needs 'model'"),
+        (stream("infer: {modle: yolox-nano}", "boxes"), "modle", "did you mean 'model'?"),
+        (stream("detect", "boxes", "draw"), "detect", "'fovea plugins' lists"),
+        (stream("infer: {model: yolox-nano}", "boxes", "boxes: {}"), "boxes: {", "branch with"),
+        (stream(*TWO_MODELS, "boxes: {labels: dog}"), "dog", "no_mask, mask"),
+        (stream("write_json", "write_video: {path: '-'}"), "'-'", "also writes to standard"),
+        (stream("write_images: {path: f%04d.jpg}"), "f%", "{frame}"),
+        (stream("gst: {launch: identity}", "output: {from: [decode, gst]}"), "[", "'geometry'"),
+        ("streams: {s: {each: {a: {inptu: b}}, steps: [input]}}", "inptu", "no step reads"),
         (stream("infer: yolox-nano"), "yolox", "as in 'infer: {model: ...}'"),
         (stream("infer: {model: face-mask}", "boxes: {labels: person}"), "person", "no_mask, mask"),
         (stream("infer: {model: yolox-nano, input: {fit: crop}}"), "crop", "stretch, letterbox"),
@@ -141,6 +152,8 @@ def test_wrong_settings_and_unused_inputs_are_refused(tmp_path):
     assert problems(tmp_path, text, "--set", "vidoe=x") == [
         "--set: error: the file has no param 'vidoe'; did you mean 'video'?"
     ]
+    sized = "params: {size: 8}\n" + stream("resize: {width: '${size}'}")
+    assert problems(tmp_path, sized, "--set", "size=x")[0].startswith("--set size: error: 'width'")
     assert "would be ignored" in problems(tmp_path, text, "clip.mp4")[0]
 
 
@@ -175,11 +188,25 @@ def test_the_bundled_pipelines_are_sound(path):
     assert fovea("check", path).err.startswith("no errors")
 
 
-def test_passwords_are_shown_nowhere(tmp_path):
-    text = f"""plugins: ['{PROBES}']
-streams:
-  s: [counter, echo: {{secret: hunter2, path: "rtsp://admin:p@ss/w0rd@camera/live"}}]"""
-    (tmp_path / "x.pipeline").write_text(text)
-    graph, run = (fovea(command, "x.pipeline", cwd=tmp_path) for command in ("graph", "run"))
-    assert "rtsp://admin:***@camera/live" in graph.out and "the secret is ***" in run.err
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("rtsp://admin:p@ss/w0rd@camera/live", "rtsp://admin:***@camera/live"),
+        ("rtsp://admin:w0rd and w0rd@camera:554/a", "rtsp://admin:***@camera:554/a"),
+        ("http://c/v?user=a&loginpas=w0rd'w0rd&n=1", "http://c/v?user=a&loginpas=***&n=1"),
+        ("http://camera:80/v?to=a@b", "http://camera:80/v?to=a@b"),
+        ("pass=1.jpg", "pass=1.jpg"),
+    ],
+)
+def test_passwords_are_hidden_and_nothing_else_is(tmp_path, given, shown):
+    path = write_pipeline(tmp_path, ["counter", {"echo": {"path": given}}], plugins=[PROBES])
+    assert f"path: {shown}\\n" in fovea("graph", path).out.replace("&amp;", "&")
+
+
+def test_secrets_are_hidden_in_graphs_and_messages(tmp_path):
+    launch = {"gst": {"launch": "fakesink name=user-pw=${env:WORD}"}}
+    steps = ["counter", {"echo": {"secret": "hunter2"}}, launch]
+    path, environment = write_pipeline(tmp_path, steps, plugins=[PROBES]), {"WORD": "w0rd w0rd"}
+    graph, run = (fovea(command, path, env=environment) for command in ("graph", "run"))
+    assert "user-pw=***" in graph.out and "the secret is ***" in run.err
     assert not re.search("hunter2|w0rd", graph.out + run.err)

@@ -32,7 +32,7 @@ def test_graphviz_reads_the_graph_with_its_branches_and_odd_names(tmp_path):
 
 
 def test_plugins_lists_a_users_too_and_describes_from_the_table():
-    environment = {"FOVEA_PLUGIN_PATH": PROBES.parent}
+    environment = {"FOVEA_PLUGIN_PATH": PROBES}
     listed = {
         line.split()[0] for line in fovea("plugins", env=environment).out.splitlines() if line
     }

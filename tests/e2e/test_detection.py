@@ -51,6 +51,25 @@ def test_a_second_model_does_not_repeat_the_first_ones_objects(tmp_path):
     assert [item["label"] for item in result["objects"]] == ["red", "red", "blue"]
 
 
+def test_a_model_that_passes_a_frame_over_leaves_the_first_ones_objects_alone(tmp_path):
+    card, event = patch_finder(tmp_path), {"act": {"action": "event", "at": 99}}
+    cv2.imwrite(str(tmp_path / "in.png"), patches(320, 180, red=BOXES["red"]))
+    steps = [{"decode": {"uri": "in.png"}}, {"infer": {"model": card}}, "boxes", event]
+    steps += [{"infer": {"model": card, "when": "thing"}}, "boxes", "write_json"]
+    [result] = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES])).results
+    assert len(result["objects"]) == 1
+
+
+def test_models_are_found_from_any_working_folder(tmp_path):
+    for name in ("models", "elsewhere"):
+        (tmp_path / name).mkdir()
+        patch_finder(tmp_path / name)
+    steps = [{"decode": {"uri": "x"}}, {"infer": {"model": "${model}"}}]
+    path = write_pipeline(tmp_path, steps, params={"model": "patches.onnx"})
+    fovea("check", path, "--set", "model=patches", cwd="/")
+    fovea("check", path, env={"FOVEA_MODEL_PATH": tmp_path / "elsewhere"}, cwd="/")
+
+
 @pytest.mark.parametrize("batch", [1, "batch"])
 def test_regions_get_their_own_results_in_a_batch_or_not(tmp_path, batch):
     picture = np.hstack([patches(128, 128, red=(i, 10 * i, 100, 120)) for i in range(8)])

@@ -67,6 +67,17 @@ def test_a_frame_that_the_elements_drop_is_skipped(tmp_path):
     assert [r.get("skipped") for r in run_steps(tmp_path, steps).results] == [True] * 4
 
 
+def test_a_filter_that_answers_late_is_refused(tmp_path):
+    outcome = run_steps(tmp_path, [pattern(5), gst("videorate", geometry="same")], expect=1)
+    assert "gave an earlier frame" in outcome.err
+
+
+def test_a_sink_that_keeps_time_does_not_wait_for_the_sources_start(tmp_path):
+    late = gst("videotestsrc num-buffers=2 timestamp-offset=3600000000000")
+    steps = [late, "write_json", gst("fakesink sync=true")]
+    assert run_steps(tmp_path, steps).results[0]["time"] == 3600
+
+
 def test_a_sink_gets_every_frame_and_finishes_its_file(tmp_path):
     sink = gst("jpegenc ! avimux ! filesink location=out.avi")
     assert len(run_steps(tmp_path, [pattern(25), sink, "write_json"]).results) == 25

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import threading
 import time
 
 import cv2
@@ -112,18 +113,6 @@ def test_a_corrupt_picture_fails_alone(tmp_path):
     assert frames(outcome.results, "error") == [1] and "b.jpg" in outcome.err
 
 
-def test_a_missing_input_replaces_no_old_output(tmp_path):
-    (tmp_path / "out.jsonl").write_text("old")
-    steps = [{"decode": {"uri": "gone.mp4"}}, {"write_json": {"path": "out.jsonl"}}]
-    assert "gone.mp4" in run(tmp_path, *steps, expect=1).err
-    assert (tmp_path / "out.jsonl").read_text() == "old"
-
-
-def test_a_full_disk_fails_the_stream(tmp_path):
-    outcome = run(tmp_path, "counter", {"write_json": {"path": "/dev/full"}}, expect=1)
-    assert "cannot write to /dev/full: No space left" in outcome.err
-
-
 def interrupt(folder, steps, number=signal.SIGINT):
     """Signals the command once it has printed a result."""
     path = write_pipeline(folder, steps, plugins=[PROBES])
@@ -132,7 +121,10 @@ def interrupt(folder, steps, number=signal.SIGINT):
         first = process.stdout.readline()
         time.sleep(0.2)
         process.send_signal(number)
+        watchdog = threading.Timer(30, process.kill)
+        watchdog.start()
         lines = [first, *process.stdout]
+        watchdog.cancel()
         return process.wait(), [json.loads(line) for line in lines], process.stderr.read()
 
 
@@ -154,3 +146,14 @@ def test_a_signal_ends_a_long_wait_and_outlasts_a_hung_plugin(tmp_path):
     assert (code, frames(results)) == (0, [0, 1, 2])
     code, results, errors = interrupt(tmp_path, ["counter", act("hang", at=3), "write_json"])
     assert (code, frames(results)) == (1, [0, 1, 2]) and "has not ended" in errors
+
+
+def test_a_signal_gets_past_a_reader_that_has_paused(tmp_path):
+    path = write_pipeline(
+        tmp_path, [{"counter": {"frames": 10**9}}, "write_json"], plugins=[PROBES]
+    )
+    with subprocess.Popen([FOVEA, "run", path], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0

@@ -8,7 +8,7 @@ def run(folder, text, *arguments, encode=str.encode, **options):
     path = folder / "files" / "x.pipeline"
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(encode(text))
-    environment = {"FOVEA_PLUGIN_PATH": PROBES.parent} | options.pop("env", {})
+    environment = {"FOVEA_PLUGIN_PATH": PROBES} | options.pop("env", {})
     return fovea("run", "files/x.pipeline", *arguments, cwd=folder, env=environment, **options)
 
 

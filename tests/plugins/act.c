@@ -40,8 +40,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         fv_packet_add_object(packet, self->label)->box = (fv_box){1, 2, 30, 40};
         return FV_OK;
     case EVENT:
-        fv_packet_add_event(packet, self->label, NULL);
-        return FV_OK;
+        return fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = self->label));
     case SKIP:
         return FV_SKIP;
     case SPOIL:

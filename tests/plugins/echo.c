@@ -27,11 +27,12 @@ static const fv_property properties[] = {
     FV_MAP(struct echo, map),
 };
 
-#define ECHO(name, ...)                                                                            \
+#define ECHO(property, ...)                                                                        \
     do {                                                                                           \
         char value[512];                                                                           \
         snprintf(value, sizeof value, __VA_ARGS__);                                                \
-        fv_packet_add_event(packet, name, value);                                                  \
+        FV_TRY(                                                                                    \
+            fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = (property), .name = value))); \
     } while (0)
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)

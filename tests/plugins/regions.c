@@ -17,6 +17,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     (void)node;
     fv_region strips[ACROSS] = {0};
     for (int32_t i = 0; i < ACROSS; i++) {
+        strips[i].struct_size = sizeof strips[i];
         strips[i].image = fv_packet_image(packet, &strips[i].to_source);
         const fv_image_info *info = fv_image_describe(strips[i].image);
         strips[i].rect = (fv_rect){i * info->width / ACROSS, 0, info->width / ACROSS, info->height};

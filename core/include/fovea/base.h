@@ -22,7 +22,8 @@
 #define FV_MUST_CHECK __attribute__((warn_unused_result))
 #define FV_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* Builds an options argument. Fields left out are zero, which always means the default:
+/* Builds an options argument, in C; C++ sets `struct_size` itself.
+ * Fields left out are zero, which always means the default:
  *     fv_image_resize(image, FV_OPTIONS(fv_resize_options, .width = 640), &small, NULL); */
 #define FV_OPTIONS(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
 

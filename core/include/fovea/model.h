@@ -12,6 +12,7 @@ FV_API const char *fv_model_name(const fv_model *model);
 FV_API fv_texts fv_model_labels(const fv_model *model);
 
 typedef struct fv_region {
+    size_t struct_size;
     const fv_image *image;
     fv_rect rect;           /* the part of `image` to look at; all of it if left zero */
     fv_transform to_source; /* from `image` to the packet's source image */
@@ -29,6 +30,7 @@ FV_API FV_MUST_CHECK fv_status fv_model_run_tensors(fv_model *model, const fv_te
 
 /* A possible object, in the pixels of the model's input. */
 typedef struct fv_candidate {
+    size_t struct_size;
     fv_box box;
     float score;
     int32_t class_id;
@@ -36,6 +38,7 @@ typedef struct fv_candidate {
 
 /* Where a decoder sends its candidates. */
 typedef struct fv_candidate_sink {
+    size_t struct_size;
     float min_score; /* only scores above this are wanted */
     void (*add)(void *user, const fv_candidate *candidate);
     void *user;

@@ -38,8 +38,9 @@ typedef struct fv_object {
 } fv_object;
 
 typedef struct fv_event {
+    size_t struct_size;
     const char *type;
-    const char *step; /* the name of the step that raised it */
+    const char *step; /* the name of the step that raised it, which core fills in */
     const char *name; /* of the line, zone or rule; may be NULL */
 } fv_event;
 
@@ -98,15 +99,21 @@ FV_API FV_MUST_CHECK fv_status fv_packet_edit_pixels(fv_packet *packet, fv_forma
 
 /* Getters by index return NULL past the end. */
 FV_API size_t fv_packet_object_count(const fv_packet *packet);
-FV_API fv_object *fv_packet_object(const fv_packet *packet, size_t index);
+FV_API const fv_object *fv_packet_object(const fv_packet *packet, size_t index);
+FV_API fv_object *fv_packet_edit_object(fv_packet *packet, size_t index);
 FV_API void fv_packet_remove_object(fv_packet *packet, size_t index);
 
 /* Adds an object with a new id and a copy of `label`; the caller fills in the rest. */
 FV_API fv_object *fv_packet_add_object(fv_packet *packet, const char *label);
 
+/* Gives one of a packet's objects a copy of `label`. */
+FV_API void fv_object_set_label(fv_object *object, const char *label);
+
 FV_API size_t fv_packet_event_count(const fv_packet *packet);
 FV_API const fv_event *fv_packet_event(const fv_packet *packet, size_t index);
-FV_API void fv_packet_add_event(fv_packet *packet, const char *type, const char *name);
+
+/* Adds a copy, as in fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = "alert")). */
+FV_API FV_MUST_CHECK fv_status fv_packet_add_event(fv_packet *packet, const fv_event *event);
 
 FV_API size_t fv_packet_inference_count(const fv_packet *packet);
 FV_API const fv_inference *fv_packet_inference(const fv_packet *packet, size_t index);

@@ -21,7 +21,9 @@ enum {
     FV_OBJECTS = 1 << 2,
     FV_TRACKS = 1 << 3,
     FV_EVENTS = 1 << 4,
-    FV_DECODABLE = 1 << 5, /* tensors of a model whose card names a decoder; core works this out */
+    /* Tensors of a model whose card names a decoder. Core works out where there are any, and
+     * removes them from the packet after the step that needs them. */
+    FV_DECODABLE = 1 << 5,
 };
 
 enum {
@@ -32,6 +34,7 @@ enum {
     FV_OWN_THREAD = 1 << 4,   /* slow enough to be worth overlapping with the steps before it */
     FV_ANY_PLACE = 1 << 5,    /* a source when it comes first, and an ordinary step elsewhere */
     FV_ON_DEVICE = 1 << 6, /* can work on a GPU; core first moves the current image to its queue */
+    FV_WRITES_LINES = 1 << 7, /* whole ones at a time, so that several may share standard output */
 };
 
 /* One step of one stream, while it runs. */
@@ -49,7 +52,7 @@ typedef struct fv_plugin {
      * fv_node_reject(). */
     fv_status (*check)(fv_node *node, const void *state);
 
-    /* Before the first packet. */
+    /* Before the first packet; for a step that writes files, only once there is one. */
     fv_status (*start)(fv_node *node, void *state);
 
     /* The only callback required. Returns FV_OK; FV_SKIP to mark the packet as skipped (from a
@@ -112,9 +115,14 @@ FV_API FV_MUST_CHECK fv_status fv_node_output_path(fv_node *node, const char *pa
 /* The rest is how a library tells core what it holds. */
 #define FV_ABI_VERSION 1
 
+enum {
+    FV_EXPORT_PLUGIN = 1,
+    FV_EXPORT_DECODER = 2,
+};
+
 typedef struct fv_export {
-    const fv_plugin *plugin; /* one of these two */
-    const fv_decoder *decoder;
+    uint32_t kind;
+    const void *descriptor;
 } fv_export;
 
 typedef struct fv_module {
@@ -131,10 +139,10 @@ FV_END_DECLS
 /* The linker gathers the exports of all files in one section, and keeps one `fv_module_exports`. */
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FV_EXPORT(kind, ...)                                                                       \
-    static const fv_##kind fv_descriptor = {.struct_size = sizeof(fv_##kind), __VA_ARGS__};        \
+#define FV_EXPORT(kind, type, ...)                                                                 \
+    static const type fv_descriptor = {.struct_size = sizeof(type), __VA_ARGS__};                  \
     __attribute__((used, section("fv_exports"), aligned(sizeof(void *))))                          \
-    static const fv_export fv_exported = {.kind = &fv_descriptor};                                 \
+    static const fv_export fv_exported = {kind, &fv_descriptor};                                   \
     __attribute__((visibility("hidden"))) extern const fv_export                                   \
         fv_exports_begin[] __asm__("__start_fv_exports"),                                          \
         fv_exports_end[] __asm__("__stop_fv_exports");                                             \
@@ -143,9 +151,9 @@ FV_END_DECLS
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
-/* One of these a source file; a library may have any number of files. They take designated
+/* One of these a C source file; a library may have any number of files. They take designated
  * initialisers of fv_plugin and fv_decoder. */
-#define FV_PLUGIN(...) FV_EXPORT(plugin, __VA_ARGS__)
-#define FV_DECODER(...) FV_EXPORT(decoder, __VA_ARGS__)
+#define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
+#define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
 
 #endif

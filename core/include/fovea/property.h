@@ -79,7 +79,7 @@ FV_END_DECLS
 #define FV_LIST(rows) {(rows), sizeof(rows) / sizeof((rows)[0]), sizeof((rows)[0])}
 #define FV_CHOICES(...) (const char *const[]){__VA_ARGS__, NULL}
 
-/* A field of the wrong C type does not compile. */
+/* These macros are for C. A field of the wrong type does not compile. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FV_PROPERTY(kind, c_type, state, field, ...)                                               \
     {.name = #field, .type = FV_TYPE_##kind,                                                       \

@@ -1,0 +1,79 @@
+"""Outputs never replace an input or each other, and a run that yields nothing replaces nothing."""
+
+import json
+
+import cv2
+import pytest
+from command import PROBES, fovea, run_steps, write_pipeline
+from toy import patch_finder, patches
+
+DECODE = {"decode": {"uri": "${input}"}}
+
+
+def picture(path, width=16):
+    path.parent.mkdir(exist_ok=True)
+    cv2.imwrite(str(path), patches(width, 8))
+    return path
+
+
+@pytest.mark.parametrize("writer", ["write_images:jpg", "write_json:jsonl", "write_video:mp4"])
+def test_streams_that_meet_on_a_stem_do_not_overwrite_each_other(tmp_path, writer):
+    plugin, extension = writer.split(":")
+    for name in ("a/1.jpg", "b/1.jpg", "c/2.jpg"):
+        picture(tmp_path / name)
+    path = write_pipeline(tmp_path, [DECODE, {plugin: {"path": f"out/{{stem}}.{extension}"}}])
+    fovea("run", path, "a", "c", cwd=tmp_path)
+    assert "is also written by stream" in fovea("run", path, "a", "b", cwd=tmp_path, expect=1).err
+
+
+@pytest.mark.parametrize("theirs", ["big", "big/*.jpg"])
+def test_a_picture_that_another_stream_has_yet_to_list_is_not_replaced(tmp_path, theirs):
+    picture(tmp_path / "a" / "1.jpg", width=32)
+    before = picture(tmp_path / "big" / "1.jpg").read_bytes()
+    for number in range(3000):
+        (tmp_path / "big" / f"{number}.txt").touch()
+    streams = {
+        "writes": [{"decode": {"uri": "a"}}, {"write_images": {"path": "big/{stem}.jpg"}}],
+        "reads": [{"decode": {"uri": theirs}}],
+    }
+    (tmp_path / "x.pipeline").write_text(json.dumps({"streams": streams}))
+    assert "is an input" in fovea("run", "x.pipeline", cwd=tmp_path, expect=1).err
+    assert (tmp_path / "big" / "1.jpg").read_bytes() == before
+
+
+def test_results_may_be_written_among_the_pictures_again_and_again(tmp_path):
+    picture(tmp_path / "in" / "1.jpg")
+    for _ in range(2):
+        run_steps(tmp_path, [{"decode": {"uri": "in"}}, {"write_json": {"path": "in/all.jsonl"}}])
+    assert len((tmp_path / "in" / "all.jsonl").read_text().splitlines()) == 1
+
+
+def test_a_label_file_is_an_input_too(tmp_path):
+    (tmp_path / "names.txt").write_text("a\nb\nc\n")
+    infer = {"infer": {"model": patch_finder(tmp_path), "output": {"labels": "names.txt"}}}
+    steps = [{"decode": {"uri": "x"}}, infer, {"write_json": {"path": "names.txt"}}]
+    assert "also an input" in run_steps(tmp_path, steps, expect=2).err
+
+
+def test_frames_in_one_millisecond_each_get_a_file(tmp_path):
+    steps = [{"counter": {"frames": 100}}, {"write_json": {"path": "out/{utc}.json"}}]
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
+    assert len(list((tmp_path / "out").iterdir())) == 100
+
+
+@pytest.mark.parametrize(
+    ("source", "code"), [({"decode": {"uri": "gone.mp4"}}, 1), ({"counter": {"frames": 0}}, 0)]
+)
+def test_a_run_with_no_frames_replaces_no_old_output(tmp_path, source, code):
+    for name in ("old.jsonl", "old.raw"):
+        (tmp_path / name).write_text("old")
+    steps = [source, {"write_json": {"path": "old.jsonl"}}]
+    steps.append({"gst": {"launch": "filesink location=old.raw"}})
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path, expect=code)
+    assert {path.read_text() for path in tmp_path.glob("old.*")} == {"old"}
+
+
+def test_a_full_disk_fails_the_stream(tmp_path):
+    steps = ["counter", {"write_json": {"path": "/dev/full"}}]
+    outcome = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), expect=1)
+    assert "cannot write to /dev/full: No space left" in outcome.err
