@@ -1,11 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c data/*.c kernels/*.c picture/*.c model/*.c graph/*.c stream/*.c)
+     base/*.c data/*.c kernels/*.c picture/*.c model/*.c graph/*.c stream/*.c harness/*.c)
 
 # An object library, so that unit tests can reach what the shared library hides.
 add_library(fovea_core OBJECT ${sources})
 target_include_directories(fovea_core PUBLIC include .)
 target_include_directories(fovea_core SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_compile_definitions(fovea_core PRIVATE
+  FOVEA_DATA_FROM_LIBRARY="../share/fovea"
   FOVEA_VERSION="${PROJECT_VERSION}"
   FOVEA_ONNXRUNTIME_LIBRARY="${ONNXRUNTIME_LIBRARY}"
   FV_MODULE_VISIBILITY="hidden")
@@ -18,9 +19,10 @@ target_link_libraries(fovea PRIVATE fovea_core)
 target_include_directories(fovea PUBLIC include)
 set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c cli/*/*.c)
 add_executable(fovea_command ${command_sources})
-target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB)
+target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB PkgConfig::JANSSON m)
+target_include_directories(fovea_command PRIVATE cli)
 set_target_properties(fovea_command PROPERTIES OUTPUT_NAME fovea)
 
 # The library finds its bundled cards relative to itself.

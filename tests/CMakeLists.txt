@@ -40,10 +40,16 @@ foreach(source ${application_tests})
                LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp':print_suppressions=0)
 endforeach()
 
-add_subdirectory(gpu)
+# The other folders that build or register tests of their own.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM suites REPLACE /CMakeLists.txt "")
+list(REMOVE_ITEM suites cuda)
+foreach(suite ${suites})
+  add_subdirectory(${suite})
+endforeach()
 
 foreach(suite ops e2e)
-  add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q tests/${suite}
+  add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q -n auto tests/${suite}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(TEST ${suite} PROPERTY ENVIRONMENT FOVEA_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -10,6 +10,11 @@
  * Fields that the caller does not know become zero, and so does all of it for NULL. */
 FV_MUST_CHECK fv_status fv_copy_sized(void *ours, size_t our_size, const void *theirs);
 
+static inline void *fv_item_at(const GPtrArray *items, size_t index)
+{
+    return items && index < items->len ? items->pdata[index] : NULL;
+}
+
 /* A timeout in seconds as a moment on GLib's monotonic clock, for fv_wait_until(). */
 int64_t fv_deadline(double timeout);
 

@@ -17,9 +17,10 @@ char *fv_module_folder(void)
     return beside_library("fovea");
 }
 
-char *fv_card_folder(void)
+char *fv_data_path(const char *name)
 {
-    return beside_library("../share/fovea/pipelines/models");
+    g_autofree char *path = g_build_filename(FOVEA_DATA_FROM_LIBRARY, name, NULL);
+    return beside_library(path);
 }
 
 char *fv_weights_cache(void)

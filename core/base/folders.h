@@ -5,7 +5,6 @@
 #include "base/base.h"
 
 char *fv_module_folder(void);
-char *fv_card_folder(void);
 char *fv_weights_cache(void);
 char *fv_engine_cache(void);
 

@@ -58,7 +58,8 @@ fv_pipeline *load_pipeline(const struct command *command, char **arguments,
     g_auto(GStrv) settings = NULL;
     g_autofree char *device = NULL;
     const GOptionEntry shared[] = {
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Give a param a value", "NAME=VALUE"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
+         "Give a param, or a STEP.PROPERTY, a value", "NAME=VALUE"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &device, "Run on auto, cpu or cuda:N", "DEVICE"},
         G_OPTION_ENTRY_NULL,
     };

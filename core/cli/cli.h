@@ -17,18 +17,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_catalog, fv_catalog_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)
 
 struct command {
+    int rank; /* its place in the help */
     const char *name;
     const char *arguments;
     const char *summary;
     int (*run)(const struct command *command, char **arguments);
 };
 
-int run_command(const struct command *command, char **arguments);
-int check_command(const struct command *command, char **arguments);
-int graph_command(const struct command *command, char **arguments);
-int plugins_command(const struct command *command, char **arguments);
-int models_command(const struct command *command, char **arguments);
-int doctor_command(const struct command *command, char **arguments);
+/* One of these a file. The linker gathers them for main.c. */
+#define COMMAND(...)                                                                               \
+    static const struct command this_command = {__VA_ARGS__};                                      \
+    __attribute__((used, section("commands"))) static const struct command *const listed_command = \
+        &this_command
 
 /* arguments.c: each returns NULL once it has told the user what is wrong. */
 

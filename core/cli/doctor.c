@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-int doctor_command(const struct command *command, char **arguments)
+static int doctor_command(const struct command *command, char **arguments)
 {
     g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 0);
     if (!rest)
@@ -19,3 +19,7 @@ int doctor_command(const struct command *command, char **arguments)
     }
     return code;
 }
+
+COMMAND(.rank = 60, .name = "doctor", .arguments = "",
+        .summary = "Say what works on this machine, and why the rest does not",
+        .run = doctor_command);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-int graph_command(const struct command *command, char **arguments)
+static int graph_command(const struct command *command, char **arguments)
 {
     g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, NULL, true);
     if (!pipeline)
@@ -12,3 +12,6 @@ int graph_command(const struct command *command, char **arguments)
     fv_free(dot);
     return EXIT_DONE;
 }
+
+COMMAND(.rank = 30, .name = "graph", .arguments = "FILE [INPUT...]",
+        .summary = "Print a pipeline's graph for Graphviz", .run = graph_command);

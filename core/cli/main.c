@@ -4,23 +4,25 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static const struct command commands[] = {
-    {"run", "FILE [INPUT...]", "Run a pipeline file, once for each input", run_command},
-    {"check", "FILE [INPUT...]", "Report every mistake in a pipeline file", check_command},
-    {"graph", "FILE [INPUT...]", "Print a pipeline's graph for Graphviz", graph_command},
-    {"plugins", "[NAME]", "List the plugins, or describe one", plugins_command},
-    {"models", "[fetch MODEL]", "List the models, or download one", models_command},
-    {"doctor", "", "Say what works on this machine, and why the rest does not", doctor_command},
-};
+extern const struct command *const commands_begin[] __asm__("__start_commands");
+extern const struct command *const commands_end[] __asm__("__stop_commands");
+
+static int by_rank(const void *a, const void *b)
+{
+    return (*(const struct command *const *)a)->rank - (*(const struct command *const *)b)->rank;
+}
 
 static void print_help(FILE *to)
 {
+    const size_t count = commands_end - commands_begin;
+    g_autofree const struct command **sorted = g_memdup2(commands_begin, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_rank);
     fputs("Usage: fovea COMMAND [ARGUMENTS]\n\n", to);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(to, "  %-8s%-17s%s\n", commands[i].name, commands[i].arguments,
-                commands[i].summary);
+    for (size_t i = 0; i < count; i++)
+        fprintf(to, "  %-12s%-23s%s\n", sorted[i]->name, sorted[i]->arguments, sorted[i]->summary);
     fputs("\n'fovea COMMAND --help' lists a command's options; 'fovea --version', the version.\n",
           to);
 }
@@ -28,9 +30,9 @@ static void print_help(FILE *to)
 static int dispatch(char **arguments)
 {
     const char *name = arguments[0];
-    for (size_t i = 0; name && i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(&commands[i], arguments);
+    for (const struct command *const *at = commands_begin; name && at < commands_end; at++) {
+        if (strcmp(name, (*at)->name) == 0)
+            return (*at)->run(*at, arguments);
     }
     if (name && strcmp(name, "--version") == 0) {
         printf("fovea %s\n", fv_version());

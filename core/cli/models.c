@@ -30,7 +30,7 @@ static int fetch_model(fv_catalog *catalog, const char *model)
     return EXIT_DONE;
 }
 
-int models_command(const struct command *command, char **arguments)
+static int models_command(const struct command *command, char **arguments)
 {
     g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 2);
     if (!rest)
@@ -43,3 +43,6 @@ int models_command(const struct command *command, char **arguments)
     list_models(catalog);
     return EXIT_DONE;
 }
+
+COMMAND(.rank = 50, .name = "models", .arguments = "[fetch MODEL]",
+        .summary = "List the models, or download one", .run = models_command);

@@ -79,7 +79,7 @@ static int describe(fv_catalog *catalog, const char *name)
     return EXIT_WRONG;
 }
 
-int plugins_command(const struct command *command, char **arguments)
+static int plugins_command(const struct command *command, char **arguments)
 {
     g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 1);
     if (!rest)
@@ -99,3 +99,6 @@ int plugins_command(const struct command *command, char **arguments)
     puts("\n'fovea plugins NAME' gives the properties of one.");
     return EXIT_DONE;
 }
+
+COMMAND(.rank = 40, .name = "plugins", .arguments = "[NAME]",
+        .summary = "List the plugins, or describe one", .run = plugins_command);

@@ -171,7 +171,7 @@ static fv_status start(const struct job *job)
     return fv_manager_start(job->manager, NULL);
 }
 
-int run_command(const struct command *command, char **arguments)
+static int run_command(const struct command *command, char **arguments)
 {
     gboolean profile = FALSE;
     const GOptionEntry options[] = {
@@ -197,3 +197,6 @@ int run_command(const struct command *command, char **arguments)
     fv_manager_free(job.manager);
     return ferror(stdout) ? EXIT_FAILED : code;
 }
+
+COMMAND(.rank = 10, .name = "run", .arguments = "FILE [INPUT...]",
+        .summary = "Run a pipeline file, once for each input", .run = run_command);

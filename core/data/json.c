@@ -30,18 +30,52 @@ static void append_to(json_t *map, const char *key, json_t *item)
     json_array_append_new(json_object_get(map, key), item);
 }
 
-static json_t *describe_object(const fv_object *object)
+static json_t *describe_class(const char *label, int32_t class_id, float score)
 {
     json_t *map = json_object();
-    set_text(map, "label", object->label);
-    if (object->class_id >= 0)
-        json_object_set_new(map, "class", json_integer(object->class_id));
-    json_object_set_new(map, "score", rounded(object->score, 1e4));
+    set_text(map, "label", label);
+    if (class_id >= 0)
+        json_object_set_new(map, "class", json_integer(class_id));
+    json_object_set_new(map, "score", rounded(score, 1e4));
+    return map;
+}
+
+static void add_attributes(json_t *described, const fv_object *object)
+{
+    const fv_attribute *attribute;
+    for (size_t i = 0; (attribute = fv_object_attribute(object, i)); i++) {
+        if (i == 0)
+            json_object_set_new(described, "attributes", json_object());
+        g_autofree char *name = g_utf8_make_valid(attribute->name, -1);
+        json_object_set_new(json_object_get(described, "attributes"), name,
+                            attribute->label ? describe_class(attribute->label, attribute->class_id,
+                                                              attribute->score)
+                                             : rounded(attribute->value, 1e4));
+    }
+}
+
+static void add_keypoints(json_t *described, const fv_object *object)
+{
+    for (size_t i = 0; i < object->keypoint_count; i++) {
+        const fv_keypoint *point = &object->keypoints[i];
+        json_t *numbers = json_pack("[oo]", rounded(point->x, 10), rounded(point->y, 10));
+        if (!isnan(point->score))
+            json_array_append_new(numbers, rounded(point->score, 1e4));
+        append_to(described, "keypoints", numbers);
+    }
+}
+
+static json_t *describe_object(const fv_object *object)
+{
+    json_t *map = describe_class(object->label, object->class_id, object->score);
     const float box[] = {object->box.x0, object->box.y0, object->box.x1, object->box.y1};
     for (size_t i = 0; i < G_N_ELEMENTS(box); i++)
         append_to(map, "box", rounded(box[i], 10));
     if (object->track)
         json_object_set_new(map, "track", json_integer(object->track));
+    set_flag(map, "predicted", object->predicted);
+    add_attributes(map, object);
+    add_keypoints(map, object);
     return map;
 }
 
@@ -67,7 +101,47 @@ static void add_events(json_t *result, const fv_packet *packet)
         set_text(map, "type", event->type);
         set_text(map, "step", event->step);
         set_text(map, "name", event->name);
+        if (event->track)
+            json_object_set_new(map, "track", json_integer(event->track));
+        set_text(map, "label", event->label);
+        if (event->data)
+            json_object_set_new(map, "data", json_loads(event->data, 0, NULL));
         append_to(result, "events", map);
+    }
+}
+
+static void add_classes(json_t *result, const fv_packet *packet)
+{
+    const fv_attribute *found;
+    for (size_t i = 0; (found = fv_packet_class(packet, i)); i++) {
+        json_t *map = describe_class(found->label, found->class_id, found->score);
+        set_text(map, "name", found->name);
+        append_to(result, "classes", map);
+    }
+}
+
+/* The map itself would swamp the line, so it gives each class's share of the pixels. */
+static void add_segments(json_t *result, const fv_class_map *map)
+{
+    fv_pixels pixels;
+    if (!map || fv_image_pixels(map->image, &pixels) != FV_OK)
+        return;
+    const fv_plane *plane = &pixels.planes[0];
+    int32_t counts[256] = {0};
+    for (int32_t y = 0; y < plane->height; y++) {
+        for (int32_t x = 0; x < plane->width; x++)
+            counts[plane->data[y * plane->stride + x]]++;
+    }
+    for (size_t id = 0; id < G_N_ELEMENTS(counts); id++) {
+        if (!counts[id])
+            continue;
+        json_t *segment = json_object();
+        g_autofree char *number = g_strdup_printf("%zu", id);
+        set_text(segment, "label", id < map->label_count ? map->labels[id] : number);
+        json_object_set_new(segment, "class", json_integer((json_int_t)id));
+        json_object_set_new(segment, "share",
+                            rounded((double)counts[id] / plane->width / plane->height, 1e6));
+        append_to(result, "segments", segment);
     }
 }
 
@@ -106,6 +180,8 @@ char *fv_packet_to_json(const fv_packet *packet)
     set_flag(result, "skipped", frame->skipped);
     set_text(result, "error", frame->error);
     add_objects(result, packet);
+    add_classes(result, packet);
+    add_segments(result, packet->class_map);
     add_events(result, packet);
 
     GString *line = g_string_new(NULL);

@@ -1,6 +1,8 @@
 #include "data/packet.h"
 
 #include "base/base.h"
+#include "data/notes.h"
+#include "data/object.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,62 +12,9 @@ struct kept_image {
     struct fv_view view;
 };
 
-static const char *text_new(const char *text)
+static const void *ref_inference(const void *inference)
 {
-    return text ? g_ref_string_new(text) : NULL;
-}
-
-static const char *text_ref(const char *text)
-{
-    return text ? g_ref_string_acquire((char *)text) : NULL;
-}
-
-static void text_unref(const char *text)
-{
-    if (text)
-        g_ref_string_release((char *)text);
-}
-
-/* A plugin may point `label` at a literal, so the text that we own is kept apart. */
-struct held_object {
-    fv_object object;
-    char *own_label;
-};
-
-void fv_object_set_label(fv_object *object, const char *label)
-{
-    struct held_object *held = (struct held_object *)object;
-    char *copy = g_strdup(label ? label : "");
-    g_free(held->own_label);
-    object->label = held->own_label = copy;
-}
-
-static fv_object *hold_object(fv_packet *packet, const fv_object *object)
-{
-    struct held_object *held = g_new(struct held_object, 1);
-    *held = (struct held_object){.object = *object};
-    fv_object_set_label(&held->object, object->label);
-    g_ptr_array_add(packet->objects, held);
-    return &held->object;
-}
-
-static void free_object(void *held)
-{
-    g_free(((struct held_object *)held)->own_label);
-    g_free(held);
-}
-
-static void clear_event(void *data)
-{
-    const fv_event *event = data;
-    text_unref(event->type);
-    text_unref(event->step);
-    text_unref(event->name);
-}
-
-static void unref_event(void *event)
-{
-    g_atomic_rc_box_release_full(event, clear_event);
+    return fv_inference_ref(inference);
 }
 
 static void unref_inference(void *inference)
@@ -76,7 +25,7 @@ static void unref_inference(void *inference)
 static void clear_kept_image(void *data)
 {
     const struct kept_image *kept = data;
-    text_unref(kept->step);
+    fv_text_unref(kept->step);
     fv_image_unref(kept->view.image);
 }
 
@@ -85,8 +34,10 @@ static fv_packet *empty_packet(void)
     fv_packet *packet = g_new0(fv_packet, 1);
     packet->kept = g_array_new(FALSE, FALSE, sizeof(struct kept_image));
     g_array_set_clear_func(packet->kept, clear_kept_image);
-    packet->objects = g_ptr_array_new_with_free_func(free_object);
-    packet->events = g_ptr_array_new_with_free_func(unref_event);
+    packet->objects = g_ptr_array_new_with_free_func((GDestroyNotify)fv_object_free);
+    packet->events = fv_note_list_new();
+    packet->classes = fv_note_list_new();
+    packet->shapes = fv_note_list_new();
     packet->inferences = g_ptr_array_new_with_free_func(unref_inference);
     return packet;
 }
@@ -94,7 +45,7 @@ static fv_packet *empty_packet(void)
 fv_packet *fv_packet_new(const char *stream)
 {
     fv_packet *packet = empty_packet();
-    packet->frame = (fv_frame){.stream = text_new(stream), .index = -1, .time = NAN};
+    packet->frame = (fv_frame){.stream = fv_text_new(stream), .index = -1, .time = NAN};
     packet->current.to_source = fv_transform_identity();
     packet->last_id = g_atomic_rc_box_new0(atomic_uint);
     return packet;
@@ -104,9 +55,9 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
 {
     fv_packet *copy = empty_packet();
     copy->frame = packet->frame;
-    text_ref(copy->frame.stream);
-    text_ref(copy->frame.source);
-    text_ref(copy->frame.error);
+    fv_text_ref(copy->frame.stream);
+    fv_text_ref(copy->frame.source);
+    fv_text_ref(copy->frame.error);
     copy->source = fv_image_ref(packet->source);
     copy->current = packet->current;
     fv_image_ref(copy->current.image);
@@ -119,14 +70,17 @@ void fv_packet_free(fv_packet *packet)
 {
     if (!packet)
         return;
-    text_unref(packet->frame.stream);
-    text_unref(packet->frame.source);
-    text_unref(packet->frame.error);
+    fv_text_unref(packet->frame.stream);
+    fv_text_unref(packet->frame.source);
+    fv_text_unref(packet->frame.error);
     fv_image_unref(packet->source);
     fv_image_unref(packet->current.image);
     g_array_unref(packet->kept);
     g_ptr_array_unref(packet->objects);
     g_ptr_array_unref(packet->events);
+    g_ptr_array_unref(packet->classes);
+    g_ptr_array_unref(packet->shapes);
+    fv_note_unref(packet->class_map);
     g_ptr_array_unref(packet->inferences);
     g_atomic_rc_box_release(packet->last_id);
     g_free(packet);
@@ -146,7 +100,8 @@ static void keep(fv_packet *packet, const char *step, const struct fv_view *view
 {
     if (!view->image || find_kept(packet, step))
         return;
-    const struct kept_image kept = {text_new(step), {fv_image_ref(view->image), view->to_source}};
+    const struct kept_image kept = {fv_text_new(step),
+                                    {fv_image_ref(view->image), view->to_source}};
     g_array_append_val(packet->kept, kept);
 }
 
@@ -161,34 +116,38 @@ static void merge_objects(fv_packet *packet, const fv_packet *other)
         const fv_object *theirs = other->objects->pdata[i];
         fv_object *ours = g_hash_table_lookup(by_id, &theirs->id);
         if (!ours)
-            hold_object(packet, theirs);
-        else if (!ours->track)
-            ours->track = theirs->track;
+            g_ptr_array_add(packet->objects, fv_object_copy(theirs));
+        else
+            fv_object_merge(ours, theirs);
     }
 }
 
-/* For lists of shared, reference-counted items. */
-static void merge_shared(GPtrArray *ours, const GPtrArray *theirs)
+static void merge_shared(GPtrArray *ours, const GPtrArray *theirs, const void *(*ref)(const void *))
 {
     for (guint i = 0; i < theirs->len; i++) {
         if (!g_ptr_array_find(ours, theirs->pdata[i], NULL))
-            g_ptr_array_add(ours, g_atomic_rc_box_acquire(theirs->pdata[i]));
+            g_ptr_array_add(ours, (void *)ref(theirs->pdata[i]));
     }
 }
 
 void fv_packet_merge(fv_packet *packet, const fv_packet *other)
 {
     merge_objects(packet, other);
-    merge_shared(packet->events, other->events);
-    merge_shared(packet->inferences, other->inferences);
+    merge_shared(packet->events, other->events, fv_note_ref);
+    merge_shared(packet->classes, other->classes, fv_note_ref);
+    merge_shared(packet->shapes, other->shapes, fv_note_ref);
+    merge_shared(packet->inferences, other->inferences, ref_inference);
+    if (!packet->class_map)
+        packet->class_map = fv_note_ref(other->class_map);
     for (guint i = 0; i < other->kept->len; i++) {
         const struct kept_image *kept = &g_array_index(other->kept, struct kept_image, i);
         keep(packet, kept->step, &kept->view);
     }
     if (!packet->frame.error)
-        packet->frame.error = text_ref(other->frame.error);
+        packet->frame.error = fv_text_ref(other->frame.error);
     packet->frame.skipped &= other->frame.skipped;
     packet->frame.searched |= other->frame.searched;
+    packet->left_at = MAX(packet->left_at, other->left_at);
     packet->abandoned |= other->abandoned;
 }
 
@@ -196,6 +155,8 @@ void fv_packet_forget_results(fv_packet *packet)
 {
     g_ptr_array_set_size(packet->objects, 0);
     g_ptr_array_set_size(packet->inferences, 0);
+    g_ptr_array_set_size(packet->shapes, 0);
+    fv_note_unref(g_steal_pointer(&packet->class_map));
     g_array_set_size(packet->kept, 0);
     packet->frame.searched = false;
 }
@@ -208,14 +169,14 @@ const fv_frame *fv_packet_frame(const fv_packet *packet)
 void fv_packet_set_error(fv_packet *packet, const char *message)
 {
     if (!packet->frame.error)
-        packet->frame.error = text_new(message);
+        packet->frame.error = fv_text_new(message);
 }
 
 void fv_packet_set_source_name(fv_packet *packet, const char *name)
 {
     g_autofree char *redacted = name ? fv_redact(name) : NULL;
-    text_unref(packet->frame.source);
-    packet->frame.source = text_new(redacted);
+    fv_text_unref(packet->frame.source);
+    packet->frame.source = fv_text_new(redacted);
 }
 
 void fv_packet_set_index(fv_packet *packet, int64_t index)
@@ -272,6 +233,7 @@ void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
 {
     fv_image_unref(packet->source);
     packet->source = image;
+    g_array_set_size(packet->kept, 0);
     show(packet, fv_image_ref(image), fv_transform_identity());
 }
 
@@ -294,11 +256,6 @@ fv_status fv_packet_restore_image(fv_packet *packet, const char *step)
     return FV_OK;
 }
 
-static void *item_at(const GPtrArray *items, size_t index)
-{
-    return index < items->len ? items->pdata[index] : NULL;
-}
-
 size_t fv_packet_object_count(const fv_packet *packet)
 {
     return packet->objects->len;
@@ -306,12 +263,12 @@ size_t fv_packet_object_count(const fv_packet *packet)
 
 const fv_object *fv_packet_object(const fv_packet *packet, size_t index)
 {
-    return item_at(packet->objects, index);
+    return fv_item_at(packet->objects, index);
 }
 
 fv_object *fv_packet_edit_object(fv_packet *packet, size_t index)
 {
-    return item_at(packet->objects, index);
+    return fv_item_at(packet->objects, index);
 }
 
 void fv_packet_remove_object(fv_packet *packet, size_t index)
@@ -322,31 +279,9 @@ void fv_packet_remove_object(fv_packet *packet, size_t index)
 
 fv_object *fv_packet_add_object(fv_packet *packet, const char *label)
 {
-    return hold_object(packet,
-                       &(fv_object){.id = ++*packet->last_id, .label = label, .class_id = -1});
-}
-
-size_t fv_packet_event_count(const fv_packet *packet)
-{
-    return packet->events->len;
-}
-
-const fv_event *fv_packet_event(const fv_packet *packet, size_t index)
-{
-    return item_at(packet->events, index);
-}
-
-fv_status fv_packet_add_event(fv_packet *packet, const fv_event *event)
-{
-    fv_event given;
-    FV_TRY(fv_copy_sized(&given, sizeof given, event));
-    if (!given.type)
-        return fv_fail(FV_INVALID, "an event needs a type");
-    fv_event *copy = g_atomic_rc_box_new(fv_event);
-    *copy = (fv_event){sizeof *copy, text_new(given.type), text_new(packet->step),
-                       text_new(given.name)};
-    g_ptr_array_add(packet->events, copy);
-    return FV_OK;
+    fv_object *object = fv_object_new(++*packet->last_id, label);
+    g_ptr_array_add(packet->objects, object);
+    return object;
 }
 
 size_t fv_packet_inference_count(const fv_packet *packet)
@@ -356,10 +291,16 @@ size_t fv_packet_inference_count(const fv_packet *packet)
 
 const fv_inference *fv_packet_inference(const fv_packet *packet, size_t index)
 {
-    return item_at(packet->inferences, index);
+    return fv_item_at(packet->inferences, index);
 }
 
 void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference)
 {
     g_ptr_array_add(packet->inferences, (void *)inference);
+}
+
+void fv_packet_remove_inference(fv_packet *packet, size_t index)
+{
+    if (index < packet->inferences->len)
+        g_ptr_array_remove_index(packet->inferences, index);
 }

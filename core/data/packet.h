@@ -17,13 +17,18 @@ struct fv_packet {
     fv_frame frame; /* its texts are GRefStrings */
     fv_image *source;
     struct fv_view current;
-    GArray *kept;          /* the images that earlier steps left, for later ones that name them */
-    GPtrArray *objects;    /* fv_object */
-    GPtrArray *events;     /* fv_event */
-    GPtrArray *inferences; /* fv_inference */
-    atomic_uint *last_id;  /* shared by all copies, so that no two branches give out one id */
-    const char *step;      /* the step that is at work on it, if any */
-    void *flight;          /* the stream manager's record of the frame, during that step */
+    GArray *kept;       /* the images that earlier steps left, for later ones that name them */
+    GPtrArray *objects; /* fv_object */
+    GPtrArray *events;  /* fv_event */
+    GPtrArray *classes; /* fv_attribute */
+    GPtrArray *shapes;  /* fv_shape */
+    const fv_class_map *class_map;
+    GPtrArray *inferences;   /* fv_inference */
+    atomic_uint *last_id;    /* shared by all copies, so that no two branches give out one id */
+    const char *step;        /* the step that is at work on it, if any */
+    void *flight;            /* the stream manager's record of the frame, during that step */
+    const void *last_called; /* the last step that did not just let it pass */
+    double left_at;          /* when it left the last step, if an application is watching */
     bool abandoned; /* the stream ended before it; it only travels on to keep joins in step */
 };
 

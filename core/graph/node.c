@@ -150,6 +150,7 @@ static fv_status call(fv_node *node, fv_packet *packet)
     const fv_plugin *plugin = node->step->plugin;
     forget_last_error();
     packet->step = node->step->name;
+    packet->last_called = node->step;
     const int64_t started = g_get_monotonic_time();
     fv_meter_use(&node->transfers);
     const fv_status status = process_on_device(node, packet);
@@ -279,6 +280,16 @@ fv_status fv_node_wait(fv_node *node, double seconds)
 void fv_node_set_live(fv_node *node)
 {
     node->live = true;
+}
+
+void fv_node_set_serial(fv_node *node)
+{
+    node->serial = true;
+}
+
+void fv_node_count_dropped(fv_node *node, int64_t count)
+{
+    node->dropped += count;
 }
 
 void fv_node_set_expected_frames(fv_node *node, int64_t frames)

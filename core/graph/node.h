@@ -15,9 +15,9 @@ struct fv_node {
     fv_queue *queue;   /* set before the start, unless the step is on the CPU */
     GPtrArray *models; /* fv_model */
     const char *rejected_property;
-    bool live;
+    bool live, serial;
     atomic_int_fast64_t expected_frames;
-    atomic_int_fast64_t calls, failures, busy_microseconds;
+    atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
     struct fv_meter transfers;
     atomic_bool stopping;
     atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */

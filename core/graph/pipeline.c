@@ -1,5 +1,6 @@
 /* The top of a pipeline file: its version, params, plugins and streams, and their copies. */
 #include "base/document.h"
+#include "base/folders.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
 
@@ -255,10 +256,12 @@ static void read_root(struct loader *loader, const fv_value *root)
                FV_CHOICES("version", "params", "plugins", "device", "streams"));
     check_version(report, root);
 
-    fv_scope scope = {.report = report, .allow_unset = options->check_only};
+    g_autoptr(fv_overrides) overrides = fv_overrides_new(report);
+    fv_scope scope = {.report = report, .overrides = overrides, .allow_unset = options->check_only};
     const fv_value *defaults = optional_map(report, fv_value_get(root, "params"), "'params'");
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
-    scope.layers[FV_LAYER_SETTINGS] = fv_settings_read(report, options->settings, defaults);
+    scope.layers[FV_LAYER_SETTINGS] =
+        fv_settings_read(report, options->settings, defaults, overrides);
     scope.layers[FV_LAYER_INPUT] = loader->input_count ? input_layer(loader, 0) : NULL;
     choose_file_device(loader, fv_scope_text(&scope, root, "device"));
 
@@ -267,6 +270,7 @@ static void read_root(struct loader *loader, const fv_value *root)
     loader->registry = registry;
     read_streams(loader, scope, root);
     loader->registry = NULL;
+    fv_overrides_check_used(overrides);
 }
 
 static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *options,
@@ -289,10 +293,22 @@ static fv_status load(fv_report *report, const fv_value *root, const fv_load_opt
     return FV_OK;
 }
 
+/* A plain name that is no file here stands for the bundled pipeline, if there is one. */
+static const char *find_file(fv_arena *arena, const char *path)
+{
+    if (strchr(path, '/') ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return path;
+    g_autofree char *name = g_strconcat("pipelines/", path, ".pipeline", NULL);
+    const char *bundled = fv_arena_take(arena, fv_data_path(name));
+    return g_file_test(bundled, G_FILE_TEST_IS_REGULAR) ? bundled : path;
+}
+
 fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options,
                                 fv_pipeline **pipeline)
 {
     g_autoptr(fv_report) report = fv_report_new();
+    path = find_file(report->arena, path);
     const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
     return load(report, root, options, pipeline);
 }
@@ -333,4 +349,15 @@ const char *fv_pipeline_stream_name(const fv_pipeline *pipeline, size_t index)
 {
     return index < pipeline->graphs->len ? ((fv_graph *)pipeline->graphs->pdata[index])->name
                                          : NULL;
+}
+
+const fv_plugin *fv_pipeline_step(const fv_pipeline *pipeline, size_t stream, size_t step,
+                                  const char **name)
+{
+    const fv_graph *graph = fv_item_at(pipeline->graphs, stream);
+    if (!graph || step >= graph->step_count)
+        return NULL;
+    if (name)
+        *name = graph->steps[step]->name;
+    return graph->steps[step]->plugin;
 }

@@ -287,7 +287,7 @@ static const fv_value *read_setting(fv_report *report, const fv_value *origin, c
 }
 
 const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
-                                 const fv_value *defaults)
+                                 const fv_value *defaults, fv_overrides *overrides)
 {
     fv_arena *arena = report->arena;
     const fv_value origin = {.place.file = "--set"};
@@ -304,6 +304,10 @@ const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
         }
         const char *name = fv_arena_take(arena, g_strndup(settings[i], equals - settings[i]));
         const fv_value *declared = fv_value_get(defaults, name);
+        if (!declared && strchr(name, '.')) {
+            fv_overrides_add(overrides, name, equals + 1);
+            continue;
+        }
         if (!declared) {
             g_autoptr(GPtrArray) names = param_names(&defaults, 1);
             fv_report_error(report, origin.place, "the file has no param '%s'; %s", name,

@@ -2,7 +2,7 @@
 #ifndef FOVEA_GRAPH_SCOPE_H
 #define FOVEA_GRAPH_SCOPE_H
 
-#include "base/value.h"
+#include "graph/overrides.h"
 
 /* Where a param's value is looked for, in order. Each is a map, or NULL. */
 enum fv_layer {
@@ -16,6 +16,7 @@ enum fv_layer {
 typedef struct fv_scope {
     fv_report *report;
     const fv_value *layers[FV_LAYER_COUNT];
+    fv_overrides *overrides;
     const char *stream; /* NULL outside any stream */
     bool allow_unset;
     GHashTable *used; /* if not NULL, gathers the values of the params that are looked up */
@@ -35,8 +36,8 @@ const fv_value *fv_scope_text(fv_scope *scope, const fv_value *map, const char *
 /* Reads the key `enabled` of a step's or a stream's map. */
 bool fv_scope_enabled(fv_scope *scope, const fv_value *map);
 
-/* The map of FV_LAYER_SETTINGS, from "name=value" texts. */
+/* The map of FV_LAYER_SETTINGS, from "name=value" texts. Those for a step go to `overrides`. */
 const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
-                                 const fv_value *defaults);
+                                 const fv_value *defaults, fv_overrides *overrides);
 
 #endif

@@ -119,6 +119,17 @@ static const fv_value *split_step(fv_scope *scope, const fv_value *item, const f
     return name;
 }
 
+static const fv_value *spell_out(fv_arena *arena, const fv_plugin *plugin, const fv_value *settings)
+{
+    if (!plugin || !plugin->main_property || fv_value_is_blank(settings) ||
+        (settings->kind != FV_VALUE_TEXT && settings->kind != FV_VALUE_LIST))
+        return settings;
+    fv_value *map = fv_value_new(arena, FV_VALUE_MAP, settings, 1);
+    map->keys[0] = fv_value_new_text(arena, settings, plugin->main_property);
+    map->items[0] = settings;
+    return map;
+}
+
 /* False if the step's properties can't be told, because of an error that is now reported. */
 static bool are_properties(fv_report *report, const fv_step *step, const fv_value *settings)
 {
@@ -137,6 +148,13 @@ static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv
     const fv_value *settings;
     const fv_value *plugin = split_step(scope, fv_scope_open(scope, item), &settings);
     const fv_value *name = fv_scope_text(scope, settings, "name");
+    if (plugin) {
+        settings =
+            spell_out(scope->report->arena, fv_registry_find(registry, plugin->text), settings);
+        if (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP)
+            settings = fv_overrides_apply(scope->overrides, plugin->text, name ? name->text : NULL,
+                                          settings);
+    }
     step->place = plugin ? plugin->place : item->place;
     step->enabled = fv_scope_enabled(scope, settings);
     step->from = fv_scope_expand(scope, fv_value_get(settings, "from"));

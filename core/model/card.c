@@ -184,7 +184,7 @@ GPtrArray *fv_card_paths(const char *folder)
     g_autoptr(GPtrArray) folders = fv_folders_in("FOVEA_MODEL_PATH");
     if (folder)
         g_ptr_array_insert(folders, 0, g_build_filename(folder, "models", NULL));
-    g_ptr_array_add(folders, fv_card_folder());
+    g_ptr_array_add(folders, fv_data_path("pipelines/models"));
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < folders->len; i++)
         g_ptr_array_extend_and_steal(paths, fv_files_in(folders->pdata[i], FV_CARD_SUFFIX));

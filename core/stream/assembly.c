@@ -68,11 +68,12 @@ static GstElement *add_live_gate(fv_assembly *assembly)
     return gate;
 }
 
-static bool wants_queue(const fv_step *from, const fv_step *to)
+static bool wants_queue(const fv_step *from, const fv_node *node)
 {
+    const fv_step *to = node->step;
     /* A parallel step only hands the packet to a thread of its own. */
     if (to->plugin->flags & FV_PARALLEL)
-        return false;
+        return node->serial;
     return from->input_count == 0 || from->reader_count > 1 || (to->plugin->flags & FV_OWN_THREAD);
 }
 
@@ -86,7 +87,7 @@ static void add_steps(fv_assembly *assembly)
         gst_bin_add(GST_BIN(assembly->pipeline), elements[i]);
         for (size_t j = 0; j < step->input_count; j++) {
             GstPad *output = fv_element_add_output(elements[step->inputs[j]->index]);
-            if (wants_queue(step->inputs[j], step))
+            if (wants_queue(step->inputs[j], stream->nodes[i]))
                 output = add_queue(assembly, output, 0);
             link_pads(output, fv_element_input(elements[i], j));
         }

@@ -42,11 +42,6 @@ void fv_catalog_free(fv_catalog *catalog)
     g_free(catalog);
 }
 
-static const void *item_at(const GPtrArray *items, size_t index)
-{
-    return index < items->len ? items->pdata[index] : NULL;
-}
-
 static const char *keep(fv_catalog *catalog, const char *text)
 {
     return text ? fv_arena_take(catalog->report->arena, g_strdup(text)) : NULL;
@@ -54,12 +49,12 @@ static const char *keep(fv_catalog *catalog, const char *text)
 
 const fv_plugin *fv_catalog_plugin(fv_catalog *catalog, size_t index)
 {
-    return item_at(catalog->registry->plugins, index);
+    return fv_item_at(catalog->registry->plugins, index);
 }
 
 const fv_decoder *fv_catalog_decoder(fv_catalog *catalog, size_t index)
 {
-    return item_at(catalog->registry->decoders, index);
+    return fv_item_at(catalog->registry->decoders, index);
 }
 
 fv_status fv_catalog_find_plugin(fv_catalog *catalog, const char *name, const fv_plugin **plugin)
@@ -110,7 +105,7 @@ const fv_model_info *fv_catalog_model(fv_catalog *catalog, size_t index)
                 g_ptr_array_add(catalog->models, describe_model(catalog, paths->pdata[i]));
         }
     }
-    return item_at(catalog->models, index);
+    return fv_item_at(catalog->models, index);
 }
 
 fv_status fv_catalog_fetch_model(fv_catalog *catalog, const char *model, char **path)
@@ -205,5 +200,5 @@ const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
         examine_installation(catalog);
         examine_gpus(catalog);
     }
-    return item_at(catalog->diagnoses, index);
+    return fv_item_at(catalog->diagnoses, index);
 }

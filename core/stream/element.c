@@ -220,7 +220,7 @@ GstElement *fv_element_new(fv_stream *stream, fv_node *node)
         add_pad(self, self->inputs, GST_PAD_SINK);
     /* One more than the cores, so that a model worker that comes free finds a request waiting, and
      * one for the thread that is sending packets on. */
-    if (node && (node->step->plugin->flags & FV_PARALLEL) && input_count > 0)
+    if (node && (node->step->plugin->flags & FV_PARALLEL) && !node->serial && input_count > 0)
         self->threads =
             g_thread_pool_new(process_in_parallel, self, fv_thread_count() + 2, FALSE, NULL);
     return GST_ELEMENT(self);

@@ -200,6 +200,19 @@ fv_status fv_manager_on_result(fv_manager *manager, const char *stream, fv_resul
     return FV_OK;
 }
 
+fv_status fv_manager_on_step(fv_manager *manager, const char *stream, fv_step_fn callback,
+                             void *user)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, stream, &streams));
+    for (guint i = 0; i < streams->len; i++) {
+        const fv_status status = fv_stream_observe(streams->pdata[i], callback, user);
+        if (status != FV_OK && stream)
+            return status;
+    }
+    return FV_OK;
+}
+
 /* Fills as much of the caller's struct as both sides know. */
 static fv_status hand_over(void *theirs, const void *ours, size_t our_size)
 {
@@ -229,6 +242,7 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
     const fv_node *node = found->nodes[step];
     const fv_step_statistics now = {.name = node->step->name,
                                     .calls = node->calls,
+                                    .dropped = node->dropped,
                                     .device = node->step->device,
                                     .uploads = node->transfers.uploads,
                                     .uploaded_bytes = node->transfers.uploaded_bytes,

@@ -67,14 +67,64 @@ void fv_stream_heed(fv_stream *stream, fv_status status)
     fv_node_interrupt(stream->nodes[0]);
 }
 
+static double now(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static void report_step(const fv_stream *stream, const fv_step *step, fv_packet *packet,
+                        double began)
+{
+    const fv_step_report report = {.step = step->name,
+                                   .plugin = step->plugin->name,
+                                   .index = step->index,
+                                   .last = step->reader_count == 0,
+                                   .called = packet->last_called == step,
+                                   .packet = packet,
+                                   .arrived = step->input_count ? packet->left_at : began,
+                                   .began = began,
+                                   .ended = now()};
+    stream->on_step(&report, stream->on_step_user);
+    packet->left_at = now();
+}
+
+/* Core's part in what a source made. */
+static void stamp(fv_stream *stream, fv_packet *packet, fv_flight *flight)
+{
+    fv_frame *frame = &packet->frame;
+    flight->has_frame = packet->source || !frame->skipped;
+    if (flight->has_frame) {
+        frame->index = frame->index < 0 ? stream->next_index : frame->index;
+        stream->next_index = frame->index + 1;
+    }
+    if (stream->nodes[0]->live)
+        frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
+}
+
 void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_flight *flight)
 {
     serving = stream;
     packet->flight = flight;
+    const double began = now();
     const fv_status status = fv_node_process(node, packet);
     packet->flight = NULL;
+    if (node == stream->nodes[0] && !packet->abandoned)
+        stamp(stream, packet, flight);
+    if (stream->on_step && !packet->abandoned)
+        report_step(stream, node->step, packet, began);
     serving = NULL;
     fv_stream_heed(stream, status);
+}
+
+fv_status fv_stream_observe(fv_stream *stream, fv_step_fn callback, void *user)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    if (stream->statistics.state != FV_STREAM_NEW)
+        return fv_fail(FV_INVALID, "stream '%s' has started; set its callback before that",
+                       stream->graph->name);
+    stream->on_step = callback;
+    stream->on_step_user = user;
+    return FV_OK;
 }
 
 void fv_stream_end_step(fv_stream *stream, fv_node *node)
@@ -120,22 +170,17 @@ static fv_status start_nodes(fv_stream *stream, bool writers)
     return FV_OK;
 }
 
-struct reading {
-    int64_t next_index;
-    bool writers_started;
-};
-
 /* Only once there is a packet, so that a run that yields nothing replaces no old results. */
-static bool start_writers(fv_stream *stream, struct reading *reading)
+static bool start_writers(fv_stream *stream)
 {
-    const fv_status status = reading->writers_started ? FV_OK : start_nodes(stream, true);
-    reading->writers_started = true;
+    const fv_status status = stream->writers_started ? FV_OK : start_nodes(stream, true);
+    stream->writers_started = true;
     fv_stream_heed(stream, status);
     return status == FV_OK;
 }
 
 /* Reads one packet from the source and sends it on. False at the end. */
-static bool read_packet(fv_stream *stream, fv_assembly *assembly, struct reading *reading)
+static bool read_packet(fv_stream *stream, fv_assembly *assembly)
 {
     fv_node *source = stream->nodes[0];
     fv_flight *flight = fv_flight_new(stream);
@@ -143,19 +188,12 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly, struct reading
         fv_flight_admit(flight);
     fv_packet *packet = fv_packet_new(stream->graph->name);
     fv_stream_process(stream, source, packet, flight);
-    if (packet->abandoned || !start_writers(stream, reading)) {
+    if (packet->abandoned || !start_writers(stream)) {
+        flight->has_frame = false;
         fv_packet_free(packet);
         fv_flight_unref(flight);
         return false;
     }
-    fv_frame *frame = &packet->frame;
-    flight->has_frame = packet->source || !frame->skipped;
-    if (flight->has_frame) {
-        frame->index = frame->index < 0 ? reading->next_index : frame->index;
-        reading->next_index = frame->index + 1;
-    }
-    if (source->live)
-        frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
     fv_assembly_push(assembly, packet, flight);
     return true;
 }
@@ -173,7 +211,7 @@ static fv_status play(fv_stream *stream)
     g_mutex_unlock(&stream->lock);
 
     fv_flight_count_streams(+1);
-    for (struct reading reading = {0}; read_packet(stream, assembly, &reading);)
+    while (read_packet(stream, assembly))
         continue;
     fv_assembly_end(assembly);
     g_mutex_lock(&stream->lock);

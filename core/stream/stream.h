@@ -14,7 +14,12 @@ typedef struct fv_stream {
     fv_node **nodes;            /* one for each step */
     fv_mailbox *inbox, *outbox; /* NULL without an `input` or an `output` step */
     fv_result_fn on_result;     /* set only before the start */
-    void *on_result_user;
+    fv_step_fn on_step;
+    void *on_result_user, *on_step_user;
+
+    /* The stream's thread's own. */
+    int64_t next_index;
+    bool writers_started;
 
     GMutex lock; /* guards the rest */
     GCond changed;
@@ -44,6 +49,7 @@ fv_stream *fv_stream_ref(fv_stream *stream);
 void fv_stream_unref(fv_stream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_stream, fv_stream_unref)
 
+FV_MUST_CHECK fv_status fv_stream_observe(fv_stream *stream, fv_step_fn callback, void *user);
 FV_MUST_CHECK fv_status fv_stream_start(fv_stream *stream);
 
 /* Neither waits. */

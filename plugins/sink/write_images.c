@@ -78,6 +78,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "write_images", .help = "Save the current image as a JPEG or PNG file",
-          .needs = FV_IMAGE, .flags = FV_OWN_THREAD, .state_size = sizeof(struct write_images),
-          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
-          .stop = stop);
+          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD,
+          .state_size = sizeof(struct write_images), .properties = FV_LIST(properties),
+          .check = check, .start = start, .process = process, .stop = stop);

@@ -55,6 +55,10 @@ typedef void (*fv_release_fn)(void *owner);
 /* "major.minor.patch" of the library that is running. */
 FV_API const char *fv_version(void);
 
+/* The path of something that is installed with Fovea, such as "pipelines". Release it with
+ * fv_free(). */
+FV_API char *fv_data_path(const char *name);
+
 /* Frees text that the library handed over as `char *`. */
 FV_API void fv_free(void *memory);
 

@@ -88,6 +88,24 @@ typedef void (*fv_result_fn)(const fv_packet *result, void *user);
 FV_API FV_MUST_CHECK fv_status fv_manager_on_result(fv_manager *manager, const char *stream,
                                                     fv_result_fn callback, void *user);
 
+/* A packet as one step left it. */
+typedef struct fv_step_report {
+    const char *step, *plugin;
+    size_t index; /* of the step, as in fv_manager_step_statistics() */
+    bool last;    /* no step reads from it */
+    bool called;  /* otherwise the packet only passed it by */
+    const fv_packet *packet;
+    /* Seconds on the monotonic clock: when the step before had finished with the packet, and when
+     * this one began and ended. A source's first two are the same. */
+    double arrived, began, ended;
+} fv_step_report;
+
+/* Calls `callback` after each step of each packet, on that step's thread and so from several at
+ * once. The stream waits for it. Set it before the start; with NULL, for every new stream. */
+typedef void (*fv_step_fn)(const fv_step_report *report, void *user);
+FV_API FV_MUST_CHECK fv_status fv_manager_on_step(fv_manager *manager, const char *stream,
+                                                  fv_step_fn callback, void *user);
+
 typedef enum fv_stream_state {
     FV_STREAM_NEW = 0,
     FV_STREAM_STARTING = 1,
@@ -116,6 +134,7 @@ typedef struct fv_step_statistics {
     double seconds; /* inside the plugin, waits included; for work on a GPU, just the asking */
     int32_t device; /* its GPU's number, or -1 on the CPU */
     int64_t uploads, uploaded_bytes, downloads, downloaded_bytes; /* to and from a GPU */
+    int64_t dropped; /* what it gave up, such as messages for a broker that was away */
 } fv_step_statistics;
 
 /* Set `struct_size` first. The second gives FV_END past the last step. */

@@ -34,6 +34,8 @@ typedef struct fv_candidate {
     fv_box box;
     float score;
     int32_t class_id;
+    const fv_keypoint *keypoints; /* need last only for the call */
+    size_t keypoint_count;
 } fv_candidate;
 
 /* Where a decoder sends its candidates. */

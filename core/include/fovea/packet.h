@@ -27,22 +27,68 @@ typedef struct fv_frame {
     const char *error;  /* why it failed, or NULL */
 } fv_frame;
 
+/* What is known of an object or of a whole frame: a class, or else a measurement. */
+typedef struct fv_attribute {
+    size_t struct_size;
+    const char *name;  /* such as "colour" or "speed" */
+    const char *label; /* NULL for a measurement */
+    int32_t class_id;  /* -1 if it has none */
+    float score;
+    double value; /* of a measurement */
+} fv_attribute;
+
+typedef struct fv_keypoint {
+    float x, y;
+    float score; /* NaN if the model gives none */
+} fv_keypoint;
+
 typedef struct fv_object {
     uint32_t id;     /* unique in the frame, the same on every branch, never 0 */
     uint32_t parent; /* the id of the object that it was found in, or 0 */
     const char *label;
     int32_t class_id; /* -1 if it has none */
     float score;
-    fv_box box;    /* in the source image's pixels */
-    int64_t track; /* 0 if it has none */
+    fv_box box;                   /* in the source image's pixels, as are its keypoints */
+    int64_t track;                /* 0 if it has none */
+    bool predicted;               /* no model saw it in this frame; a tracker expects it here */
+    const fv_keypoint *keypoints; /* set by fv_object_set_keypoints() alone */
+    size_t keypoint_count;
 } fv_object;
 
 typedef struct fv_event {
     size_t struct_size;
     const char *type;
-    const char *step; /* the name of the step that raised it, which core fills in */
-    const char *name; /* of the line, zone or rule; may be NULL */
+    const char *step;  /* the name of the step that raised it, which core fills in */
+    const char *name;  /* of the line, zone or rule; may be NULL */
+    int64_t track;     /* that it is about, or 0 */
+    const char *label; /* of the object that it is about; may be NULL */
+    const char *data;  /* whatever else there is to say, as a JSON object's text; may be NULL */
 } fv_event;
+
+typedef enum fv_shape_kind {
+    FV_SHAPE_LINE = 0,    /* through the points, and open */
+    FV_SHAPE_POLYGON = 1, /* closed */
+    FV_SHAPE_NOTE = 2,    /* just its caption, in a corner of the frame */
+} fv_shape_kind;
+
+/* Something for `draw` to show, which is no part of the results. */
+typedef struct fv_shape {
+    size_t struct_size;
+    fv_shape_kind kind;
+    const fv_point *points; /* in the source image's pixels */
+    size_t point_count;
+    const char *caption; /* may be NULL */
+    bool active;         /* something is happening at it */
+} fv_shape;
+
+/* A class for each pixel. */
+typedef struct fv_class_map {
+    size_t struct_size;
+    const fv_image *image; /* FV_GRAY8, whose levels are classes; it covers no padding */
+    fv_transform to_source;
+    const char *const *labels; /* by class; a class past them goes by its number */
+    size_t label_count;
+} fv_class_map;
 
 /* What a model made of one region of a frame. It is shared and never changes. */
 typedef struct fv_inference {
@@ -81,7 +127,8 @@ FV_API const fv_image *fv_packet_image(const fv_packet *packet, fv_transform *to
 FV_API const fv_image *fv_packet_step_image(const fv_packet *packet, const char *step,
                                             fv_transform *to_source);
 
-/* Makes `image` both the source image and the current one. Consumes it. */
+/* Makes `image` both the source image and the current one, and consumes it. The images that earlier
+ * steps left are dropped, so that what is hidden in this one stays hidden. */
 FV_API void fv_packet_set_source_image(fv_packet *packet, fv_image *image);
 
 /* Replaces the current image, and consumes `image`. `to_previous` maps its coordinates to those of
@@ -109,6 +156,28 @@ FV_API fv_object *fv_packet_add_object(fv_packet *packet, const char *label);
 /* Gives one of a packet's objects a copy of `label`. */
 FV_API void fv_object_set_label(fv_object *object, const char *label);
 
+/* Copies them. */
+FV_API void fv_object_set_keypoints(fv_object *object, const fv_keypoint *keypoints, size_t count);
+
+/* An object's attributes, by index or by name; NULL if there is none. */
+FV_API const fv_attribute *fv_object_attribute(const fv_object *object, size_t index);
+FV_API const fv_attribute *fv_object_find_attribute(const fv_object *object, const char *name);
+
+/* Adds a copy, in place of any of the same name. */
+FV_API FV_MUST_CHECK fv_status fv_object_set_attribute(fv_object *object,
+                                                       const fv_attribute *attribute);
+
+/* What classifiers made of the whole frame, each one's best first. Adding copies. */
+FV_API const fv_attribute *fv_packet_class(const fv_packet *packet, size_t index);
+FV_API FV_MUST_CHECK fv_status fv_packet_add_class(fv_packet *packet, const fv_attribute *found);
+
+/* NULL if it has none. Setting shares the image, and copies the rest. */
+FV_API const fv_class_map *fv_packet_class_map(const fv_packet *packet);
+FV_API FV_MUST_CHECK fv_status fv_packet_set_class_map(fv_packet *packet, const fv_class_map *map);
+
+FV_API const fv_shape *fv_packet_shape(const fv_packet *packet, size_t index);
+FV_API FV_MUST_CHECK fv_status fv_packet_add_shape(fv_packet *packet, const fv_shape *shape);
+
 FV_API size_t fv_packet_event_count(const fv_packet *packet);
 FV_API const fv_event *fv_packet_event(const fv_packet *packet, size_t index);
 
@@ -120,6 +189,7 @@ FV_API const fv_inference *fv_packet_inference(const fv_packet *packet, size_t i
 
 /* Consumes `inference`. */
 FV_API void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference);
+FV_API void fv_packet_remove_inference(fv_packet *packet, size_t index);
 
 FV_END_DECLS
 

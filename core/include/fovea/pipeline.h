@@ -11,13 +11,14 @@ typedef struct fv_pipeline fv_pipeline;
 
 typedef struct fv_load_options {
     size_t struct_size;
-    const char *const *settings; /* "param=value" texts, ending in NULL */
+    const char *const *settings; /* "param=value" or "step.property=value", ending in NULL */
     const char *const *inputs;   /* values for the param `input`, a stream each, ending in NULL */
     const char *device;          /* "auto", "cpu" or "cuda:N", instead of the file's choice */
     bool check_only; /* params with no value are let pass, and the result cannot be run */
 } fv_load_options;
 
-/* `options` may be NULL. On FV_INVALID, fv_error_message() has every problem, one a line, as
+/* `path` may also be the name of a bundled pipeline, such as "pedestrian".
+ * `options` may be NULL. On FV_INVALID, fv_error_message() has every problem, one a line, as
  * "file:line:column: error: what is wrong; what would work". */
 FV_API FV_MUST_CHECK fv_status fv_pipeline_load_file(const char *path,
                                                      const fv_load_options *options,
@@ -35,6 +36,11 @@ FV_API size_t fv_pipeline_stream_count(const fv_pipeline *pipeline);
 
 /* NULL past the end. */
 FV_API const char *fv_pipeline_stream_name(const fv_pipeline *pipeline, size_t index);
+
+/* The plugin of a stream's step, and unless `name` is NULL the step's name. NULL past the end. The
+ * source comes first, and each step after those that it reads from. */
+FV_API const struct fv_plugin *fv_pipeline_step(const fv_pipeline *pipeline, size_t stream,
+                                                size_t step, const char **name);
 
 /* Whether a step writes to the path "-". */
 FV_API bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline);

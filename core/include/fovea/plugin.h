@@ -35,6 +35,7 @@ enum {
     FV_ANY_PLACE = 1 << 5,    /* a source when it comes first, and an ordinary step elsewhere */
     FV_ON_DEVICE = 1 << 6, /* can work on a GPU; core first moves the current image to its queue */
     FV_WRITES_LINES = 1 << 7, /* whole ones at a time, so that several may share standard output */
+    FV_SINK = 1 << 8,         /* it only sends things out, so a run for measuring leaves it out */
 };
 
 /* One step of one stream, while it runs. */
@@ -69,6 +70,9 @@ typedef struct fv_plugin {
 
     /* Releases everything. Called whenever `start` was, even if that failed. */
     void (*stop)(fv_node *node, void *state);
+
+    /* The property that a lone value stands for, as `every: 3` does for `every: {frames: 3}`. */
+    const char *main_property;
 } fv_plugin;
 
 FV_API const char *fv_node_name(const fv_node *node);
@@ -99,6 +103,13 @@ FV_API void fv_node_set_live(fv_node *node);
 
 /* For a source: about how many frames there will be, for showing progress. */
 FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
+
+/* For the `start` of an FV_PARALLEL plugin: this step must get one packet at a time after all. */
+FV_API void fv_node_set_serial(fv_node *node);
+
+/* Counts what the step had to give up, such as messages for a broker that is away. From any thread.
+ */
+FV_API void fv_node_count_dropped(fv_node *node, int64_t count);
 
 /* For a source's `start`: a file that it found by itself and will read, so that no output of the
  * pipeline replaces it. */

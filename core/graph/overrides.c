@@ -1,0 +1,98 @@
+#include "graph/overrides.h"
+
+#include "base/document.h"
+
+#include <string.h>
+
+enum {
+    MAX_KEYS = 3, /* as in infer.input.color */
+};
+
+struct override {
+    GStrv keys; /* the first is the step */
+    const fv_value *value;
+    bool used;
+};
+
+struct fv_overrides {
+    fv_report *report;
+    GArray *list;
+    GPtrArray *steps; /* the names that were on offer */
+};
+
+static void clear_override(void *data)
+{
+    g_strfreev(((struct override *)data)->keys);
+}
+
+fv_overrides *fv_overrides_new(fv_report *report)
+{
+    fv_overrides *overrides = g_new(fv_overrides, 1);
+    *overrides = (fv_overrides){report, g_array_new(FALSE, FALSE, sizeof(struct override)),
+                                g_ptr_array_new()};
+    g_array_set_clear_func(overrides->list, clear_override);
+    return overrides;
+}
+
+void fv_overrides_free(fv_overrides *overrides)
+{
+    g_array_unref(overrides->list);
+    g_ptr_array_unref(overrides->steps);
+    g_free(overrides);
+}
+
+void fv_overrides_add(fv_overrides *overrides, const char *target, const char *text)
+{
+    fv_arena *arena = overrides->report->arena;
+    const fv_value origin = {.place.file =
+                                 fv_arena_take(arena, g_strconcat("--set ", target, NULL))};
+    /* A path may start with a bracket too, but hardly ends with one. */
+    const bool has_items = g_regex_match_simple("^(\\[.*\\]|\\{.*: .*\\})$", text, G_REGEX_RAW, 0);
+    fv_value *plain = fv_value_new_text(arena, &origin, fv_arena_take(arena, g_strdup(text)));
+    plain->expanded = true;
+    const fv_value *value =
+        has_items ? fv_document_parse(overrides->report, text, strlen(text), &origin) : plain;
+    if (value)
+        g_array_prepend_vals(overrides->list,
+                             &(struct override){g_strsplit(target, ".", MAX_KEYS), value, false},
+                             1);
+}
+
+static const fv_value *put(fv_arena *arena, const fv_value *map, char *const *keys,
+                           const fv_value *value)
+{
+    if (!*keys)
+        return value;
+    fv_value *change = fv_value_new(arena, FV_VALUE_MAP, map ? map : value, 1);
+    change->keys[0] = fv_value_new_text(arena, value, fv_arena_take(arena, g_strdup(*keys)));
+    change->items[0] = put(arena, fv_value_get(map, *keys), keys + 1, value);
+    return fv_value_overlay(arena, map, change);
+}
+
+const fv_value *fv_overrides_apply(fv_overrides *overrides, const char *plugin, const char *name,
+                                   const fv_value *settings)
+{
+    const char *known_as = name ? name : plugin;
+    if (overrides->list->len &&
+        !g_ptr_array_find_with_equal_func(overrides->steps, known_as, g_str_equal, NULL))
+        g_ptr_array_add(overrides->steps, (char *)known_as);
+    for (guint i = 0; i < overrides->list->len; i++) {
+        struct override *one = &g_array_index(overrides->list, struct override, i);
+        if (strcmp(one->keys[0], plugin) != 0 && strcmp(one->keys[0], known_as) != 0)
+            continue;
+        one->used = true;
+        settings = put(overrides->report->arena, settings, one->keys + 1, one->value);
+    }
+    return settings;
+}
+
+void fv_overrides_check_used(const fv_overrides *overrides)
+{
+    for (guint i = 0; i < overrides->list->len; i++) {
+        const struct override *one = &g_array_index(overrides->list, struct override, i);
+        if (!one->used)
+            fv_report_error(overrides->report, one->value->place, "the file has no step '%s'; %s",
+                            one->keys[0],
+                            fv_report_suggest(overrides->report, one->keys[0], overrides->steps));
+    }
+}
