@@ -17,3 +17,6 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h REQUIRED
           PATHS ${FOVEA_ONNXRUNTIME_ROOT}/include
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED PATHS ${FOVEA_ONNXRUNTIME_ROOT}/lib)
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ONNXRUNTIME_LIBRARY} OUTPUT_VARIABLE headers
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" ONNXRUNTIME_SONAME "${headers}")

@@ -1,14 +1,16 @@
 file(GLOB sources CONFIGURE_DEPENDS
      base/*.c data/*.c kernels/*.c picture/*.c model/*.c graph/*.c stream/*.c harness/*.c)
 
+file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+
 # An object library, so that unit tests can reach what the shared library hides.
 add_library(fovea_core OBJECT ${sources})
 target_include_directories(fovea_core PUBLIC include .)
 target_include_directories(fovea_core SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_compile_definitions(fovea_core PRIVATE
-  FOVEA_DATA_FROM_LIBRARY="../share/fovea"
+  FOVEA_DATA_FROM_LIBRARY="${data_from_library}/fovea"
   FOVEA_VERSION="${PROJECT_VERSION}"
-  FOVEA_ONNXRUNTIME_LIBRARY="${ONNXRUNTIME_LIBRARY}"
+  FOVEA_ONNXRUNTIME_SONAME="${ONNXRUNTIME_SONAME}"
   FV_MODULE_VISIBILITY="hidden")
 target_link_libraries(fovea_core PUBLIC
   fovea_kernels PkgConfig::GLIB PkgConfig::GSTREAMER PkgConfig::CODECS PkgConfig::JPEG
@@ -16,8 +18,11 @@ target_link_libraries(fovea_core PUBLIC
 
 add_library(fovea SHARED)
 target_link_libraries(fovea PRIVATE fovea_core)
-target_include_directories(fovea PUBLIC include)
-set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+add_library(Fovea::fovea ALIAS fovea)
+target_include_directories(fovea PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_options(fovea PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c cli/*/*.c)
 add_executable(fovea_command ${command_sources})
@@ -25,7 +30,7 @@ target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB PkgConfig::JAN
 target_include_directories(fovea_command PRIVATE cli)
 set_target_properties(fovea_command PROPERTIES OUTPUT_NAME fovea)
 
-# The library finds its bundled cards relative to itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/fovea)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/pipelines ${PROJECT_BINARY_DIR}/share/fovea/pipelines
-     SYMBOLIC)
+file(GLOB server CONFIGURE_DEPENDS serve/CMakeLists.txt)
+if(server)
+  add_subdirectory(serve)
+endif()

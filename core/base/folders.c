@@ -1,26 +1,36 @@
 #include "base/folders.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
-static char *beside_library(const char *path)
+static char library_folder[PATH_MAX];
+
+/* At load, as the loader's path may be relative to a working folder that later changes. Links are
+ * followed, as /lib is often one, and there is no /share beside it. */
+__attribute__((constructor)) static void find_library_folder(void)
 {
     Dl_info library = {0};
-    dladdr((void *)fv_module_folder, &library);
-    g_autofree char *folder = g_path_get_dirname(library.dli_fname ? library.dli_fname : ".");
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    return g_canonicalize_filename(path, absolute);
+    if (dladdr(library_folder, &library) && realpath(library.dli_fname, library_folder))
+        *strrchr(library_folder, '/') = '\0';
 }
 
 char *fv_module_folder(void)
 {
-    return beside_library("fovea");
+    return g_build_filename(library_folder, "fovea", NULL);
 }
 
 char *fv_data_path(const char *name)
 {
-    g_autofree char *path = g_build_filename(FOVEA_DATA_FROM_LIBRARY, name, NULL);
-    return beside_library(path);
+    /* The build tree's library is in lib/, however deep the installed one is. */
+    g_autofree char *folder = g_build_filename(library_folder, "../share/fovea", NULL);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        g_free(folder);
+        folder = g_build_filename(library_folder, FOVEA_DATA_FROM_LIBRARY, NULL);
+    }
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_canonicalize_filename(path, NULL);
 }
 
 char *fv_weights_cache(void)

@@ -1,5 +1,7 @@
 #include "model/runtime.h"
 
+#include "base/folders.h"
+
 #include <dlfcn.h>
 
 /* That of ONNX Runtime 1.20, whatever the headers that Fovea was built with. */
@@ -24,19 +26,21 @@ static void on_log(void *user G_GNUC_UNUSED, OrtLoggingLevel level G_GNUC_UNUSED
     fv_log(FV_LOG_DEBUG, "ONNX Runtime: %s", message);
 }
 
-static const char *library_path(void)
+/* The user's, else the one that came with Fovea, else the system's. */
+static char *library_path(void)
 {
     const char *chosen = g_getenv("FOVEA_ONNXRUNTIME");
     if (chosen && *chosen)
-        return chosen;
-    return g_file_test(FOVEA_ONNXRUNTIME_LIBRARY, G_FILE_TEST_EXISTS) ? FOVEA_ONNXRUNTIME_LIBRARY
-                                                                      : "libonnxruntime.so.1";
+        return g_strdup(chosen);
+    g_autofree char *modules = fv_module_folder();
+    g_autofree char *own = g_build_filename(modules, "onnxruntime", FOVEA_ONNXRUNTIME_SONAME, NULL);
+    return g_strdup(g_file_test(own, G_FILE_TEST_EXISTS) ? own : FOVEA_ONNXRUNTIME_SONAME);
 }
 
 static fv_status open_library(void)
 {
     const char *mend = "set FOVEA_ONNXRUNTIME to a libonnxruntime.so of version 1.20 or later";
-    const char *path = library_path();
+    g_autofree char *path = library_path();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const OrtApiBase *(*get_base)(void) = library ? dlsym(library, "OrtGetApiBase") : NULL;
     if (!get_base)
