@@ -1,0 +1,52 @@
+"""Vision pipelines from a YAML file, on the CPU or an NVIDIA GPU.
+
+for result in fovea.run("pedestrian", input="clip.mp4"):
+    print(result.frame, [found.box for found in result.objects])
+"""
+
+from ._errors import BadDataError, EndOfStream, Error, FailedError, InvalidError, Timeout
+from ._image import Format, Image
+from ._library import version as _version
+from ._manager import Manager, Ticket
+from ._pipeline import Pipeline, PipelineSource
+from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Object, Shape
+from ._result import Result
+from ._run import Run, run
+from ._sending import Sendable
+from ._statistics import Statistics, StepStatistics
+
+__version__ = _version()
+
+__all__ = [
+    "BadDataError",
+    "Box",
+    "ClassMap",
+    "Classification",
+    "EndOfStream",
+    "Error",
+    "Event",
+    "FailedError",
+    "Format",
+    "Image",
+    "Inference",
+    "InvalidError",
+    "Keypoint",
+    "Manager",
+    "Object",
+    "Pipeline",
+    "PipelineSource",
+    "Result",
+    "Run",
+    "Sendable",
+    "Shape",
+    "Statistics",
+    "StepStatistics",
+    "Ticket",
+    "Timeout",
+    "run",
+]
+
+# Tracebacks and pickles then use the public names, which outlast the files.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type) and issubclass(_public, Error):
+        _public.__module__ = __name__

@@ -1,0 +1,19 @@
+"""The `fovea` command of a wheel, and `python -m fovea`."""
+
+import os
+import signal
+import sys
+
+from ._library import PREFIX
+
+
+def main() -> None:
+    # Python ignores these, and the command would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    command = str(PREFIX / "bin" / "fovea")
+    os.execv(command, [command, *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+"""Streams by name: loading, starting, sending, receiving and stopping."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from . import _structs as s
+from ._errors import EndOfStream, FailedError, Timeout
+from ._library import Handle, c, check, encode, logger, wait_for
+from ._pipeline import Pipeline, PipelineSource
+from ._result import Result
+from ._sending import Input, Sendable
+from ._statistics import Statistics, read_statistics
+
+_CLOSE_SECONDS = 10.0
+
+
+class Ticket:
+    """The claim on one send's result, which `Manager.receive` never takes."""
+
+    def __init__(self, handle: Handle) -> None:
+        """Private: tickets come from `Manager.submit`."""
+        self._handle = handle
+        self._result: Result | None = None
+
+    def result(self, timeout: float | None = None) -> Result:
+        """Waits for it. A corrupt picture gives a result with an `error`.
+
+        Raises EndOfStream or FailedError if the stream stopped or failed first. It may be asked
+        for again, by one thread at a time.
+        """
+        if self._result is None:
+            packet = Handle(c.fv_packet_free)
+            check(wait_for(lambda left: c.fv_ticket_wait(self._handle, left, packet), timeout))
+            self._result = Result(packet)
+        return self._result
+
+
+class Manager:
+    """Runs streams side by side, sharing their models. Every method is safe from any thread.
+
+    Where `stream` may be None, that means all of them. Timeouts are seconds, and None is no limit.
+    """
+
+    def __init__(self) -> None:
+        # Freed only with this object, so no call on another thread can overlap that.
+        self._handle = Handle(c.fv_manager_free, c.fv_manager_new())
+        self._names: dict[str, None] = {}
+        self._lock = threading.RLock()  # held while streams come and go, but never in a wait
+        _managers.add(self)
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        with self._lock:
+            return tuple(self._names)
+
+    def load(self, source: PipelineSource, /, **options: Any) -> tuple[str, ...]:
+        """Adds the streams of `Pipeline(source, **options)`, and returns their names."""
+        pipeline = Pipeline(source, **options)
+        self.add(pipeline)
+        return pipeline.streams
+
+    def add(self, pipeline: Pipeline, stream: str | None = None) -> None:
+        """Adds one of a pipeline's streams, or all of them or none, without starting them."""
+        with self._lock:
+            check(c.fv_manager_add(self._handle, pipeline._handle, _name(stream)))
+            self._names.update(dict.fromkeys(pipeline.streams if stream is None else [stream]))
+
+    def start(self, stream: str | None = None) -> None:
+        """Returns at once. A stream runs once; to run it again, remove it and add it anew."""
+        check(c.fv_manager_start(self._handle, _name(stream)))
+
+    def wait(self, stream: str | None = None, timeout: float | None = None) -> None:
+        """Until the streams have ended and their outputs are complete, as do the next three.
+
+        Raises FailedError if one failed. A stream whose results no one reads comes to wait too.
+        """
+        self._finish(c.fv_manager_wait, stream, timeout)
+
+    def drain(self, stream: str | None = None, timeout: float | None = None) -> None:
+        """Ends the sources, so that the frames already read or sent are the last."""
+        self._finish(c.fv_manager_drain, stream, timeout)
+
+    def stop(self, stream: str | None = None, timeout: float | None = None) -> None:
+        """Ends the sources, and abandons the frames on their way."""
+        self._finish(c.fv_manager_stop, stream, timeout)
+
+    def remove(self, stream: str | None = None, timeout: float | None = None) -> None:
+        """Stops the streams and frees their names, whatever it raises."""
+        try:
+            self.stop(stream, timeout)
+        finally:
+            self._forget(stream)
+
+    def close(self) -> None:
+        """Removes every stream, leaving behind any that is stuck. Failures go only to the log."""
+        self._stop_all()
+        self._forget(None)
+
+    def send(
+        self,
+        stream: str,
+        data: Sendable,
+        *,
+        format: Literal["bgr", "rgb"] = "bgr",
+        source: str | os.PathLike[str] | None = None,
+        time: float | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Feeds a stream that starts with `input`, waiting while its queue is full.
+
+        data: it is copied, so its memory may be used again at once. An Image is shared instead.
+        format: the order of the channels, if it is an array of pixels.
+        source, time: they come back in the result. A time makes it a frame of a video.
+        """
+        self._send(stream, Input(data, format, source, time), timeout, None)
+
+    def submit(
+        self,
+        stream: str,
+        data: Sendable,
+        *,
+        format: Literal["bgr", "rgb"] = "bgr",
+        source: str | os.PathLike[str] | None = None,
+        time: float | None = None,
+        timeout: float | None = None,
+    ) -> Ticket:
+        """As `send`, with a ticket that ties the result to this call."""
+        ticket = Handle(c.fv_ticket_free)
+        self._send(stream, Input(data, format, source, time), timeout, ticket)
+        return Ticket(ticket)
+
+    def receive(self, stream: str, timeout: float | None = None) -> Result:
+        """The next result. After the last: EndOfStream, or FailedError if the stream failed."""
+        name, packet = encode(stream), Handle(c.fv_packet_free)
+        status = wait_for(
+            lambda left: c.fv_manager_receive(self._handle, name, left, packet), timeout
+        )
+        if status == s.FV_END:
+            raise EndOfStream(f"stream '{stream}' has no more results")
+        check(status)
+        return Result(packet)
+
+    def results(self, stream: str) -> Iterator[Result]:
+        """Receives until the stream ends. Leaving the loop leaves the stream running."""
+        with contextlib.suppress(EndOfStream):
+            while True:
+                yield self.receive(stream)
+
+    def statistics(self, stream: str) -> Statistics:
+        with self._lock:
+            return read_statistics(self._handle, encode(stream))
+
+    def __enter__(self) -> Manager:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def _stop_all(self) -> None:
+        try:
+            with contextlib.suppress(FailedError):
+                self.stop(timeout=_CLOSE_SECONDS)
+        except Timeout as error:
+            logger.warning("%s, and is left behind", error)
+
+    def _forget(self, stream: str | None) -> None:
+        with self._lock:
+            c.fv_manager_remove(self._handle, _name(stream), 0)
+            self._names = {name: None for name in self._names if stream not in (name, None)}
+
+    def _finish(self, call: Callable[..., int], stream: str | None, timeout: float | None) -> None:
+        name = _name(stream)
+        check(wait_for(lambda left: call(self._handle, name, left), timeout))
+
+    def _send(self, stream: str, sent: Input, timeout: float | None, ticket: Handle | None) -> None:
+        name = encode(stream)
+        check(
+            wait_for(
+                lambda left: c.fv_manager_send(self._handle, name, sent.struct, left, ticket),
+                timeout,
+            )
+        )
+
+
+def _name(stream: str | None) -> bytes | None:
+    return None if stream is None else encode(stream)
+
+
+_managers: weakref.WeakSet[Manager] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Finishes the outputs of streams that are still running."""
+    for manager in list(_managers):
+        manager.close()
+
+
+def _disown_all() -> None:
+    """A forked child has none of the streams' threads, and would wait for them in vain."""
+    for manager in _managers:
+        manager._handle.value = c.fv_manager_new()
+        manager._names, manager._lock = {}, threading.RLock()
+
+
+os.register_at_fork(after_in_child=_disown_all)

@@ -1,0 +1,129 @@
+"""Reading and checking a pipeline, with Python's values as its params."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from ctypes import Array, c_char_p
+from typing import Any
+
+import numpy as np
+
+from . import _structs as s
+from ._errors import InvalidError
+from ._library import Handle, c, check, encode, share_symbols, take_text
+
+PathLike = str | os.PathLike[str]
+# A bundled pipeline's name, a file's path, a file's text, or its content as a dict.
+PipelineSource = PathLike | Mapping[str, Any]
+Inputs = PathLike | Iterable[PathLike] | None
+
+
+class Pipeline:
+    """Checked streams, which any number of managers may run. Nothing is opened until then."""
+
+    def __init__(
+        self,
+        source: PipelineSource,
+        /,
+        *,
+        input: Inputs = None,
+        device: str | None = None,
+        settings: Mapping[str, object] | None = None,
+        capture: bool = False,
+        **params: object,
+    ) -> None:
+        """Raises InvalidError with every mistake.
+
+        input: the param `input`; several values make a stream each.
+        device: "auto", "cpu" or "cuda:N", instead of the file's choice.
+        settings: what `--set` takes, such as {"boxes.iou": 0.6}, and so also a param whose name is
+            one of these keywords.
+        capture: every stream gives results, `output` step or not, and none prints them.
+        """
+        chosen = {**(settings or {}), **params}
+        options = s.fv_load_options(
+            settings=_texts(f"{name}={_spell(name, value)}" for name, value in chosen.items()),
+            inputs=_texts(_listed(input)),
+            device=None if device is None else encode(device),
+        )
+        try:
+            self._handle = _load(source, options)
+        except InvalidError as error:
+            if "undefined symbol: fv_" not in str(error):
+                raise
+            share_symbols()
+            self._handle = _load(source, options)
+        if capture:
+            check(c.fv_pipeline_capture_results(self._handle))
+        self.streams: tuple[str, ...] = tuple(
+            os.fsdecode(c.fv_pipeline_stream_name(self._handle, index))
+            for index in range(c.fv_pipeline_stream_count(self._handle))
+        )
+
+    def to_dot(self) -> str:
+        """The graph in Graphviz's language."""
+        return take_text(c.fv_pipeline_to_dot(self._handle))
+
+    def __repr__(self) -> str:
+        return f"<fovea.Pipeline streams={list(self.streams)}>"
+
+
+def _load(source: PipelineSource, options: s.fv_load_options) -> Handle:
+    handle = Handle(c.fv_pipeline_unref)
+    if isinstance(source, Mapping):
+        source = _to_yaml(source) + "\n"
+    if isinstance(source, str) and re.search(r"\n|streams[\"']?\s*:", source):
+        check(c.fv_pipeline_load_text(encode(source), options, handle))
+    else:
+        check(c.fv_pipeline_load_file(encode(source), options, handle))
+    return handle
+
+
+def _texts(texts: Iterable[PathLike]) -> Array[c_char_p]:
+    encoded = [encode(text) for text in texts]
+    return (c_char_p * (len(encoded) + 1))(*encoded, None)
+
+
+def _listed(inputs: Inputs) -> list[PathLike]:
+    if inputs is None:
+        return []
+    if isinstance(inputs, str | os.PathLike):
+        return [inputs]
+    if isinstance(inputs, bytes | Mapping | np.ndarray) or not isinstance(inputs, Iterable):
+        raise TypeError(
+            f"`input` takes paths and addresses, not {type(inputs).__name__}; a camera is "
+            "'/dev/video0', and pictures in memory go to Manager.send()"
+        )
+    listed = list(inputs)
+    if not listed:
+        raise InvalidError("`input` is empty; give at least one path or address")
+    return listed
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    raise TypeError(f"a pipeline holds text, numbers, lists and maps, not {type(value).__name__}")
+
+
+def _to_yaml(value: object) -> str:
+    return json.dumps(value, default=_plain, ensure_ascii=False)
+
+
+def _spell(name: str, value: object) -> str:
+    """A value as it would be typed after `--set name=`."""
+    if value is None:
+        return ""
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    try:
+        return _to_yaml(value)
+    except TypeError as error:
+        raise TypeError(f"'{name}': {error}") from None

@@ -1,0 +1,94 @@
+"""The parts of a result, as plain values. Coordinates are in the source image's pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Box(NamedTuple):
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
+    @property
+    def height(self) -> float:
+        return self.y1 - self.y0
+
+
+class Keypoint(NamedTuple):
+    x: float
+    y: float
+    score: float | None  # None if the model gives none
+
+
+@dataclass(frozen=True, slots=True)
+class Classification:
+    """A classifier's answer for an object or for a whole frame."""
+
+    name: str | None  # of the question, such as "colour"
+    label: str | None
+    class_id: int | None
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Object:
+    id: int  # unique in the frame
+    label: str
+    class_id: int | None
+    score: float
+    box: Box
+    track: int | None
+    predicted: bool  # no model saw it in this frame; a tracker expects it here
+    attributes: Mapping[str, Classification | float]  # a number is a measurement
+    keypoints: list[Keypoint]
+    children: list[Object]  # what was found within it
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    type: str
+    step: str | None
+    name: str | None  # of the line, zone or rule
+    track: int | None
+    label: str | None
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """What a step asks `draw` to show, such as a counting line."""
+
+    kind: Literal["line", "polygon", "note"]
+    points: list[tuple[float, float]]
+    caption: str | None
+    active: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ClassMap:
+    classes: NDArray[np.uint8]  # [height, width], at the model's own size
+    labels: list[str]  # by class
+    to_source: NDArray[np.float64]  # 3x3, applied to the column (x, y, 1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Inference:
+    """The raw outputs of a model for one region of a frame."""
+
+    model: str | None  # None for tensors that were sent
+    tensors: Mapping[str, NDArray[Any]]  # in the model's order; with no name, by position
+    input_width: int
+    input_height: int
+    to_source: NDArray[np.float64]  # from the model's input
+    parent: int | None  # the id of the object whose crop it was

@@ -1,0 +1,75 @@
+"""Python's pictures, arrays and tensors as the library's input."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _structs as s
+from ._errors import InvalidError
+from ._image import Image
+from ._library import encode
+
+Tensors = Mapping[str, NDArray[Any]] | Sequence[NDArray[Any]]
+# A picture's file, an image, an array of pixels, or tensors by name or by position.
+Sendable = bytes | bytearray | memoryview | Image | NDArray[np.uint8] | Tensors
+
+
+class Input:
+    """An `fv_input`, with whatever it points into."""
+
+    def __init__(
+        self,
+        data: Sendable,
+        format: Literal["bgr", "rgb"],
+        source: str | os.PathLike[str] | None,
+        time: float | None,
+    ) -> None:
+        self.struct = s.fv_input(
+            source=None if source is None else encode(source),
+            has_time=time is not None,
+            time=time or 0,
+        )
+        self._borrowed: list[object] = []
+        if isinstance(data, np.ndarray):
+            data = Image.from_array(data, format)
+        if isinstance(data, Image):
+            self._borrowed.append(data)
+            self.struct.image = data._handle.value
+        elif isinstance(data, bytes | bytearray | memoryview):
+            picture = np.frombuffer(data, np.uint8)
+            self.struct.bytes, self.struct.byte_count = self._lend(picture), picture.size
+        elif isinstance(data, Mapping):
+            self._set_tensors([self._tensor(name, array) for name, array in data.items()])
+        elif isinstance(data, list | tuple):
+            self._set_tensors([self._tensor(None, array) for array in data])
+        else:
+            raise TypeError(
+                f"cannot send {type(data).__name__}; send a picture's bytes, as from "
+                "Path.read_bytes(), an array of pixels, an Image, or a dict or list of tensors"
+            )
+
+    def _lend(self, array: NDArray[Any]) -> int:
+        self._borrowed.append(array)
+        return array.ctypes.data
+
+    def _set_tensors(self, tensors: list[s.fv_tensor]) -> None:
+        self.struct.tensors = (s.fv_tensor * len(tensors))(*tensors)
+        self.struct.tensor_count = len(tensors)
+
+    def _tensor(self, name: str | None, given: NDArray[Any]) -> s.fv_tensor:
+        array = np.asarray(given)
+        if array.dtype.name not in s.DTYPES or array.ndim > s.FV_MAX_RANK:
+            raise InvalidError(
+                f"a tensor cannot be {array.dtype.name} {list(array.shape)}; give it at most "
+                f"{s.FV_MAX_RANK} axes, and one of the types {', '.join(s.DTYPES)}"
+            )
+        return s.fv_tensor(
+            name=None if name is None else encode(name),
+            dtype=s.DTYPES.index(array.dtype.name),
+            rank=array.ndim,
+            shape=array.shape,
+            data=self._lend(np.ascontiguousarray(array, array.dtype.newbyteorder("="))),
+        )

@@ -1,0 +1,60 @@
+"""What a stream and its steps have done so far."""
+
+import itertools
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from . import _structs as s
+from ._library import Handle, c, check, decode
+
+
+@dataclass(frozen=True, slots=True)
+class StepStatistics:
+    name: str
+    device: str  # "cpu" or "cuda:N"
+    calls: int
+    seconds: float  # inside the plugin, waits included
+    uploads: int
+    uploaded_bytes: int
+    downloads: int
+    downloaded_bytes: int
+    dropped: int  # what it gave up, such as messages for a broker that was away
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    state: Literal["new", "starting", "running", "finished", "failed"]
+    frames: int  # that went all the way, skipped and failed ones too
+    skipped: int
+    failed: int
+    dropped: int  # at a live source
+    expected_frames: int | None
+    objects: int
+    seconds: float
+    takes_input: bool
+    gives_results: bool
+    steps: list[StepStatistics]
+
+    @property
+    def frames_per_second(self) -> float:
+        return self.frames / self.seconds if self.seconds else 0.0
+
+
+def _values(record: Any, struct: s.Sized, **special: object) -> dict[str, Any]:
+    names = (field.name for field in fields(record))
+    return {name: special[name] if name in special else getattr(struct, name) for name in names}
+
+
+def read_statistics(manager: Handle, stream: bytes) -> Statistics:
+    """The steps' names are borrowed, so the stream must not be removed meanwhile."""
+    whole, step, steps = s.fv_stream_statistics(), s.fv_step_statistics(), []
+    check(c.fv_manager_statistics(manager, stream, whole))
+    for index in itertools.count():
+        if c.fv_manager_step_statistics(manager, stream, index, step) != s.FV_OK:
+            break
+        device = "cpu" if step.device < 0 else f"cuda:{step.device}"
+        values = _values(StepStatistics, step, name=decode(step.name), device=device)
+        steps.append(StepStatistics(**values))
+    state, expected = s.STREAM_STATES[whole.state], whole.expected_frames or None
+    values = _values(Statistics, whole, state=state, expected_frames=expected, steps=steps)
+    return Statistics(**values)
