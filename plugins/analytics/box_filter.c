@@ -1,0 +1,92 @@
+#include "analytics/box_filter.h"
+
+#include <math.h>
+
+/* The paper's deviations, as fractions of the box's size, for one tick of a 30 Hz video. */
+static const double ticks_a_second = 30;
+#define value_noise 0.05
+#define rate_noise 0.00625
+#define measurement_noise 0.05
+
+enum {
+    CENTER_X,
+    CENTER_Y,
+    WIDTH,
+    HEIGHT,
+    AXES
+};
+
+static double square(double value)
+{
+    return value * value;
+}
+
+static double measure(fv_box box, int axis)
+{
+    const double low = axis % 2 ? box.y0 : box.x0, high = axis % 2 ? box.y1 : box.x1;
+    return axis < WIDTH ? (low + high) / 2 : high - low;
+}
+
+struct box_filter box_filter_new(fv_box box)
+{
+    struct box_filter self;
+    for (int i = 0; i < AXES; i++) {
+        const double size = measure(box, WIDTH + i % 2);
+        self.axes[i] = (struct box_axis){.value = measure(box, i),
+                                         .value_variance = square(2 * value_noise * size),
+                                         .rate_variance = square(10 * rate_noise * size)};
+    }
+    return self;
+}
+
+/* A box that goes unseen while it shrinks must not vanish. */
+static double predict_size(const struct box_axis *axis, double ticks)
+{
+    return fmax(axis->value + axis->rate * fmin(ticks, 1e9), axis->value / 2);
+}
+
+fv_box box_filter_predict(const struct box_filter *self, double seconds)
+{
+    const double ticks = seconds * ticks_a_second;
+    const struct box_axis *axes = self->axes;
+    const double x = axes[CENTER_X].value + axes[CENTER_X].rate * ticks;
+    const double y = axes[CENTER_Y].value + axes[CENTER_Y].rate * ticks;
+    const double width = predict_size(&axes[WIDTH], ticks);
+    const double height = predict_size(&axes[HEIGHT], ticks);
+    return (fv_box){x - width / 2, y - height / 2, x + width / 2, y + height / 2};
+}
+
+/* The same as that many predictions of one tick each. */
+static void advance(struct box_axis *axis, double ticks, double size)
+{
+    const double drift = square(rate_noise * size) * ticks, earlier = fmax(0, ticks - 1);
+    axis->value += axis->rate * ticks;
+    axis->value_variance += ticks * (2 * axis->covariance + ticks * axis->rate_variance) +
+                            square(value_noise * size) * ticks +
+                            drift * earlier * (2 * ticks - 1) / 6;
+    axis->covariance += ticks * axis->rate_variance + drift * earlier / 2;
+    axis->rate_variance += drift;
+}
+
+static void correct(struct box_axis *axis, double seen, double variance)
+{
+    const double total = axis->value_variance + variance, surprise = seen - axis->value;
+    axis->value += axis->value_variance / total * surprise;
+    axis->rate += axis->covariance / total * surprise;
+    axis->rate_variance -= square(axis->covariance) / total;
+    axis->covariance *= variance / total;
+    axis->value_variance *= variance / total;
+}
+
+void box_filter_update(struct box_filter *self, double seconds, fv_box box, double score)
+{
+    const double sizes[] = {self->axes[WIDTH].value, self->axes[HEIGHT].value};
+    for (int i = 0; i < AXES; i++) {
+        struct box_axis *axis = &self->axes[i];
+        advance(axis, seconds * ticks_a_second, sizes[i % 2]);
+        correct(axis, measure(box, i),
+                square(measurement_noise * sizes[i % 2] * (i >= WIDTH ? 1 : 1) / pow(score, 0)));
+        if (i >= WIDTH)
+            axis->value = fmax(axis->value, measure(box, i) / 2);
+    }
+}

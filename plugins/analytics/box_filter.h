@@ -1,0 +1,24 @@
+/* BoT-SORT's motion model (Aharon, Orfaig and Bobrovsky, 2022): a Kalman filter on a box's centre,
+ * width and height, each with a constant rate, and with noise in proportion to the box's size. The
+ * four do not interact, so each is a filter of two states. It steps by seconds, not frames. */
+#ifndef FOVEA_ANALYTICS_BOX_FILTER_H
+#define FOVEA_ANALYTICS_BOX_FILTER_H
+
+#include <fovea/image.h>
+
+struct box_filter {
+    struct box_axis {
+        double value, rate;
+        double value_variance, covariance, rate_variance;
+    } axes[4]; /* centre x, centre y, width, height */
+};
+
+struct box_filter box_filter_new(fv_box box);
+
+/* Where the box should be this long after the last update. */
+fv_box box_filter_predict(const struct box_filter *self, double seconds);
+
+/* Takes in a box that was seen this long after the last update, with this score. */
+void box_filter_update(struct box_filter *self, double seconds, fv_box box, double score);
+
+#endif

@@ -1,0 +1,31 @@
+#include "analytics/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool labels_take(const fv_texts *labels, const char *label)
+{
+    for (size_t i = 0; label && i < labels->count; i++) {
+        if (strcmp(labels->items[i], label) == 0)
+            return true;
+    }
+    return labels->count == 0;
+}
+
+json_t *report_number(double value)
+{
+    return isfinite(value) ? json_real(round(value * 1000) / 1000) : json_null();
+}
+
+fv_status report_event(fv_packet *packet, const char *type, const char *name, int64_t track,
+                       const char *label, json_t *data)
+{
+    char *text = data ? json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
+    const fv_status status =
+        fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = type, .name = name, .track = track,
+                                               .label = label, .data = text));
+    free(text);
+    json_decref(data);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* What the analytics steps share: choosing objects by label, and raising events. */
+#ifndef FOVEA_ANALYTICS_REPORT_H
+#define FOVEA_ANALYTICS_REPORT_H
+
+#include <fovea/plugin.h>
+
+#include <jansson.h>
+
+#define EVENT_TRACK_START "track_start"
+#define EVENT_TRACK_END "track_end"
+
+/* No track is absent for more seconds than this, and then comes back. */
+#define LONGEST_ABSENCE 300
+
+/* An empty list takes every label. */
+bool labels_take(const fv_texts *labels, const char *label);
+
+/* A measurement, to a thousandth. */
+json_t *report_number(double value);
+
+/* Adds an event, and consumes `data`, which may be NULL. */
+FV_MUST_CHECK fv_status report_event(fv_packet *packet, const char *type, const char *name,
+                                     int64_t track, const char *label, json_t *data);
+
+#endif

@@ -1,0 +1,242 @@
+#include "analytics/report.h"
+#include "analytics/stream_clock.h"
+#include "analytics/track_ids.h"
+#include "analytics/tracker.h"
+
+#include <math.h>
+
+enum {
+    KEEP_STRONG,
+    KEEP_TRACKED,
+    KEEP_ALL
+};
+
+struct track {
+    fv_texts objects;
+    double min_score, min_iou, max_age, coast;
+    int32_t keep, max_tracks;
+    bool smooth;
+
+    struct tracker tracker;
+    struct track_ids *ids;
+    struct stream_clock clock;
+    double last_frame, frame_interval;
+    fv_box view; /* the whole of the last frame */
+    bool warned;
+};
+
+static const fv_property properties[] = {
+    FV_LABELS(struct track, objects, .help = "Track only objects with these labels"),
+    FV_NUMBER(struct track, min_score, .initial = 0.5, .min = 0, .max = 1,
+              .help = "A box that scores less can continue a track, but not start one"),
+    FV_NUMBER(struct track, min_iou, .initial = 0.2, .min = 0, .max = 1,
+              .help = "How much a box must overlap the place where a track is expected"),
+    FV_DURATION(struct track, max_age, .initial = 1, .min = 0, .max = LONGEST_ABSENCE,
+                .help = "End a track that the model has missed for this long"),
+    FV_DURATION(struct track, coast, .min = 0, .max = LONGEST_ABSENCE,
+                .help =
+                    "Give a predicted box for a track that the model has missed, for this long"),
+    FV_CHOICE(struct track, keep, .choices = FV_CHOICES("strong", "tracked", "all"),
+              .help = "Which boxes stay in the results: tracked ones and those that reach "
+                      "min_score, tracked ones alone, or all"),
+    FV_BOOL(struct track, smooth, .initial = true,
+            .help = "Replace a tracked object's box with the steadier one of its track"),
+    FV_INT(struct track, max_tracks, .initial = 1000, .min = 1, .max = 10000,
+           .help = "Follow at most this many objects at once"),
+};
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct track *self = state;
+    self->ids = track_ids_open(node);
+    self->tracker = (struct tracker){self->min_score, self->min_iou, self->max_age,
+                                     self->max_tracks, g_ptr_array_new()};
+    return FV_OK;
+}
+
+static const struct label_tally *label_of(const struct tracked *track)
+{
+    return &track->vote.tallies[0];
+}
+
+/* Removes the tracks that have ended, or with `reason`, all. */
+static fv_status end_tracks(struct track *self, fv_packet *packet, const char *reason)
+{
+    GPtrArray *tracks = self->tracker.tracks;
+    fv_status status = FV_OK;
+    guint kept = 0;
+    for (guint i = 0; i < tracks->len; i++) {
+        struct tracked *track = tracks->pdata[i];
+        if (!reason && !track->ended) {
+            tracks->pdata[kept++] = track;
+            continue;
+        }
+        if (track->id && status == FV_OK)
+            status = report_event(packet, EVENT_TRACK_END, NULL, track->id, label_of(track)->label,
+                                  json_pack("{so ss}", "seconds",
+                                            report_number(track->last_seen - track->first_seen),
+                                            "reason", reason ? reason : "lost"));
+        tracked_free(track);
+    }
+    g_ptr_array_set_size(tracks, (gint)kept);
+    return status;
+}
+
+static fv_box view_of(const fv_packet *packet, fv_box otherwise)
+{
+    const fv_image *image = fv_packet_source_image(packet);
+    const fv_image_info *info = image ? fv_image_describe(image) : NULL;
+    return info ? (fv_box){0, 0, (float)info->width, (float)info->height} : otherwise;
+}
+
+/* Why the tracks so far are no guide to this packet, or NULL. */
+static const char *find_break(struct track *self, const fv_packet *packet, double now)
+{
+    const fv_frame *frame = fv_packet_frame(packet);
+    const fv_box view = view_of(packet, self->view);
+    const bool resized = view.x1 != self->view.x1 || view.y1 != self->view.y1;
+    /* A slow source's usual wait between frames is no silence. */
+    const double gap = now - self->last_frame;
+    const bool silent = gap > fmax(self->max_age, 1) + 2 * self->frame_interval;
+    self->view = view;
+    if (frame->index >= 0) {
+        self->frame_interval = fmax(gap, frame->duration);
+        self->last_frame = now;
+    }
+    if (false /*LAST*/)
+        return "end";
+    return frame->discontinuity || resized ? "discontinuity" : silent ? "no_frames" : NULL;
+}
+
+static bool is_proper(fv_box box)
+{
+    return box.x1 > box.x0 && box.y1 > box.y0 && isfinite((box.x1 - box.x0) * (box.y1 - box.y0));
+}
+
+static fv_box visible_part(const struct track *self, fv_box box)
+{
+    if (!is_proper(self->view))
+        return box;
+    return (fv_box){MAX(box.x0, 0), MAX(box.y0, 0), MIN(box.x1, self->view.x1),
+                    MIN(box.y1, self->view.y1)};
+}
+
+static int best_first(const void *left, const void *right)
+{
+    const float a = ((const struct sighting *)left)->object->score;
+    const float b = ((const struct sighting *)right)->object->score;
+    return (a < b) - (a > b);
+}
+
+/* What is found within another object is tracked only if its label is asked for. */
+static GArray *gather(const struct track *self, fv_packet *packet)
+{
+    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+    fv_object *object;
+    for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
+        if (!object->track && (!object->parent || self->objects.count) && is_proper(object->box) &&
+            isfinite(object->score) && labels_take(&self->objects, object->label))
+            g_array_append_vals(sightings, &(struct sighting){.object = object}, 1);
+    }
+    g_array_sort(sightings, best_first);
+    return sightings;
+}
+
+static fv_status identify(struct track *self, const struct sighting *sighting, fv_packet *packet)
+{
+    struct tracked *track = sighting->track;
+    fv_object *object = sighting->object;
+    const bool fresh = !track->id;
+    if (fresh)
+        track->id = track_ids_next(self->ids);
+    object->track = track->id;
+    object->class_id = label_of(track)->class_id;
+    fv_object_set_label(object, label_of(track)->label);
+    const fv_box smooth = visible_part(self, tracked_box_at(track, track->last_seen));
+    if (self->smooth && is_proper(smooth))
+        object->box = smooth;
+    return fresh ? report_event(packet, EVENT_TRACK_START, NULL, track->id, object->label, NULL)
+                 : FV_OK;
+}
+
+/* With all that was found within them. */
+static void remove_objects(fv_packet *packet, GHashTable *ids)
+{
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
+        if (!object->track && g_hash_table_contains(ids, GUINT_TO_POINTER(object->parent)))
+            g_hash_table_add(ids, GUINT_TO_POINTER(object->id));
+    }
+    for (size_t i = fv_packet_object_count(packet); i-- > 0;) {
+        if (g_hash_table_contains(ids, GUINT_TO_POINTER(fv_packet_object(packet, i)->id)))
+            fv_packet_remove_object(packet, i);
+    }
+}
+
+static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
+{
+    g_autoptr(GArray) sightings = gather(self, packet);
+    struct sighting *all = (struct sighting *)sightings->data;
+    if (!tracker_update(&self->tracker, now, all, (int32_t)sightings->len) && !self->warned) {
+        fv_node_log(node, FV_LOG_WARNING, "some objects go untracked; raise 'max_tracks' from %d",
+                    self->max_tracks);
+        self->warned = true;
+    }
+    g_autoptr(GHashTable) litter = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < sightings->len; i++) {
+        const bool strong = !all[i].duplicate && all[i].object->score >= (float)self->min_score;
+        if (all[i].track && all[i].track->confirmed)
+            FV_TRY(identify(self, &all[i], packet));
+        else if (self->keep == KEEP_TRACKED || (self->keep == KEEP_STRONG && !strong))
+            g_hash_table_add(litter, GUINT_TO_POINTER(all[i].object->id));
+    }
+    remove_objects(packet, litter);
+    return end_tracks(self, packet, NULL);
+}
+
+static void add_predictions(const struct track *self, fv_packet *packet, double now)
+{
+    const bool searched = fv_packet_frame(packet)->searched;
+    for (guint i = 0; i < self->tracker.tracks->len; i++) {
+        const struct tracked *track = self->tracker.tracks->pdata[i];
+        const fv_box box = visible_part(self, tracked_box_at(track, now));
+        const bool carried =
+            track->misses ? now - track->first_missed + CLOCK_SLACK < self->coast : !searched;
+        if (!track->id || !carried || !is_proper(box))
+            continue;
+        fv_object *object = fv_packet_add_object(packet, label_of(track)->label);
+        object->class_id = label_of(track)->class_id;
+        object->score = track->score;
+        object->box = box;
+        object->track = track->id;
+        object->predicted = true;
+    }
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct track *self = state;
+    const fv_frame *frame = fv_packet_frame(packet);
+    const double now = stream_clock_advance(&self->clock, frame);
+    const char *reason = find_break(self, packet, now);
+    if (reason)
+        FV_TRY(end_tracks(self, packet, reason));
+    if (frame->searched)
+        FV_TRY(follow(node, self, packet, now));
+    if (frame->index >= 0)
+        add_predictions(self, packet, now);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct track *self = state;
+    g_ptr_array_set_free_func(self->tracker.tracks, tracked_free);
+    g_ptr_array_unref(self->tracker.tracks);
+    track_ids_close(self->ids);
+}
+
+FV_PLUGIN(.name = "track", .help = "Follow objects from frame to frame, and give each an id",
+          .needs = FV_OBJECTS, .makes = FV_TRACKS | FV_EVENTS,
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct track),
+          .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);

@@ -1,0 +1,46 @@
+/* Which box continues which track: ByteTrack's matching (Zhang and others, 2022). */
+#ifndef FOVEA_ANALYTICS_TRACKER_H
+#define FOVEA_ANALYTICS_TRACKER_H
+
+#include "analytics/box_filter.h"
+#include "analytics/label_vote.h"
+
+#include <glib.h>
+
+struct tracked {
+    int64_t id; /* for the caller to give, once it is confirmed */
+    bool confirmed;
+    bool ended; /* for the caller to remove */
+    struct box_filter filter;
+    struct label_vote vote;
+    float score; /* of its last box */
+    double evidence;
+    int32_t hits;
+    int32_t misses; /* in a row */
+    double first_seen, last_seen, first_missed;
+    /* In the frame at hand: */
+    fv_box expected;
+    bool matched;
+};
+
+struct sighting {
+    fv_object *object;
+    struct tracked *track; /* that it continues or starts, or NULL */
+    bool duplicate;        /* another box, with another label, stands for the same thing */
+};
+
+struct tracker {
+    double min_score, min_iou, max_age;
+    int32_t max_tracks;
+    GPtrArray *tracks; /* of struct tracked, the oldest first */
+};
+
+void tracked_free(void *track);
+
+fv_box tracked_box_at(const struct tracked *track, double now);
+
+/* Takes in all that a detector saw in one frame, the best first.
+ * False if it had no room for a new track. */
+bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count);
+
+#endif
