@@ -156,7 +156,7 @@ static fv_status call(fv_node *node, fv_packet *packet)
     const fv_status status = process_on_device(node, packet);
     fv_meter_use(NULL);
     node->busy_microseconds += g_get_monotonic_time() - started;
-    node->calls += status != FV_END;
+    node->calls += status != FV_END && !packet->frame.last;
     packet->step = NULL;
 
     if (status == FV_OK && !packet->frame.skipped && !packet->frame.error) {

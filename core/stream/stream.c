@@ -198,6 +198,18 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly)
     return true;
 }
 
+static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
+{
+    fv_flight *flight = fv_flight_new(stream);
+    if (!stream->nodes[0]->live)
+        fv_flight_admit(flight);
+    fv_packet *packet = fv_packet_new(stream->graph->name);
+    packet->frame.skipped = packet->frame.last = true;
+    packet->left_at = now();
+    stamp(stream, packet, flight);
+    fv_assembly_push(assembly, packet, flight);
+}
+
 static fv_status play(fv_stream *stream)
 {
     FV_TRY(fv_gstreamer_start());
@@ -213,6 +225,8 @@ static fv_status play(fv_stream *stream)
     fv_flight_count_streams(+1);
     while (read_packet(stream, assembly))
         continue;
+    if (stream->writers_started && !fv_stream_error(stream))
+        send_last_packet(stream, assembly);
     fv_assembly_end(assembly);
     g_mutex_lock(&stream->lock);
     while (stream->steps_ended < stream->graph->step_count)

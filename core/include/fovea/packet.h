@@ -25,6 +25,9 @@ typedef struct fv_frame {
     bool skipped;       /* a step chose to leave it out */
     bool searched;      /* a detector looked, so no objects means that there are none */
     const char *error;  /* why it failed, or NULL */
+    /* Unless it is stopped or fails, a stream ends with a frameless, skipped packet that has this
+     * set, on which a step can raise its last events. */
+    bool last;
 } fv_frame;
 
 /* What is known of an object or of a whole frame: a class, or else a measurement. */
