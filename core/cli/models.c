@@ -30,13 +30,31 @@ static int fetch_model(fv_catalog *catalog, const char *model)
     return EXIT_DONE;
 }
 
+static int inspect_model(const char *path)
+{
+    char *tensors, *card;
+    const fv_status status = fv_model_inspect(path, &tensors, &card);
+    if (status != FV_OK) {
+        console_say("%s", fv_error_message());
+        return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
+    }
+    console_say("%s\n", tensors);
+    fputs(card, stdout);
+    fv_free(tensors);
+    fv_free(card);
+    return EXIT_DONE;
+}
+
 static int models_command(const struct command *command, char **arguments)
 {
     g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 2);
     if (!rest)
         return EXIT_WRONG;
+    if (rest[0] && rest[1] && strcmp(rest[0], "inspect") == 0)
+        return inspect_model(rest[1]);
     if (rest[0] && (strcmp(rest[0], "fetch") != 0 || !rest[1]))
-        return usage_error(command, "give no arguments, or 'fetch' and a model");
+        return usage_error(command,
+                           "give no arguments, 'fetch' and a model, or 'inspect' and an ONNX file");
     g_autoptr(fv_catalog) catalog = fv_catalog_new();
     if (rest[0])
         return fetch_model(catalog, rest[1]);
@@ -44,5 +62,5 @@ static int models_command(const struct command *command, char **arguments)
     return EXIT_DONE;
 }
 
-COMMAND(.rank = 50, .name = "models", .arguments = "[fetch MODEL]",
-        .summary = "List the models, or download one", .run = models_command);
+COMMAND(.rank = 50, .name = "models", .arguments = "[fetch|inspect MODEL]",
+        .summary = "List the models, download one, or draft a card for one", .run = models_command);

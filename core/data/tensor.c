@@ -1,6 +1,7 @@
 #include "data/tensor.h"
 
 #include <glib.h>
+#include <math.h>
 
 #define MAX_TENSOR_BYTES ((size_t)1 << 32)
 
@@ -30,6 +31,45 @@ size_t fv_tensor_bytes(const fv_tensor *tensor)
     for (int32_t i = 0; i < tensor->rank; i++)
         bytes *= tensor->shape[i];
     return bytes;
+}
+
+static float from_half(uint16_t half)
+{
+    const int exponent = half >> 10 & 31, fraction = half & 1023;
+    const float size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                       : exponent     ? (float)((uint64_t)(1024 + fraction) << exponent) * 0x1p-25f
+                                      : (float)fraction * 0x1p-24f;
+    return half >> 15 ? -size : size;
+}
+
+double fv_tensor_value(const fv_tensor *tensor, size_t index)
+{
+    switch (tensor->dtype) {
+    case FV_FLOAT32:
+        return ((const float *)tensor->data)[index];
+    case FV_FLOAT16:
+        return from_half(((const uint16_t *)tensor->data)[index]);
+    case FV_UINT8:
+        return ((const uint8_t *)tensor->data)[index];
+    case FV_INT8:
+        return ((const int8_t *)tensor->data)[index];
+    case FV_INT32:
+        return ((const int32_t *)tensor->data)[index];
+    case FV_INT64:
+        return (double)((const int64_t *)tensor->data)[index];
+    }
+    return NAN;
+}
+
+float *fv_tensor_widen(fv_tensor *tensor)
+{
+    const size_t count = fv_tensor_bytes(tensor) / fv_dtype_size(tensor->dtype);
+    float *values = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)fv_tensor_value(tensor, i);
+    tensor->dtype = FV_FLOAT32;
+    tensor->data = values;
+    return values;
 }
 
 char *fv_tensor_describe(const fv_tensor *tensor)

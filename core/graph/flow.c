@@ -82,7 +82,13 @@ static const char *maker_of(fv_report *report, const fv_registry *registry, uint
 static void check_needs(fv_report *report, const fv_registry *registry, const fv_step *step,
                         const struct flow *flow)
 {
-    const uint32_t missing = (step->plugin->needs | (step->when ? FV_EVENTS : 0)) & ~flow->products;
+    uint32_t needs = step->plugin->needs | (step->when ? FV_EVENTS : 0);
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        needs |=
+            fv_value_is_blank(fv_value_get(step->settings, property->name)) ? 0 : property->needs;
+    }
+    const uint32_t missing = needs & ~flow->products;
     for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
         const uint32_t product = products[i].product;
         if (missing & product)
@@ -91,6 +97,11 @@ static void check_needs(fv_report *report, const fv_registry *registry, const fv
                 "'%s' needs %s, and no step before it makes any; put %s before it",
                 step->plugin->name, products[i].noun, maker_of(report, registry, product));
     }
+    if ((missing & FV_UNDECODED) && !(missing & FV_TENSORS))
+        fv_report_error(report, step->place,
+                        "'%s' has no tensors left to read; put it after an 'infer' whose card "
+                        "names no 'decoder'",
+                        step->plugin->name);
     if (!(missing & FV_DECODABLE) || (missing & FV_TENSORS))
         return;
     if (flow->decoder && flow->undecoded->len == 0)
@@ -131,7 +142,7 @@ static void check_labels(fv_report *report, const fv_value *given, const GPtrArr
     const bool several = given->kind == FV_VALUE_LIST;
     for (size_t i = 0; i < (several ? given->count : 1); i++) {
         const fv_value *label = several ? given->items[i] : given;
-        if (label->kind != FV_VALUE_TEXT ||
+        if (label->kind != FV_VALUE_TEXT || strcmp(label->text, "*") == 0 ||
             g_ptr_array_find_with_equal_func(known, label->text, g_str_equal, NULL) ||
             (unlabelled && strspn(label->text, "0123456789") == strlen(label->text)))
             continue;
@@ -176,6 +187,15 @@ static void check_references(fv_report *report, const fv_step *step, const struc
     }
 }
 
+/* A classifier's labels are not those of any object. */
+static void forget_undecoded(GPtrArray *cards)
+{
+    for (guint i = cards->len; i-- > 0;) {
+        if (!((const fv_card *)cards->pdata[i])->decoder)
+            g_ptr_array_remove_index(cards, i);
+    }
+}
+
 static void add_products(const fv_step *step, struct flow *flow)
 {
     const fv_plugin *plugin = step->plugin;
@@ -190,6 +210,11 @@ static void add_products(const fv_step *step, struct flow *flow)
         flow->decoder = step;
         g_ptr_array_set_size(flow->undecoded, 0);
     }
+    if (plugin->needs & FV_UNDECODED) {
+        flow->products &= ~FV_UNDECODED;
+        forget_undecoded(flow->cards);
+        forget_undecoded(flow->undecoded);
+    }
     flow->products |= plugin->makes;
     flow->any_label |= (plugin->makes & FV_OBJECTS) && !(plugin->needs & FV_DECODABLE);
     for (size_t i = 0; i < plugin->properties.count; i++) {
@@ -203,6 +228,8 @@ static void add_products(const fv_step *step, struct flow *flow)
         flow->lost_card |= !step->sound && !(card && card->labels.count);
         if (!step->sound || (card && card->decoder))
             flow->products |= FV_DECODABLE;
+        if (!step->sound || (card && !card->decoder))
+            flow->products |= FV_UNDECODED;
     }
 }
 

@@ -43,7 +43,29 @@ static GQueue running; /* of batches */
 static bool can_join(const struct fv_request *first, const struct fv_request *other)
 {
     return other->engine == first->engine && !other->inputs &&
+           first->card->batch == other->card->batch &&
+           first->card->input.others.key == other->card->input.others.key &&
            fv_feeds_match(&first->feed, &other->feed);
+}
+
+/* By default, as many runs as the cores have room for. */
+static bool has_room(const struct crew *crew, const struct fv_request *request)
+{
+    const fv_card *card = request->card;
+    if (!card->workers && (card->threads == 1 || crew->device != FV_CPU))
+        return true;
+    int32_t room = card->workers ? card->workers : MAX(1, fv_thread_count() / card->threads);
+    for (const GList *link = running.head; link; link = link->next)
+        room -= ((const struct batch *)link->data)->requests[0]->engine == request->engine;
+    return room > 0;
+}
+
+static struct fv_request *oldest_ready(const struct crew *crew)
+{
+    const GList *link = crew->waiting.head;
+    while (link && !has_room(crew, link->data))
+        link = link->next;
+    return link ? link->data : NULL;
 }
 
 /* Takes the oldest request and like ones behind it. Idle cores are left their share, whereas a
@@ -53,13 +75,15 @@ static void gather(struct crew *crew, struct batch *batch)
     const bool on_cpu = crew->device == FV_CPU;
     const size_t sharers = on_cpu ? crew->idle_workers + 1 : 1;
     const size_t share = (crew->waiting.length + sharers - 1) / sharers;
-    struct fv_request *first = g_queue_pop_head_link(&crew->waiting)->data;
+    struct fv_request *first = oldest_ready(crew);
+    g_queue_unlink(&crew->waiting, &first->link);
     *batch = (struct batch){.requests = {first}, .size = 1};
     if (first->inputs || !fv_engine_signature(first->engine)->batches)
         return;
     const size_t fitting =
         (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->feed.tensor);
-    const size_t most = MIN(MIN(share, fitting), FV_MAX_BATCH);
+    const size_t most =
+        MIN(share, first->card->batch ? (size_t)first->card->batch : MIN(fitting, FV_MAX_BATCH));
     for (GList *link = crew->waiting.head, *next; link && batch->size < most; link = next) {
         next = link->next;
         if (can_join(first, link->data)) {
@@ -84,6 +108,31 @@ static fv_status feed(const struct batch *batch, fv_buffer memory)
     return fv_queue_finish(memory.queue);
 }
 
+static fv_status run_with_others(const struct batch *batch, const fv_tensor *image, bool on_gpu,
+                                 const fv_tensor **outputs)
+{
+    const struct fv_request *first = batch->requests[0];
+    const struct fv_signature *signature = fv_engine_signature(first->engine);
+    const fv_tensor_options *options = &first->feed.options;
+    g_autofree fv_tensor *inputs =
+        g_memdup2(signature->inputs, signature->input_count * sizeof *inputs);
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+    const fv_tensor *fed = NULL;
+    for (fv_tensor *input = inputs; input < inputs + signature->input_count; input++) {
+        const struct fv_other_input *other =
+            fv_other_input_find(&first->card->input.others, input->name);
+        if (other) {
+            FV_TRY(fv_other_input_fill(other, (int32_t)batch->size, options->width, options->height,
+                                       input));
+            g_ptr_array_add(memory, (void *)input->data);
+        } else {
+            *input = *image;
+            fed = input;
+        }
+    }
+    return fv_run_execute(batch->run, inputs, on_gpu ? fed : NULL, outputs);
+}
+
 static fv_status run_regions(const struct batch *batch, fv_queue *queue, const fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
@@ -93,15 +142,15 @@ static fv_status run_regions(const struct batch *batch, fv_queue *queue, const f
     FV_TRY(fv_buffer_take(queue, fv_tensor_bytes(&input), &memory));
     FV_TRY(feed(batch, memory));
     input.data = memory.data;
-    FV_TRY(fv_run_execute(batch->run, &input, queue != NULL, outputs));
+    FV_TRY(run_with_others(batch, &input, queue != NULL, outputs));
 
     const size_t output_count = fv_engine_signature(first->engine)->output_count;
     for (size_t i = 0; i < output_count && batch->size > 1; i++) {
         const fv_tensor *output = &(*outputs)[i];
         if (output->rank < 1 || output->shape[0] != input.shape[0])
             return fv_fail(FV_FAILED,
-                           "output '%s' does not have one row for each image of a batch; export "
-                           "the model with a batch of 1",
+                           "output '%s' does not have one row for each image of a batch; give its "
+                           "step 'batch: 1'",
                            output->name);
     }
     return FV_OK;
@@ -112,7 +161,7 @@ static fv_status run_batch(struct worker *worker, const struct batch *batch,
 {
     const struct fv_request *first = batch->requests[0];
     if (first->inputs)
-        return fv_run_execute(batch->run, first->inputs, false, outputs);
+        return fv_run_execute(batch->run, first->inputs, NULL, outputs);
     /* A queue's failure is for good, and must not be that of every later stream. */
     if (fv_queue_check(worker->queue) != FV_OK)
         g_clear_pointer(&worker->queue, fv_queue_unref);
@@ -162,7 +211,7 @@ static void *work(void *data)
     struct worker worker = {.crew = crew};
     g_mutex_lock(&lock);
     for (;;) {
-        while (g_queue_is_empty(&crew->waiting))
+        while (!oldest_ready(crew))
             g_cond_wait(&crew->work_arrived, &lock);
         crew->idle_workers--;
         serve_next_batch(&worker);

@@ -8,6 +8,7 @@
 
 struct fv_request {
     fv_engine *engine;
+    const fv_card *card;
     const atomic_bool *cancelled;
     struct fv_feed feed;     /* a region to feed, or */
     const fv_tensor *inputs; /* ready-made inputs */

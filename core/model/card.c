@@ -3,7 +3,10 @@
 #include "base/document.h"
 #include "base/folders.h"
 #include "base/properties.h"
+#include "model/engine.h"
 #include "model/labels.h"
+#include "model/store.h"
+#include "model/ultralytics.h"
 
 #include <string.h>
 
@@ -21,6 +24,9 @@ static const fv_property card_rows[] = {
 static const fv_property engine_rows[] = {
     FV_CHOICE(fv_card, provider, .choices = FV_CHOICES("auto", "cuda", "tensorrt")),
     FV_CHOICE(fv_card, precision, .choices = FV_CHOICES("fp32", "fp16")),
+    FV_INT(fv_card, workers, .min = 0, .max = 1024),
+    FV_INT(fv_card, threads, .initial = 1, .min = 1, .max = 1024),
+    FV_INT(fv_card, batch, .min = 0, .max = FV_MAX_BATCH),
 };
 
 static const fv_property source_rows[] = {
@@ -36,7 +42,10 @@ static const fv_property convert_rows[] = {
 static const fv_property input_rows[] = {
     FV_CHOICE(struct fv_card_input, color, .choices = FV_CHOICES("rgb", "bgr", "gray")),
     FV_CHOICE(struct fv_card_input, fit,
-              .choices = FV_CHOICES("stretch", "letterbox", "short-side")),
+              .choices = FV_CHOICES("stretch", "letterbox", "short-side", "cover")),
+    FV_CHOICE(struct fv_card_input, method,
+              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias")),
+    FV_NUMBER(struct fv_card_input, zoom, .initial = 1, .min = 1, .max = 4),
     FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
     FV_INT(struct fv_card_input, pad, .min = 0, .max = 255),
     FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
@@ -82,10 +91,13 @@ static void read_sources(fv_report *report, fv_card *card, const fv_value *list)
 static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv_place place)
 {
     struct fv_card_input *input = &card->input;
-    if (!read_section(report, (fv_property_list)FV_LIST(input_rows), map, "'input'", NULL, place,
-                      input) ||
+    if (!read_section(report, (fv_property_list)FV_LIST(input_rows), map, "'input'",
+                      FV_CHOICES("others"), place, input) ||
         !map)
         return;
+    input->others = fv_other_inputs_read(report, fv_value_get(map, "others"));
+    if (input->zoom != 1 && input->fit != FV_CARD_COVER)
+        fv_report_error(report, map->place, "'zoom' is for a centre crop; give 'fit: cover'");
     if (input->mean.count == 2 || input->std.count == 2)
         fv_report_error(report, map->place,
                         "'mean' and 'std' need one number, or one for each of three channels");
@@ -116,10 +128,25 @@ static const fv_decoder *find_decoder(fv_report *report, const fv_value *name,
     return NULL;
 }
 
+static void skip_labels(fv_report *report, fv_card *card, const fv_value *map)
+{
+    struct skipping {
+        int32_t skip_labels;
+    } given = {0};
+    const fv_property rows[] = {
+        FV_INT(struct skipping, skip_labels, .min = 0, .max = (double)MAX(card->labels.count, 1))};
+    if (map && map->kind == FV_VALUE_MAP && card->labels.count &&
+        fv_properties_read(report, &(fv_property_list)FV_LIST(rows), map, "'output'", map->place,
+                           &given))
+        card->labels = (fv_texts){card->labels.items + given.skip_labels,
+                                  card->labels.count - given.skip_labels};
+}
+
 static void read_output(fv_report *report, fv_card *card, const fv_value *map, fv_place place,
                         const GPtrArray *decoders)
 {
     card->labels = fv_labels_read(report, fv_value_get(map, "labels"));
+    skip_labels(report, card, map);
     const fv_value *name = fv_value_get(map, "decoder");
     fv_property_list table = {0};
     if (!fv_value_is_blank(name)) {
@@ -129,8 +156,8 @@ static void read_output(fv_report *report, fv_card *card, const fv_value *map, f
         table = card->decoder->properties;
         card->decoder_state = fv_arena_alloc(report->arena, card->decoder->state_size);
     }
-    read_section(report, table, map, "'output'", FV_CHOICES("decoder", "labels"), place,
-                 card->decoder_state);
+    read_section(report, table, map, "'output'", FV_CHOICES("decoder", "labels", "skip_labels"),
+                 place, card->decoder_state);
 }
 
 static const char *stem_of(fv_arena *arena, const char *path)
@@ -214,6 +241,15 @@ static const char *find_card(fv_report *report, const fv_value *model, const fv_
     return name ? fv_arena_take(report->arena, g_strdup(g_hash_table_lookup(by_name, name))) : NULL;
 }
 
+/* What a bare ONNX file says of itself, or NULL. */
+static const fv_value *read_own_card(fv_report *report, const fv_card *card)
+{
+    g_autofree char *path = fv_store_find(card);
+    g_autofree char *text = path ? fv_ultralytics_card(path) : NULL;
+    const fv_value origin = {.place.file = card->file};
+    return text ? fv_document_parse(report, text, strlen(text), &origin) : NULL;
+}
+
 const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
                                const GPtrArray *decoders)
 {
@@ -224,6 +260,7 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         card->file = at_home ? fv_value_path(report->arena, model) : model->text;
         card->folder = model->folder;
         card->name = stem_of(report->arena, card->file);
+        root = read_own_card(report, card);
     } else {
         const bool is_path =
             g_regex_match_simple("/|\\.(card|ya?ml)$", model->text, G_REGEX_RAW, 0);

@@ -2,14 +2,14 @@
 #ifndef FOVEA_MODEL_CARD_H
 #define FOVEA_MODEL_CARD_H
 
-#include "base/value.h"
+#include "model/other_inputs.h"
 
 #include <fovea/model.h>
 
 #define FV_CARD_SUFFIX ".card"
 
 /* The keys of a card that a step may also give. */
-#define FV_CARD_STEP_KEYS "input", "output", "provider", "precision"
+#define FV_CARD_STEP_KEYS "input", "output", "provider", "precision", "workers", "threads", "batch"
 
 enum fv_card_color {
     FV_CARD_RGB,
@@ -21,6 +21,7 @@ enum fv_card_fit {
     FV_CARD_STRETCH,
     FV_CARD_LETTERBOX,
     FV_CARD_SHORT_SIDE,
+    FV_CARD_COVER,
 };
 
 enum fv_card_align {
@@ -34,7 +35,10 @@ struct fv_card_input {
     int32_t multiple_of;   /* a letterbox is padded only up to a multiple of this */
     int32_t short_side;
     double max_aspect;
+    double zoom;    /* a cover scales by this much more than it needs to */
+    int32_t method; /* an fv_resize_method */
     fv_numbers mean, std;
+    struct fv_other_inputs others;
 };
 
 struct fv_card_source {
@@ -54,6 +58,7 @@ typedef struct fv_card {
         const char *command; /* only ever shown to the user */
     } convert;
     int32_t provider, precision; /* for a GPU; see engine.h */
+    int32_t workers, threads, batch;
     struct fv_card_input input;
     fv_texts labels;
     const fv_decoder *decoder;

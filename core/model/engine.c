@@ -1,6 +1,7 @@
 #include "model/engine.h"
 
 #include "data/gpu.h"
+#include "data/tensor.h"
 #include "model/any_size.h"
 #include "model/providers.h"
 
@@ -25,6 +26,7 @@ struct fv_run {
     OrtRunOptions *options;
     OrtValue **values;
     fv_tensor *outputs;
+    GPtrArray *widened; /* the data of the outputs that came in half precision */
 };
 
 static const ONNXTensorElementDataType onnx_types[] = {
@@ -147,8 +149,7 @@ static fv_status prepare_gpu(fv_engine *engine, const char *path, OrtSessionOpti
 static fv_status load_with(fv_engine *engine, const char *path, OrtSessionOptions *options)
 {
     const OrtApi *api = engine->runtime->api;
-    /* A frame on each core is much faster than all cores on one frame. */
-    ORT_TRY(api->SetIntraOpNumThreads(options, 1));
+    ORT_TRY(api->SetIntraOpNumThreads(options, engine->options.threads));
     if (engine->options.device != FV_CPU)
         FV_TRY(prepare_gpu(engine, path, options));
     ORT_TRY(api->SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL));
@@ -184,10 +185,10 @@ static char *identify(const char *path)
 static fv_engine *share(const char *path, const struct fv_engine_options *options)
 {
     g_autofree char *file = identify(path);
-    g_autofree char *key =
-        g_strdup_printf("%s %d %d %d %d %dx%d %dx%d", file, options->any_size, options->device,
-                        options->provider, options->precision, options->smallest.width,
-                        options->smallest.height, options->largest.width, options->largest.height);
+    g_autofree char *key = g_strdup_printf(
+        "%s %d %d %d %d %d %dx%d %dx%d", file, options->threads, options->any_size, options->device,
+        options->provider, options->precision, options->smallest.width, options->smallest.height,
+        options->largest.width, options->largest.height);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engines_lock);
     if (!engines)
         engines = g_hash_table_new(g_str_hash, g_str_equal);
@@ -263,7 +264,8 @@ fv_status fv_run_new(fv_engine *engine, fv_run **run)
     ORT_TRY(engine->runtime->api->CreateRunOptions(&options));
     const size_t count = engine->signature.output_count;
     *run = g_atomic_rc_box_new(fv_run);
-    **run = (fv_run){engine, options, g_new0(OrtValue *, count), g_new0(fv_tensor, count)};
+    **run = (fv_run){engine, options, g_new0(OrtValue *, count), g_new0(fv_tensor, count),
+                     g_ptr_array_new_with_free_func(g_free)};
     return FV_OK;
 }
 
@@ -288,6 +290,7 @@ static void clear_run(void *data)
     release_values(api, run->values, run->engine->signature.output_count);
     api->ReleaseRunOptions(run->options);
     g_free(run->outputs);
+    g_ptr_array_unref(run->widened);
 }
 
 void fv_run_unref(fv_run *run)
@@ -306,7 +309,8 @@ static fv_status read_output(const OrtApi *api, OrtValue *value, fv_tensor *tens
     return status;
 }
 
-static fv_status execute(fv_run *run, const fv_tensor *inputs, bool on_gpu, OrtValue **fed)
+static fv_status execute(fv_run *run, const fv_tensor *inputs, const fv_tensor *on_gpu,
+                         OrtValue **fed)
 {
     const struct fv_runtime *runtime = run->engine->runtime;
     const struct fv_signature *signature = &run->engine->signature;
@@ -317,7 +321,7 @@ static fv_status execute(fv_run *run, const fv_tensor *inputs, bool on_gpu, OrtV
         const fv_tensor *input = &inputs[i];
         names[i] = input->name;
         ORT_TRY(runtime->api->CreateTensorWithDataAsOrtValue(
-            on_gpu ? run->engine->gpu_memory : runtime->host_memory, (void *)input->data,
+            input == on_gpu ? run->engine->gpu_memory : runtime->host_memory, (void *)input->data,
             fv_tensor_bytes(input), input->shape, input->rank, onnx_types[input->dtype], &fed[i]));
     }
     for (size_t i = 0; i < signature->output_count; i++)
@@ -325,12 +329,15 @@ static fv_status execute(fv_run *run, const fv_tensor *inputs, bool on_gpu, OrtV
     ORT_TRY(runtime->api->Run(run->engine->session, run->options, names,
                               (const OrtValue *const *)fed, signature->input_count, output_names,
                               signature->output_count, run->values));
-    for (size_t i = 0; i < signature->output_count; i++)
+    for (size_t i = 0; i < signature->output_count; i++) {
         FV_TRY(read_output(runtime->api, run->values[i], &run->outputs[i]));
+        if (run->outputs[i].dtype == FV_FLOAT16)
+            g_ptr_array_add(run->widened, fv_tensor_widen(&run->outputs[i]));
+    }
     return FV_OK;
 }
 
-fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, bool on_gpu,
+fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, const fv_tensor *on_gpu,
                          const fv_tensor **outputs)
 {
     const size_t count = run->engine->signature.input_count;

@@ -32,7 +32,7 @@ enum fv_precision {
 /* Streams share an engine if they agree on all of this. */
 struct fv_engine_options {
     bool any_size; /* see any_size.h */
-    int32_t device;
+    int32_t device, threads;
     /* Only for a GPU, and zero on the CPU. */
     int32_t provider, precision;
     fv_rect smallest, largest; /* the sizes of image that it will be fed; zero if unknown */
@@ -54,11 +54,11 @@ fv_run *fv_run_ref(fv_run *run);
 void fv_run_unref(fv_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_run, fv_run_unref)
 
-/* Runs on the calling thread alone, with one named tensor for each input, in the memory of the
- * engine's GPU if `on_gpu`. `*outputs` are on the host, in the signature's order, and last as long
- * as the run. */
-FV_MUST_CHECK fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, bool on_gpu,
-                                       const fv_tensor **outputs);
+/* Runs with one named tensor for each input, of which `on_gpu`, unless NULL, is in the memory of
+ * the engine's GPU. `*outputs` are on the host, in the signature's order, and last as long as the
+ * run. */
+FV_MUST_CHECK fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs,
+                                       const fv_tensor *on_gpu, const fv_tensor **outputs);
 
 /* From another thread: makes fv_run_execute() fail at its next layer. */
 void fv_run_abort(fv_run *run);

@@ -1,5 +1,7 @@
 #include "model/feed.h"
 
+#include "data/image.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -27,6 +29,34 @@ static int32_t round_up(int32_t length, int32_t step)
     return (length + step - 1) / step * step;
 }
 
+/* As torchvision does it: scale the whole, with the long side cut down, and then take the middle.
+ */
+static void cover(const struct fv_card_input *card, struct fv_feed *feed)
+{
+    fv_tensor_options *options = &feed->options;
+    const fv_rect part = feed->part, target = options->target;
+    const double scale = MAX((double)scaled(target.width, card->zoom) / part.width,
+                             (double)scaled(target.height, card->zoom) / part.height);
+    const fv_rect whole = scale_size(part, scale, false);
+    const fv_rect middle = {(int32_t)nearbyint((whole.width - target.width) / 2.0),
+                            (int32_t)nearbyint((whole.height - target.height) / 2.0), target.width,
+                            target.height};
+    if (card->method == FV_RESIZE_BILINEAR) {
+        options->crop.width = MIN(scaled(target.width, 1 / scale), part.width);
+        options->crop.height = MIN(scaled(target.height, 1 / scale), part.height);
+        options->crop.x += (part.width - options->crop.width) / 2;
+        options->crop.y += (part.height - options->crop.height) / 2;
+        feed->to_source = fv_transform_between(target, options->crop);
+        return;
+    }
+    feed->scaling.width = whole.width;
+    feed->scaling.height = whole.height;
+    options->crop = middle;
+    const fv_transform to_whole = fv_transform_between(target, middle);
+    const fv_transform to_part = fv_transform_between(whole, part);
+    feed->to_source = fv_transform_chain(&to_whole, &to_part);
+}
+
 /* Sets the tensor's size, where in it the picture goes, and the way back to the image. */
 static void place(const struct fv_card_input *card, int32_t width, int32_t height,
                   struct fv_feed *feed)
@@ -38,6 +68,8 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
         options->height = height;
         options->target = (fv_rect){0, 0, width, height};
         feed->to_source = fv_transform_between(options->target, crop);
+        if (card->fit == FV_CARD_COVER)
+            cover(card, feed);
         return;
     }
     const bool centered = card->align == FV_CARD_CENTER;
@@ -121,27 +153,74 @@ static fv_status clip_region(const fv_region *region, fv_rect *crop)
     return FV_OK;
 }
 
+/* The one input that the card's `others` leaves. */
+static fv_status find_image_input(const fv_card *card, const struct fv_signature *signature,
+                                  const fv_tensor **image)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t left = 0;
+    for (size_t i = 0; i < signature->input_count; i++) {
+        const fv_tensor *input = &signature->inputs[i];
+        g_string_append_printf(names, "%s'%s'", i ? ", " : "", input->name);
+        if (!fv_other_input_find(&card->input.others, input->name)) {
+            *image = input;
+            left++;
+        }
+    }
+    if (left == 1 && card->input.others.count == signature->input_count - 1)
+        return FV_OK;
+    fv_fail(FV_FAILED,
+            "'%s' takes %s; its card's 'input' must fill all but the image, and no more, as in "
+            "'others: {sizes: [width, height]}'",
+            card->name, names->str);
+    return FV_FAILED;
+}
+
 fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature,
                        const fv_region *region, struct fv_feed *feed)
 {
     static const fv_format colors[] = {
         [FV_CARD_RGB] = FV_RGB, [FV_CARD_BGR] = FV_BGR, [FV_CARD_GRAY] = FV_GRAY8};
     const struct fv_card_input *input = &card->input;
-    if (signature->input_count != 1)
-        return fv_fail(FV_FAILED, "'%s' has %zu inputs, and an image can feed only one", card->name,
-                       signature->input_count);
+    const fv_tensor *declared = NULL;
+    FV_TRY(find_image_input(card, signature, &declared));
 
     fv_tensor_options *options = &feed->options;
     feed->parent = region->parent;
     *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
     FV_TRY(clip_region(region, &options->crop));
-    FV_TRY(plan_shape(card, &signature->inputs[0], feed));
+    feed->part = options->crop;
+    feed->scaling = *FV_OPTIONS(fv_resize_options, .method = input->method);
+    FV_TRY(plan_shape(card, declared, feed));
+    if (input->method != FV_RESIZE_BILINEAR && input->fit != FV_CARD_COVER) {
+        options->crop = (fv_rect){0, 0, options->target.width, options->target.height};
+        feed->scaling.width = options->target.width;
+        feed->scaling.height = options->target.height;
+    }
     for (size_t channel = 0; channel < 3; channel++) {
         options->pad[channel] = (uint8_t)input->pad;
         options->mean[channel] = (float)input->mean.items[channel % input->mean.count];
         options->std[channel] = (float)input->std.items[channel % input->std.count];
     }
     feed->to_source = fv_transform_chain(&feed->to_source, &region->to_source);
+    return FV_OK;
+}
+
+fv_status fv_feed_attach(struct fv_feed *feed, const fv_image *image, GPtrArray *keep)
+{
+    feed->image = image;
+    if (feed->scaling.method == FV_RESIZE_BILINEAR)
+        return FV_OK;
+    g_autoptr(fv_image) part = NULL;
+    g_autoptr(fv_image) converted = NULL;
+    fv_image *resized;
+    FV_TRY(fv_image_crop(image, feed->part, &part, NULL));
+    /* Scaled as YUV, a small input would keep only half of its colour detail. */
+    FV_TRY(fv_image_convert(part, feed->options.color, &converted));
+    if (fv_image_resize(converted, &feed->scaling, &resized, NULL) != FV_OK)
+        return FV_BAD_DATA;
+    g_ptr_array_add(keep, resized);
+    feed->image = resized;
     return FV_OK;
 }
 

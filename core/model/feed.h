@@ -8,7 +8,10 @@
 #include <fovea/geometry.h>
 
 struct fv_feed {
-    const fv_image *image; /* the caller's to set, once it is where it should be */
+    const fv_image *image;
+    /* The fused pass is bilinear, so for any other method this part is scaled first. */
+    fv_rect part;
+    fv_resize_options scaling;
     fv_tensor_options options;
     fv_tensor tensor; /* for one region, with no data */
     fv_transform to_source;
@@ -18,6 +21,11 @@ struct fv_feed {
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */
 FV_MUST_CHECK fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature,
                                      const fv_region *region, struct fv_feed *feed);
+
+/* Gives a planned feed its image, once that is where it should be. Any image that has to be made
+ * for it goes into `keep`. */
+FV_MUST_CHECK fv_status fv_feed_attach(struct fv_feed *feed, const fv_image *image,
+                                       GPtrArray *keep);
 
 /* The sizes between which the card's images lie; zero if it leaves that open. */
 void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);

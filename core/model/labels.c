@@ -103,3 +103,12 @@ fv_texts fv_labels_read(fv_report *report, const fv_value *value)
         return coco_by_id(report->arena);
     return read_file(report, fv_value_path(report->arena, value), value->place);
 }
+
+bool fv_labels_include(fv_texts labels, const char *label)
+{
+    for (size_t i = 0; i < labels.count; i++) {
+        if (strcmp(labels.items[i], label) == 0 || strcmp(labels.items[i], "*") == 0)
+            return true;
+    }
+    return labels.count == 0;
+}

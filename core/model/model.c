@@ -50,7 +50,8 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
     const fv_card *card = model->card;
     struct fv_engine_options options = {.any_size = card->input.multiple_of > 0,
-                                        .device = fv_queue_device(queue)};
+                                        .device = fv_queue_device(queue),
+                                        .threads = card->threads};
     if (queue) {
         options.provider = card->provider;
         options.precision = card->precision;
@@ -81,6 +82,20 @@ const fv_decoder *fv_model_decoder(const fv_model *model)
     return model ? model->card->decoder : NULL;
 }
 
+fv_status fv_model_check_classes(const fv_model *model, int64_t classes)
+{
+    const int64_t labels = (int64_t)model->card->labels.count;
+    if (labels == 0 || labels == classes)
+        return FV_OK;
+    return fv_fail(FV_FAILED,
+                   "'%s' tells %" G_GINT64_FORMAT
+                   " classes apart, but its card has %" G_GINT64_FORMAT " labels; %s",
+                   model->card->name, classes, labels,
+                   labels == classes + 1
+                       ? "if the first is for the background, add 'skip_labels: 1' to its 'output'"
+                       : "correct the 'labels' or the 'decoder' of its 'output'");
+}
+
 fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_sink *sink)
 {
     const fv_decoder *decoder = fv_model_decoder(inference->model);
@@ -91,7 +106,10 @@ fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_
     if (status != FV_OK)
         return fv_fail(status, "decoder '%s' cannot read '%s': %s", decoder->name, card->name,
                        fv_error_message());
-    return FV_OK;
+    if (!decoder->count_classes)
+        return FV_OK;
+    return fv_model_check_classes(inference->model,
+                                  decoder->count_classes(card->decoder_state, inference));
 }
 
 static void release_backing(void *data)
@@ -136,6 +154,7 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
 {
     for (size_t i = 0; i < count; i++) {
         requests[i].engine = model->engine;
+        requests[i].card = model->card;
         requests[i].cancelled = &model->interrupted;
     }
     fv_batcher_serve(requests, count);
@@ -174,7 +193,7 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
         FV_TRY(fv_feed_plan(model->card, signature, &region, &requests[i].feed));
         FV_TRY(fv_image_move(region.image, model->queue, &moved));
         g_ptr_array_add(images, moved);
-        requests[i].feed.image = moved;
+        FV_TRY(fv_feed_attach(&requests[i].feed, moved, images));
     }
     FV_TRY(fv_queue_check(model->queue));
     FV_TRY(serve(model, requests, count, made));
@@ -182,6 +201,10 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
         made[i]->input_width = requests[i].feed.options.width;
         made[i]->input_height = requests[i].feed.options.height;
         made[i]->to_source = requests[i].feed.to_source;
+        const fv_rect target = requests[i].feed.options.target;
+        made[i]->content =
+            (fv_box){(float)target.x, (float)target.y, (float)(target.x + target.width),
+                     (float)(target.y + target.height)};
         made[i]->parent = requests[i].feed.parent;
         results[i] = made[i];
     }
@@ -235,6 +258,7 @@ fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs, size_t 
         const bool channels_last = matched[0].shape[3] < matched[0].shape[1];
         made->input_height = (int32_t)matched[0].shape[channels_last ? 1 : 2];
         made->input_width = (int32_t)matched[0].shape[channels_last ? 2 : 3];
+        made->content = (fv_box){0, 0, (float)made->input_width, (float)made->input_height};
     }
     *result = made;
     return FV_OK;

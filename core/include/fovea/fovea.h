@@ -10,6 +10,11 @@
 
 FV_BEGIN_DECLS
 
+/* Runs each of the pipeline's models that is on this machine once, on the CPU, with the step that
+ * reads it. FV_INVALID, in the manner of fv_pipeline_load_file(), if a card does not fit its model.
+ */
+FV_API FV_MUST_CHECK fv_status fv_pipeline_try_models(const fv_pipeline *pipeline);
+
 typedef struct fv_manager fv_manager;
 
 FV_API fv_manager *fv_manager_new(void);

@@ -11,6 +11,13 @@ FV_API const char *fv_model_name(const fv_model *model);
 /* The labels on its card, by class; empty if the card has none. */
 FV_API fv_texts fv_model_labels(const fv_model *model);
 
+/* FV_FAILED, with the mend, if its card has labels and they are not that many. */
+FV_API FV_MUST_CHECK fv_status fv_model_check_classes(const fv_model *model, int64_t classes);
+
+/* Lists an ONNX file's inputs and outputs, and drafts a card for it. Release both with fv_free().
+ */
+FV_API FV_MUST_CHECK fv_status fv_model_inspect(const char *path, char **tensors, char **card);
+
 typedef struct fv_region {
     size_t struct_size;
     const fv_image *image;
@@ -57,6 +64,9 @@ typedef struct fv_decoder {
     /* Called from several threads at once. */
     fv_status (*decode)(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink);
+    /* If given, how many classes the tensors tell apart, so that core can hold the card's labels to
+     * it. Called only on tensors that `decode` has read. */
+    int64_t (*count_classes)(const void *state, const fv_inference *inference);
 } fv_decoder;
 
 /* The decoder that the model's card names, or NULL. */

@@ -93,7 +93,8 @@ typedef struct fv_class_map {
     size_t label_count;
 } fv_class_map;
 
-/* What a model made of one region of a frame. It is shared and never changes. */
+/* What a model made of one region of a frame. It is shared and never changes. Outputs in half
+ * precision have been widened to float32. */
 typedef struct fv_inference {
     const fv_model *model; /* NULL for tensors that an application sent */
     const fv_tensor *tensors;
@@ -101,6 +102,7 @@ typedef struct fv_inference {
     int32_t input_width, input_height; /* of the model's input, padding included */
     fv_transform to_source;            /* from that input's pixels to the source image's */
     uint32_t parent;                   /* the object whose crop it was, or 0 */
+    fv_box content;                    /* the part of that input which is not padding */
 } fv_inference;
 
 FV_API const fv_inference *fv_inference_ref(const fv_inference *inference);

@@ -24,6 +24,8 @@ enum {
     /* Tensors of a model whose card names a decoder. Core works out where there are any, and
      * removes them from the packet after the step that needs them. */
     FV_DECODABLE = 1 << 5,
+    /* Those of a model whose card names none. The step that needs them removes them. */
+    FV_UNDECODED = 1 << 6,
 };
 
 enum {

@@ -61,6 +61,7 @@ typedef struct fv_property {
     const char *const *choices; /* see FV_CHOICES */
     int32_t min_count;          /* bounds on a list's length, if it is given */
     int32_t max_count;          /* 0 for no bound */
+    uint32_t needs;             /* beyond the plugin's own needs, if it is given */
 } fv_property;
 
 /* A table of rows. It carries the rows' size so that a later release can add fields to them. */
@@ -69,6 +70,9 @@ typedef struct fv_property_list {
     size_t count;
     size_t item_size;
 } fv_property_list;
+
+/* Whether `label` is among them. No labels at all, or "*", stand for every one. */
+FV_API bool fv_labels_include(fv_texts labels, const char *label);
 
 /* What the property takes, as in "a whole number from 1 to 255". Release it with fv_free(). */
 FV_API char *fv_property_describe(const fv_property *property);
@@ -118,11 +122,11 @@ FV_END_DECLS
 /* A GStreamer launch line, in which the values of params arrive escaped. */
 #define FV_LAUNCH(...) FV_PROPERTY(LAUNCH, const char *, __VA_ARGS__)
 
-/* Labels, checked against those of the models before the step. */
+/* Labels, checked against those of the models before the step. See fv_labels_include(). */
 #define FV_LABELS(...) FV_PROPERTY(LABELS, fv_texts, __VA_ARGS__)
 
 /* A card's name, a card's path or an ONNX file, loaded before `start`. The step then also takes
- * the card's keys `input`, `output`, `provider` and `precision`. */
+ * the card's keys `input`, `output`, `provider`, `precision`, `workers`, `threads` and `batch`. */
 #define FV_MODEL(...) FV_PROPERTY(MODEL, fv_model *, __VA_ARGS__)
 
 #endif

@@ -36,6 +36,9 @@ FV_API size_t fv_dtype_size(fv_dtype dtype);
 
 FV_API size_t fv_tensor_bytes(const fv_tensor *tensor);
 
+/* The element at `index`, counting in row-major order, whatever its type. */
+FV_API double fv_tensor_value(const fv_tensor *tensor, size_t index);
+
 /* For messages: "float32 [1, 3, 416, 416]". Release it with fv_free(). */
 FV_API char *fv_tensor_describe(const fv_tensor *tensor);
 

@@ -1,0 +1,10 @@
+#ifndef FOVEA_MODEL_ULTRALYTICS_H
+#define FOVEA_MODEL_ULTRALYTICS_H
+
+#include "base/base.h"
+
+/* A card's `input` and `output`, as YAML, from the metadata that Ultralytics' exporters put in an
+ * ONNX file; NULL if it has none. */
+char *fv_ultralytics_card(const char *path);
+
+#endif
