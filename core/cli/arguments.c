@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_SETTINGS_BYTES = 1 << 20,
+};
+
 int usage_error(const struct command *command, const char *problem)
 {
     console_say("fovea %s: %s\nUsage: fovea %s %s", command->name, problem, command->name,
@@ -52,23 +56,57 @@ GStrv parse_arguments(const struct command *command, char **arguments, const GOp
     return parse(command, arguments, NULL, options, least, most);
 }
 
+bool read_settings_file(const char *path, GPtrArray *settings)
+{
+    g_autofree char *text = NULL;
+    if (read_text_file(path, MAX_SETTINGS_BYTES, &text) != FV_OK) {
+        console_say("error: %s", fv_error_message());
+        return false;
+    }
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (size_t i = 0; lines[i]; i++) {
+        if (!*g_strstrip(lines[i]) || *lines[i] == '#')
+            continue;
+        g_auto(GStrv) sides = g_strsplit(lines[i], "=", 2);
+        if (!sides[1]) {
+            console_say("%s:%zu: error: this is no setting; write NAME=VALUE", path, i + 1);
+            return false;
+        }
+        g_ptr_array_add(settings,
+                        g_strconcat(g_strstrip(sides[0]), "=", g_strstrip(sides[1]), NULL));
+    }
+    return true;
+}
+
 fv_pipeline *load_pipeline(const struct command *command, char **arguments,
                            const GOptionEntry *options, bool check_only)
 {
-    g_auto(GStrv) settings = NULL;
+    g_auto(GStrv) given = NULL;
+    g_auto(GStrv) files = NULL;
     g_autofree char *device = NULL;
     const GOptionEntry shared[] = {
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given,
          "Give a param, or a STEP.PROPERTY, a value", "NAME=VALUE"},
+        {"settings", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files,
+         "Take such settings from a file, as 'fovea tune' writes them", "FILE"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &device, "Run on auto, cpu or cuda:N", "DEVICE"},
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) rest = parse(command, arguments, shared, options, 1, SIZE_MAX);
     if (!rest)
         return NULL;
+    g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; files && files[i]; i++) {
+        if (!read_settings_file(files[i], settings))
+            return NULL;
+    }
+    for (size_t i = 0; given && given[i]; i++)
+        g_ptr_array_add(settings, g_strdup(given[i]));
+    g_ptr_array_add(settings, NULL);
+
     fv_pipeline *pipeline;
     const fv_load_options *load = FV_OPTIONS(
-        fv_load_options, .settings = (const char *const *)settings,
+        fv_load_options, .settings = (const char *const *)settings->pdata,
         .inputs = (const char *const *)rest + 1, .device = device, .check_only = check_only);
     if (fv_pipeline_load_file(rest[0], load, &pipeline) != FV_OK)
         console_say("%s", fv_error_message());

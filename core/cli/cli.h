@@ -36,12 +36,37 @@ struct command {
 GStrv parse_arguments(const struct command *command, char **arguments, const GOptionEntry *options,
                       size_t least, size_t most);
 
-/* Reads "FILE [INPUT...]", --set and --device as well, and loads the pipeline. */
+/* Reads "FILE [INPUT...]", --set, --settings and --device as well, and loads the pipeline. */
 fv_pipeline *load_pipeline(const struct command *command, char **arguments,
                            const GOptionEntry *options, bool check_only);
 
+/* Adds the lines of a file of settings, which are as --set takes them. False if it has told the
+ * user what is wrong. */
+bool read_settings_file(const char *path, GPtrArray *settings);
+
 /* Says how the command is used, and returns EXIT_WRONG. */
 int usage_error(const struct command *command, const char *problem);
+
+/* process.c */
+
+/* From here on Ctrl-C and SIGTERM only make process_interrupted() true; a second ends it all. */
+void process_prepare(void);
+void process_interrupt(void);
+bool process_interrupted(void);
+
+/* Says why the last call failed, and gives the exit code for its status. */
+int process_fail(fv_status status);
+
+/* files.c */
+
+/* A text file as UTF-8 with LF line ends, however it was saved. */
+fv_status read_text_file(const char *path, size_t most_bytes, char **text);
+
+/* Makes the folders of `path`, and refuses it if a file is there that does not start with
+ * `signature`: a slip of the hand must not replace an input. */
+fv_status claim_output_file(const char *path, const char *signature);
+
+fv_status write_whole_file(const char *path, const void *bytes, size_t size);
 
 /* console.c: standard error, where messages scroll above one line of progress. */
 void console_start(void);

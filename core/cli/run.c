@@ -1,9 +1,7 @@
 #include "cli.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* After Ctrl-C, frames in flight get this long to finish, and then outputs this long to close. */
@@ -15,29 +13,6 @@ struct job {
     fv_pipeline *pipeline;
     fv_manager *manager;
 };
-
-static volatile sig_atomic_t interrupted;
-
-static void on_signal(int number G_GNUC_UNUSED)
-{
-    interrupted = 1;
-}
-
-static void prepare_process(void)
-{
-    /* The handler resets itself, so a second Ctrl-C ends the program at once. */
-    const struct sigaction action = {.sa_handler = on_signal,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-
-    /* Each stream takes several descriptors, and the usual limit is 1024. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
 
 static fv_stream_statistics statistics_of(const struct job *job, const char *stream)
 {
@@ -82,7 +57,7 @@ static bool wait_for_streams(const struct job *job)
 {
     const bool quiet = results_share_terminal(job);
     fv_status status = FV_TIMEOUT;
-    while (status == FV_TIMEOUT && !interrupted) {
+    while (status == FV_TIMEOUT && !process_interrupted()) {
         if (!quiet)
             show_progress(job);
         status = fv_manager_wait(job->manager, NULL, POLL_SECONDS);
@@ -151,7 +126,7 @@ static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
 {
     char *json = fv_packet_to_json(result);
     if (printf("%s\n", json) < 0 || fflush(stdout) != 0)
-        interrupted = 1;
+        process_interrupt();
     fv_free(json);
 }
 
@@ -167,7 +142,7 @@ static fv_status start(const struct job *job)
                            stream);
     }
     FV_TRY(fv_manager_on_result(job->manager, NULL, print_result, NULL));
-    prepare_process();
+    process_prepare();
     return fv_manager_start(job->manager, NULL);
 }
 

@@ -1,0 +1,56 @@
+/* Pictures with the boxes that are truly in them. */
+#ifndef FOVEA_CLI_MEASURE_DATASET_H
+#define FOVEA_CLI_MEASURE_DATASET_H
+
+#include "cli.h"
+
+/* A true box, or one that was found. */
+struct mark {
+    guint picture, class_id;
+    double x, y, width, height;
+    double area; /* that decides whether it is small, medium or large; NaN if unknown */
+    double score;
+    bool crowd;
+};
+
+struct picture_size {
+    int32_t width, height; /* 0 if unknown */
+};
+
+typedef struct dataset {
+    GPtrArray *paths;   /* of the pictures */
+    GArray *sizes;      /* one for each */
+    GPtrArray *classes; /* their names */
+    GArray *truths;     /* of `struct mark` */
+    bool fractions;     /* the truths are in fractions of their pictures, and have no area */
+    bool numbered;      /* the classes have only their numbers for names */
+} dataset_t;
+
+struct dataset_options {
+    const char *images; /* the folder of a COCO file's pictures; NULL to look for it */
+    const char *split;  /* the part of a set to use; NULL for the validation part */
+    bool skip_missing;  /* leave out the pictures that are not there, rather than refuse */
+};
+
+dataset_t *dataset_new(void);
+void dataset_free(dataset_t *dataset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset_t, dataset_free)
+
+/* `path` is a COCO JSON file, a YOLO data.yaml, or a folder with either kind of labels. */
+fv_status dataset_load(const char *path, const struct dataset_options *options, dataset_t **result);
+
+/* For the readers of each kind. */
+fv_status dataset_read_coco(dataset_t *dataset, const char *path,
+                            const struct dataset_options *options);
+fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
+                            const struct dataset_options *options);
+void dataset_add_picture(dataset_t *dataset, const char *path, struct picture_size size);
+
+/* The paths under `folder` that match a glob, sorted. */
+GPtrArray *dataset_glob(const char *folder, const char *pattern);
+
+/* Refuses, or with `skip_missing` only tells of, so many pictures that are not there. */
+fv_status dataset_judge_missing(const struct dataset_options *options, guint missing, guint total,
+                                const char *example);
+
+#endif

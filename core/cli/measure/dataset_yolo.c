@@ -1,0 +1,294 @@
+/* Labels in YOLO's format: a text file for each picture, and a data.yaml or a list of names. */
+#include "measure/dataset.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PICTURE "\\.(jpe?g|jfif|png|webp|bmp|tiff?|p[nbgp]m)$"
+#define DATA_FILES "{data,dataset}.{yaml,yml}"
+/* A comment, or a scalar in either kind of quotes or none, perhaps after a number as its key. */
+#define ITEM                                                                                       \
+    "#.*|-\\s|(?:['\"]?(\\d{1,6})['\"]?\\s*:\\s*)?"                                                \
+    "(?:\"([^\"]*)\"|'((?:[^']|'')*)'|([^\\s,\\[\\]{}#](?:[^\\n%s#]|(?<! )#)*))"
+
+enum {
+    MAX_FILE_BYTES = 64 << 20,
+    MAX_CLASSES = 1000000,
+    MAX_DEPTH = 8,
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static char *first_match(const char *folder, const char *pattern)
+{
+    g_autoptr(GPtrArray) paths = dataset_glob(folder, pattern);
+    return paths->len ? g_strdup(paths->pdata[0]) : NULL;
+}
+
+/* What a key at the top of a data.yaml holds: a scalar, a list, or a map from numbers. */
+static GPtrArray *values_of(const char *yaml, const char *key)
+{
+    g_autofree char *escaped = g_regex_escape_string(key, -1);
+    g_autofree char *pattern = g_strdup_printf(
+        "^%s *:\\s*(?:#.*\\s*)*((?<!\\n)[^\\n]|[-\\[])(?s:.*?)(?=\\n\\w+ *:\\s|\\z)", escaped);
+    g_autoptr(GRegex) section = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) whole = NULL;
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+    int start, end;
+    if (!g_regex_match(section, yaml, 0, &whole))
+        return values;
+    g_match_info_fetch_pos(whole, 0, NULL, &end);
+    g_match_info_fetch_pos(whole, 1, &start, NULL);
+    if (yaml[start] == '#')
+        return values;
+
+    g_autofree char *item_pattern = g_strdup_printf(ITEM, strchr("[{", yaml[start]) ? ",\\]}" : "");
+    g_autoptr(GRegex) items = g_regex_new(item_pattern, 0, 0, NULL);
+    g_autoptr(GMatchInfo) item = NULL;
+    g_regex_match_full(items, yaml, end, start, 0, &item, NULL);
+    for (; g_match_info_matches(item); g_match_info_next(item, NULL)) {
+        g_autofree char *number = g_match_info_fetch(item, 1);
+        g_autofree char *text = g_match_info_expand_references(item, "\\2\\3\\4", NULL);
+        if (!*text)
+            continue;
+        const guint index = *number ? (guint)g_ascii_strtoull(number, NULL, 10) : values->len;
+        while (values->len <= index)
+            g_ptr_array_add(values, g_strdup_printf("%u", values->len));
+        GString *value = g_string_new(g_strstrip(text));
+        g_string_replace(value, "''", "'", 0);
+        g_free(values->pdata[index]);
+        values->pdata[index] = g_string_free(value, FALSE);
+    }
+    return values;
+}
+
+static fv_status read_lines(const char *path, GStrv *lines)
+{
+    g_autofree char *text = NULL;
+    FV_TRY(read_text_file(path, MAX_FILE_BYTES, &text));
+    *lines = g_strsplit(text, "\n", -1);
+    for (char **line = *lines; *line; line++)
+        g_strstrip(*line);
+    return FV_OK;
+}
+
+static void list_folder(const char *folder, int depth, GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) entries = dataset_glob(folder, "*");
+    for (guint i = 0; i < entries->len; i++) {
+        if (matches(PICTURE, entries->pdata[i]))
+            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
+        else if (depth < MAX_DEPTH && g_file_test(entries->pdata[i], G_FILE_TEST_IS_DIR))
+            list_folder(entries->pdata[i], depth + 1, paths);
+    }
+}
+
+/* `place` is a folder, or a file with a picture's path on each line. */
+static fv_status list_pictures(const char *place, GPtrArray *paths)
+{
+    if (g_file_test(place, G_FILE_TEST_IS_DIR)) {
+        list_folder(place, 0, paths);
+        return FV_OK;
+    }
+    g_auto(GStrv) lines = NULL;
+    FV_TRY(read_lines(place, &lines));
+    g_autofree char *folder = g_path_get_dirname(place);
+    for (char **line = lines; *line; line++) {
+        if (**line)
+            g_ptr_array_add(paths, g_canonicalize_filename(g_strdelimit(*line, "\\", '/'), folder));
+    }
+    return FV_OK;
+}
+
+/* A set that has been moved has a stale 'path', and some exporters write one "../" too many. */
+static char *resolve(const char *folder, const GPtrArray *root, const char *place)
+{
+    g_autofree char *base = g_canonicalize_filename(root->len ? root->pdata[0] : ".", folder);
+    const char *shorter = g_str_has_prefix(place, "../") ? place + 3 : place;
+    const char *const tries[][2] = {{place, base}, {shorter, folder}, {place, folder}};
+    for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+        g_autofree char *path = g_canonicalize_filename(tries[i][0], tries[i][1]);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static fv_status list_split(const char *path, const char *yaml, const char *split, GPtrArray *paths)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GPtrArray) root = values_of(yaml, "path");
+    g_autoptr(GPtrArray) places = values_of(yaml, split);
+    if (places->len == 0)
+        return fv_fail(FV_INVALID, "%s names no pictures under '%s'; give another key with --split",
+                       path, split);
+    for (guint i = 0; i < places->len; i++) {
+        g_autofree char *place = resolve(folder, root, places->pdata[i]);
+        if (!place)
+            return fv_fail(FV_INVALID,
+                           "%s: '%s' is %s, which is not there; correct it, or give the pictures' "
+                           "folder with --images",
+                           path, split, (char *)places->pdata[i]);
+        FV_TRY(list_pictures(place, paths));
+    }
+    return FV_OK;
+}
+
+static fv_status list_layout(const char *folder, const char *split, GPtrArray *paths)
+{
+    g_autofree char *pattern =
+        split ? g_strdup_printf("{images/%s,%s/images}", split, split)
+              : g_strdup("{images/val,images/valid,val/images,valid/images,images,.}");
+    g_autofree char *place = first_match(folder, pattern);
+    if (!place)
+        return fv_fail(FV_INVALID, "%s has neither images/%s nor %s/images", folder, split, split);
+    g_autofree char *plain = g_canonicalize_filename(place, NULL);
+    return list_pictures(plain, paths);
+}
+
+/* The same path under labels/ for images/, or else beside the picture. NULL if there is none. */
+static char *labels_of(const char *picture)
+{
+    const char *dot = strrchr(picture, '.'), *images = g_strrstr(picture, "/images/");
+    const int length = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - picture) : strlen(picture));
+    g_autofree char *beside = g_strdup_printf("%.*s.txt", length, picture);
+    g_autofree char *apart = images ? g_strdup_printf("%.*s/labels/%s", (int)(images - picture),
+                                                      picture, beside + (images - picture) + 8)
+                                    : NULL;
+    if (apart && g_file_test(apart, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&apart);
+    return g_file_test(beside, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&beside) : NULL;
+}
+
+/* Gives what is wrong with the line, or NULL. Keypoints after a box are passed over, and an
+ * outline becomes the box around it. */
+static const char *read_row(const char *line, bool keypoints, struct mark *mark)
+{
+    g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(double));
+    for (char *end; *line; line = end + strspn(end, " \t")) {
+        const double number = g_ascii_strtod(line, &end);
+        if (end == line || !isfinite(number))
+            return "this is not numbers with spaces between them";
+        g_array_append_val(row, number);
+    }
+    const double *numbers = (double *)row->data;
+    if (row->len < 5 || (!keypoints && row->len % 2 == 0))
+        return "write a class, and then the centre's x and y, the width and the height";
+    if (numbers[0] < 0 || numbers[0] >= MAX_CLASSES || numbers[0] != floor(numbers[0]))
+        return "a class is a whole number from 0";
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    const bool outline = row->len > 5 && !keypoints;
+    for (guint i = 0; i < (outline ? row->len - 1 : 2); i++) {
+        const double half = outline ? 0 : numbers[i + 3] / 2;
+        low[i % 2] = MIN(low[i % 2], numbers[i + 1] - half);
+        high[i % 2] = MAX(high[i % 2], numbers[i + 1] + half);
+    }
+    *mark = (struct mark){.class_id = (guint)numbers[0],
+                          .x = low[0],
+                          .y = low[1],
+                          .width = high[0] - low[0],
+                          .height = high[1] - low[1],
+                          .area = NAN};
+    if (MAX(high[0], high[1]) > 2 || mark->width < 0 || mark->height < 0)
+        return "the box must be in fractions of the picture, from 0 to 1";
+    return NULL;
+}
+
+static fv_status read_labels(dataset_t *dataset, const char *path, bool keypoints)
+{
+    g_auto(GStrv) lines = NULL;
+    FV_TRY(read_lines(path, &lines));
+    for (size_t i = 0; lines[i]; i++) {
+        if (!*lines[i])
+            continue;
+        struct mark mark;
+        const char *problem = read_row(lines[i], keypoints, &mark);
+        if (problem)
+            return fv_fail(FV_INVALID, "%s:%zu: error: %s", path, i + 1, problem);
+        while (dataset->numbered && dataset->classes->len <= mark.class_id)
+            g_ptr_array_add(dataset->classes, g_strdup_printf("%u", dataset->classes->len));
+        if (mark.class_id >= dataset->classes->len)
+            return fv_fail(FV_INVALID, "%s:%zu: error: class %u is past the set's %u names", path,
+                           i + 1, mark.class_id, dataset->classes->len);
+        mark.picture = dataset->paths->len - 1;
+        g_array_append_val(dataset->truths, mark);
+    }
+    return FV_OK;
+}
+
+static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, bool keypoints,
+                               const struct dataset_options *options)
+{
+    const char *absent = NULL;
+    guint unlabelled = 0;
+    for (guint i = 0; i < paths->len; i++) {
+        if (!g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR)) {
+            absent = absent ? absent : paths->pdata[i];
+            continue;
+        }
+        dataset_add_picture(dataset, paths->pdata[i], (struct picture_size){0});
+        g_autofree char *labels = labels_of(paths->pdata[i]);
+        unlabelled += !labels;
+        if (labels)
+            FV_TRY(read_labels(dataset, labels, keypoints));
+    }
+    if (unlabelled && dataset->truths->len)
+        fv_log(FV_LOG_INFO, "pictures with no file of labels count as empty: %u of %u", unlabelled,
+               dataset->paths->len);
+    return dataset_judge_missing(options, paths->len - dataset->paths->len, paths->len, absent);
+}
+
+static fv_status read_names(dataset_t *dataset, const char *folder, const char *yaml)
+{
+    g_ptr_array_extend_and_steal(dataset->classes, values_of(yaml, "names"));
+    g_autofree char *path =
+        first_match(folder, "{.,labels,labels/*,images,..,../labels,../..}/{classes.txt,*.names}");
+    if (dataset->classes->len == 0 && path) {
+        g_auto(GStrv) lines = NULL;
+        FV_TRY(read_lines(path, &lines));
+        for (char **line = lines; *line; line++) {
+            if (**line)
+                g_ptr_array_add(dataset->classes, g_strdup(*line));
+        }
+    }
+    dataset->numbered = dataset->classes->len == 0;
+    return FV_OK;
+}
+
+fv_status dataset_read_yolo(dataset_t *dataset, const char *given,
+                            const struct dataset_options *options)
+{
+    g_autofree char *path = g_canonicalize_filename(given, NULL);
+    const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    const bool is_yaml = !is_folder && matches("\\.ya?ml$", path);
+    if (!is_folder && !is_yaml && !matches("\\.txt$", path))
+        return fv_fail(FV_INVALID, "%s is no dataset; give a .json, a .yaml or a folder", given);
+    g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *own = is_yaml ? g_strdup(path) : first_match(path, DATA_FILES);
+    /* One further up still has the names, but its splits are not what was asked for. */
+    g_autofree char *nearest =
+        own ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
+    g_autofree char *yaml = NULL;
+    if (nearest)
+        FV_TRY(read_text_file(nearest, MAX_FILE_BYTES, &yaml));
+    const char *keys = yaml ? yaml : "";
+    FV_TRY(read_names(dataset, folder, keys));
+
+    const char *split = options->split ? options->split : "val";
+    g_autoptr(GPtrArray) places = values_of(keys, split);
+    g_autofree char *images =
+        options->images ? g_canonicalize_filename(options->images, NULL) : NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    if (images || (!is_folder && !is_yaml))
+        FV_TRY(list_pictures(images ? images : path, paths));
+    else if (is_yaml || (own && places->len))
+        FV_TRY(list_split(own, keys, split, paths));
+    else
+        FV_TRY(list_layout(path, options->split, paths));
+    dataset->fractions = true;
+    g_autoptr(GPtrArray) keypoints = values_of(keys, "kpt_shape");
+    return read_pictures(dataset, paths, keypoints->len > 0, options);
+}

@@ -1,0 +1,277 @@
+#include "measure/evaluation.h"
+
+#include "measure/findings.h"
+
+#include <string.h>
+
+enum {
+    MOST_LISTED = 8,
+    MOST_WARNINGS = 20,
+};
+
+/* The names of a dataset's classes, and which of them are scored. */
+struct naming {
+    const dataset_t *dataset;
+    GHashTable *classes; /* from a folded name to its index and one */
+    bool *scored;
+};
+
+/* So that "Traffic_light" is "traffic light". */
+static char *fold(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    return g_strstrip(g_strdelimit(g_utf8_casefold(valid, -1), "_-", ' '));
+}
+
+/* Its index, or -1. */
+static int class_named(const struct naming *naming, const char *name)
+{
+    g_autofree char *folded = fold(name);
+    const void *exact = g_hash_table_lookup(naming->classes, name);
+    return GPOINTER_TO_INT(exact ? exact : g_hash_table_lookup(naming->classes, folded)) - 1;
+}
+
+static char *list_names(const GPtrArray *names)
+{
+    GString *list = g_string_new(names->len ? "" : "none");
+    for (guint i = 0; i < MIN(names->len, MOST_LISTED); i++)
+        g_string_append_printf(list, "%s'%s'", i ? ", " : "", (char *)names->pdata[i]);
+    if (names->len > MOST_LISTED)
+        g_string_append_printf(list, " and %u more", names->len - MOST_LISTED);
+    return g_string_free(list, FALSE);
+}
+
+static fv_status require_class(const struct naming *naming, const char *name, int *index)
+{
+    *index = class_named(naming, name);
+    if (*index >= 0)
+        return FV_OK;
+    g_autofree char *list = list_names(naming->dataset->classes);
+    return fv_fail(FV_INVALID, "the dataset has no class '%s'; it has %s", name, list);
+}
+
+static fv_status learn_names(const struct naming *naming, GStrv matches)
+{
+    const GPtrArray *names = naming->dataset->classes;
+    for (guint i = names->len; i-- > 0;)
+        g_hash_table_insert(naming->classes, fold(names->pdata[i]), GUINT_TO_POINTER(i + 1));
+    for (guint i = names->len; i-- > 0;)
+        g_hash_table_insert(naming->classes, g_strdup(names->pdata[i]), GUINT_TO_POINTER(i + 1));
+    g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; matches && *matches; matches++) {
+        g_auto(GStrv) sides = g_strsplit(*matches, "=", 2);
+        if (g_strv_length(sides) != 2)
+            return fv_fail(FV_INVALID, "--match '%s' lacks a side; write LABEL=CLASS", *matches);
+        int index;
+        FV_TRY(require_class(naming, sides[1], &index));
+        g_hash_table_insert(matched, g_strdup(sides[0]), GINT_TO_POINTER(index + 1));
+    }
+    /* Only now, so that two matches may swap a pair of names. */
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, matched);
+    for (void *label, *index; g_hash_table_iter_next(&each, &label, &index);)
+        g_hash_table_insert(naming->classes, g_strdup(label), index);
+    return FV_OK;
+}
+
+/* A pipeline whose every detector keeps only some labels is judged on those. */
+static void choose_classes(const struct naming *naming, const GPtrArray *steps, GPtrArray *chosen)
+{
+    const GPtrArray *names = naming->dataset->classes;
+    bool narrowed = !naming->dataset->numbered;
+    for (guint i = 0; i < steps->len && narrowed; i++) {
+        const struct step *step = steps->pdata[i];
+        if (!(step->plugin->makes & FV_OBJECTS) || (step->plugin->needs & FV_OBJECTS))
+            continue;
+        g_autofree char *kept = step_setting(step, "labels");
+        g_auto(GStrv) labels = g_strsplit_set(kept ? kept : "", "[,]", -1);
+        narrowed = kept != NULL;
+        for (char **label = labels; *label; label++) {
+            const int index = class_named(naming, g_strstrip(*label));
+            if (index >= 0 && !g_ptr_array_find(chosen, names->pdata[index], NULL))
+                g_ptr_array_add(chosen, names->pdata[index]);
+        }
+    }
+    if (narrowed && chosen->len && chosen->len < names->len) {
+        g_autofree char *list = list_names(chosen);
+        fv_log(FV_LOG_INFO, "scoring only what the pipeline keeps: %s; --classes chooses others",
+               list);
+        return;
+    }
+    g_ptr_array_set_size(chosen, 0);
+    g_ptr_array_extend(chosen, (GPtrArray *)names, NULL, NULL);
+}
+
+static fv_status mark_scored(const struct naming *naming, const GPtrArray *chosen)
+{
+    for (guint i = 0; i < chosen->len; i++) {
+        guint own;
+        int index = -1;
+        if (g_ptr_array_find_with_equal_func(naming->dataset->classes, chosen->pdata[i],
+                                             g_str_equal, &own))
+            index = (int)own;
+        else
+            FV_TRY(require_class(naming, chosen->pdata[i], &index));
+        naming->scored[index] = true;
+    }
+    return FV_OK;
+}
+
+/* Tells of classes that can only score zero, since no label stands for them. */
+static fv_status check_names(const struct naming *naming, const findings_t *findings,
+                             const struct score *scores)
+{
+    const GPtrArray *names = naming->dataset->classes;
+    g_autofree bool *known = g_new0(bool, names->len);
+    g_autoptr(GPtrArray) spare = g_ptr_array_new();
+    for (guint i = 0; i < findings->labels->len; i++) {
+        const int index = class_named(naming, findings->labels->pdata[i]);
+        if (index >= 0)
+            known[index] = true;
+        else
+            g_ptr_array_add(spare, findings->labels->pdata[i]);
+    }
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
+    bool any = false;
+    for (guint i = 0; i < names->len; i++) {
+        any |= known[i] && scores[i].truths;
+        if (!known[i] && scores[i].truths)
+            g_ptr_array_add(unknown, names->pdata[i]);
+    }
+    g_autofree char *classes = list_names(unknown);
+    g_autofree char *labels = list_names(spare);
+    if (!any)
+        return fv_fail(FV_FAILED,
+                       "the dataset's classes (%s) match none of the pipeline's labels (%s); pair "
+                       "them with --match LABEL=CLASS",
+                       classes, labels);
+    if (unknown->len)
+        fv_log_once(FV_LOG_WARNING,
+                    "the pipeline has no label for %s, which score 0; pair them with --match "
+                    "LABEL=CLASS (its unmatched labels: %s), or leave them out with --classes",
+                    classes, labels);
+    return FV_OK;
+}
+
+/* Boxes drawn on a picture of another size, or lying another way, are no measure of anything. */
+static void find_failures(const dataset_t *dataset, findings_t *findings, evaluation_t *evaluation)
+{
+    const guint reached = findings->frames->len;
+    g_array_set_size(findings->frames, dataset->paths->len);
+    for (guint i = 0; i < dataset->paths->len; i++) {
+        struct frame_outcome *outcome = &g_array_index(findings->frames, struct frame_outcome, i);
+        const struct picture_size said = g_array_index(dataset->sizes, struct picture_size, i);
+        const struct picture_size size = outcome->size;
+        if (!outcome->error && (i >= reached || !outcome->ids))
+            outcome->error = g_strdup("the stream ended before it");
+        if (!outcome->error && said.width && said.height &&
+            (said.width != size.width || said.height != size.height))
+            outcome->error = g_strdup_printf("upright it is %dx%d, but its labels are for %dx%d",
+                                             size.width, size.height, said.width, said.height);
+        evaluation->skipped += !outcome->error && !outcome->seen;
+        if (!outcome->error)
+            continue;
+        g_ptr_array_add(evaluation->failed, dataset->paths->pdata[i]);
+        if (evaluation->failed->len <= MOST_WARNINGS)
+            fv_log(FV_LOG_WARNING, "%s counts as missed: %s", (char *)dataset->paths->pdata[i],
+                   outcome->error);
+    }
+}
+
+static const struct frame_outcome *outcome_of(const findings_t *findings, const struct mark *mark)
+{
+    return &g_array_index(findings->frames, struct frame_outcome, mark->picture);
+}
+
+static GArray *truths_in_pixels(const struct naming *naming, const findings_t *findings)
+{
+    const dataset_t *dataset = naming->dataset;
+    GArray *truths = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    for (guint i = 0; i < dataset->truths->len; i++) {
+        struct mark mark = g_array_index(dataset->truths, struct mark, i);
+        const struct picture_size size = outcome_of(findings, &mark)->size;
+        if (dataset->fractions && size.width) {
+            mark.x *= size.width;
+            mark.y *= size.height;
+            mark.width *= size.width;
+            mark.height *= size.height;
+            mark.area = mark.width * mark.height;
+        }
+        if (naming->scored[mark.class_id])
+            g_array_append_val(truths, mark);
+    }
+    return truths;
+}
+
+static GArray *found_in_classes(const struct naming *naming, const findings_t *findings,
+                                bool by_number)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    for (guint i = 0; i < findings->list->len; i++) {
+        const struct finding *finding = &g_array_index(findings->list, struct finding, i);
+        struct mark mark = finding->mark;
+        mark.class_id = by_number ? finding->class_id : class_named(naming, finding->label);
+        if (!finding->described && mark.class_id < naming->dataset->classes->len &&
+            naming->scored[mark.class_id] && !outcome_of(findings, &mark)->error)
+            g_array_append_val(found, mark);
+    }
+    return found;
+}
+
+static fv_status require_detector(const GPtrArray *steps)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        if (((const struct step *)steps->pdata[i])->plugin->makes & FV_OBJECTS)
+            return FV_OK;
+    }
+    return fv_fail(FV_INVALID, "no step makes objects, so there is nothing to score; add 'boxes'");
+}
+
+fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
+                   const struct evaluation_options *options, evaluation_t **result)
+{
+    const guint class_count = dataset->classes->len;
+    g_autoptr(GHashTable) classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree bool *scored = g_new0(bool, class_count);
+    const struct naming naming = {dataset, classes, scored};
+    FV_TRY(learn_names(&naming, options->matches));
+
+    const struct trial_options how = {.pictures = dataset->paths, .min_score = options->min_score};
+    g_autoptr(trial_t) trial = NULL;
+    FV_TRY(trial_new(variant, &how, &trial));
+    FV_TRY(require_detector(trial_steps(trial)));
+    if (options->classes->len == 0)
+        choose_classes(&naming, trial_steps(trial), options->classes);
+    FV_TRY(mark_scored(&naming, options->classes));
+    g_autoptr(findings_t) findings = NULL;
+    FV_TRY(findings_collect(trial, options->step, variant_label(variant), &findings));
+
+    g_autoptr(evaluation_t) evaluation = g_new0(evaluation_t, 1);
+    evaluation->label = g_utf8_make_valid(variant_label(variant), -1);
+    evaluation->failed = g_ptr_array_new();
+    find_failures(dataset, findings, evaluation);
+    if (evaluation->failed->len == dataset->paths->len)
+        return fv_fail(FV_FAILED, "every picture failed, so there is no score");
+    const bool by_number = dataset->numbered && !options->matches;
+    if (by_number)
+        fv_log_once(FV_LOG_WARNING, "the dataset has no classes.txt or data.yaml with names, so "
+                                    "its classes are taken for the model's of the same numbers");
+    g_autoptr(GArray) truths = truths_in_pixels(&naming, findings);
+    g_autoptr(GArray) found = found_in_classes(&naming, findings, by_number);
+    evaluation->scores = score_marks(truths, found, class_count);
+    evaluation->all = &evaluation->scores[class_count];
+    if (evaluation->all->truths == 0)
+        return fv_fail(FV_FAILED, "the dataset has no box of the classes that are scored");
+    if (!by_number)
+        FV_TRY(check_names(&naming, findings, evaluation->scores));
+    *result = g_steal_pointer(&evaluation);
+    return FV_OK;
+}
+
+void evaluation_free(evaluation_t *evaluation)
+{
+    g_free(evaluation->label);
+    g_free(evaluation->scores);
+    g_ptr_array_unref(evaluation->failed);
+    g_free(evaluation);
+}
