@@ -1,0 +1,37 @@
+# The Debian package, for the preset `deb`. dpkg-shlibdeps finds the libraries that are linked;
+# what is loaded at run time is listed here.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Fovea <fovea@localhost>" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "vision pipelines from a YAML file, on CPU or NVIDIA GPU")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Fovea turns cameras, videos and pictures into detections. This package has the
+command, the library with its headers, and ready-to-run pipelines.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/package/debian.cmake)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION video)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "gstreamer1.0-plugins-base (>= 1.22), fonts-dejavu-core, ca-certificates")
+string(REGEX MATCH "^[0-9]+" ffmpeg_major ${AVFORMAT_VERSION})
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libavdevice${ffmpeg_major}, gstreamer1.0-plugins-good")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3")
+
+if(NOT FOVEA_BUNDLE_ONNXRUNTIME)
+  file(REAL_PATH ${ONNXRUNTIME_LIBRARY} runtime)
+  execute_process(COMMAND dpkg-query --search ${runtime} OUTPUT_VARIABLE owner ERROR_QUIET)
+  if(owner MATCHES "^[^:]+")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${CMAKE_MATCH_0}")
+  endif()
+endif()
+
+file(WRITE ${PROJECT_BINARY_DIR}/package/triggers "activate-noawait ldconfig\n")
+file(WRITE ${PROJECT_BINARY_DIR}/package/shlibs "libfovea 0 fovea (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    ${PROJECT_BINARY_DIR}/package/triggers ${PROJECT_BINARY_DIR}/package/shlibs)
+include(CPack)

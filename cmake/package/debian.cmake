@@ -1,0 +1,23 @@
+# Run by CPack on the staged files: what Debian's policy asks beyond an ordinary prefix.
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+set(doc ${share}/doc/fovea)
+file(REMOVE ${doc}/LICENSE)
+file(WRITE ${doc}/copyright "Copyright 2026 the authors of Fovea.
+Fovea is under the Apache License 2.0: see /usr/share/common-licenses/Apache-2.0.
+A bundled ONNX Runtime is under the licences in /usr/share/doc/fovea/onnxruntime/.
+")
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE ${doc}/changelog "fovea (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium
+
+  * Fovea ${CPACK_PACKAGE_VERSION}.
+
+ -- ${CPACK_PACKAGE_CONTACT}  ${now}
+")
+execute_process(COMMAND gzip -9n ${share}/man/man1/fovea.1 ${doc}/changelog
+                COMMAND_ERROR_IS_FATAL ANY)
+
+# CPack strips only what was built here, and leaves the compiler's notes.
+file(GLOB_RECURSE libraries ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so
+     ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so.*)
+execute_process(COMMAND strip --strip-unneeded --remove-section=.comment ${libraries}
+                        ${CPACK_TEMPORARY_DIRECTORY}/usr/bin/fovea COMMAND_ERROR_IS_FATAL ANY)
