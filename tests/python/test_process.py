@@ -1,0 +1,115 @@
+"""Signals, exits, forks and loading, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from scenes import python
+
+import fovea
+from e2e.command import fovea as command
+from e2e.media import probe
+from support import ROOT
+
+CTRL_C = """
+import os, signal, threading, fovea
+
+def interrupted(name, wait):
+    try:
+        threading.Timer(0.03, os.kill, [os.getpid(), signal.SIGINT]).start()
+        wait()
+    except KeyboardInterrupt:
+        print(name)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+slow = "act: {action: wait, seconds: 1h}"
+manager = fovea.Manager()
+manager.load("streams: {a: [input: {queue: 1}, %s, output], b: [input: {queue: 1}]}" % slow)
+manager.send("b", b"fills the queue")
+interrupted("send", lambda: manager.send("b", b"waits"))
+manager.remove("b")
+manager.start()
+ticket = manager.submit("a", [[1]])
+interrupted("ticket", ticket.result)
+interrupted("receive", lambda: manager.receive("a"))
+interrupted("wait", manager.wait)
+interrupted("drain", manager.drain)
+one = fovea.run("streams: {a: [counter, %s]}" % slow)
+two = fovea.run("streams: {a: [counter, %s], b: [counter, %s]}" % (slow, slow))
+interrupted("one", one.wait)
+interrupted("two", two.wait)
+for _ in range(10):
+    interrupted("busy", fovea.run("streams: {a: [counter: {frames: 1000000000}]}").wait)
+
+manager.load("streams: {stuck: [counter, output, act: {action: hang}]}")
+manager.start("stuck")
+for _ in range(2):
+    manager.receive("stuck")
+interrupted("stop", manager.stop)
+os._exit(0)
+"""
+
+EXIT = """
+import os, sys, threading, fovea
+
+def recording(name):
+    steps = [{"counter": {"frames": 10**9}}, {"write_video": {"path": name + ".mp4"}}, "output"]
+    return {name: steps}
+
+run = fovea.run({"streams": recording("a") | recording("b")})
+seen = set()
+while len(seen) < 2:
+    seen.add(next(run).stream)
+
+manager = fovea.Manager()
+manager.load({"streams": recording("c")})
+manager.start()
+manager.receive("c")
+threading.Thread(target=lambda: all(manager.results("c")), daemon=True).start()
+if os.fork() == 0:
+    sys.exit()
+assert os.wait()[1] == 0
+"""
+
+UNLINKED_PLUGIN = """
+#include <fovea/plugin.h>
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    return fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = "mine"));
+}
+FV_PLUGIN(.name = "mine", .process = process);
+"""
+
+
+def test_ctrl_c_ends_every_wait():
+    waits = ["send", "ticket", "receive", "wait", "drain", "one", "two", *["busy"] * 10, "stop"]
+    assert python("-uc", CTRL_C).split() == waits
+
+
+def test_an_exit_finishes_the_streams_that_are_running_and_a_fork_leaves_them_alone():
+    python("-W", "ignore::DeprecationWarning", "-c", EXIT)
+    for name in "abc":
+        assert probe(f"{name}.mp4")["times"]
+
+
+def test_a_plugin_that_was_not_linked_to_the_library_loads():
+    build = ["cc", "-shared", "-fPIC", f"-I{ROOT}/core/include", "-xc", "-", "-o", "mine.so"]
+    subprocess.run(build, input=UNLINKED_PLUGIN, text=True, check=True)
+    text = "{plugins: [./mine.so], streams: {a: [counter, mine]}}"
+    assert (
+        python("-c", f"import fovea; print(next(fovea.run({text!r})).events[0].type)") == "mine\n"
+    )
+
+
+def test_the_package_runs_the_command():
+    assert python("-m", "fovea", "--version") == command("--version").out
+    assert fovea.__version__ in command("--version").out
+
+
+def test_a_missing_library_is_named_with_the_mend(tmp_path):
+    environment = os.environ | {"FOVEA_BUILD": str(tmp_path)}
+    with pytest.raises(subprocess.CalledProcessError) as caught:
+        script = [sys.executable, "-c", "import fovea"]
+        subprocess.run(script, env=environment, capture_output=True, text=True, check=True)
+    assert "ImportError" in caught.value.stderr and "./dev build" in caught.value.stderr
