@@ -59,6 +59,8 @@ static int describe(fv_catalog *catalog, const char *name)
         printf("%s: %s\n", plugin->name, or_empty(plugin->help));
         if (plugin->flags & FV_SOURCE)
             puts("It is a source, and starts a stream.");
+        if (plugin->flags & FV_SINK)
+            puts("It is a sink, and sends things out of the stream.");
         if (plugin->flags & FV_ON_DEVICE)
             puts("It can run on a GPU.");
         print_products("Needs: ", plugin->needs);

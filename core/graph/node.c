@@ -3,6 +3,7 @@
 #include "base/properties.h"
 #include "model/model.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -52,9 +53,8 @@ void fv_node_free(fv_node *node)
 /* Keeps a plugin that fails without a word from being blamed for an older error. */
 static void forget_last_error(void)
 {
-    static const char *const unexplained = "it failed without saying why";
-    if (strcmp(fv_error_message(), unexplained) != 0)
-        fv_fail(FV_OK, "%s", unexplained);
+    if (strcmp(fv_error_message(), FV_UNEXPLAINED) != 0)
+        fv_fail(FV_OK, FV_UNEXPLAINED);
 }
 
 static fv_status blame(const fv_node *node, fv_status status)
@@ -268,8 +268,20 @@ bool fv_node_stopping(const fv_node *node)
     return node->stopping;
 }
 
+static fv_status pretend_to_wait(fv_node *node, double seconds)
+{
+    if (seconds < 0 || isinf(seconds))
+        fv_node_interrupt(node);
+    if (node->stopping)
+        return FV_END;
+    node->seconds_hurried += seconds;
+    return FV_OK;
+}
+
 fv_status fv_node_wait(fv_node *node, double seconds)
 {
+    if (node->hurried_thread && node->hurried_thread == g_thread_self())
+        return pretend_to_wait(node, seconds);
     const int64_t deadline = fv_deadline(seconds);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
     while (!node->stopping && fv_wait_until(&node->stopped, &node->lock, deadline))

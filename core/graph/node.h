@@ -6,6 +6,8 @@
 #include "data/queue.h"
 #include "graph/graph.h"
 
+#define FV_UNEXPLAINED "it failed without saying why"
+
 struct fv_node {
     fv_pipeline *pipeline; /* NULL while the file is only being checked */
     const fv_graph *graph;
@@ -26,6 +28,10 @@ struct fv_node {
     GCond stopped;
     bool needs_stop, running;
     int64_t last_utc; /* of the last path with {utc}, in milliseconds */
+
+    /* Under a harness: the thread whose waits take no time, and how long they would have been. */
+    GThread *_Atomic hurried_thread;
+    double seconds_hurried;
 };
 
 /* Reports what the plugin's `check` finds, if the step's properties could all be read. */

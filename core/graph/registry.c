@@ -133,17 +133,36 @@ static int decoders_by_name(const void *a, const void *b)
     return strcmp((*(fv_decoder *const *)a)->name, (*(fv_decoder *const *)b)->name);
 }
 
-fv_registry *fv_registry_new(fv_report *report, const fv_value *listed)
+static fv_registry *empty_registry(void)
 {
     fv_registry *registry = g_new(fv_registry, 1);
     *registry = (fv_registry){g_ptr_array_new(), g_ptr_array_new()};
+    return registry;
+}
+
+static fv_registry *sorted(fv_registry *registry)
+{
+    g_ptr_array_sort(registry->plugins, plugins_by_name);
+    g_ptr_array_sort(registry->decoders, decoders_by_name);
+    return registry;
+}
+
+fv_registry *fv_registry_of_library(fv_report *report, const char *path)
+{
+    fv_registry *registry = empty_registry();
+    if (add_library(registry, report, path) != FV_OK)
+        fv_report_error(report, (fv_place){.file = path}, "cannot load it: %s", fv_error_message());
+    return sorted(registry);
+}
+
+fv_registry *fv_registry_new(fv_report *report, const fv_value *listed)
+{
+    fv_registry *registry = empty_registry();
     add_module(registry, report->arena, &fv_module_exports);
     if (!fv_value_is_blank(listed))
         add_listed(registry, report, listed);
     add_found(registry, report);
-    g_ptr_array_sort(registry->plugins, plugins_by_name);
-    g_ptr_array_sort(registry->decoders, decoders_by_name);
-    return registry;
+    return sorted(registry);
 }
 
 void fv_registry_free(fv_registry *registry)

@@ -19,6 +19,10 @@ typedef struct fv_registry {
  * FOVEA_PLUGIN_PATH, then the built-in ones. The first of a name wins, so that a new built-in
  * plugin never displaces a user's. */
 fv_registry *fv_registry_new(fv_report *report, const fv_value *listed);
+
+/* What one library holds, and nothing else. */
+fv_registry *fv_registry_of_library(fv_report *report, const char *path);
+
 void fv_registry_free(fv_registry *registry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_registry, fv_registry_free)
 

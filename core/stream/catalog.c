@@ -31,6 +31,17 @@ fv_catalog *fv_catalog_new(void)
     return catalog;
 }
 
+fv_status fv_catalog_of_library(const char *path, fv_catalog **catalog)
+{
+    *catalog = g_new0(fv_catalog, 1);
+    fv_report *report = (*catalog)->report = fv_report_new();
+    (*catalog)->registry = fv_registry_of_library(report, path);
+    const fv_status status = fv_report_conclude(report);
+    if (status != FV_OK)
+        g_clear_pointer(catalog, fv_catalog_free);
+    return status;
+}
+
 void fv_catalog_free(fv_catalog *catalog)
 {
     if (!catalog)

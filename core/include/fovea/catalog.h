@@ -32,6 +32,9 @@ typedef struct fv_diagnosis {
 FV_API fv_catalog *fv_catalog_new(void);
 FV_API void fv_catalog_free(fv_catalog *catalog);
 
+/* A catalog of the plugins and decoders of one library alone. */
+FV_API FV_MUST_CHECK fv_status fv_catalog_of_library(const char *path, fv_catalog **catalog);
+
 /* Each returns NULL past the end. */
 FV_API const fv_plugin *fv_catalog_plugin(fv_catalog *catalog, size_t index);
 FV_API const fv_decoder *fv_catalog_decoder(fv_catalog *catalog, size_t index);
