@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(custom_plugin LANGUAGES C)
+option(WITH_CUDA "Build the plugin that has a CUDA kernel, if nvcc is found" ON)
+
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+if(NOT TARGET Fovea::fovea)
+  find_package(Fovea REQUIRED HINTS ${CMAKE_CURRENT_SOURCE_DIR}/../../build)
+endif()
+
+# One library holds any number of plugins and decoders, a source file each.
+add_library(custom MODULE sepia.c crowd.c peaks.c)
+target_link_libraries(custom PRIVATE Fovea::fovea)
+set_target_properties(custom PROPERTIES PREFIX "")
+
+if(WITH_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(WITH_CUDA AND CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_library(solarize MODULE solarize.c solarize_kernel.cu)
+  target_link_libraries(solarize PRIVATE Fovea::fovea)
+  set_target_properties(solarize PROPERTIES PREFIX "")
+endif()

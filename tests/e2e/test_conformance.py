@@ -1,0 +1,123 @@
+"""Every built-in plugin keeps the conformance rules, and each rule catches its own fault."""
+
+import re
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from command import FOVEA, fovea
+from toy import patch_finder
+
+from support import BUILD
+
+FAULTY = BUILD / "lib" / "test" / "faulty.so"
+DETECTOR = "infer: {model: patches.card}"
+
+# The arguments of `fovea test-plugin NAME` for each plugin that cannot run on its defaults, and
+# for every sink, so that none sends to its default address. A list holds several setups.
+SETUPS = {
+    "boxes": f"--before|{DETECTOR}",
+    "contrast": "points=[[0, 0], [255, 200]]",
+    "convert": "format=nv12",
+    "crop": "width=40|height=30",
+    "decode": ["uri=in.png", "uri=in.mp4"],
+    "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
+    "infer": "model=patches.card",
+    "resize": "width=40",
+    "warp": "corners=[[5, 5], [60, 2], [70, 50], [1, 40]]",
+    "write_images": "path=out/{frame}.jpg",
+    "write_json": "path=out.jsonl",
+    "write_video": "path=out.mp4",
+}
+APPLICATION_ENDS = {"input", "output"}  # which tests/api covers
+
+
+def listed_plugins():
+    steps = fovea("plugins", env={"FOVEA_PLUGIN_PATH": ""}).out.split("\n\n")[0]
+    return sorted(set(re.findall(r"^  (\S+)", steps, re.M)) - APPLICATION_ENDS)
+
+
+def arguments_of(setup):
+    return [f"--set={word}" if re.match(r"[\w.]+=", word) else word for word in setup.split("|")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("conformance")
+    patch_finder(folder, side=32)
+    picture = np.full((48, 64, 3), 90, np.uint8)
+    cv2.imwrite(str(folder / "in.png"), picture)
+    writer = cv2.VideoWriter(str(folder / "in.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, (64, 48))
+    for _ in range(10):
+        writer.write(picture)
+    writer.release()
+    return folder
+
+
+def failures(outcome):
+    return dict(re.findall(r"^FAIL  (\w+): (.*)", outcome.out, re.M))
+
+
+@pytest.mark.parametrize("name", listed_plugins())
+def test_a_built_in_plugin_keeps_the_rules(name, folder):
+    if name not in SETUPS:
+        assert "It is a sink" not in fovea("plugins", name).out, f"add '{name}' to SETUPS"
+    setups = SETUPS.get(name, "")
+    for setup in [setups] if isinstance(setups, str) else setups:
+        command = [FOVEA, "test-plugin", name, *(arguments_of(setup) if setup else [])]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0 and "ok    frames" in done.stdout, done.stdout + done.stderr
+
+
+def test_the_faulty_plugin_keeps_them_until_asked_not_to():
+    outcome = fovea("test-plugin", FAULTY, expect=1)
+    assert "faulty keeps 13 of 13 rules" in outcome.out
+    assert failures(outcome) == {"description": "it does not say what it does; give it a .help"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault", "words"),
+    [
+        ("frames", "writes-shared", "pixels that other steps share"),
+        ("frames", "undeclared", "add FV_EVENTS to .makes"),
+        ("frames", "silent", "without saying why"),
+        ("frames", "refuses-all", "too small"),
+        ("frames", "hangs", "it hung"),
+        ("limits", "divides-by-zero", "crashed while trying divisor=0"),
+        ("sizes", "one-size", "given a larger frame"),
+        ("formats", "three-planes", "crashed"),
+        ("strides", "no-stride", "padding"),
+        ("order", "counts-in-parallel", "remove FV_PARALLEL"),
+        ("objects", "aspect", "must be finite"),
+        ("times", "rising-time", "a time that goes back"),
+        ("skipped", "trusts-skipped", "crashed"),
+        ("failed", "trusts-failed", "crashed"),
+        ("frameless", "trusts-frameless", "crashed"),
+        ("stop", "needs-a-frame", "crashed"),
+        ("stop", "slow-to-stop", "seconds to stop"),
+        ("leaks", "keeps-image", "leaves images behind, about 8;"),
+        ("leaks", "keeps-file", "leaves open files behind, about 1;"),
+        ("leaks", "keeps-thread", "leaves threads behind"),
+        ("leaks", "keeps-memory", "leaves bytes behind"),
+    ],
+)
+def test_a_rule_catches_its_fault(rule, fault, words):
+    options = ["--rule", rule, "--set", f"fault={fault}", *["--timeout", "1"] * (fault == "hangs")]
+    assert words in failures(fovea("test-plugin", FAULTY, "faulty", *options, expect=1))[rule]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["reszie"], "did you mean 'resize'"),
+        (["crop"], "'crop' needs 'width'"),
+        (["median", "--set", "size"], "write PROPERTY=VALUE"),
+        (["boxes"], "--before"),
+        (["input"], "test it with a manager"),
+        (["./missing.so"], "build it, or correct the path"),
+        ([FAULTY, "gray"], "there is no plugin 'gray'"),
+    ],
+)
+def test_what_cannot_be_set_up_is_no_pass(arguments, words):
+    assert words in fovea("test-plugin", *arguments, expect=2).err
