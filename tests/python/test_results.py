@@ -105,8 +105,10 @@ def test_the_current_image_maps_back_to_the_source():
 def test_raw_tensors_are_views_that_outlive_the_model(tmp_path):
     values = np.arange(6, dtype=np.float32).reshape(1, 2, 3)
     model = constant_model(tmp_path / "fixed.onnx", 32, first=values, second=-values)
-    result = next(fovea.run(stream("counter", {"infer": {"model": model}})))
+    infer = {"model": model, "input": {"fit": "letterbox", "align": "top-left"}}
+    result = next(fovea.run(stream("counter", {"infer": infer})))
     (inference,) = result.inferences
+    assert inference.content == (0, 0, 32, 24)
     assert (inference.input_width, inference.input_height, inference.parent) == (32, 32, None)
     assert "fixed" in inference.model and list(result.tensors) == ["first", "second"]
     second, gone = result.tensors["second"], weakref.ref(result)

@@ -90,5 +90,6 @@ class Inference:
     tensors: Mapping[str, NDArray[Any]]  # in the model's order; with no name, by position
     input_width: int
     input_height: int
+    content: Box  # the part of the model's input that is not padding
     to_source: NDArray[np.float64]  # from the model's input
     parent: int | None  # the id of the object whose crop it was

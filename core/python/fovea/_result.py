@@ -41,6 +41,8 @@ class Result:
         # A detector looked, so no objects means that there are none.
         self.searched: bool = frame.searched
         self.error: str | None = decode_optional(frame.error)
+        # It carries the events that steps raised as the stream ended.
+        self.last: bool = frame.last
 
     @cached_property
     def image(self) -> Image | None:
@@ -141,6 +143,10 @@ def _class_id(number: int) -> int | None:
     return number if number >= 0 else None
 
 
+def _read_box(box: s.fv_box) -> Box:
+    return Box(box.x0, box.y0, box.x1, box.y1)
+
+
 def _read_class(found: s.fv_attribute) -> Classification:
     name, label = decode_optional(found.name), decode_optional(found.label)
     return Classification(name, label, _class_id(found.class_id), found.score)
@@ -148,14 +154,14 @@ def _read_class(found: s.fv_attribute) -> Classification:
 
 def _read_object(pointer: Any) -> Object:
     found = pointer.contents
-    box, points = found.box, found.keypoints[: found.keypoint_count]
+    points = found.keypoints[: found.keypoint_count]
     attributes = (item.contents for item in _each(c.fv_object_attribute, pointer))
     return Object(
         id=found.id,
         label=decode(found.label or b""),
         class_id=_class_id(found.class_id),
         score=found.score,
-        box=Box(box.x0, box.y0, box.x1, box.y1),
+        box=_read_box(found.box),
         track=found.track or None,
         predicted=found.predicted,
         attributes={
@@ -193,6 +199,7 @@ def _read_inference(pointer: Any) -> Inference:
         },
         input_width=found.input_width,
         input_height=found.input_height,
+        content=_read_box(found.content),
         to_source=read_transform(found.to_source),
         parent=found.parent or None,
     )

@@ -90,6 +90,7 @@ class fv_frame(Structure):
         skipped=c_bool,
         searched=c_bool,
         error=c_char_p,
+        last=c_bool,
     )
 
 
@@ -165,6 +166,7 @@ class fv_inference(Structure):
         input_height=c_int32,
         to_source=fv_transform,
         parent=c_uint32,
+        content=fv_box,
     )
 
 
