@@ -4,9 +4,9 @@
 
 /* The paper's deviations, as fractions of the box's size, for one tick of a 30 Hz video. */
 static const double ticks_a_second = 30;
-#define value_noise 0.05
-#define rate_noise 0.00625
-#define measurement_noise 0.05
+static const double value_noise = 0.05;
+static const double rate_noise = 0.00625;
+static const double measurement_noise = 0.05;
 
 enum {
     CENTER_X,
@@ -42,7 +42,7 @@ struct box_filter box_filter_new(fv_box box)
 /* A box that goes unseen while it shrinks must not vanish. */
 static double predict_size(const struct box_axis *axis, double ticks)
 {
-    return fmax(axis->value + axis->rate * fmin(ticks, 1e9), axis->value / 2);
+    return fmax(axis->value + axis->rate * ticks, axis->value / 2);
 }
 
 fv_box box_filter_predict(const struct box_filter *self, double seconds)
@@ -78,14 +78,13 @@ static void correct(struct box_axis *axis, double seen, double variance)
     axis->value_variance *= variance / total;
 }
 
-void box_filter_update(struct box_filter *self, double seconds, fv_box box, double score)
+void box_filter_update(struct box_filter *self, double seconds, fv_box box, double trust)
 {
     const double sizes[] = {self->axes[WIDTH].value, self->axes[HEIGHT].value};
     for (int i = 0; i < AXES; i++) {
         struct box_axis *axis = &self->axes[i];
         advance(axis, seconds * ticks_a_second, sizes[i % 2]);
-        correct(axis, measure(box, i),
-                square(measurement_noise * sizes[i % 2] * (i >= WIDTH ? 1 : 1) / pow(score, 0)));
+        correct(axis, measure(box, i), square(measurement_noise * sizes[i % 2] / trust));
         if (i >= WIDTH)
             axis->value = fmax(axis->value, measure(box, i) / 2);
     }

@@ -31,7 +31,7 @@ static const fv_property properties[] = {
               .help = "A box that scores less can continue a track, but not start one"),
     FV_NUMBER(struct track, min_iou, .initial = 0.2, .min = 0, .max = 1,
               .help = "How much a box must overlap the place where a track is expected"),
-    FV_DURATION(struct track, max_age, .initial = 1, .min = 0, .max = LONGEST_ABSENCE,
+    FV_DURATION(struct track, max_age, .initial = 2, .min = 0, .max = LONGEST_ABSENCE,
                 .help = "End a track that the model has missed for this long"),
     FV_DURATION(struct track, coast, .min = 0, .max = LONGEST_ABSENCE,
                 .help =
@@ -184,7 +184,7 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
     }
     g_autoptr(GHashTable) litter = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < sightings->len; i++) {
-        const bool strong = !all[i].duplicate && all[i].object->score >= (float)self->min_score;
+        const bool strong = tracker_finds_strong(&self->tracker, &all[i]);
         if (all[i].track && all[i].track->confirmed)
             FV_TRY(identify(self, &all[i], packet));
         else if (self->keep == KEEP_TRACKED || (self->keep == KEEP_STRONG && !strong))
@@ -201,7 +201,7 @@ static void add_predictions(const struct track *self, fv_packet *packet, double 
         const struct tracked *track = self->tracker.tracks->pdata[i];
         const fv_box box = visible_part(self, tracked_box_at(track, now));
         const bool carried =
-            track->misses ? now - track->first_missed + CLOCK_SLACK < self->coast : !searched;
+            track->missed ? now - track->first_missed + CLOCK_SLACK < self->coast : !searched;
         if (!track->id || !carried || !is_proper(box))
             continue;
         fv_object *object = fv_packet_add_object(packet, label_of(track)->label);

@@ -6,17 +6,43 @@
 #include <math.h>
 #include <string.h>
 
-/* A weak box, or one with a new label, is believed only where a track expects it. */
-#define close_iou 0.5
-#define duplicate_iou 0.7
-#define longest_prediction 1.5
-#define evidence_to_confirm 3
+/* A doubtful box, or one with a new label, is believed only this close to where a track expects. */
+static const double close_iou = 0.4;
+static const double duplicate_iou = 0.7;
 
-/* One pass of matching, between some of the tracks and some of the boxes. */
+/* Each detector has its own range of scores. A box well below its track's usual score shows a part
+ * of the object, or two objects as one, however high the score is. */
+static const double doubtful_share = 0.75;
+static const int32_t usual_score_span = 30; /* boxes */
+
+/* One box that scores 0.95 is enough, or two of 0.8, or five of 0.5. */
+static const double evidence_to_confirm = 2.99;
+
+static const double longest_prediction = 1; /* seconds for which a pace is taken to hold */
+
+/* A round of matching, among the tracks and boxes that the earlier rounds left. */
 struct round {
-    bool strong, confirmed;
-    double min_iou;
-    double padding; /* added to each side of both boxes, as a share of its size */
+    enum {
+        CONFIRMED,
+        TENTATIVE,
+        NEW
+    } takes;
+    bool weak_boxes;
+    float padding; /* around both boxes, as a share of their size */
+};
+
+static const struct round rounds[] = {
+    {CONFIRMED, false, 0},
+    {CONFIRMED, true, 0},
+    {TENTATIVE, false, 0},
+    {TENTATIVE, true, 0},
+    /* A new track's pace is unknown, and at a low frame rate its next box may not overlap it. */
+    {NEW, false, 0.5F},
+};
+
+struct contest {
+    const struct tracker *tracker;
+    const struct round *round;
     GPtrArray *tracks, *sightings;
 };
 
@@ -29,6 +55,11 @@ void tracked_free(void *track)
 fv_box tracked_box_at(const struct tracked *track, double now)
 {
     return box_filter_predict(&track->filter, fmin(now - track->last_seen, longest_prediction));
+}
+
+bool tracker_finds_strong(const struct tracker *self, const struct sighting *sighting)
+{
+    return !sighting->duplicate && sighting->object->score >= (float)self->min_score;
 }
 
 static fv_box padded(fv_box box, float share)
@@ -49,24 +80,19 @@ static double overlap(fv_box a, fv_box b)
 
 static double gain(void *user, int32_t row, int32_t column)
 {
-    const struct round *round = user;
-    const struct tracked *track = round->tracks->pdata[row];
-    const fv_object *object = ((struct sighting *)round->sightings->pdata[column])->object;
+    const struct contest *contest = user;
+    const struct round *round = contest->round;
+    const struct tracked *track = contest->tracks->pdata[row];
+    const fv_object *object = ((struct sighting *)contest->sightings->pdata[column])->object;
     const double iou =
         overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
-    if (iou <= round->min_iou)
+    if (iou <= contest->tracker->min_iou)
         return 0;
-    const double worth = (iou - round->min_iou) * pow(object->score, 1) * (track->misses ? 1 : 1);
-    if (label_vote_knows(&track->vote, object->label))
-        return worth;
-    return iou > close_iou && round->padding == 0 ? worth / 2 : 0;
-}
-
-/* Scores add up as log odds, so that a sure object is confirmed at once and a doubtful one only
- * after several frames. */
-static double evidence_of(const struct tracker *self, double score)
-{
-    return score < self->min_score ? 0 : -log(fmax(1 - score, 1e-3));
+    const bool familiar = label_vote_knows(&track->vote, object->label);
+    const bool doubtful = round->weak_boxes || object->score < doubtful_share * track->usual_score;
+    if ((doubtful || !familiar) && (iou < close_iou || round->padding > 0))
+        return 0;
+    return (iou - contest->tracker->min_iou) * object->score * (familiar ? 1 : 0.5);
 }
 
 static void note_sighting(const struct tracker *self, struct tracked *track,
@@ -74,43 +100,51 @@ static void note_sighting(const struct tracker *self, struct tracked *track,
 {
     label_vote_cast(&track->vote, sighting->object, now - track->last_seen);
     track->score = sighting->object->score;
-    track->evidence += evidence_of(self, track->score);
-    track->hits = MIN(track->hits + 1, G_MAXINT16);
-    track->misses = 0;
-    track->last_seen = now;
-    track->matched = true;
+    track->hits = MIN(track->hits + 1, usual_score_span);
+    track->usual_score += (track->score - track->usual_score) / track->hits;
+    /* As if each box were wrong by a chance of its own. */
+    if (tracker_finds_strong(self, sighting))
+        track->evidence -= log(CLAMP(1 - track->score, 1e-3, 0.9));
     track->confirmed |= track->evidence >= evidence_to_confirm;
+    track->last_seen = now;
+    track->missed = false;
+    track->matched = true;
     sighting->track = track;
 }
 
-static void match(struct tracker *self, struct round round, double now, struct sighting *sightings,
-                  int32_t count)
+static bool takes_part(const struct round *round, const struct tracked *track)
 {
-    g_autoptr(GPtrArray) tracks = round.tracks = g_ptr_array_new();
-    g_autoptr(GPtrArray) boxes = round.sightings = g_ptr_array_new();
+    if (round->takes == NEW)
+        return track->hits <= 2 && !track->missed;
+    return track->confirmed == (round->takes == CONFIRMED);
+}
+
+static void play(struct tracker *self, const struct round *round, double now,
+                 struct sighting *sightings, int32_t count)
+{
+    g_autoptr(GPtrArray) tracks = g_ptr_array_new();
+    g_autoptr(GPtrArray) boxes = g_ptr_array_new();
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
-        const bool lost = track->misses && now - track->first_missed > 0;
-        if (!track->matched &&
-            (round.padding > 0 ? track->hits <= 1 && !track->misses
-                               : track->confirmed == round.confirmed) &&
-            !(lost && !round.strong))
+        if (!track->matched && takes_part(round, track))
             g_ptr_array_add(tracks, track);
     }
     for (int32_t i = 0; i < count; i++) {
         if (!sightings[i].track && !sightings[i].duplicate &&
-            (sightings[i].object->score >= self->min_score) == round.strong)
+            tracker_finds_strong(self, &sightings[i]) != round->weak_boxes)
             g_ptr_array_add(boxes, &sightings[i]);
     }
     g_autofree int32_t *chosen = g_new(int32_t, tracks->len);
-    assignment_solve((int32_t)tracks->len, (int32_t)boxes->len, gain, &round, chosen);
+    assignment_solve((int32_t)tracks->len, (int32_t)boxes->len, gain,
+                     &(struct contest){self, round, tracks, boxes}, chosen);
     for (guint i = 0; i < tracks->len; i++) {
         if (chosen[i] == UNASSIGNED)
             continue;
         struct tracked *track = tracks->pdata[i];
         struct sighting *sighting = boxes->pdata[chosen[i]];
+        const double share = fmin(1, sighting->object->score / track->usual_score);
         box_filter_update(&track->filter, fmin(now - track->last_seen, longest_prediction),
-                          sighting->object->box, sighting->object->score);
+                          sighting->object->box, fmax(share * share, 0.01));
         note_sighting(self, track, sighting, now);
     }
 }
@@ -129,17 +163,18 @@ static void mark_duplicates(struct sighting *sightings, int32_t count)
     }
 }
 
+/* Age counts from the first miss, since a frame that the model skipped tells nothing. */
 static void age(struct tracker *self, double now)
 {
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         if (track->matched)
             continue;
-        if (!track->misses)
+        if (!track->missed)
             track->first_missed = now;
-        track->misses = MIN(track->misses + 1, G_MAXINT16);
-        track->ended = track->confirmed ? now - track->first_missed + CLOCK_SLACK >= self->max_age
-                                        : track->misses > 0;
+        track->missed = true;
+        track->ended =
+            !track->confirmed || now - track->first_missed + CLOCK_SLACK >= self->max_age;
     }
 }
 
@@ -148,7 +183,7 @@ static bool start_tracks(struct tracker *self, double now, struct sighting *sigh
 {
     for (int32_t i = 0; i < count; i++) {
         struct sighting *sighting = &sightings[i];
-        if (sighting->track || sighting->duplicate || sighting->object->score < self->min_score)
+        if (sighting->track || !tracker_finds_strong(self, sighting))
             continue;
         if (self->tracks->len >= (guint)self->max_tracks)
             return false;
@@ -163,21 +198,16 @@ static bool start_tracks(struct tracker *self, double now, struct sighting *sigh
 
 bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count)
 {
+    /* The work grows with the square of this. */
+    count = MIN(count, MAX(4 * self->max_tracks, 1000));
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         track->expected = tracked_box_at(track, now);
         track->matched = false;
     }
     mark_duplicates(sightings, count);
-    const struct round rounds[] = {
-        {.strong = true, .confirmed = true, .min_iou = self->min_iou},
-        {.strong = false, .confirmed = true, .min_iou = close_iou},
-        {.strong = true, .confirmed = false, .min_iou = self->min_iou},
-        {.strong = false, .confirmed = false, .min_iou = close_iou},
-        {.strong = true, .min_iou = 0.2, .padding = 0.5},
-    };
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
-        match(self, rounds[i], now, sightings, count);
+        play(self, &rounds[i], now, sightings, count);
     age(self, now);
     return start_tracks(self, now, sightings, count);
 }

@@ -14,9 +14,9 @@ struct tracked {
     struct box_filter filter;
     struct label_vote vote;
     float score; /* of its last box */
-    double evidence;
-    int32_t hits;
-    int32_t misses; /* in a row */
+    double usual_score, evidence;
+    int32_t hits; /* counted only as far as they matter */
+    bool missed;  /* when the model last looked */
     double first_seen, last_seen, first_missed;
     /* In the frame at hand: */
     fv_box expected;
@@ -38,6 +38,8 @@ struct tracker {
 void tracked_free(void *track);
 
 fv_box tracked_box_at(const struct tracked *track, double now);
+
+bool tracker_finds_strong(const struct tracker *self, const struct sighting *sighting);
 
 /* Takes in all that a detector saw in one frame, the best first.
  * False if it had no room for a new track. */
