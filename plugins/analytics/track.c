@@ -103,7 +103,7 @@ static const char *find_break(struct track *self, const fv_packet *packet, doubl
         self->frame_interval = fmax(gap, frame->duration);
         self->last_frame = now;
     }
-    if (false /*LAST*/)
+    if (frame->last)
         return "end";
     return frame->discontinuity || resized ? "discontinuity" : silent ? "no_frames" : NULL;
 }
