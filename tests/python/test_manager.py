@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scenes import ENDLESS, PATIENCE, png, started, stream, until
+from setups import ENDLESS, PATIENCE, png, started, stream, until
 
 import fovea
 from e2e.toy import patch_finder, patches

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import pytest
-from scenes import person_finder, walker
+from setups import person_finder, walker
 
 from e2e.media import read_picture
 from e2e.toy import patches

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from scenes import python
+from setups import python
 
 import fovea
 from e2e.command import fovea as command

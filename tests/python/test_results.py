@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 import cv2
 import numpy as np
 import pytest
-from scenes import png, started, stream
+from setups import png, started, stream
 
 import fovea
 from e2e.media import COLORS, H264, distance, ffmpeg, quarter_colors, quarters_clip

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import ENDLESS, person_finder, stream, until, walker
+from setups import ENDLESS, person_finder, stream, until, walker
 
 import fovea
 from e2e import command
