@@ -1,0 +1,80 @@
+/* Running a model, and reading what it gives. A plugin gets its model from an FV_MODEL property. */
+#ifndef FOVEA_MODEL_H
+#define FOVEA_MODEL_H
+
+#include <fovea/property.h>
+
+FV_BEGIN_DECLS
+
+FV_API const char *fv_model_name(const fv_model *model);
+
+/* The labels on its card, by class; empty if the card has none. */
+FV_API fv_texts fv_model_labels(const fv_model *model);
+
+/* FV_FAILED, with the mend, if its card has labels and they are not that many. */
+FV_API FV_MUST_CHECK fv_status fv_model_check_classes(const fv_model *model, int64_t classes);
+
+/* Lists an ONNX file's inputs and outputs, and drafts a card for it. Release both with fv_free().
+ */
+FV_API FV_MUST_CHECK fv_status fv_model_inspect(const char *path, char **tensors, char **card);
+
+typedef struct fv_region {
+    size_t struct_size;
+    const fv_image *image;
+    fv_rect rect;           /* the part of `image` to look at; all of it if left zero */
+    fv_transform to_source; /* from `image` to the packet's source image */
+    uint32_t parent;        /* the object that the region shows, or 0 */
+} fv_region;
+
+/* Feeds each region to the model as its card says, and waits for one result each. Requests from
+ * all streams share the model's workers. FV_END if the stream was stopped meanwhile. */
+FV_API FV_MUST_CHECK fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
+                                            const fv_inference **results);
+
+/* Runs the model on ready-made inputs, matched by name, or by position if they have none. */
+FV_API FV_MUST_CHECK fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs,
+                                                    size_t count, const fv_inference **result);
+
+/* A possible object, in the pixels of the model's input. */
+typedef struct fv_candidate {
+    size_t struct_size;
+    fv_box box;
+    float score;
+    int32_t class_id;
+    const fv_keypoint *keypoints; /* need last only for the call */
+    size_t keypoint_count;
+} fv_candidate;
+
+/* Where a decoder sends its candidates. */
+typedef struct fv_candidate_sink {
+    size_t struct_size;
+    float min_score; /* only scores above this are wanted */
+    void (*add)(void *user, const fv_candidate *candidate);
+    void *user;
+} fv_candidate_sink;
+
+/* Reads one family of detectors' outputs. Export one with FV_DECODER, and cards can name it. */
+typedef struct fv_decoder {
+    size_t struct_size;
+    const char *name;
+    const char *help;
+    bool distinct; /* the model gives each object once, so overlaps need no suppressing */
+    size_t state_size;
+    fv_property_list properties; /* set in the card, beside `decoder` */
+    /* Called from several threads at once. */
+    fv_status (*decode)(const void *state, const fv_inference *inference,
+                        const fv_candidate_sink *sink);
+    /* If given, how many classes the tensors tell apart, so that core can hold the card's labels to
+     * it. Called only on tensors that `decode` has read. */
+    int64_t (*count_classes)(const void *state, const fv_inference *inference);
+} fv_decoder;
+
+/* The decoder that the model's card names, or NULL. */
+FV_API const fv_decoder *fv_model_decoder(const fv_model *model);
+
+FV_API FV_MUST_CHECK fv_status fv_inference_decode(const fv_inference *inference,
+                                                   const fv_candidate_sink *sink);
+
+FV_END_DECLS
+
+#endif

@@ -1,0 +1,172 @@
+/* Writing a plugin: a property table, a `process` function and FV_PLUGIN(), in a shared library.
+ *
+ * Each step of each stream has its own zeroed state, with the properties filled in. Callbacks are
+ * ordinary blocking code. One that fails states the cause with fv_fail(); core adds the stream,
+ * the step and its place in the pipeline file. */
+#ifndef FOVEA_PLUGIN_H
+#define FOVEA_PLUGIN_H
+
+#include <fovea/device.h>
+#include <fovea/filter.h>
+#include <fovea/geometry.h>
+#include <fovea/model.h>
+#include <fovea/picture.h>
+
+FV_BEGIN_DECLS
+
+/* What a step needs from the steps before it, and what it makes for those after. */
+enum {
+    FV_IMAGE = 1 << 0, /* a step that needs it never gets a packet without one */
+    FV_TENSORS = 1 << 1,
+    FV_OBJECTS = 1 << 2,
+    FV_TRACKS = 1 << 3,
+    FV_EVENTS = 1 << 4,
+    /* Tensors of a model whose card names a decoder. Core works out where there are any, and
+     * removes them from the packet after the step that needs them. */
+    FV_DECODABLE = 1 << 5,
+    /* Those of a model whose card names none. The step that needs them removes them. */
+    FV_UNDECODED = 1 << 6,
+};
+
+enum {
+    FV_SOURCE = 1 << 0,       /* starts a stream: `process` fills an empty packet */
+    FV_PARALLEL = 1 << 1,     /* `process` may run on several threads; core keeps the order */
+    FV_SEES_SKIPPED = 1 << 2, /* otherwise skipped packets pass the step by */
+    FV_SEES_FAILED = 1 << 3,  /* otherwise failed packets pass the step by */
+    FV_OWN_THREAD = 1 << 4,   /* slow enough to be worth overlapping with the steps before it */
+    FV_ANY_PLACE = 1 << 5,    /* a source when it comes first, and an ordinary step elsewhere */
+    FV_ON_DEVICE = 1 << 6, /* can work on a GPU; core first moves the current image to its queue */
+    FV_WRITES_LINES = 1 << 7, /* whole ones at a time, so that several may share standard output */
+    FV_SINK = 1 << 8,         /* it only sends things out, so a run for measuring leaves it out */
+};
+
+/* One step of one stream, while it runs. */
+typedef struct fv_node fv_node;
+
+typedef struct fv_plugin {
+    size_t struct_size;
+    const char *name;
+    const char *help;
+    uint32_t needs, makes, flags;
+    size_t state_size;
+    fv_property_list properties;
+
+    /* Judges the properties together when the file is checked, and opens nothing. It fails with
+     * fv_node_reject(). */
+    fv_status (*check)(fv_node *node, const void *state);
+
+    /* Before the first packet; for a step that writes files, only once there is one. */
+    fv_status (*start)(fv_node *node, void *state);
+
+    /* The only callback required. Returns FV_OK; FV_SKIP to mark the packet as skipped (from a
+     * source with no frame yet, to send a frameless one); FV_END to end the stream without this
+     * packet; FV_BAD_DATA to fail this packet alone; or any other failure to fail the stream. */
+    fv_status (*process)(fv_node *node, void *state, fv_packet *packet);
+
+    /* After the last packet, however the stream ended: the time to finish outputs. */
+    fv_status (*drain)(fv_node *node, void *state);
+
+    /* From another thread, once fv_node_stopping() is true, between a successful `start` and
+     * `stop`: makes a blocked `process` return. It must not block. */
+    void (*interrupt)(fv_node *node, void *state);
+
+    /* Releases everything. Called whenever `start` was, even if that failed. */
+    void (*stop)(fv_node *node, void *state);
+
+    /* The property that a lone value stands for, as `every: 3` does for `every: {frames: 3}`. */
+    const char *main_property;
+} fv_plugin;
+
+FV_API const char *fv_node_name(const fv_node *node);
+FV_API const char *fv_node_stream(const fv_node *node);
+
+/* From `start` on: its stream's queue on the step's GPU, or NULL if the step is on the CPU. */
+FV_API fv_queue *fv_node_queue(const fv_node *node);
+
+/* Whether the pipeline file gave this property a value. */
+FV_API bool fv_node_has(const fv_node *node, const char *property);
+
+/* Like fv_fail(FV_INVALID, ...), and points at the property's value; with NULL, at the step. */
+FV_API fv_status fv_node_reject(fv_node *node, const char *property, const char *format, ...)
+    FV_PRINTF(3);
+
+/* Like fv_log(), with the stream and the step in front. */
+FV_API void fv_node_log(const fv_node *node, fv_log_level level, const char *format, ...)
+    FV_PRINTF(3);
+
+/* True once the step should give up whatever it is waiting for. Safe from any thread. */
+FV_API bool fv_node_stopping(const fv_node *node);
+
+/* Sleeps. Returns FV_OK, or FV_END as soon as the step is stopping. */
+FV_API FV_MUST_CHECK fv_status fv_node_wait(fv_node *node, double seconds);
+
+/* For a source's `start`: frames come at their own pace, so drop the oldest rather than wait. */
+FV_API void fv_node_set_live(fv_node *node);
+
+/* For a source: about how many frames there will be, for showing progress. */
+FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
+
+/* For the `start` of an FV_PARALLEL plugin: this step must get one packet at a time after all. */
+FV_API void fv_node_set_serial(fv_node *node);
+
+/* Counts what the step had to give up, such as messages for a broker that is away. From any thread.
+ */
+FV_API void fv_node_count_dropped(fv_node *node, int64_t count);
+
+/* For a source's `start`: a file that it found by itself and will read, so that no output of the
+ * pipeline replaces it. */
+FV_API void fv_node_protect_input(fv_node *node, const char *path);
+
+/* Whether an FV_OUTPUT_PATH has `{frame}`, `{stem}`, `{utc}` or `{event}` in it. */
+FV_API bool fv_output_path_varies(const char *pattern);
+
+/* Fills in an FV_OUTPUT_PATH for `packet`, which may be NULL if the path does not vary, and makes
+ * its folders. Fails if the file is an input. Release `*path` with fv_free(). */
+FV_API FV_MUST_CHECK fv_status fv_node_output_path(fv_node *node, const char *pattern,
+                                                   const fv_packet *packet, char **path);
+
+/* The rest is how a library tells core what it holds. */
+#define FV_ABI_VERSION 1
+
+enum {
+    FV_EXPORT_PLUGIN = 1,
+    FV_EXPORT_DECODER = 2,
+};
+
+typedef struct fv_export {
+    uint32_t kind;
+    const void *descriptor;
+} fv_export;
+
+typedef struct fv_module {
+    uint32_t abi_version;
+    const fv_export *begin, *end;
+} fv_module;
+
+FV_END_DECLS
+
+#ifndef FV_MODULE_VISIBILITY
+#define FV_MODULE_VISIBILITY "default"
+#endif
+
+/* The linker gathers the exports of all files in one section, and keeps one `fv_module_exports`. */
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FV_EXPORT(kind, type, ...)                                                                 \
+    static const type fv_descriptor = {.struct_size = sizeof(type), __VA_ARGS__};                  \
+    __attribute__((used, section("fv_exports"), aligned(sizeof(void *))))                          \
+    static const fv_export fv_exported = {kind, &fv_descriptor};                                   \
+    __attribute__((visibility("hidden"))) extern const fv_export                                   \
+        fv_exports_begin[] __asm__("__start_fv_exports"),                                          \
+        fv_exports_end[] __asm__("__stop_fv_exports");                                             \
+    __attribute__((weak, visibility(FV_MODULE_VISIBILITY)))                                        \
+    const fv_module fv_module_exports = {FV_ABI_VERSION, fv_exports_begin, fv_exports_end}
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+
+/* One of these a C source file; a library may have any number of files. They take designated
+ * initialisers of fv_plugin and fv_decoder. */
+#define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
+#define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,73 @@
+"""Plugins from other releases, and libraries that are none."""
+
+import re
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from abi import FROZEN, output_of
+
+from e2e.command import fovea, write_pipeline
+
+SOURCE = (Path(__file__).parent / "old_plugin.c").read_text()
+
+
+def run_built(folder, source, *edits, expect=0):
+    """Builds `source` from the frozen headers, edited by regular expression, and runs its step."""
+    include = shutil.copytree(FROZEN, folder / "include")
+    for header, pattern, replacement in edits:
+        path = include / "fovea" / header
+        text, count = re.subn(pattern, replacement, path.read_text(), flags=re.S)
+        assert count == 1
+        path.write_text(text)
+    compiler = ["cc", "-shared", "-fPIC", "-Wall", "-Werror", f"-I{include}", "-xc", "-"]
+    output_of(*compiler, "-o", folder / "old.so", input=source)
+    return run_step(folder, expect)
+
+
+def run_step(folder, expect):
+    cv2.imwrite(str(folder / "in.png"), np.arange(35, dtype=np.uint8).reshape(5, 7))
+    steps = [
+        {"decode": {"uri": "in.png"}},
+        {"old": {"label": "relic", "corners": [[1, 2], [6, 4]]}},
+        {"write_json": {"path": "-"}},
+    ]
+    return fovea("run", write_pipeline(folder, steps, plugins=["./old.so"]), expect=expect)
+
+
+SHORTER = [
+    ("plugin.h", r"const char \*main_property;.*?(\} fv_plugin;)", r"\1"),
+    ("packet.h", r"const char \*label; /\* of the object.*?(\} fv_event;)", r"\1"),
+]
+LONGER = [
+    ("plugin.h", r"\} fv_plugin;", r"char later[64]; \g<0>"),
+    ("property.h", r"\} fv_property;", r"char later[64]; \g<0>"),
+]
+
+
+@pytest.mark.parametrize("edits", [[], SHORTER, LONGER], ids=["frozen", "shorter", "longer"])
+def test_a_plugin_from_other_headers_runs(tmp_path, edits):
+    (result,) = run_built(tmp_path, SOURCE, *edits).results
+    relic = {"label": "relic", "class": 34, "score": 0.25, "box": [1, 2, 6, 4], "track": 100}
+    assert result["objects"] == [relic]
+    assert result["events"] == [{"type": "seen", "step": "old", "name": "main"}]
+
+
+def test_a_plugin_from_a_newer_abi_is_named_as_one(tmp_path):
+    newer = ("plugin.h", r"#define FV_ABI_VERSION \d+", "#define FV_ABI_VERSION 99")
+    message = run_built(tmp_path, SOURCE, newer, expect=2).err
+    assert re.search(r"cannot load './old.so': .*built for plugin ABI 99.*upgrade Fovea", message)
+
+
+def test_a_plugin_that_calls_a_newer_function_is_refused_before_it_runs(tmp_path):
+    source = SOURCE + "FV_API void fv_later(void); void use(void) { fv_later(); }"
+    assert re.search(
+        r"cannot load './old.so': .*fv_later", run_built(tmp_path, source, expect=2).err
+    )
+
+
+def test_a_library_that_is_no_plugin_is_named_as_one(tmp_path):
+    message = run_built(tmp_path, "int answer = 42;", expect=2).err
+    assert "cannot load './old.so': it is not a Fovea plugin" in message
