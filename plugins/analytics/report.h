@@ -8,6 +8,9 @@
 
 #define EVENT_TRACK_START "track_start"
 #define EVENT_TRACK_END "track_end"
+#define EVENT_CROSS "cross"
+#define EVENT_ENTER "enter"
+#define EVENT_ALERT "alert"
 
 /* No track is absent for more seconds than this, and then comes back. */
 #define LONGEST_ABSENCE 300

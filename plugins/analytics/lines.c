@@ -1,0 +1,144 @@
+#include "analytics/figure.h"
+#include "analytics/roster.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double flash_seconds = 0.3;
+
+/* Sides of the line, looking from its first point to its second; a direction is where it leads. */
+enum {
+    RIGHT,
+    LEFT
+};
+
+struct lines {
+    fv_points points;
+    fv_texts objects, directions;
+    const char *only;
+    double margin;
+    int32_t anchor;
+
+    const char *name;
+    struct figure figure;
+    struct roster roster;
+    int64_t totals[2];
+    double flash_until;
+};
+
+struct walker {
+    struct member member;
+    fv_point place;
+    int side;         /* that it is on */
+    int settled_side; /* that it started on, or was last clear of the line on */
+    bool placed;
+    bool was_clear; /* of the line, ever */
+    bool through;   /* it last changed sides between the line's ends */
+};
+
+static const fv_property properties[] = {
+    FV_POINTS(struct lines, points, .required = true, .min_count = 2, .max_count = 2,
+              .help = "The line's ends, in pixels or in fractions of the frame"),
+    FV_LABELS(struct lines, objects, .help = "Heed only objects with these labels"),
+    FV_TEXTS(struct lines, directions, .initial_text = "[in, out]", .min_count = 2, .max_count = 2,
+             .help = "What to call going down and going up, across a line from left to right"),
+    FV_TEXT(struct lines, only, .help = "Heed only crossings in the direction of this name"),
+    FV_NUMBER(struct lines, margin, .initial = 0.15, .min = 0, .max = 10,
+              .help = "How far past the line an object must get, as a share of its longer side"),
+    ANCHOR_PROPERTY(struct lines),
+};
+
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct lines *self = state;
+    const char *const *names = self->directions.items;
+    if (!*names[RIGHT] || !*names[LEFT] || strcmp(names[RIGHT], names[LEFT]) == 0)
+        return fv_node_reject(node, "directions", "give the two directions a name each");
+    if (self->only && !labels_take(&self->directions, self->only))
+        return fv_node_reject(node, "only", "there is no direction '%s'; choose '%s' or '%s'",
+                              self->only, names[RIGHT], names[LEFT]);
+    return figure_check(node, &self->points);
+}
+
+static bool heeds(const struct lines *self, int direction)
+{
+    return !self->only || strcmp(self->only, self->directions.items[direction]) == 0;
+}
+
+static fv_status settle(struct lines *self, struct walker *walker, fv_packet *packet)
+{
+    const bool crossed = walker->side != walker->settled_side && walker->through;
+    walker->settled_side = walker->side;
+    if (!crossed || !heeds(self, walker->side))
+        return FV_OK;
+    self->flash_until = self->roster.clock.now + flash_seconds;
+    return report_event(packet, EVENT_CROSS, self->name, walker->member.track, walker->member.label,
+                        json_pack("{ss sI}", "direction", self->directions.items[walker->side],
+                                  "total", (json_int_t)++self->totals[walker->side]));
+}
+
+static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+{
+    struct lines *self = state;
+    struct walker *walker = member;
+    /* A prediction overshoots someone who stops short of the line. */
+    if (object->predicted || !self->figure.count)
+        return FV_OK;
+    const fv_point a = self->figure.points[0], b = self->figure.points[1];
+    const fv_point place = anchor_of(object->box, self->anchor);
+    const double distance = distance_right_of(a, b, place);
+    const int side = distance >= 0 ? RIGHT : LEFT;
+    if (!walker->placed) {
+        walker->settled_side = side;
+    } else if (side != walker->side) {
+        const double before = distance_right_of(a, b, walker->place);
+        const double from = share_along(a, b, walker->place), to = share_along(a, b, place);
+        const double at = from + (to - from) * before / (before - distance);
+        /* A box that the frame clips must not slip past a line that ends at the frame's edge. */
+        walker->through = at >= -1e-6 && at <= 1 + 1e-6;
+    }
+    walker->placed = true;
+    walker->place = place;
+    walker->side = side;
+    if (fabs(distance) < self->margin * longer_side_of(object->box))
+        return FV_OK;
+    walker->was_clear = true;
+    return settle(self, walker, packet);
+}
+
+/* One who steps through a door may be out of sight before being clear of it. */
+static fv_status part(void *state, void *member, fv_packet *packet)
+{
+    struct walker *walker = member;
+    return walker->was_clear ? settle(state, walker, packet) : FV_OK;
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    static const struct roster_calls calls = {sizeof(struct walker), visit, part};
+    struct lines *self = state;
+    self->name = fv_node_name(node);
+    figure_place(&self->figure, node, &self->points, packet);
+    FV_TRY(roster_follow(&self->roster, &calls, self, &self->objects, packet));
+    g_autoptr(GString) caption = g_string_new(self->name);
+    const char *separator = ":";
+    for (int side = RIGHT; side <= LEFT; side++) {
+        if (!heeds(self, side))
+            continue;
+        g_string_append_printf(caption, "%s %" G_GINT64_FORMAT " %s", separator, self->totals[side],
+                               self->directions.items[side]);
+        separator = ",";
+    }
+    return figure_show(&self->figure, packet, caption->str,
+                       self->roster.clock.now < self->flash_until);
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    roster_clear(&((struct lines *)state)->roster);
+}
+
+FV_PLUGIN(.name = "lines", .help = "Raise an event when a tracked object crosses a line",
+          .needs = FV_TRACKS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
+          .state_size = sizeof(struct lines), .properties = FV_LIST(properties), .check = check,
+          .process = process, .stop = stop);

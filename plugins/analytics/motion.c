@@ -1,0 +1,200 @@
+#include "analytics/figure.h"
+#include "analytics/report.h"
+#include "analytics/stream_clock.h"
+#include "common/cleanup.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct motion {
+    int32_t threshold, width;
+    double min_area, hold, refresh;
+    fv_points points;
+
+    struct figure figure;
+    struct stream_clock clock;
+    /* A cell is a pixel of the shrunken frame. */
+    int32_t columns, rows;
+    struct cell {
+        uint16_t x, y;
+        uint8_t level;
+        uint8_t reference; /* at the last motion or refresh, so that slow change adds up */
+    } * cells;             /* those that are watched */
+    int32_t cell_count;
+    bool moving;
+    double first_motion, last_motion, last_look, open_until;
+};
+
+static const fv_property properties[] = {
+    FV_INT(struct motion, threshold, .initial = 12, .min = 1, .max = 255,
+           .help = "By how many levels of grey a spot must change"),
+    FV_NUMBER(struct motion, min_area, .initial = 0.001, .min = 0, .max = 1,
+              .help = "What share of the watched area must change"),
+    FV_DURATION(struct motion, hold, .initial = 1,
+                .help = "Go on letting frames through for this long after motion"),
+    FV_DURATION(struct motion, refresh, .initial = 2,
+                .help = "Let a frame through this often even if nothing moves; 0 for never"),
+    FV_POINTS(struct motion, points, .min_count = 3, .max_count = FIGURE_MAX_POINTS,
+              .help = "Watch only this area, in pixels or in fractions of the frame"),
+    FV_INT(struct motion, width, .initial = 160, .min = 16, .max = 1920,
+           .help = "Compare frames shrunk to this width; more finds smaller objects"),
+};
+
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct motion *self = state;
+    return self->points.count ? figure_check(node, &self->points) : FV_OK;
+}
+
+static void release_image(void *image)
+{
+    fv_image_unref(image);
+}
+
+/* A view of a YUV image's first plane, on whatever device it is; any other image as it is. */
+static fv_status luma_of(const fv_image *image, fv_image **luma)
+{
+    const fv_image_info *info = fv_image_describe(image);
+    *luma = fv_image_ref(image);
+    if (info->format != FV_I420 && info->format != FV_NV12)
+        return FV_OK;
+    const fv_plane plane = fv_image_planes(image).planes[0];
+    const fv_image_info grey = {.format = FV_GRAY8, .width = info->width, .height = info->height};
+    return fv_image_wrap_on(fv_image_queue(image), &grey, &plane.data, &plane.stride, release_image,
+                            g_steal_pointer(luma), luma);
+}
+
+/* Each cell is the mean of its pixels, in which most noise cancels. */
+static fv_status shrink(const struct motion *self, const fv_image *image, fv_image **result,
+                        fv_transform *to_image)
+{
+    g_autoptr(fv_image) luma = NULL;
+    g_autoptr(fv_image) small = NULL;
+    FV_TRY(luma_of(image, &luma));
+    const int32_t width = MIN(self->width, fv_image_describe(image)->width);
+    FV_TRY(fv_image_resize(luma,
+                           FV_OPTIONS(fv_resize_options, .width = width, .method = FV_RESIZE_AREA),
+                           &small, to_image));
+    return fv_image_convert(small, FV_GRAY8, result);
+}
+
+static void lay_out(struct motion *self, const fv_plane *plane, const fv_transform *to_source)
+{
+    self->columns = plane->width;
+    self->rows = plane->height;
+    self->cells = g_renew(struct cell, self->cells, plane->width * plane->height);
+    self->cell_count = 0;
+    for (int32_t y = 0; y < plane->height; y++) {
+        for (int32_t x = 0; x < plane->width; x++) {
+            const fv_point place = fv_transform_point(to_source, (fv_point){x + 0.5, y + 0.5});
+            if (!self->points.count || figure_distance(&self->figure, place) == 0)
+                self->cells[self->cell_count++] = (struct cell){.x = x, .y = y};
+        }
+    }
+}
+
+static bool has_moved(const struct motion *self)
+{
+    /* A change of light or exposure scales all levels; a light that is switched on is motion. */
+    int64_t light = 1, reference_light = 1;
+    for (int32_t i = 0; i < self->cell_count; i++) {
+        light += self->cells[i].level;
+        reference_light += self->cells[i].reference;
+    }
+    const float gain = CLAMP((float)light / reference_light, 0.8F, 1.25F);
+    int32_t histogram[256] = {0};
+    for (int32_t i = 0; i < self->cell_count; i++) {
+        const struct cell *cell = &self->cells[i];
+        /* What is burnt out stays so whatever the gain, and so may a lamp or a caption. */
+        const int change = MIN(abs(cell->level - cell->reference),
+                               abs(cell->level - (int)(cell->reference * gain + 0.5F)));
+        histogram[change]++;
+    }
+    /* The median change is that of the noise, which at night would reach the threshold. */
+    int32_t median = 0;
+    for (int32_t below = histogram[0]; below < self->cell_count / 2;)
+        below += histogram[++median];
+    int32_t changed = 0;
+    for (int32_t i = CLAMP(6 * median, self->threshold, 3 * self->threshold); i < 256; i++)
+        changed += histogram[i];
+    return changed > 0 && changed >= self->min_area * self->cell_count;
+}
+
+/* `*fresh` is set if there is nothing to compare the frame with. */
+static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet *packet,
+                            bool *fresh)
+{
+    fv_transform to_image, image_to_source;
+    g_autoptr(fv_image) small = NULL;
+    fv_pixels pixels;
+    FV_TRY(shrink(self, fv_packet_image(packet, &image_to_source), &small, &to_image));
+    FV_TRY(fv_image_pixels(small, &pixels));
+    const fv_plane *plane = &pixels.planes[0];
+    *fresh = figure_place(&self->figure, node, &self->points, packet) ||
+             plane->width != self->columns || plane->height != self->rows;
+    const fv_transform to_source = fv_transform_chain(&to_image, &image_to_source);
+    if (*fresh)
+        lay_out(self, plane, &to_source);
+    if (!self->cell_count)
+        return fv_fail(FV_INVALID, "its points enclose none of the image; move or widen them");
+    for (int32_t i = 0; i < self->cell_count; i++) {
+        struct cell *cell = &self->cells[i];
+        cell->level = plane->data[cell->y * plane->stride + cell->x];
+    }
+    return FV_OK;
+}
+
+static fv_status note_motion(fv_node *node, struct motion *self, bool moved, fv_packet *packet)
+{
+    const double now = self->clock.now;
+    const bool was_moving = self->moving;
+    if (moved)
+        self->last_motion = now;
+    self->moving = moved || (was_moving && now - self->last_motion + CLOCK_SLACK < self->hold &&
+                             !fv_packet_frame(packet)->last);
+    if (self->moving == was_moving)
+        return FV_OK;
+    if (moved)
+        self->first_motion = now;
+    const double seconds = self->last_motion - self->first_motion;
+    return report_event(packet, moved ? "motion_start" : "motion_end", fv_node_name(node), 0, NULL,
+                        moved ? NULL : json_pack("{so}", "seconds", report_number(seconds)));
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct motion *self = state;
+    const fv_frame *frame = fv_packet_frame(packet);
+    const double now = stream_clock_advance(&self->clock, frame);
+    if (frame->skipped || !fv_packet_image(packet, NULL)) {
+        if (frame->index < 0)
+            FV_TRY(note_motion(node, self, false, packet));
+        return figure_show(&self->figure, packet, fv_node_name(node), self->moving);
+    }
+
+    bool fresh;
+    FV_TRY(read_cells(node, self, packet, &fresh));
+    fresh |= frame->discontinuity;
+    const bool moved = !fresh && has_moved(self);
+    const bool due = self->refresh > 0 && now - self->last_look + CLOCK_SLACK >= self->refresh;
+    for (int32_t i = 0; i < self->cell_count && (fresh || moved || due); i++)
+        self->cells[i].reference = self->cells[i].level;
+    FV_TRY(note_motion(node, self, moved, packet));
+    FV_TRY(figure_show(&self->figure, packet, fv_node_name(node), self->moving));
+    /* Whoever is there from the start needs a few frames to become a track. */
+    if (fresh)
+        self->open_until = now + self->hold;
+    if (!fresh && !self->moving && !due && now + CLOCK_SLACK >= self->open_until)
+        return FV_SKIP;
+    self->last_look = now;
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    g_free(((struct motion *)state)->cells);
+}
+
+FV_PLUGIN(.name = "motion", .help = "Mark frames skipped while nothing moves, to spare the model",
+          .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED, .state_size = sizeof(struct motion),
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);
