@@ -120,4 +120,4 @@ static void stop(fv_node *node, void *state)
 FV_PLUGIN(.name = "faulty", .help = "Make one mistake",
           .flags = FV_PARALLEL | FV_SEES_SKIPPED | FV_SEES_FAILED,
           .state_size = sizeof(struct faulty), .properties = FV_LIST(properties), .start = start,
-          .process = process, .stop = stop);
+          .process = process, .stop = stop, .main_property = "divisor");

@@ -1,0 +1,67 @@
+/* The reference page. */
+#include "plugins.h"
+
+#include <stdio.h>
+
+/* So that it ends no table cell, and starts no emphasis or tag. */
+static void print_text(const char *text)
+{
+    bool in_code = false;
+    for (; text && *text; text++) {
+        in_code ^= *text == '`';
+        if (*text == '|' || (!in_code && (*text == '*' || *text == '<')))
+            putchar('\\');
+        putchar(*text);
+    }
+}
+
+static void print_row(const fv_property *property)
+{
+    g_autofree char *takes = fv_property_describe(property);
+    g_autofree char *initial = property_default(property);
+    g_autofree char *code = initial && *initial ? g_strdup_printf("`%s`", initial) : NULL;
+    const char *cells[] = {takes, property->required ? "required" : code, property->help};
+    printf("| `%s` |", property->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
+        putchar(' ');
+        print_text(cells[i]);
+        fputs(" |", stdout);
+    }
+    putchar('\n');
+}
+
+static void print_section(const char *name, const char *help, const char *traits,
+                          const fv_property_list *table)
+{
+    printf("\n### %s\n\n", name);
+    print_text(help);
+    printf(".%s%s\n", *traits ? " " : "", traits);
+    if (table->count)
+        puts("\n| Property | Takes | Default | Meaning |\n|---|---|---|---|");
+    for (size_t i = 0; i < table->count; i++)
+        print_row(&table->items[i]);
+}
+
+void print_markdown(fv_catalog *catalog)
+{
+    puts("# Steps and decoders\n\n"
+         "`fovea plugins --markdown > docs/reference.md` makes this page from the plugins' own "
+         "tables.\nEvery step also takes the [keys that belong to core](pipelines.md#steps).\n\n"
+         "| Step | Does |\n|---|---|");
+    const fv_plugin *plugin;
+    for (size_t i = 0; (plugin = fv_catalog_plugin(catalog, i)); i++) {
+        printf("| [`%s`](#%s) | ", plugin->name, plugin->name);
+        print_text(plugin->help);
+        puts(" |");
+    }
+    puts("\n## Steps");
+    for (size_t i = 0; (plugin = fv_catalog_plugin(catalog, i)); i++) {
+        g_autofree char *traits = g_strchomp(plugin_traits(plugin, " "));
+        print_section(plugin->name, plugin->help, traits, &plugin->properties);
+    }
+    puts("\n## Decoders\n\nA [model card](models.md) names one in its `output`, with the "
+         "properties beside it.");
+    const fv_decoder *decoder;
+    for (size_t i = 0; (decoder = fv_catalog_decoder(catalog, i)); i++)
+        print_section(decoder->name, decoder->help, "", &decoder->properties);
+}
