@@ -7,7 +7,7 @@ struct alert {
     fv_texts objects;
     const char *zone;
     fv_map attributes, above, below;
-    double held_for;
+    double min_height, held_for;
 
     const char *name;
     struct roster roster;
@@ -26,6 +26,8 @@ static const fv_property properties[] = {
            .help = "These attributes have these labels, as in {colour: red}"),
     FV_MAP(struct alert, above, .help = "These measurements are above, as in {speed: 50}"),
     FV_MAP(struct alert, below, .help = "These measurements are below, as in {speed: 2}"),
+    FV_NUMBER(struct alert, min_height, .min = 0, .max = FV_MAX_IMAGE_SIDE,
+              .help = "Its box is this high, in pixels or as a fraction of the frame"),
     /* Spelt out, as its name cannot be a field's. */
     {.name = "for",
      .type = FV_TYPE_DURATION,
@@ -67,8 +69,11 @@ static bool is_beyond(const fv_object *object, const fv_map *limits, double sign
     return true;
 }
 
-static bool meets(const struct alert *self, const fv_object *object)
+static bool meets(const struct alert *self, const fv_object *object, const fv_image *image)
 {
+    const double unit = self->min_height <= 1 && image ? fv_image_describe(image)->height : 1;
+    if (object->box.y1 - object->box.y0 < self->min_height * unit)
+        return false;
     for (size_t i = 0; i < self->attributes.count; i++) {
         const fv_attribute *found = fv_object_find_attribute(object, self->attributes.keys[i]);
         if (!found || g_strcmp0(found->label, self->attributes.values[i]) != 0)
@@ -104,7 +109,7 @@ static fv_status visit(void *state, void *member, fv_object *object, fv_packet *
     /* A predicted box neither breaks the condition nor proves that it still holds. */
     if (!object->predicted) {
         suspect->since = suspect->meets ? suspect->since : now;
-        suspect->meets = meets(self, object);
+        suspect->meets = meets(self, object, fv_packet_source_image(packet));
         if (suspect->meets && !suspect->raised &&
             now - suspect->since + CLOCK_SLACK >= self->held_for) {
             suspect->raised = true;
