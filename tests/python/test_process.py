@@ -102,6 +102,11 @@ def test_a_plugin_that_was_not_linked_to_the_library_loads():
     )
 
 
+def test_a_loop_over_objects_starts_without_numpy():
+    loop = "[(r.objects, r.width) for r in fovea.run('streams: {a: [counter, furnish]}')]"
+    assert python("-c", f"import sys, fovea; {loop}; print('numpy' in sys.modules)") == "False\n"
+
+
 def test_the_package_runs_the_command():
     assert python("-m", "fovea", "--version") == command("--version").out
     assert fovea.__version__ in command("--version").out

@@ -81,7 +81,7 @@ def test_params_keep_their_values():
         ("pedestrian", {"input": 0}, TypeError, "/dev/video0"),
         ("pedestrian", {"input": "a", "video": print}, TypeError, "'video'"),
         ("absent.pipeline", {}, fovea.InvalidError, "absent.pipeline"),
-        ("streams:\n  main:\n  - countr\n", {}, ValueError, ":3:5: error.*'counter'"),
+        ("streams:\n  main:\n  - decoed\n", {}, ValueError, ":3:5: error.*'decode'"),
         (stream("input", "output"), {}, fovea.InvalidError, "fovea.Manager"),
     ],
 )

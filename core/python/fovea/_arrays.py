@@ -1,12 +1,12 @@
 """NumPy arrays over the library's memory."""
 
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from . import _structs as s
 from ._library import Handle
+from ._numpy import NDArray, np
 
 
 class _Memory:

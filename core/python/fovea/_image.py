@@ -5,13 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import _structs as s
 from ._arrays import view_plane
 from ._errors import InvalidError
 from ._library import Handle, c, check
+from ._numpy import NDArray, np
 from ._structs import Format as Format
 
 _FORMAT_NUMBERS = {name: number for number, name in s.FORMATS.items()}

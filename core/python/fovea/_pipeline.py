@@ -7,8 +7,6 @@ from collections.abc import Iterable, Mapping
 from ctypes import Array, c_char_p
 from typing import Any
 
-import numpy as np
-
 from . import _structs as s
 from ._errors import InvalidError
 from ._library import Handle, c, check, encode, share_symbols, take_text
@@ -90,7 +88,8 @@ def _listed(inputs: Inputs) -> list[PathLike]:
         return []
     if isinstance(inputs, str | os.PathLike):
         return [inputs]
-    if isinstance(inputs, bytes | Mapping | np.ndarray) or not isinstance(inputs, Iterable):
+    pixels = isinstance(inputs, bytes) or hasattr(inputs, "ndim")
+    if pixels or isinstance(inputs, Mapping) or not isinstance(inputs, Iterable):
         raise TypeError(
             f"`input` takes paths and addresses, not {type(inputs).__name__}; a camera is "
             "'/dev/video0', and pictures in memory go to Manager.send()"
@@ -104,7 +103,7 @@ def _listed(inputs: Inputs) -> list[PathLike]:
 def _plain(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)

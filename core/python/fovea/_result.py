@@ -1,5 +1,7 @@
 """A packet as the application sees it. Each part is read from the library when first asked for."""
 
+from __future__ import annotations
+
 import itertools
 import json
 import math
@@ -9,14 +11,12 @@ from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import _structs as s
 from ._arrays import read_transform, view_tensor
 from ._errors import InvalidError
 from ._image import Image, share_image
 from ._library import Handle, c, decode, decode_optional, take_text
+from ._numpy import NDArray, np
 from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Object, Shape
 
 

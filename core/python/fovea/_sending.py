@@ -1,20 +1,20 @@
 """Python's pictures, arrays and tensors as the library's input."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Literal, Union
 
 from . import _structs as s
 from ._errors import InvalidError
 from ._image import Image
 from ._library import encode
+from ._numpy import NDArray, np
 
-Tensors = Mapping[str, NDArray[Any]] | Sequence[NDArray[Any]]
+Tensors = Mapping[str, "NDArray[Any]"] | Sequence["NDArray[Any]"]
 # A picture's file, an image, an array of pixels, or tensors by name or by position.
-Sendable = bytes | bytearray | memoryview | Image | NDArray[np.uint8] | Tensors
+Sendable = Union[bytes, bytearray, memoryview, Image, "NDArray[np.uint8]", Tensors]
 
 
 class Input:
