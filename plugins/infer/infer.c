@@ -1,39 +1,177 @@
 #include <fovea/plugin.h>
 
+#include "common/boxes.h"
+#include "common/track_memory.h"
+
+#include <math.h>
+
+enum once {
+    EACH_FRAME,
+    EACH_TRACK,
+};
+
 struct infer {
     fv_model *model;
+    fv_texts objects;
+    double margin;
+    int32_t min_size, once, looks;
+    fv_numbers tiles;
+    double overlap;
+    bool whole;
+    struct track_memory *looks_taken; /* an int32_t each */
 };
 
 static const fv_property properties[] = {
-    FV_MODEL(
-        struct infer, model, .required = true,
-        .help =
-            "The model; `input`, `output`, `provider` and `precision` beside it change its card"),
+    FV_MODEL(struct infer, model, .required = true,
+             .help = "The model; a card's keys, such as `input` and `output`, may stand beside it"),
+    FV_LABELS(struct infer, objects, .needs = FV_OBJECTS,
+              .help = "Run on a crop of the source image for each object with one of these labels; "
+                      "\"*\" for any"),
+    FV_NUMBER(struct infer, margin, .min = 0, .max = 2,
+              .help = "Widen a crop on each side by this share of the object's size"),
+    FV_INT(struct infer, min_size, .initial = 1, .min = 1, .max = FV_MAX_IMAGE_SIDE,
+           .help = "Leave out objects whose shorter side has fewer pixels"),
+    FV_CHOICE(struct infer, once, .choices = FV_CHOICES("frame", "track"), .needs = FV_TRACKS,
+              .help = "Look at an object once in each frame, or only when its track is new"),
+    FV_INT(struct infer, looks, .initial = 1, .min = 1, .max = 1000,
+           .help = "With `once: track`, look in this many frames, for `classify` to vote over"),
+    FV_NUMBERS(struct infer, tiles, .min = 1, .max = 32, .min_count = 1, .max_count = 2,
+               .help = "Run on each tile of a grid of [columns, rows], to find small objects"),
+    FV_NUMBER(struct infer, overlap, .initial = 0.2, .min = 0.05, .max = 0.75,
+              .help = "The share of a tile that its neighbour also covers"),
+    FV_BOOL(struct infer, whole, .initial = true,
+            .help = "With `tiles`, also run on the whole image, to find large objects"),
 };
 
-static fv_status run_on_tensors(fv_model *model, const fv_packet *packet,
-                                const fv_inference **result)
+static fv_status check(fv_node *node, const void *state)
+{
+    static const char *const companions[][2] = {{"margin", "objects"}, {"min_size", "objects"},
+                                                {"once", "objects"},   {"looks", "once"},
+                                                {"overlap", "tiles"},  {"whole", "tiles"}};
+    const struct infer *self = state;
+    for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
+        if (fv_node_has(node, companions[i][0]) && !fv_node_has(node, companions[i][1]))
+            return fv_node_reject(node, companions[i][0],
+                                  "'%s' means nothing without '%s'; add that", companions[i][0],
+                                  companions[i][1]);
+    }
+    if (self->objects.count && self->tiles.count)
+        return fv_node_reject(node, "tiles",
+                              "'tiles' and 'objects' both choose what to look at; keep one");
+    for (size_t i = 0; i < self->tiles.count; i++) {
+        if (self->tiles.items[i] != floor(self->tiles.items[i]))
+            return fv_node_reject(node, "tiles",
+                                  "'tiles' counts columns and rows; use whole numbers");
+    }
+    return FV_OK;
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct infer *self = state;
+    if (self->once == EACH_TRACK) {
+        self->looks_taken = track_memory_new(sizeof(int32_t));
+        fv_node_set_serial(node);
+    }
+    return FV_OK;
+}
+
+static bool is_due(const struct infer *self, const fv_object *object)
+{
+    if (self->once == EACH_FRAME)
+        return true;
+    int32_t *taken = object->track ? track_memory_get(self->looks_taken, object->track) : NULL;
+    return taken && *taken < self->looks && ++*taken;
+}
+
+static void add_crops(const struct infer *self, const fv_packet *packet, GArray *regions)
+{
+    const fv_image *source = fv_packet_source_image(packet);
+    const fv_object *object;
+    for (size_t i = 0; source && (object = fv_packet_object(packet, i)); i++) {
+        const fv_box box = object->box;
+        const fv_rect rect = box_pixels(box, self->margin, source);
+        if (fv_labels_include(self->objects, object->label) && !object->predicted && rect.width &&
+            MIN(box.x1 - box.x0, box.y1 - box.y0) >= (float)self->min_size && is_due(self, object))
+            g_array_append_vals(regions,
+                                FV_OPTIONS(fv_region, .image = source, .rect = rect,
+                                           .parent = object->id,
+                                           .to_source = fv_transform_identity()),
+                                1);
+    }
+}
+
+/* Tiles of one length, so that they batch, spread evenly from end to end. */
+static int32_t tile_length(int32_t length, int32_t count, double overlap)
+{
+    return (int32_t)ceil(length / (count - (count - 1) * overlap));
+}
+
+static int32_t tile_start(int32_t room, int32_t count, int32_t index)
+{
+    return count == 1 ? 0 : room * index / (count - 1);
+}
+
+static void add_tiles(const struct infer *self, fv_region tile, GArray *regions)
+{
+    const fv_image_info *info = fv_image_describe(tile.image);
+    const int32_t columns = (int32_t)self->tiles.items[0];
+    const int32_t rows = (int32_t)self->tiles.items[self->tiles.count - 1];
+    if (self->whole && columns * rows > 1)
+        g_array_append_val(regions, tile);
+    tile.rect.width = tile_length(info->width, columns, self->overlap);
+    tile.rect.height = tile_length(info->height, rows, self->overlap);
+    for (int32_t i = 0; i < columns * rows; i++) {
+        tile.rect.x = tile_start(info->width - tile.rect.width, columns, i % columns);
+        tile.rect.y = tile_start(info->height - tile.rect.height, rows, i / columns);
+        g_array_append_val(regions, tile);
+    }
+}
+
+static fv_status run_on_tensors(fv_model *model, fv_packet *packet)
 {
     const size_t count = fv_packet_inference_count(packet);
     if (count == 0)
         return fv_fail(FV_BAD_DATA, "the packet has neither an image nor tensors");
-    const fv_inference *given = fv_packet_inference(packet, count - 1);
-    return fv_model_run_tensors(model, given->tensors, given->tensor_count, result);
-}
-
-static fv_status process(fv_node *node, void *state, fv_packet *packet)
-{
-    (void)node;
-    const struct infer *self = state;
-    fv_region whole = {.struct_size = sizeof whole};
-    whole.image = fv_packet_image(packet, &whole.to_source);
-    const fv_inference *result;
-    FV_TRY(whole.image ? fv_model_run(self->model, &whole, 1, &result)
-                       : run_on_tensors(self->model, packet, &result));
+    const fv_inference *given = fv_packet_inference(packet, count - 1), *result;
+    FV_TRY(fv_model_run_tensors(model, given->tensors, given->tensor_count, &result));
     fv_packet_add_inference(packet, result);
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "infer", .help = "Run a model on the current image", .makes = FV_TENSORS,
-          .flags = FV_PARALLEL | FV_ON_DEVICE, .state_size = sizeof(struct infer),
-          .properties = FV_LIST(properties), .process = process);
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    const struct infer *self = state;
+    if (self->looks_taken)
+        track_memory_forget(self->looks_taken, packet);
+
+    g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(fv_region));
+    fv_region whole = {.struct_size = sizeof whole};
+    whole.image = fv_packet_image(packet, &whole.to_source);
+    if (self->objects.count)
+        add_crops(self, packet, regions);
+    else if (!whole.image)
+        return run_on_tensors(self->model, packet);
+    else if (self->tiles.count)
+        add_tiles(self, whole, regions);
+    else
+        g_array_append_val(regions, whole);
+
+    g_autofree const fv_inference **results = g_new(const fv_inference *, regions->len);
+    FV_TRY(fv_model_run(self->model, (const fv_region *)regions->data, regions->len, results));
+    for (guint i = 0; i < regions->len; i++)
+        fv_packet_add_inference(packet, results[i]);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    track_memory_free(((struct infer *)state)->looks_taken);
+}
+
+FV_PLUGIN(.name = "infer",
+          .help = "Run a model on the current image, on its tiles, or on objects' crops",
+          .makes = FV_TENSORS, .flags = FV_PARALLEL | FV_ON_DEVICE,
+          .state_size = sizeof(struct infer), .properties = FV_LIST(properties),
+          .main_property = "model", .check = check, .start = start, .process = process,
+          .stop = stop);

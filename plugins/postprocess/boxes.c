@@ -1,11 +1,14 @@
 #include <fovea/plugin.h>
 
-#include <glib.h>
+#include "common/boxes.h"
+#include "common/labels.h"
+#include "postprocess/suppress.h"
+
 #include <math.h>
 #include <string.h>
 
-/* Bounds the work of suppression, which grows with the square, for a model gone wrong. */
-#define MAX_CANDIDATES 30000
+/* A box that ends within this share of a tile from its edge is taken to be cut by it. */
+#define SEAM 0.01f
 
 struct boxes {
     fv_texts labels;
@@ -26,132 +29,107 @@ static const fv_property properties[] = {
 
 struct search {
     const struct boxes *settings;
-    fv_texts labels; /* the model's */
-    GArray *candidates;
+    const fv_inference *inference;
+    GArray *finds, *keypoints;
 };
-
-#define NUMBER_SIZE 16
-
-/* A class with no label goes by its number. */
-static const char *label_of(const struct search *search, int32_t class_id, char number[NUMBER_SIZE])
-{
-    if ((size_t)class_id < search->labels.count && *search->labels.items[class_id])
-        return search->labels.items[class_id];
-    g_snprintf(number, NUMBER_SIZE, "%d", class_id);
-    return number;
-}
-
-static bool is_wanted(const struct search *search, int32_t class_id)
-{
-    const fv_texts *wanted = &search->settings->labels;
-    char number[NUMBER_SIZE];
-    const char *text = wanted->count ? label_of(search, class_id, number) : NULL;
-    for (size_t i = 0; i < wanted->count; i++) {
-        if (strcmp(wanted->items[i], text) == 0)
-            return true;
-    }
-    return wanted->count == 0;
-}
 
 static void collect(void *user, const fv_candidate *given)
 {
     const struct search *search = user;
-    fv_candidate *candidate = &(fv_candidate){0};
-    memcpy(candidate, given, MIN(given->struct_size, sizeof *candidate));
-    const fv_box *box = &candidate->box;
-    const bool finite = isfinite(box->x0 + box->y0 + box->x1 + box->y1 + candidate->score);
-    if (finite && box->x1 > box->x0 && box->y1 > box->y0 &&
-        candidate->score > (float)search->settings->min_score &&
-        is_wanted(search, candidate->class_id))
-        g_array_append_vals(search->candidates, candidate, 1);
+    fv_candidate candidate = {0};
+    memcpy(&candidate, given, MIN(given->struct_size, sizeof candidate));
+    const fv_box box = candidate.box;
+    const bool finite = isfinite(box.x0 + box.y0 + box.x1 + box.y1 + candidate.score);
+    char number[NUMBER_SIZE];
+    if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 ||
+        candidate.score <= (float)search->settings->min_score ||
+        !fv_labels_include(
+            search->settings->labels,
+            label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
+        return;
+    const struct find find = {.box = box,
+                              .score = candidate.score,
+                              .class_id = candidate.class_id,
+                              .first_keypoint = search->keypoints->len,
+                              .keypoint_count = (guint)candidate.keypoint_count,
+                              .inference = search->inference};
+    g_array_append_val(search->finds, find);
+    g_array_append_vals(search->keypoints, candidate.keypoints, find.keypoint_count);
 }
 
-static int best_first(const void *left, const void *right)
+static bool reaches_seam(fv_box box, fv_box view, fv_box frame)
 {
-    const float a = ((const fv_candidate *)left)->score, b = ((const fv_candidate *)right)->score;
-    return (a < b) - (a > b);
+    const float across = SEAM * (view.x1 - view.x0), down = SEAM * (view.y1 - view.y0);
+    return (box.x0 < view.x0 + across && view.x0 > frame.x0 + across) ||
+           (box.x1 > view.x1 - across && view.x1 < frame.x1 - across) ||
+           (box.y0 < view.y0 + down && view.y0 > frame.y0 + down) ||
+           (box.y1 > view.y1 - down && view.y1 < frame.y1 - down);
 }
 
-static float area(fv_box box)
+/* Moves one run's finds to the source image, and into `all`. */
+static void place(const struct search *search, const fv_image *source, GArray *all)
 {
-    return MAX(0, box.x1 - box.x0) * MAX(0, box.y1 - box.y0);
-}
-
-static fv_box intersect(fv_box a, fv_box b)
-{
-    return (fv_box){MAX(a.x0, b.x0), MAX(a.y0, b.y0), MIN(a.x1, b.x1), MIN(a.y1, b.y1)};
-}
-
-static bool is_suppressed(const fv_candidate *candidate, const fv_candidate *kept, guint count,
-                          float iou)
-{
-    for (guint i = 0; i < count; i++) {
-        if (kept[i].class_id != candidate->class_id)
-            continue;
-        const float shared = area(intersect(kept[i].box, candidate->box));
-        if (shared > iou * (area(kept[i].box) + area(candidate->box) - shared))
-            return true;
-    }
-    return false;
-}
-
-/* Leaves the candidates that survive, the best first. */
-static void suppress(GArray *candidates, float iou, guint most)
-{
-    g_array_sort(candidates, best_first);
-    fv_candidate *all = (fv_candidate *)candidates->data;
-    guint kept = 0;
-    for (guint i = 0; i < MIN(candidates->len, MAX_CANDIDATES) && kept < most; i++) {
-        if (iou >= 1 || !is_suppressed(&all[i], all, kept, iou))
-            all[kept++] = all[i];
-    }
-    g_array_set_size(candidates, kept);
-}
-
-static void add_objects(const struct search *search, const fv_inference *inference,
-                        fv_packet *packet)
-{
-    const fv_image *source = fv_packet_source_image(packet);
-    const fv_image_info *info = source ? fv_image_describe(source) : NULL;
-    const fv_box frame = {0, 0, (float)(info ? info->width : inference->input_width),
-                          (float)(info ? info->height : inference->input_height)};
-    for (guint i = 0; i < search->candidates->len; i++) {
-        const fv_candidate *candidate = &g_array_index(search->candidates, fv_candidate, i);
+    const fv_inference *inference = search->inference;
+    const fv_box frame = source ? box_of_image(source) : inference->content;
+    const fv_box view = fv_transform_box(&inference->to_source, inference->content);
+    for (guint i = 0; i < search->finds->len; i++) {
+        struct find find = g_array_index(search->finds, struct find, i);
         /* A box that reaches into the padding is clipped, since dropping it would cost accuracy. */
-        const fv_box box =
-            intersect(fv_transform_box(&inference->to_source, candidate->box), frame);
-        if (!(area(box) > 0))
-            continue;
-        char number[NUMBER_SIZE];
-        fv_object *object =
-            fv_packet_add_object(packet, label_of(search, candidate->class_id, number));
-        object->parent = inference->parent;
-        object->class_id = candidate->class_id;
-        object->score = candidate->score;
-        object->box = box;
+        find.box = box_intersection(fv_transform_box(&inference->to_source, find.box), frame);
+        find.view = view;
+        find.cut = !inference->parent && reaches_seam(find.box, view, frame);
+        if (box_area(find.box) > 0)
+            g_array_append_val(all, find);
     }
+}
+
+static void add_object(fv_packet *packet, const struct find *find, GArray *keypoints)
+{
+    const fv_inference *inference = find->inference;
+    char number[NUMBER_SIZE];
+    fv_object *object = fv_packet_add_object(
+        packet, label_of(fv_model_labels(inference->model), find->class_id, number));
+    object->parent = inference->parent;
+    object->class_id = find->class_id;
+    object->score = find->score;
+    object->box = find->box;
+    if (find->keypoint_count == 0)
+        return;
+    fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, find->first_keypoint);
+    for (fv_keypoint *point = points; point < points + find->keypoint_count; point++) {
+        const fv_point moved =
+            fv_transform_point(&inference->to_source, (fv_point){point->x, point->y});
+        *point = (fv_keypoint){(float)moved.x, (float)moved.y, point->score};
+    }
+    fv_object_set_keypoints(object, points, find->keypoint_count);
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     const struct boxes *self = state;
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct find));
+    g_autoptr(GArray) finds = g_array_new(FALSE, FALSE, sizeof(struct find));
+    g_autoptr(GArray) keypoints = g_array_new(FALSE, FALSE, sizeof(fv_keypoint));
     const fv_inference *inference;
-    bool searched = false;
+    size_t runs = 0;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {
         const fv_decoder *decoder = fv_model_decoder(inference->model);
         if (!decoder)
             continue;
-        g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(fv_candidate));
-        struct search search = {self, fv_model_labels(inference->model), candidates};
+        struct search search = {self, inference, g_array_set_size(finds, 0), keypoints};
         const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
         const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
-        suppress(candidates, overlaps_stay ? 1 : (float)self->iou, self->max_objects);
-        add_objects(&search, inference, packet);
-        searched = true;
+        suppress_overlaps(finds, overlaps_stay ? 1 : (float)self->iou, self->max_objects);
+        place(&search, fv_packet_source_image(packet), all);
+        runs++;
     }
+    if (runs > 1)
+        merge_views(all, (float)self->iou);
+    for (guint i = 0; i < all->len; i++)
+        add_object(packet, &g_array_index(all, struct find, i), keypoints);
     /* No model saw this frame, as when `infer` has a `when`. */
-    return searched || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
+    return runs || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
 }
 
 FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",

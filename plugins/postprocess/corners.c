@@ -43,6 +43,12 @@ static fv_status decode(const void *state, const fv_inference *inference,
     return FV_OK;
 }
 
+static int64_t count_classes(const void *state, const fv_inference *inference)
+{
+    const struct corners *self = state;
+    return output_columns(inference, self->scores, 0) - self->background;
+}
+
 FV_DECODER(.name = "corners", .help = "Ready-made corners, and a score for each class (as SSD's)",
            .state_size = sizeof(struct corners), .properties = FV_LIST(properties),
-           .decode = decode);
+           .decode = decode, .count_classes = count_classes);

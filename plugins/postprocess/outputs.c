@@ -1,17 +1,38 @@
 #include "postprocess/outputs.h"
 
 #include <glib.h>
+#include <math.h>
+
+const fv_tensor *output_named(const fv_inference *inference, const char *name)
+{
+    for (size_t i = 0; name && i < inference->tensor_count; i++) {
+        if (g_strcmp0(inference->tensors[i].name, name) == 0)
+            return &inference->tensors[i];
+    }
+    return NULL;
+}
+
+static const fv_tensor *find_output(const fv_inference *inference, const char *name,
+                                    size_t position)
+{
+    const fv_tensor *named = output_named(inference, name);
+    return named || position >= inference->tensor_count ? named : &inference->tensors[position];
+}
+
+int64_t output_columns(const fv_inference *inference, const char *name, size_t position)
+{
+    const fv_tensor *tensor = find_output(inference, name, position);
+    return tensor->shape[tensor->rank - 1];
+}
 
 fv_status output_table(const fv_inference *inference, const char *name, size_t position,
                        struct table *table)
 {
-    for (size_t i = 0; name && i < inference->tensor_count; i++) {
-        if (g_strcmp0(inference->tensors[i].name, name) == 0)
-            position = i;
+    const fv_tensor *tensor = find_output(inference, name, position);
+    if (!tensor) {
+        fv_fail(FV_FAILED, "it has no output '%s'", name ? name : "");
+        return FV_FAILED;
     }
-    if (position >= inference->tensor_count)
-        return fv_fail(FV_FAILED, "it has no output '%s'", name ? name : "");
-    const fv_tensor *tensor = &inference->tensors[position];
     const int32_t rank = tensor->rank;
     if (tensor->dtype != FV_FLOAT32 || (rank != 2 && (rank != 3 || tensor->shape[0] != 1))) {
         char *found = fv_tensor_describe(tensor);
@@ -34,4 +55,51 @@ fv_status output_scores_and_boxes(const fv_inference *inference, const char *sco
                        "it needs an output of scores and one of four numbers for each of their "
                        "rows; name them with 'scores' and 'boxes' in the card's 'output'");
     return FV_OK;
+}
+
+struct grid grid_for(const fv_inference *inference, double stride)
+{
+    const int32_t across = (int32_t)ceil(inference->input_width / stride);
+    return (struct grid){(float)stride, across,
+                         across * (int32_t)ceil(inference->input_height / stride)};
+}
+
+int64_t cells_in_grids(const fv_inference *inference, fv_numbers strides)
+{
+    int64_t cells = 0;
+    for (size_t i = 0; i < strides.count; i++)
+        cells += grid_for(inference, strides.items[i]).cells;
+    return cells;
+}
+
+void read_keypoints(const float *numbers, int64_t step, int32_t count, bool scored,
+                    fv_keypoint *keypoints)
+{
+    for (int32_t i = 0; i < count; i++, numbers += (2 + scored) * step)
+        keypoints[i] = (fv_keypoint){numbers[0], numbers[step], scored ? numbers[2 * step] : NAN};
+}
+
+fv_status use_up_undecoded(fv_packet *packet, void *state,
+                           fv_status (*read)(void *state, fv_packet *packet,
+                                             const fv_inference *inference))
+{
+    const fv_inference *inference;
+    for (size_t i = 0; (inference = fv_packet_inference(packet, i));) {
+        if (!inference->model || fv_model_decoder(inference->model)) {
+            i++;
+            continue;
+        }
+        FV_TRY(read(state, packet, inference));
+        fv_packet_remove_inference(packet, i);
+    }
+    return FV_OK;
+}
+
+fv_status output_chosen(const fv_inference *inference, const char *name, const fv_tensor **tensor)
+{
+    if ((*tensor = find_output(inference, name, name ? SIZE_MAX : 0)))
+        return FV_OK;
+    fv_fail(FV_FAILED, "'%s' has no output '%s'; 'fovea models inspect' lists those that it has",
+            fv_model_name(inference->model), name ? name : "");
+    return FV_FAILED;
 }

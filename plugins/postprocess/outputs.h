@@ -10,6 +10,9 @@ struct table {
     int64_t rows, columns;
 };
 
+/* NULL if there is none. */
+const fv_tensor *output_named(const fv_inference *inference, const char *name);
+
 /* The output called `name` or, if there is none or `name` is NULL, the one at `position`. */
 FV_MUST_CHECK fv_status output_table(const fv_inference *inference, const char *name,
                                      size_t position, struct table *table);
@@ -18,6 +21,57 @@ FV_MUST_CHECK fv_status output_table(const fv_inference *inference, const char *
 FV_MUST_CHECK fv_status output_scores_and_boxes(const fv_inference *inference,
                                                 const char *scores_name, const char *boxes_name,
                                                 struct table *scores, struct table *boxes);
+
+/* For the steps that read a model with no decoder. Calls `read` on each such inference, and takes
+ * it off the packet. */
+FV_MUST_CHECK fv_status use_up_undecoded(fv_packet *packet, void *state,
+                                         fv_status (*read)(void *state, fv_packet *packet,
+                                                           const fv_inference *inference));
+
+/* The output that a step's `output` property names, or with NULL the first. */
+FV_MUST_CHECK fv_status output_chosen(const fv_inference *inference, const char *name,
+                                      const fv_tensor **tensor);
+
+/* The length of the last axis of that output, which output_table() has found before. */
+int64_t output_columns(const fv_inference *inference, const char *name, size_t position);
+
+/* The grids of a model that gives a row for each cell: one for each stride, row by row. */
+#define STRIDES_PROPERTY(state, usual)                                                             \
+    FV_NUMBERS(state, strides, .initial_text = (usual), .min = 1, .max = 1024, .min_count = 1,     \
+               .help = "The input pixels in a cell of each grid, finest first")
+
+struct grid {
+    float stride;
+    int32_t across, cells;
+};
+
+struct grid grid_for(const fv_inference *inference, double stride);
+int64_t cells_in_grids(const fv_inference *inference, fv_numbers strides);
+
+/* The keypoints that follow a box's scores, as in Ultralytics' pose models. */
+#define MAX_KEYPOINTS 256
+#define TRAILER_PROPERTIES(state)                                                                  \
+    FV_INT(state, keypoints, .min = 0, .max = MAX_KEYPOINTS,                                       \
+           .help = "How many keypoints follow the scores"),                                        \
+        FV_BOOL(state, keypoint_scores, .initial = true,                                           \
+                .help = "Each keypoint has a score after its x and y"),                            \
+        FV_INT(state, ignore, .min = 0, .max = 1024,                                               \
+               .help = "How many further numbers to pass over, such as a mask's")
+
+/* Reads `count` keypoints whose numbers lie `step` apart. */
+void read_keypoints(const float *numbers, int64_t step, int32_t count, bool scored,
+                    fv_keypoint *keypoints);
+
+/* The index of the largest of `count` numbers that lie `step` apart. */
+static inline int32_t best_of(const float *numbers, int64_t count, int64_t step)
+{
+    int32_t best = 0;
+    for (int32_t i = 1; i < count; i++) {
+        if (numbers[i * step] > numbers[best * step])
+            best = i;
+    }
+    return best;
+}
 
 static inline fv_box box_around(float center_x, float center_y, float width, float height)
 {

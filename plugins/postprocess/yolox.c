@@ -13,8 +13,7 @@ struct yolox {
 };
 
 static const fv_property properties[] = {
-    FV_NUMBERS(struct yolox, strides, .initial_text = "[8, 16, 32]", .min = 1, .max = 1024,
-               .min_count = 1, .help = "The input pixels in a cell of each grid, finest first"),
+    STRIDES_PROPERTY(struct yolox, "[8, 16, 32]"),
 };
 
 static void decode_cell(const float *row, int64_t columns, int32_t x, int32_t y, float stride,
@@ -30,11 +29,6 @@ static void decode_cell(const float *row, int64_t columns, int32_t x, int32_t y,
     }
 }
 
-static int32_t cells_along(int32_t length, double stride)
-{
-    return (int32_t)ceil(length / stride);
-}
-
 static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
@@ -42,10 +36,7 @@ static fv_status decode(const void *state, const fv_inference *inference,
     const int32_t width = inference->input_width, height = inference->input_height;
     struct table output;
     FV_TRY(output_table(inference, NULL, 0, &output));
-    int64_t cells = 0;
-    for (size_t i = 0; i < strides->count; i++)
-        cells +=
-            (int64_t)cells_along(width, strides->items[i]) * cells_along(height, strides->items[i]);
+    const int64_t cells = cells_in_grids(inference, *strides);
     if (output.rows != cells || output.columns <= FIRST_CLASS)
         return fv_fail(FV_FAILED,
                        "a %dx%d input should give [1, %" PRId64 ", 5 + classes], not [1, %" PRId64
@@ -54,16 +45,23 @@ static fv_status decode(const void *state, const fv_inference *inference,
 
     const float *row = output.values;
     for (size_t i = 0; i < strides->count; i++) {
-        const double stride = strides->items[i];
-        const int32_t across = cells_along(width, stride), down = cells_along(height, stride);
-        for (int32_t cell = 0; cell < across * down; cell++, row += output.columns) {
+        const struct grid grid = grid_for(inference, strides->items[i]);
+        for (int32_t cell = 0; cell < grid.cells; cell++, row += output.columns) {
             /* No class can score above the objectness, and nearly all cells fail here. */
             if (row[OBJECTNESS] > sink->min_score)
-                decode_cell(row, output.columns, cell % across, cell / across, (float)stride, sink);
+                decode_cell(row, output.columns, cell % grid.across, cell / grid.across,
+                            grid.stride, sink);
         }
     }
     return FV_OK;
 }
 
+static int64_t count_classes(const void *state, const fv_inference *inference)
+{
+    (void)state;
+    return output_columns(inference, NULL, 0) - FIRST_CLASS;
+}
+
 FV_DECODER(.name = "yolox", .help = "YOLOX: a box, an objectness and class scores for each cell",
-           .state_size = sizeof(struct yolox), .properties = FV_LIST(properties), .decode = decode);
+           .state_size = sizeof(struct yolox), .properties = FV_LIST(properties), .decode = decode,
+           .count_classes = count_classes);

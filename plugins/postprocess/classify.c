@@ -1,0 +1,200 @@
+#include "common/labels.h"
+#include "common/track_memory.h"
+#include "postprocess/outputs.h"
+
+#include <math.h>
+
+enum activation {
+    AUTO,
+    SOFTMAX,
+    SIGMOID,
+    NONE,
+};
+
+enum {
+    MAX_VOTES = 32,
+};
+
+struct vote {
+    int32_t class_id;
+    float score;
+};
+
+struct ballot {
+    struct vote votes[MAX_VOTES];
+    int64_t cast;
+};
+
+struct classify {
+    int32_t top, activation, votes;
+    double min_score;
+    const char *attribute, *output;
+    struct track_memory *ballots;
+    const fv_model *model; /* of the votes; the step that runs it keeps it alive */
+};
+
+static const fv_property properties[] = {
+    FV_INT(struct classify, top, .initial = 1, .min = 1, .max = 1000,
+           .help = "How many classes to give for a frame, the best first; an object gets its best"),
+    FV_NUMBER(struct classify, min_score, .min = 0, .max = 1,
+              .help = "Leave out classes that score less"),
+    FV_CHOICE(struct classify, activation,
+              .choices = FV_CHOICES("auto", "softmax", "sigmoid", "none"),
+              .help = "What turns the model's numbers into scores; auto is softmax, unless they "
+                      "already add up to 1"),
+    FV_TEXT(struct classify, attribute,
+            .help = "What to call the result; by default the model's name"),
+    FV_INT(
+        struct classify, votes, .initial = 10, .min = 1, .max = MAX_VOTES,
+        .help =
+            "A tracked object gets the class with the most score over this many of its last looks"),
+    FV_TEXT(struct classify, output, .help = "The model's output to read, if not its first"),
+};
+
+static void activate(enum activation activation, struct vote *classes, int32_t count)
+{
+    float most = -INFINITY, least = INFINITY, sum = 0;
+    for (int32_t i = 0; i < count; i++) {
+        most = fmaxf(most, classes[i].score);
+        least = fminf(least, classes[i].score);
+        sum += classes[i].score;
+    }
+    /* The sum of a quantised model's probabilities is only near 1. */
+    if (activation == NONE ||
+        (activation == AUTO && least >= 0 && most <= 1 && fabsf(sum - 1) < 0.1f))
+        return;
+    sum = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const float logit = classes[i].score;
+        sum += classes[i].score =
+            activation == SIGMOID ? 1 / (1 + expf(-logit)) : expf(logit - most);
+    }
+    for (int32_t i = 0; i < count && activation != SIGMOID; i++)
+        classes[i].score /= sum;
+}
+
+static fv_status read_scores(const struct classify *self, const fv_inference *inference,
+                             struct vote **classes, int32_t *count)
+{
+    const fv_tensor *tensor;
+    FV_TRY(output_chosen(inference, self->output, &tensor));
+    int64_t longest = 1;
+    for (int32_t axis = 0; axis < tensor->rank; axis++)
+        longest = MAX(longest, tensor->shape[axis]);
+    if (fv_tensor_bytes(tensor) != longest * fv_dtype_size(tensor->dtype) || longest > INT32_MAX) {
+        g_autofree char *found = fv_tensor_describe(tensor);
+        return fv_fail(
+            FV_FAILED,
+            "'%s' gives %s, not a score for each class; a detector needs a 'decoder' and 'boxes'",
+            fv_model_name(inference->model), found);
+    }
+    FV_TRY(fv_model_check_classes(inference->model, longest));
+    *classes = g_new(struct vote, longest);
+    *count = (int32_t)longest;
+    /* Bytes are probabilities, as TFLite's quantised classifiers give them. */
+    const bool bytes = tensor->dtype == FV_UINT8 || tensor->dtype == FV_INT8;
+    for (int32_t i = 0; i < longest; i++) {
+        const double value = fv_tensor_value(tensor, i);
+        (*classes)[i] = (struct vote){
+            i, (float)(bytes ? (value + 128 * (tensor->dtype == FV_INT8)) / 256 : value)};
+        if (isnan(value))
+            return fv_fail(FV_BAD_DATA, "'%s' gave a score that is not a number",
+                           fv_model_name(inference->model));
+    }
+    activate(bytes && self->activation == AUTO ? NONE : self->activation, *classes, *count);
+    return FV_OK;
+}
+
+/* Brings the best of those from `place` on to there. */
+static struct vote take_best(struct vote *classes, int32_t count, int32_t place)
+{
+    int32_t best = place;
+    for (int32_t i = place + 1; i < count; i++)
+        best = classes[i].score > classes[best].score ? i : best;
+    const struct vote taken = classes[best];
+    classes[best] = classes[place];
+    return classes[place] = taken;
+}
+
+/* To the object or, with none, to the frame. */
+static fv_status give(const struct classify *self, struct vote vote, fv_packet *packet,
+                      fv_object *object)
+{
+    if (self->min_score > 0 && !(vote.score >= self->min_score))
+        return FV_OK;
+    char number[NUMBER_SIZE];
+    const fv_attribute *found = FV_OPTIONS(
+        fv_attribute, .name = self->attribute ? self->attribute : fv_model_name(self->model),
+        .label = label_of(fv_model_labels(self->model), vote.class_id, number),
+        .class_id = vote.class_id, .score = vote.score);
+    return object ? fv_object_set_attribute(object, found) : fv_packet_add_class(packet, found);
+}
+
+static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
+{
+    struct classify *self = state;
+    g_autofree struct vote *classes = NULL;
+    int32_t count = 0;
+    FV_TRY(read_scores(self, inference, &classes, &count));
+    self->model = inference->model;
+    for (int32_t i = 0; !inference->parent && i < MIN(self->top, count); i++)
+        FV_TRY(give(self, take_best(classes, count, i), packet, NULL));
+
+    fv_object *object;
+    for (size_t i = 0; count && (object = fv_packet_edit_object(packet, i)); i++) {
+        if (object->id != inference->parent)
+            continue;
+        if (!object->track)
+            return give(self, take_best(classes, count, 0), packet, object);
+        struct ballot *ballot = track_memory_get(self->ballots, object->track);
+        ballot->votes[ballot->cast++ % self->votes] = take_best(classes, count, 0);
+    }
+    return FV_OK;
+}
+
+/* The class with the most score, and that as a mean over all the votes. */
+static struct vote winner_of(const struct vote *votes, int32_t count)
+{
+    struct vote winner = {votes[0].class_id, -INFINITY};
+    for (int32_t i = 0; i < count; i++) {
+        struct vote tally = {votes[i].class_id, 0};
+        for (int32_t j = 0; j < count; j++)
+            tally.score += votes[j].class_id == tally.class_id ? votes[j].score / (float)count : 0;
+        winner = tally.score > winner.score ? tally : winner;
+    }
+    return winner;
+}
+
+static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    ((struct classify *)state)->ballots = track_memory_new(sizeof(struct ballot));
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    struct classify *self = state;
+    FV_TRY(use_up_undecoded(packet, self, read_inference));
+    fv_object *object;
+    for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
+        const struct ballot *ballot =
+            object->track ? track_memory_get(self->ballots, object->track) : NULL;
+        if (ballot && ballot->cast)
+            FV_TRY(give(self, winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)),
+                        packet, object));
+    }
+    track_memory_forget(self->ballots, packet);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    track_memory_free(((struct classify *)state)->ballots);
+}
+
+FV_PLUGIN(.name = "classify",
+          .help =
+              "Turn a classifier's scores into the frame's classes, or an attribute of each object",
+          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_SEES_SKIPPED,
+          .state_size = sizeof(struct classify), .properties = FV_LIST(properties), .start = start,
+          .process = process, .stop = stop);

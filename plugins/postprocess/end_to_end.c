@@ -1,0 +1,136 @@
+#include "postprocess/outputs.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum part {
+    X0,
+    Y0,
+    X1,
+    Y1,
+    SCORE,
+    CLASS,
+    PART_COUNT,
+};
+
+enum units {
+    PIXELS,
+    FRACTIONS,
+};
+
+static const char *const part_names[] = {"x0", "y0", "x1", "y1", "score", "class"};
+
+struct end_to_end {
+    fv_texts columns;
+    const char *boxes, *scores, *classes, *count;
+    int32_t units, keypoints, ignore;
+    bool keypoint_scores;
+};
+
+static const fv_property properties[] = {
+    FV_TEXTS(struct end_to_end, columns,
+             .help = "What a row holds, of x0, y0, x1, y1, score, class and skip; by default those "
+                     "six, or for seven columns YOLOv7's order"),
+    FV_TEXT(struct end_to_end, boxes, .initial_text = "boxes",
+            .help = "The output of rows, if there are several"),
+    FV_TEXT(struct end_to_end, scores, .initial_text = "scores",
+            .help = "The output of scores, if the rows have none"),
+    FV_TEXT(struct end_to_end, classes, .initial_text = "labels",
+            .help = "The output of classes, if the rows have none"),
+    FV_TEXT(struct end_to_end, count, .help = "An output that says how many rows are in use"),
+    FV_CHOICE(struct end_to_end, units, .choices = FV_CHOICES("pixels", "fractions"),
+              .help = "What corners are measured in, on the model's input"),
+    TRAILER_PROPERTIES(struct end_to_end),
+};
+
+/* Where one part of each object is. */
+struct source {
+    const fv_tensor *tensor;
+    int64_t offset, step;
+};
+
+static int64_t element_count(const fv_tensor *tensor)
+{
+    return (int64_t)(fv_tensor_bytes(tensor) / fv_dtype_size(tensor->dtype));
+}
+
+static fv_texts columns_for(const struct end_to_end *self, int64_t width)
+{
+    static const char *const yolov7[] = {"skip", "x0", "y0", "x1", "y1", "class", "score"};
+    return self->columns.count ? self->columns
+           : width == 7        ? (fv_texts){yolov7, 7}
+                               : (fv_texts){part_names, width == 4 ? 4 : PART_COUNT};
+}
+
+static fv_status find_parts(const struct end_to_end *self, const fv_inference *inference,
+                            const fv_tensor *rows, int64_t width, struct source parts[PART_COUNT])
+{
+    const int64_t leading = width - self->ignore - self->keypoints * (2 + self->keypoint_scores);
+    const fv_texts columns = columns_for(self, leading);
+    if ((int64_t)columns.count != leading)
+        return fv_fail(FV_FAILED,
+                       "the rows of '%s' have %" G_GINT64_FORMAT
+                       " numbers; check the card's 'decoder', or say what they are with 'columns'",
+                       rows->name, width);
+    parts[SCORE] = (struct source){output_named(inference, self->scores), 0, 1};
+    parts[CLASS] = (struct source){output_named(inference, self->classes), 0, 1};
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        for (size_t i = 0; i < columns.count; i++) {
+            if (strcmp(columns.items[i], part_names[part]) == 0)
+                parts[part] = (struct source){rows, (int64_t)i, width};
+        }
+        const fv_tensor *tensor = parts[part].tensor;
+        if (!tensor || element_count(tensor) * width != element_count(rows) * parts[part].step)
+            return fv_fail(FV_FAILED,
+                           "it gives no %s for each row; put that in the card's 'columns', or name "
+                           "its output with 'scores' or 'classes'",
+                           part_names[part]);
+    }
+    return FV_OK;
+}
+
+static fv_status decode(const void *state, const fv_inference *inference,
+                        const fv_candidate_sink *sink)
+{
+    const struct end_to_end *self = state;
+    const fv_tensor *rows = output_named(inference, self->boxes),
+                    *count = output_named(inference, self->count);
+    rows = rows ? rows : &inference->tensors[0];
+    const int64_t width = rows->rank > 1 ? rows->shape[rows->rank - 1] : 0;
+    if (width < 4 || rows->dtype != FV_FLOAT32)
+        return fv_fail(FV_FAILED, "output '%s' is not rows of boxes; name that with 'boxes'",
+                       rows->name);
+    if (self->count && (!count || element_count(count) != 1))
+        return fv_fail(FV_FAILED, "it has no output '%s' of one number", self->count);
+    struct source parts[PART_COUNT] = {0};
+    FV_TRY(find_parts(self, inference, rows, width, parts));
+
+    const float across = self->units == PIXELS ? 1 : (float)inference->input_width;
+    const float down = self->units == PIXELS ? 1 : (float)inference->input_height;
+    const double used = count ? fv_tensor_value(count, 0) : G_MAXDOUBLE;
+    for (int64_t row = 0; row < element_count(rows) / width && (double)row < used; row++) {
+        float values[PART_COUNT];
+        for (size_t i = 0; i < PART_COUNT; i++)
+            values[i] =
+                (float)fv_tensor_value(parts[i].tensor, parts[i].offset + row * parts[i].step);
+        /* Unused rows are often filled with a class of -1. */
+        if (!(values[SCORE] > sink->min_score && values[CLASS] >= 0 && values[CLASS] < 1e6f))
+            continue;
+        fv_keypoint keypoints[MAX_KEYPOINTS];
+        const float *end = (const float *)rows->data + (row + 1) * width - self->ignore;
+        read_keypoints(end - self->keypoints * (2 + self->keypoint_scores), 1, self->keypoints,
+                       self->keypoint_scores, keypoints);
+        const fv_box box = {values[X0] * across, values[Y0] * down, values[X1] * across,
+                            values[Y1] * down};
+        sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = values[SCORE],
+                                         .class_id = (int32_t)values[CLASS], .keypoints = keypoints,
+                                         .keypoint_count = self->keypoints));
+    }
+    return FV_OK;
+}
+
+FV_DECODER(.name = "end-to-end",
+           .help = "Finished objects that need no NMS, as from YOLOv10, YOLO26 or an export with "
+                   "NMS in it",
+           .distinct = true, .state_size = sizeof(struct end_to_end),
+           .properties = FV_LIST(properties), .decode = decode);

@@ -1,0 +1,154 @@
+#include "common/cleanup.h"
+#include "postprocess/outputs.h"
+
+#include <math.h>
+
+enum {
+    MAX_CLASSES = 256,
+};
+
+enum layout {
+    AUTO,
+    CHANNELS_FIRST,
+    CHANNELS_LAST,
+};
+
+struct segment {
+    int32_t layout;
+    double threshold;
+    bool as_image;
+    const char *output;
+};
+
+static const fv_property properties[] = {
+    FV_CHOICE(struct segment, layout, .choices = FV_CHOICES("auto", "nchw", "nhwc"),
+              .help = "Where the output's classes are; auto goes by the number of labels, or else "
+                      "takes the shorter end"),
+    FV_NUMBER(
+        struct segment, threshold, .initial = 0.5,
+        .help =
+            "For a model with one score a pixel, the most that is still class 0; use 0 for logits"),
+    FV_BOOL(struct segment, as_image,
+            .help = "Also make the map the current image, with classes as grey levels"),
+    FV_TEXT(struct segment, output, .help = "The model's output to read, if not its first"),
+};
+
+struct scores {
+    const fv_tensor *tensor;
+    int64_t width, height, channels;
+    int64_t pixel_step, channel_step;
+};
+
+static fv_status read_shape(const struct segment *self, const fv_inference *inference,
+                            struct scores *scores)
+{
+    const fv_tensor *tensor;
+    FV_TRY(output_chosen(inference, self->output, &tensor));
+    const int64_t *shape = tensor->shape, labels = (int64_t)fv_model_labels(inference->model).count;
+    const bool last = self->layout != AUTO
+                          ? self->layout == CHANNELS_LAST
+                          : shape[1] != labels && (shape[3] == labels || shape[3] < shape[1]);
+    if (tensor->rank == 3)
+        *scores = (struct scores){tensor, shape[2], shape[1], 1, 1, 0};
+    else if (last)
+        *scores = (struct scores){tensor, shape[2], shape[1], shape[3], shape[3], 1};
+    else
+        *scores = (struct scores){tensor, shape[3], shape[2], shape[1], 1, shape[2] * shape[3]};
+    if ((tensor->rank != 3 && tensor->rank != 4) || shape[0] != 1 ||
+        scores->channels > MAX_CLASSES || !fv_tensor_bytes(tensor) ||
+        MAX(scores->width, scores->height) > FV_MAX_IMAGE_SIDE) {
+        g_autofree char *found = fv_tensor_describe(tensor);
+        return fv_fail(FV_FAILED,
+                       "'%s' gives %s, not [1, classes, height, width] with at most %d classes",
+                       fv_model_name(inference->model), found, MAX_CLASSES);
+    }
+    return scores->channels > 1 ? fv_model_check_classes(inference->model, scores->channels)
+                                : FV_OK;
+}
+
+/* A row at a time and class by class, which reads planar scores in order. */
+static void classify_row(const struct scores *scores, int64_t first, int32_t width, float *best,
+                         uint8_t *row)
+{
+    const fv_tensor *tensor = scores->tensor;
+    for (int64_t channel = 0; channel < scores->channels; channel++) {
+        const int64_t start = first * scores->pixel_step + channel * scores->channel_step;
+        for (int32_t x = 0; x < width; x++) {
+            const int64_t at = start + x * scores->pixel_step;
+            const float score = tensor->dtype == FV_FLOAT32 ? ((const float *)tensor->data)[at]
+                                                            : (float)fv_tensor_value(tensor, at);
+            if (channel == 0 || score > best[x]) {
+                best[x] = score;
+                row[x] = (uint8_t)channel;
+            }
+        }
+    }
+}
+
+static void fill_map(const struct segment *self, const struct scores *scores, bool numbered,
+                     fv_rect part, const fv_plane *map)
+{
+    g_autofree float *best = g_new0(float, part.width);
+    for (int32_t y = 0; y < part.height; y++) {
+        uint8_t *row = map->data + y * map->stride;
+        classify_row(scores, (part.y + y) * scores->width + part.x, part.width, best, row);
+        for (int32_t x = 0; x < part.width && scores->channels == 1; x++)
+            row[x] = numbered ? (uint8_t)fminf(fmaxf(best[x], 0), MAX_CLASSES - 1)
+                              : best[x] > self->threshold;
+    }
+}
+
+static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
+{
+    const struct segment *self = state;
+    struct scores scores;
+    FV_TRY(read_shape(self, inference, &scores));
+    if (fv_packet_class_map(packet) || inference->parent)
+        return fv_fail(
+            FV_FAILED,
+            "a frame has one class map; run one such model, with no 'tiles' or 'objects'");
+    /* For tensors that an application sent, the input's size may be unknown. */
+    const fv_rect all = {0, 0, (int32_t)scores.width, (int32_t)scores.height};
+    const fv_rect input = inference->input_width
+                              ? (fv_rect){0, 0, inference->input_width, inference->input_height}
+                              : all;
+    const fv_transform to_scores = fv_transform_between(input, all),
+                       to_input = fv_transform_between(all, input);
+    const fv_box content = fv_transform_box(&to_scores, inference->content);
+    fv_rect part = {(int32_t)content.x0, (int32_t)content.y0, 0, 0};
+    part.width = MIN((int32_t)ceilf(content.x1), all.width) - part.x;
+    part.height = MIN((int32_t)ceilf(content.y1), all.height) - part.y;
+    part = inference->input_width ? part : all;
+
+    g_autoptr(fv_image) map = NULL;
+    fv_pixels pixels;
+    FV_TRY(fv_image_new(
+        &(fv_image_info){.format = FV_GRAY8, .width = part.width, .height = part.height}, &map,
+        &pixels));
+    const fv_texts labels = fv_model_labels(inference->model);
+    fill_map(self, &scores, scores.tensor->dtype != FV_FLOAT32 || labels.count > 2, part,
+             &pixels.planes[0]);
+
+    fv_transform to_source = fv_transform_between((fv_rect){0, 0, part.width, part.height}, part);
+    to_source = fv_transform_chain(&to_source, &to_input);
+    to_source = fv_transform_chain(&to_source, &inference->to_source);
+    FV_TRY(fv_packet_set_class_map(
+        packet, FV_OPTIONS(fv_class_map, .image = map, .to_source = to_source,
+                           .labels = labels.items, .label_count = labels.count)));
+    if (self->as_image && fv_packet_source_image(packet))
+        FV_TRY(fv_packet_restore_image(packet, NULL));
+    if (self->as_image)
+        fv_packet_set_image(packet, g_steal_pointer(&map), &to_source);
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    return use_up_undecoded(packet, state, read_inference);
+}
+
+FV_PLUGIN(.name = "segment",
+          .help = "Turn a model's scores into a class for each pixel, which `draw` shows",
+          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL,
+          .state_size = sizeof(struct segment), .properties = FV_LIST(properties),
+          .process = process);

@@ -1,0 +1,28 @@
+/* Choosing among boxes that show the same object. */
+#ifndef FOVEA_PLUGINS_POSTPROCESS_SUPPRESS_H
+#define FOVEA_PLUGINS_POSTPROCESS_SUPPRESS_H
+
+#include <fovea/model.h>
+
+#include <glib.h>
+
+/* Bounds the work of suppression, which grows with the square, for a model gone wrong. */
+#define MAX_CANDIDATES 30000
+
+struct find {
+    fv_box box;
+    float score;
+    int32_t class_id;
+    guint first_keypoint, keypoint_count; /* in the caller's own list */
+    const fv_inference *inference;
+    fv_box view; /* the part of the source image that the model saw */
+    bool cut;    /* it reaches an edge of a tile, beyond which the object may go on */
+};
+
+/* For one run of a model: leaves at most `most` finds, the best first. */
+void suppress_overlaps(GArray *finds, float iou, guint most);
+
+/* For the runs on all the tiles or crops of a frame, in the source's pixels. */
+void merge_views(GArray *finds, float iou);
+
+#endif
