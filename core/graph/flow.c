@@ -168,7 +168,7 @@ static void keep_image_of(fv_report *report, const fv_value *name, const struct 
         }
         g_ptr_array_add(names, (char *)step->name);
     }
-    fv_report_error(report, name->place, "no step '%s' leads to this one; %s", name->text,
+    fv_report_error(report, name->place, "no image of a step '%s' reaches this one; %s", name->text,
                     fv_report_suggest(report, name->text, names));
 }
 
@@ -199,9 +199,10 @@ static void forget_undecoded(GPtrArray *cards)
 static void add_products(const fv_step *step, struct flow *flow)
 {
     const fv_plugin *plugin = step->plugin;
+    if (step->replaces_source || (plugin->flags & FV_REPLACES_SOURCE))
+        g_ptr_array_set_size(flow->earlier, 0);
     if (step->replaces_source) {
         flow->products &= FV_IMAGE | FV_EVENTS;
-        g_ptr_array_set_size(flow->earlier, 0);
         g_ptr_array_set_size(flow->cards, 0);
         flow->origin = step;
     }

@@ -113,3 +113,66 @@ void canvas_stencil(const struct canvas *canvas, const fv_plane *mask, int32_t x
         }
     }
 }
+
+static double distance_to_line(fv_point point, fv_point from, fv_point to)
+{
+    const double dx = to.x - from.x, dy = to.y - from.y, x = point.x - from.x, y = point.y - from.y;
+    const double along =
+        dx == 0 && dy == 0 ? 0 : CLAMP((x * dx + y * dy) / (dx * dx + dy * dy), 0, 1);
+    return sqrt((x - along * dx) * (x - along * dx) + (y - along * dy) * (y - along * dy));
+}
+
+static int32_t sample_near(double place, int32_t scale, int32_t count)
+{
+    return (int32_t)CLAMP(place / scale, 0, count - 1);
+}
+
+void canvas_line(const struct canvas *canvas, fv_point from, fv_point to, double thickness,
+                 struct paint paint)
+{
+    for (int32_t i = 0; i < canvas->pixels.plane_count && isfinite(from.x + from.y + to.x + to.y);
+         i++) {
+        const fv_plane *plane = &canvas->pixels.planes[i];
+        const int32_t scale = i == 0 ? 1 : 2;
+        const double reach = (thickness + scale) / 2;
+        const int32_t left = sample_near(MIN(from.x, to.x) - reach, scale, plane->width);
+        const int32_t right = sample_near(MAX(from.x, to.x) + reach, scale, plane->width);
+        const int32_t bottom = sample_near(MAX(from.y, to.y) + reach, scale, plane->height);
+        for (int32_t y = sample_near(MIN(from.y, to.y) - reach, scale, plane->height); y <= bottom;
+             y++) {
+            for (int32_t x = left; x <= right; x++) {
+                const fv_point centre = {(x + 0.5) * scale, (y + 0.5) * scale};
+                const double depth = (reach - distance_to_line(centre, from, to)) / scale;
+                if (depth > 0)
+                    blend(sample_at(plane, x, y), paint.planes[i], plane->channels,
+                          (int32_t)(255 * MIN(depth, 1)));
+                else /* no nearer sample can be on the line */
+                    x += (int32_t)MIN(-depth, plane->width);
+            }
+        }
+    }
+}
+
+void canvas_tint(const struct canvas *canvas, const fv_plane *map, const fv_transform *to_map,
+                 const struct paint paints[256])
+{
+    const double *m = to_map->m;
+    for (int32_t i = 0; i < canvas->pixels.plane_count; i++) {
+        const fv_plane *plane = &canvas->pixels.planes[i];
+        const int32_t scale = i == 0 ? 1 : 2;
+        for (int32_t row = 0; row < plane->height; row++) {
+            for (int32_t column = 0; column < plane->width; column++) {
+                const double x = (column + 0.5) * scale, y = (row + 0.5) * scale,
+                             w = 1 / (m[6] * x + m[7] * y + m[8]);
+                const double across = (m[0] * x + m[1] * y + m[2]) * w,
+                             down = (m[3] * x + m[4] * y + m[5]) * w;
+                const bool inside =
+                    across >= 0 && across < map->width && down >= 0 && down < map->height;
+                const uint8_t level = inside ? *sample_at(map, (int32_t)across, (int32_t)down) : 0;
+                if (level)
+                    blend(sample_at(plane, column, row), paints[level].planes[i], plane->channels,
+                          128);
+            }
+        }
+    }
+}

@@ -26,6 +26,14 @@ void canvas_fill(const struct canvas *canvas, fv_rect rect, struct paint paint);
 void canvas_outline(const struct canvas *canvas, fv_rect rect, int32_t thickness,
                     struct paint paint);
 
+/* With round ends and smooth edges; a dot if the ends are the same. */
+void canvas_line(const struct canvas *canvas, fv_point from, fv_point to, double thickness,
+                 struct paint paint);
+
+/* Lays `paints[level]` half over each pixel whose place in `map` has a level other than 0. */
+void canvas_tint(const struct canvas *canvas, const fv_plane *map, const fv_transform *to_map,
+                 const struct paint paints[256]);
+
 /* Paints through a one-channel mask of opacities, with its top left corner at (x, y). */
 void canvas_stencil(const struct canvas *canvas, const fv_plane *mask, int32_t x, int32_t y,
                     struct paint paint);

@@ -1,0 +1,178 @@
+#include "sink/line_file.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <math.h>
+
+struct write_coco {
+    const char *path, *ids;
+    struct line_file lines;
+    json_t *image_ids, *category_ids; /* by name */
+    FILE *images; /* a data set's, kept out of memory until its annotations are complete */
+    int64_t image_count, annotation_count;
+};
+
+static const fv_property properties[] = {
+    FV_OUTPUT_PATH(struct write_coco, path, .required = true, .help = "The JSON file to write"),
+    FV_INPUT_PATH(struct write_coco, ids,
+                  .help = "A COCO label file: write a list of results with its ids, as pycocotools "
+                          "scores them, and not a data set"),
+};
+
+static fv_status check(fv_node *node, const void *state)
+{
+    if (fv_output_path_varies(((const struct write_coco *)state)->path))
+        return fv_node_reject(node, "path",
+                              "all frames go in one file; leave the {field} out of its path");
+    return FV_OK;
+}
+
+static void index_by(json_t *ids, const json_t *list, const char *key, bool is_path)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *entry = json_array_get(list, i);
+        const char *name = json_string_value(json_object_get(entry, key));
+        g_autofree char *plain = !name     ? NULL
+                                 : is_path ? g_path_get_basename(name)
+                                           : g_strdup(name);
+        json_object_set(ids, plain, json_object_get(entry, "id"));
+    }
+}
+
+static fv_status read_ids(struct write_coco *self)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(self->ids, &text, NULL, &problem))
+        return fv_fail(FV_FAILED, "%s", problem->message);
+    json_error_t error;
+    json_auto_t *labels =
+        json_loads(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), 0, &error);
+    if (!labels)
+        return fv_fail(FV_FAILED, "%s:%d:%d: %s", self->ids, error.line, error.column, error.text);
+    index_by(self->image_ids, json_object_get(labels, "images"), "file_name", true);
+    index_by(self->category_ids, json_object_get(labels, "categories"), "name", false);
+    if (json_object_size(self->image_ids) == 0 || json_object_size(self->category_ids) == 0)
+        return fv_fail(FV_FAILED, "%s has no 'images' or no 'categories'; give a COCO label file",
+                       self->ids);
+    return FV_OK;
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct write_coco *self = state;
+    self->image_ids = json_object();
+    self->category_ids = json_object();
+    if (self->ids)
+        FV_TRY(read_ids(self));
+    else if (!(self->images = tmpfile()))
+        return fv_fail(FV_FAILED, "cannot make a temporary file: %s", g_strerror(errno));
+    return line_file_open(&self->lines, node, self->path, self->ids ? "[" : "{\"annotations\": [");
+}
+
+/* Consumes `entry`. */
+static char *list_item(json_t *entry, bool first)
+{
+    char *text = json_dumps(entry, JSON_COMPACT | JSON_REAL_PRECISION(7));
+    char *line = g_strconcat(first ? " " : ",", text, NULL);
+    free(text);
+    json_decref(entry);
+    return line;
+}
+
+static fv_status add_annotation(struct write_coco *self, const fv_packet *packet, json_t *image_id,
+                                const fv_object *object)
+{
+    g_autofree char *label = g_utf8_make_valid(object->label, -1);
+    if (!self->ids && !json_object_get(self->category_ids, label))
+        json_object_set_new(self->category_ids, label,
+                            json_integer((json_int_t)json_object_size(self->category_ids) + 1));
+    json_t *category_id = json_object_get(self->category_ids, label);
+    if (!category_id) {
+        fv_log_once(FV_LOG_WARNING, "%s has no category '%s', so those objects are left out",
+                    self->ids, label);
+        return FV_OK;
+    }
+    const fv_box box = object->box;
+    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
+    if (!isfinite(width * height * object->score))
+        return FV_OK;
+    json_t *entry =
+        json_pack("{sI sO sO s[ffff] sf sf si}", "id", (json_int_t)++self->annotation_count,
+                  "image_id", image_id, "category_id", category_id, "bbox", box.x0, box.y0, width,
+                  height, "score", object->score, "area", width * height, "iscrowd", 0);
+    g_autofree char *line = list_item(entry, self->annotation_count == 1);
+    return line_file_write(&self->lines, packet, line);
+}
+
+/* A video's frames are named as `write_images` names them with "{frame}.jpg". */
+static char *name_of(const fv_frame *frame)
+{
+    if (!frame->source || !isnan(frame->time))
+        return g_strdup_printf("%06" G_GINT64_FORMAT ".jpg", frame->index);
+    g_autofree char *name = g_path_get_basename(frame->source);
+    return g_utf8_make_valid(name, -1);
+}
+
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    struct write_coco *self = state;
+    g_autofree char *name = name_of(fv_packet_frame(packet));
+    json_auto_t *id = self->ids ? json_incref(json_object_get(self->image_ids, name))
+                                : json_integer(++self->image_count);
+    if (!id)
+        return fv_fail(FV_BAD_DATA, "%s has no image '%s'", self->ids, name);
+    if (self->images) {
+        const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+        g_autofree char *line = list_item(json_pack("{sO ss si si}", "id", id, "file_name", name,
+                                                    "width", info->width, "height", info->height),
+                                          self->image_count == 1);
+        if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
+            return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
+    }
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
+        FV_TRY(add_annotation(self, packet, id, object));
+    return FV_OK;
+}
+
+static fv_status finish_data_set(struct write_coco *self)
+{
+    FV_TRY(line_file_write(&self->lines, NULL, "], \"images\": ["));
+    rewind(self->images);
+    g_autofree char *image = NULL;
+    for (size_t room = 0; getline(&image, &room, self->images) > 0;)
+        FV_TRY(line_file_write(&self->lines, NULL, g_strchomp(image)));
+    FV_TRY(line_file_write(&self->lines, NULL, "], \"categories\": ["));
+    const char *label;
+    json_t *id;
+    json_object_foreach(self->category_ids, label, id)
+    {
+        g_autofree char *line =
+            list_item(json_pack("{sO ss}", "id", id, "name", label), json_integer_value(id) == 1);
+        FV_TRY(line_file_write(&self->lines, NULL, line));
+    }
+    return line_file_write(&self->lines, NULL,
+                           "], \"info\": {\"description\": \"Model-labelled with Fovea\"}}");
+}
+
+static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct write_coco *self = state;
+    FV_TRY(self->ids ? line_file_write(&self->lines, NULL, "]") : finish_data_set(self));
+    return line_file_close(&self->lines);
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct write_coco *self = state;
+    line_file_clear(&self->lines);
+    g_clear_pointer(&self->images, fclose);
+    json_decref(self->image_ids);
+    json_decref(self->category_ids);
+}
+
+FV_PLUGIN(.name = "write_coco", .help = "Write objects as a COCO data set, or as results to score",
+          .needs = FV_IMAGE | FV_OBJECTS, .flags = FV_SINK, .state_size = sizeof(struct write_coco),
+          .properties = FV_LIST(properties), .main_property = "path", .check = check,
+          .start = start, .process = process, .drain = drain, .stop = stop);

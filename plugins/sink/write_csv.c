@@ -1,0 +1,161 @@
+#include "sink/line_file.h"
+
+#include <jansson.h>
+#include <string.h>
+
+enum rows {
+    OBJECTS,
+    EVENTS,
+};
+
+struct write_csv {
+    const char *path;
+    int32_t rows;
+    struct line_file lines;
+};
+
+static const fv_property properties[] = {
+    FV_OUTPUT_PATH(struct write_csv, path, .initial_text = "-",
+                   .help = "The file to write, or \"-\" for standard output"),
+    FV_CHOICE(
+        struct write_csv, rows, .choices = FV_CHOICES("objects", "events"),
+        .help =
+            "A row for each object or class, and for each frame without; or one for each event"),
+};
+
+/* With a byte order mark, since without one Excel does not read UTF-8. */
+#define MARK "\xef\xbb\xbf"
+#define FRAME_COLUMNS "stream,source,frame,time,utc,"
+static const char *const headers[] = {
+    [OBJECTS] = MARK FRAME_COLUMNS
+    "width,height,status,error,id,parent,label,class,score,x0,y0,x1,y1,track,attributes",
+    [EVENTS] = MARK FRAME_COLUMNS "type,step,name,track,label,data",
+};
+
+/* Each cell is followed by a comma, and the row's last is then replaced. */
+static void add_text(GString *row, const char *text)
+{
+    /* A spreadsheet would run what starts like a formula. */
+    const bool risky = *text && strchr("=+-@\t\r", *text);
+    const bool quoted = risky || strpbrk(text, ",;\"\r\n");
+    g_string_append(row, quoted ? "\"" : "");
+    g_string_append(row, risky ? "'" : "");
+    for (; *text; text++)
+        g_string_append_len(row, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    g_string_append(row, quoted ? "\"," : ",");
+}
+
+static void add_cell(GString *row, const json_t *value)
+{
+    char *text = value && !json_is_string(value) && !json_is_null(value)
+                     ? json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15))
+                     : NULL;
+    if (json_is_number(value))
+        g_string_append_printf(row, "%s,", text);
+    else
+        add_text(row, text ? text : json_is_string(value) ? json_string_value(value) : "");
+    free(text);
+}
+
+static void add_cells(GString *row, const json_t *map, const char *const *keys)
+{
+    for (; *keys; keys++)
+        add_cell(row, json_object_get(map, *keys));
+}
+
+static void end_row(GString *rows)
+{
+    rows->str[rows->len - 1] = '\n';
+}
+
+/* `item`, which may be NULL, and its children. Ids count them through the frame. */
+static void add_item(GString *rows, const char *lead, const json_t *item, json_int_t parent,
+                     json_int_t *last_id)
+{
+    const json_t *box = json_object_get(item, "box");
+    json_auto_t *id = box ? json_integer(++*last_id) : NULL;
+    json_auto_t *parent_id = parent ? json_integer(parent) : NULL;
+    g_string_append(rows, lead);
+    add_cell(rows, id);
+    add_cell(rows, parent_id);
+    add_cells(rows, item, FV_CHOICES("label", "class", "score"));
+    for (size_t i = 0; i < 4; i++)
+        add_cell(rows, json_array_get(box, i));
+    add_cells(rows, item, FV_CHOICES("track", "attributes"));
+    end_row(rows);
+    const json_t *children = json_object_get(item, "children");
+    for (size_t i = 0; i < json_array_size(children); i++)
+        add_item(rows, lead, json_array_get(children, i), json_integer_value(id), last_id);
+}
+
+static void add_objects(GString *rows, GString *lead, const json_t *result)
+{
+    const json_t *lists[] = {json_object_get(result, "objects"),
+                             json_object_get(result, "classes")};
+    const bool empty = json_array_size(lists[0]) + json_array_size(lists[1]) == 0;
+    add_cells(lead, result, FV_CHOICES("width", "height"));
+    add_text(lead, json_object_get(result, "error")     ? "failed"
+                   : json_object_get(result, "skipped") ? "skipped"
+                   : empty                              ? "empty"
+                                                        : "found");
+    add_cell(lead, json_object_get(result, "error"));
+    json_int_t last_id = 0;
+    if (empty)
+        add_item(rows, lead->str, NULL, 0, &last_id);
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (size_t i = 0; i < json_array_size(lists[list]); i++)
+            add_item(rows, lead->str, json_array_get(lists[list], i), 0, &last_id);
+    }
+}
+
+static void add_events(GString *rows, const GString *lead, const json_t *events)
+{
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        g_string_append(rows, lead->str);
+        add_cells(rows, json_array_get(events, i),
+                  FV_CHOICES("type", "step", "name", "track", "label", "data"));
+        end_row(rows);
+    }
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct write_csv *self = state;
+    const char *header = headers[self->rows] + (strcmp(self->path, "-") == 0 ? strlen(MARK) : 0);
+    return line_file_open(&self->lines, node, self->path, header);
+}
+
+/* By way of the JSON line, so that the two always say the same. */
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    struct write_csv *self = state;
+    if (self->rows == EVENTS ? fv_packet_event_count(packet) == 0
+                             : fv_packet_frame(packet)->index < 0)
+        return FV_OK;
+    g_autofree char *line = fv_packet_to_json(packet);
+    json_auto_t *result = json_loads(line, 0, NULL);
+    g_autoptr(GString) lead = g_string_new(NULL);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    add_cells(lead, result, FV_CHOICES("stream", "source", "frame", "time", "utc"));
+    if (self->rows == EVENTS)
+        add_events(rows, lead, json_object_get(result, "events"));
+    else
+        add_objects(rows, lead, result);
+    return line_file_write(&self->lines, packet, g_string_truncate(rows, rows->len - 1)->str);
+}
+
+static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    return line_file_close(&((struct write_csv *)state)->lines);
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    line_file_clear(&((struct write_csv *)state)->lines);
+}
+
+FV_PLUGIN(.name = "write_csv", .help = "Write results as a table for spreadsheets",
+          .flags = FV_SINK | FV_SEES_SKIPPED | FV_SEES_FAILED,
+          .state_size = sizeof(struct write_csv), .properties = FV_LIST(properties),
+          .main_property = "path", .start = start, .process = process, .drain = drain,
+          .stop = stop);
