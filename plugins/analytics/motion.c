@@ -21,6 +21,7 @@ struct motion {
         uint8_t reference; /* at the last motion or refresh, so that slow change adds up */
     } * cells;             /* those that are watched */
     int32_t cell_count;
+    double noise; /* the usual change of a cell */
     bool moving;
     double first_motion, last_motion, last_look, open_until;
 };
@@ -84,6 +85,7 @@ static void lay_out(struct motion *self, const fv_plane *plane, const fv_transfo
     self->rows = plane->height;
     self->cells = g_renew(struct cell, self->cells, plane->width * plane->height);
     self->cell_count = 0;
+    self->noise = NAN;
     for (int32_t y = 0; y < plane->height; y++) {
         for (int32_t x = 0; x < plane->width; x++) {
             const fv_point place = fv_transform_point(to_source, (fv_point){x + 0.5, y + 0.5});
@@ -93,7 +95,16 @@ static void lay_out(struct motion *self, const fv_plane *plane, const fv_transfo
     }
 }
 
-static bool has_moved(const struct motion *self)
+/* To a fraction of a level. */
+static double median_of(const int32_t histogram[256], int32_t count)
+{
+    int32_t level = 0, below = 0;
+    while (2 * (below + histogram[level]) < count)
+        below += histogram[level++];
+    return fmax(0, level - 0.5 + (count / 2.0 - below) / histogram[level]);
+}
+
+static bool has_moved(struct motion *self)
 {
     /* A change of light or exposure scales all levels; a light that is switched on is motion. */
     int64_t light = 1, reference_light = 1;
@@ -110,12 +121,13 @@ static bool has_moved(const struct motion *self)
                                abs(cell->level - (int)(cell->reference * gain + 0.5F)));
         histogram[change]++;
     }
-    /* The median change is that of the noise, which at night would reach the threshold. */
-    int32_t median = 0;
-    for (int32_t below = histogram[0]; below < self->cell_count / 2;)
-        below += histogram[++median];
+    /* At night, noise reaches the threshold. It is learnt slowly, so that a change to the whole
+     * frame is not taken for it. */
+    const double median = median_of(histogram, self->cell_count);
+    self->noise = isnan(self->noise) ? median : self->noise + (median - self->noise) / 20;
+    const int32_t threshold = CLAMP(lround(7 * self->noise), self->threshold, 3 * self->threshold);
     int32_t changed = 0;
-    for (int32_t i = CLAMP(6 * median, self->threshold, 3 * self->threshold); i < 256; i++)
+    for (int32_t i = threshold; i < 256; i++)
         changed += histogram[i];
     return changed > 0 && changed >= self->min_area * self->cell_count;
 }

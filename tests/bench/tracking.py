@@ -7,14 +7,10 @@ one that is made in the build folder.
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import mot
-import numpy as np
-
 from bench.common import FOLDER, require_data
-from scenes import replay, standing
 
 PACKAGES = ["trackers==2.6.1", "trackeval==1.3.0", "pytest"]
 PEERS = ["SORT", "ByteTrack", "OCSORT", "BoTSORT", "CBIoU", "McByte"]
