@@ -7,9 +7,13 @@ from pathlib import Path
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+# What `fovea eval --json` calls pycocotools' twelve figures.
+FIGURES = ["ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large"]
+FIGURES += ["ar1", "ar10", "ar100", "ar_small", "ar_medium", "ar_large"]
 
-def score(results, labels):
-    """(mAP, AP50) in percent. Pictures are matched by their stems, and classes by their names."""
+
+def evaluate(results, labels):
+    """Pictures are matched by their stems, and classes by their names."""
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO(labels)
         images = {Path(image["file_name"]).stem: image["id"] for image in truth.dataset["images"]}
@@ -31,4 +35,24 @@ def score(results, labels):
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
-    return 100 * evaluation.stats[0], 100 * evaluation.stats[1]
+    return evaluation
+
+
+def score(results, labels):
+    """(mAP, AP50) in percent."""
+    return tuple(100 * evaluate(results, labels).stats[:2])
+
+
+def largest_gap(ours, results, labels):
+    """In points, between a line of `fovea eval --json` and pycocotools: every figure, and the AP of
+    every class."""
+    evaluation = evaluate(results, labels)
+    theirs = dict(zip(FIGURES, evaluation.stats, strict=True))
+    assert all((ours[name] is None) == (value < 0) for name, value in theirs.items())
+    gaps = [ours[name] - 100 * value for name, value in theirs.items() if value >= 0]
+    by_class = evaluation.eval["precision"][:, :, :, 0, -1].mean(axis=(0, 1))
+    names = [evaluation.cocoGt.cats[number]["name"] for number in evaluation.params.catIds]
+    present = {name: value for name, value in zip(names, by_class, strict=True) if value >= 0}
+    assert {row["name"] for row in ours["classes"]} == set(present)
+    gaps += [row["ap"] - 100 * present[row["name"]] for row in ours["classes"]]
+    return max(map(abs, gaps))

@@ -73,6 +73,9 @@ void console_start(void);
 void console_be_verbose(void);
 void console_say(const char *format, ...) FV_PRINTF(1);
 
+/* File names and labels must not be able to drive the terminal. Changes `text` and returns it. */
+char *console_disarm(char *text);
+
 /* Shown only on a terminal, and not during a download. NULL takes it away. */
 void console_show_progress(const char *line);
 

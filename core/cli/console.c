@@ -29,20 +29,24 @@ static void draw_progress(const char *line)
     progress_showing = true;
 }
 
+char *console_disarm(char *text)
+{
+    for (char *at = text; *at; at++) {
+        if (g_ascii_iscntrl(*at) && *at != '\n' && *at != '\t')
+            *at = '?';
+    }
+    return text;
+}
+
 void console_say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    /* File names and labels must not be able to drive the terminal. */
-    for (char *at = message; *at; at++) {
-        if (g_ascii_iscntrl(*at) && *at != '\n' && *at != '\t')
-            *at = '?';
-    }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     erase_progress();
-    fprintf(stderr, "%s\n", message);
+    fprintf(stderr, "%s\n", console_disarm(message));
 }
 
 void console_show_progress(const char *line)

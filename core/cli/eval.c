@@ -54,9 +54,8 @@ static void print_json(const evaluation_t *evaluation, const dataset_t *dataset)
 
 static void print_name(const char *name)
 {
-    for (const char *at = name; *at; at++)
-        putchar(g_ascii_iscntrl(*at) ? '?' : *at);
-    printf("%*s", (int)MAX(0, NAME_WIDTH - g_utf8_strlen(name, -1)), "");
+    g_autofree char *shown = console_disarm(g_strdup(name));
+    printf("%s%*s", shown, (int)MAX(0, NAME_WIDTH - g_utf8_strlen(name, -1)), "");
 }
 
 static void print_figure(double figure)

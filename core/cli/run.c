@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "measure/watch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +12,7 @@
 struct job {
     fv_pipeline *pipeline;
     fv_manager *manager;
+    struct watch *watch;
 };
 
 static fv_stream_statistics statistics_of(const struct job *job, const char *stream)
@@ -80,23 +81,16 @@ static void append_count(GString *line, int64_t count, const char *what)
         g_string_append_printf(line, ", %" G_GINT64_FORMAT " %s", count, what);
 }
 
-static void print_profile(const struct job *job, const char *stream)
+static void append_steps_drops(GString *line, const struct job *job, const char *stream)
 {
-    console_say("  %-16s %8s %10s  %-7s %8s %9s %10s %9s", "step", "calls", "ms a call", "device",
-                "uploads", "MB up", "downloads", "MB down");
     fv_step_statistics step = {.struct_size = sizeof step};
     for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++) {
-        g_autofree char *gpu = g_strdup_printf("cuda:%d", step.device);
-        console_say("  %-16s %8" G_GINT64_FORMAT " %10.3f  %-7s %8" G_GINT64_FORMAT
-                    " %9.3f %10" G_GINT64_FORMAT " %9.3f",
-                    step.name, step.calls,
-                    step.calls ? 1000 * step.seconds / (double)step.calls : 0,
-                    step.device < 0 ? "cpu" : gpu, step.uploads, (double)step.uploaded_bytes / 1e6,
-                    step.downloads, (double)step.downloaded_bytes / 1e6);
+        g_autofree char *what = g_strdup_printf("dropped by '%s'", step.name);
+        append_count(line, step.dropped, what);
     }
 }
 
-static int summarise(const struct job *job, bool profile)
+static int summarise(const struct job *job)
 {
     int code = EXIT_DONE;
     const char *stream;
@@ -114,9 +108,9 @@ static int summarise(const struct job *job, bool profile)
         append_count(line, end.skipped, "skipped");
         append_count(line, end.dropped, "dropped");
         append_count(line, end.failed, "failed");
+        append_steps_drops(line, job, stream);
         console_say("%s%s", line->str, end.state == FV_STREAM_FAILED ? "; the stream failed" : "");
-        if (profile)
-            print_profile(job, stream);
+        watch_say_profile(job->watch, i, job->manager);
     }
     return code;
 }
@@ -130,7 +124,7 @@ static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
     fv_free(json);
 }
 
-static fv_status start(const struct job *job)
+static fv_status start(const struct job *job, const struct watch_options *watching)
 {
     FV_TRY(fv_manager_add(job->manager, job->pipeline, NULL));
     const char *stream;
@@ -142,35 +136,47 @@ static fv_status start(const struct job *job)
                            stream);
     }
     FV_TRY(fv_manager_on_result(job->manager, NULL, print_result, NULL));
+    FV_TRY(watch_start(job->watch, watching, job->manager));
     process_prepare();
     return fv_manager_start(job->manager, NULL);
 }
 
-static int run_command(const struct command *command, char **arguments)
+static int run_job(const struct job *job, const struct watch_options *watching)
 {
-    gboolean profile = FALSE;
-    const GOptionEntry options[] = {
-        {"profile", 0, 0, G_OPTION_ARG_NONE, &profile, "End with each step's time and transfers",
-         NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, false);
-    if (!pipeline)
-        return EXIT_WRONG;
-    const struct job job = {.pipeline = pipeline, .manager = fv_manager_new()};
-    const fv_status status = start(&job);
-    if (status != FV_OK) {
-        console_say("error: %s", fv_error_message());
-        fv_manager_free(job.manager);
-        return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
-    }
-    const bool ended = wait_for_streams(&job);
-    const int code = summarise(&job, profile);
+    const fv_status status = start(job, watching);
+    if (status != FV_OK)
+        return process_fail(status);
+    const bool ended = wait_for_streams(job);
+    const int code = summarise(job);
     /* A stuck thread may hold locks that an orderly exit would wait for. */
     if (!ended)
         _Exit(EXIT_FAILED);
-    fv_manager_free(job.manager);
     return ferror(stdout) ? EXIT_FAILED : code;
+}
+
+static int run_command(const struct command *command, char **arguments)
+{
+    struct watch_options watching = {.dump = DUMP_DEFAULTS};
+    const GOptionEntry options[] = {
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &watching.profile,
+         "End with each step's times and transfers, and the bottleneck", NULL},
+        {"trace", 0, 0, G_OPTION_ARG_FILENAME, &watching.trace,
+         "Write every call of every step there, for Perfetto", "FILE"},
+        DUMP_OPTION_ENTRIES(watching.dump),
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, false);
+    int code = EXIT_WRONG;
+    if (pipeline) {
+        const struct job job = {pipeline, fv_manager_new(), watch_new(pipeline)};
+        code = run_job(&job, &watching);
+        fv_manager_free(job.manager);
+        if (!watch_finish(job.watch) && code == EXIT_DONE)
+            code = EXIT_FAILED;
+    }
+    g_free(watching.trace);
+    g_free(watching.dump.folder);
+    return code;
 }
 
 COMMAND(.rank = 10, .name = "run", .arguments = "FILE [INPUT...]",

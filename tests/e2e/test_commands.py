@@ -55,10 +55,14 @@ def test_doctor_says_why_something_is_unavailable():
     assert "BROKEN   cannot load ONNX Runtime: /nowhere/lib.so" in report
 
 
-def test_profile_counts_each_steps_calls(tmp_path):
-    path = write_pipeline(tmp_path, ["counter", "equalize"], plugins=[PROBES])
-    rows = [line.split()[:2] for line in fovea("run", path, "--profile").err.splitlines()]
-    assert ["equalize", "20"] in rows
+def test_a_file_of_settings_is_read_as_saved_and_set_overrides_it(tmp_path):
+    path = write_pipeline(tmp_path, ["counter", "act", "write_json"], plugins=[PROBES])
+    settings = tmp_path / "my.settings"
+    settings.write_text("# mine\r\n\r\ncounter.frames = 2\r\nact.label=a\r\n", encoding="utf-16")
+    results = fovea("run", path, "--set", "act.label=b", "--settings", settings).results
+    assert [result["objects"][0]["label"] for result in results] == ["b", "b"]
+    settings.write_text("\ncounter.frames: 2\n")
+    assert "my.settings:2: " in fovea("run", path, "--settings", settings, expect=2).err
 
 
 @pytest.mark.parametrize(

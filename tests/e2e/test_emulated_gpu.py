@@ -52,7 +52,7 @@ def asked_of_runtime(kind):
 
 def transfers(outcome):
     """Each step's device, uploads and downloads, from the profile."""
-    rows = re.findall(r"^  (\S+) +\d+ +\S+  (\S+) +(\d+) +\S+ +(\d+) ", outcome.err, re.M)
+    rows = re.findall(r"^  (\S+) +\d+(?: +\S+){3}  (\S+) +(\d+) +\S+ +(\d+) ", outcome.err, re.M)
     return {step: (device, int(up), int(down)) for step, device, up, down in rows}
 
 

@@ -85,7 +85,7 @@ static void choose_classes(const struct naming *naming, const GPtrArray *steps, 
             continue;
         g_autofree char *kept = step_setting(step, "labels");
         g_auto(GStrv) labels = g_strsplit_set(kept ? kept : "", "[,]", -1);
-        narrowed = kept != NULL;
+        narrowed = kept && !strchr(kept, '*');
         for (char **label = labels; *label; label++) {
             const int index = class_named(naming, g_strstrip(*label));
             if (index >= 0 && !g_ptr_array_find(chosen, names->pdata[index], NULL))

@@ -20,7 +20,8 @@ struct trial {
     bool all;           /* and the others do too */
     char *links;        /* a folder with a link to each picture, in order */
     guint sent;         /* pictures, to a stream that starts with `input` */
-    fv_step_fn callback;
+    GHashTable *counts; /* of each stream's frames so far, by its name */
+    _Atomic fv_step_fn callback;
     void *user;
     _Atomic double first_frame_at;
     atomic_bool live;
@@ -140,7 +141,11 @@ fv_status trial_new(const struct variant *variant, const struct trial_options *o
     g_autoptr(trial_t) trial = g_new0(trial_t, 1);
     trial->options = *options;
     trial->manager = fv_manager_new();
+    trial->counts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     FV_TRY(prepare(trial, variant));
+    const char *name;
+    for (size_t i = 0; (name = fv_pipeline_stream_name(trial->pipeline, i)); i++)
+        g_hash_table_insert(trial->counts, (char *)name, g_new0(int64_t, 1));
     *result = g_steal_pointer(&trial);
     return FV_OK;
 }
@@ -149,6 +154,7 @@ void trial_free(trial_t *trial)
 {
     fv_manager_free(trial->manager);
     g_clear_pointer(&trial->steps, g_ptr_array_unref);
+    g_hash_table_unref(trial->counts);
     fv_pipeline_unref(trial->pipeline);
     if (trial->links)
         remove_links(trial->links);
@@ -169,7 +175,9 @@ static bool has_had_enough(trial_t *trial, const fv_step_report *report)
         trial->live = true;
     if (trial->first_frame_at == 0)
         trial->first_frame_at = report->began;
-    return trial->live || (options->most_frames && frame->index + 1 >= options->most_frames) ||
+    int64_t *count = g_hash_table_lookup(trial->counts, frame->stream);
+    *count += frame->index >= 0;
+    return trial->live || (options->most_frames && *count >= options->most_frames) ||
            (options->most_seconds > 0 &&
             report->ended - trial->first_frame_at > options->most_seconds);
 }
@@ -181,8 +189,9 @@ static void on_step(const fv_step_report *report, void *user)
     if (report->index == 0 && has_had_enough(trial, report)) {
         const fv_status draining G_GNUC_UNUSED = fv_manager_drain(trial->manager, frame->stream, 0);
     }
-    if (frame->index >= 0 && trial->callback)
-        trial->callback(report, trial->user);
+    const fv_step_fn callback = trial->callback;
+    if (frame->index >= 0 && callback)
+        callback(report, trial->user);
 }
 
 fv_status trial_start(trial_t *trial, fv_step_fn callback, void *user)
@@ -223,10 +232,16 @@ static fv_status send_next(trial_t *trial, double seconds)
     return FV_TIMEOUT;
 }
 
+void trial_stop(trial_t *trial)
+{
+    trial->callback = NULL;
+    fv_manager_stop(trial->manager, NULL, STOP_SECONDS);
+}
+
 fv_status trial_wait(trial_t *trial, double seconds)
 {
     if (process_interrupted()) {
-        fv_manager_stop(trial->manager, NULL, STOP_SECONDS);
+        trial_stop(trial);
         return fv_fail(FV_FAILED, "interrupted, so there is no result");
     }
     const fv_status status = trial_statistics(trial).takes_input

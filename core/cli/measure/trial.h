@@ -32,6 +32,9 @@ fv_status trial_start(trial_t *trial, fv_step_fn callback, void *user);
 /* FV_TIMEOUT while it runs. After Ctrl-C it stops the streams, and fails. */
 fv_status trial_wait(trial_t *trial, double seconds);
 
+/* Its callback is not called again. */
+void trial_stop(trial_t *trial);
+
 /* Starts it and waits for its end, showing progress under `title`. */
 fv_status trial_run(trial_t *trial, const char *title, fv_step_fn callback, void *user);
 

@@ -1,0 +1,254 @@
+#include "measure/agreement.h"
+#include "measure/contest.h"
+#include "measure/evaluation.h"
+#include "measure/knobs.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SIGNATURE "# From 'fovea tune'"
+
+enum {
+    LEAST_FRAMES = 8, /* fewer are all in flight at once, and show delay rather than speed */
+};
+
+struct tuning {
+    const struct variant *untuned;
+    struct trial_options course;
+    double max_loss;
+    dataset_t *dataset;    /* that accuracy is judged on, or else */
+    findings_t *reference; /* what the untuned run found */
+    GPtrArray *classes;
+    double accuracy, tuned_accuracy; /* NaN if there is nothing to judge by */
+    GPtrArray *chosen;               /* settings */
+};
+
+static fv_status find_all(const struct tuning *tuning, const struct variant *variant,
+                          findings_t **findings)
+{
+    struct trial_options course = tuning->course;
+    course.every_stream = false;
+    g_autoptr(trial_t) trial = NULL;
+    FV_TRY(trial_new(variant, &course, &trial));
+    return findings_collect(trial, NULL, "accuracy", findings);
+}
+
+static fv_status measure_accuracy(const struct tuning *tuning, const struct variant *variant,
+                                  double *accuracy)
+{
+    if (tuning->dataset) {
+        const struct evaluation_options options = {.min_score = EVALUATION_MIN_SCORE,
+                                                   .classes = tuning->classes};
+        g_autoptr(evaluation_t) evaluation = NULL;
+        FV_TRY(evaluate(variant, tuning->dataset, &options, &evaluation));
+        *accuracy = evaluation->all->figures[AP];
+        return FV_OK;
+    }
+    g_autoptr(findings_t) findings = NULL;
+    FV_TRY(find_all(tuning, variant, &findings));
+    *accuracy = agreement(tuning->reference, findings);
+    return FV_OK;
+}
+
+/* The untuned variant with what has been chosen so far, and then `further`. */
+static struct variant *tuned_variant(const struct tuning *tuning, char *const *further)
+{
+    struct variant *variant = variant_derive(tuning->untuned);
+    for (guint i = 0; i < tuning->chosen->len; i++)
+        g_ptr_array_add(variant->settings, g_strdup(tuning->chosen->pdata[i]));
+    for (; further && *further; further++)
+        variant_set(variant, *further);
+    return variant;
+}
+
+static void choose(GPtrArray *chosen, char *const *settings)
+{
+    for (; *settings; settings++) {
+        const size_t name_length = strcspn(*settings, "=") + 1;
+        for (guint i = chosen->len; i-- > 0;) {
+            if (strncmp(chosen->pdata[i], *settings, name_length) == 0)
+                g_ptr_array_remove_index(chosen, i);
+        }
+        g_ptr_array_add(chosen, g_strdup(*settings));
+    }
+}
+
+/* Chooses the knob if it is faster and keeps the accuracy, and says how it did. */
+static fv_status try_knob(struct tuning *tuning, const struct knob *knob,
+                          const struct variant *challenger, GString *outcome)
+{
+    if (knob->lossy && isnan(tuning->accuracy)) {
+        g_string_append(outcome, "not tried, since there is nothing to judge its accuracy by");
+        return FV_OK;
+    }
+    g_autoptr(variant_t) holder = tuned_variant(tuning, NULL);
+    struct verdict verdict;
+    FV_TRY(hold_contest(holder, challenger, &tuning->course, &verdict));
+    g_string_append_printf(outcome, "%7.1f against %.1f a second: ", verdict.rates[1],
+                           verdict.rates[0]);
+    if (!verdict.faster) {
+        g_string_append(outcome, "no sure gain");
+        return FV_OK;
+    }
+    double accuracy;
+    FV_TRY(measure_accuracy(tuning, challenger, &accuracy));
+    if (tuning->accuracy - accuracy > tuning->max_loss) {
+        g_string_append_printf(outcome, "faster, but loses %.2f points",
+                               tuning->accuracy - accuracy);
+        return FV_OK;
+    }
+    g_string_append(outcome, "faster, and kept");
+    tuning->tuned_accuracy = accuracy;
+    choose(tuning->chosen, knob->settings);
+    return FV_OK;
+}
+
+/* Finds how many frames fill the time of a run, and the knobs that there are. */
+static fv_status survey(struct tuning *tuning, char *const *own, GPtrArray **knobs)
+{
+    struct trial_options first_frame = tuning->course;
+    first_frame.most_frames = 1;
+    struct lap lap;
+    g_autoptr(trial_t) warm = NULL;
+    FV_TRY(run_lap(tuning->untuned, &first_frame, &lap, &warm));
+    *knobs = knobs_for(trial_steps(warm), own);
+    for (; own && *own; own++) {
+        g_autoptr(variant_t) variant = tuned_variant(tuning, (char *[]){*own, NULL});
+        g_autoptr(trial_t) trial = NULL;
+        FV_TRY(trial_new(variant, &first_frame, &trial));
+    }
+
+    FV_TRY(run_lap(tuning->untuned, &tuning->course, &lap, NULL));
+    const bool ran_out = lap.seconds < tuning->course.most_seconds;
+    if (lap.failed >= lap.frames || (ran_out && lap.most_frames < LEAST_FRAMES))
+        return fv_fail(FV_FAILED, "the input gives too few frames to time; give at least %d",
+                       LEAST_FRAMES);
+    tuning->course.most_frames = MAX(lap.most_frames, LEAST_FRAMES);
+    tuning->course.most_seconds = 0;
+    if (!tuning->dataset)
+        FV_TRY(find_all(tuning, tuning->untuned, &tuning->reference));
+    FV_TRY(measure_accuracy(tuning, tuning->untuned, &tuning->accuracy));
+    console_say("timing runs of %" G_GINT64_FORMAT " frames; accuracy is %s",
+                tuning->course.most_frames,
+                tuning->dataset           ? "mAP on the dataset"
+                : isnan(tuning->accuracy) ? "unknown, since nothing was found in them"
+                                          : "agreement with the untuned run");
+    return FV_OK;
+}
+
+static fv_status search(struct tuning *tuning, const GPtrArray *knobs)
+{
+    for (guint i = 0; i < knobs->len; i++) {
+        const struct knob *knob = knobs->pdata[i];
+        g_autoptr(variant_t) challenger = tuned_variant(tuning, knob->settings);
+        g_autoptr(GString) outcome = g_string_new(NULL);
+        const fv_status status = try_knob(tuning, knob, challenger, outcome);
+        if (process_interrupted())
+            return fv_fail(FV_FAILED, "interrupted, so no settings were written");
+        console_say(
+            "  %-34s %s%s%s", variant_label(challenger), outcome->str,
+            status == FV_OK ? "" : "does not work: ", status == FV_OK ? "" : fv_error_message());
+    }
+    return FV_OK;
+}
+
+/* The winner of many contests may owe it to luck, so it has to win a fresh one. */
+static fv_status conclude(struct tuning *tuning, GString *summary)
+{
+    g_autoptr(variant_t) tuned = tuned_variant(tuning, NULL);
+    struct verdict verdict = {0};
+    if (tuning->chosen->len)
+        FV_TRY(hold_contest(tuning->untuned, tuned, &tuning->course, &verdict));
+    if (!verdict.faster) {
+        g_string_append(summary, tuning->chosen->len
+                                     ? "the gain did not hold up when measured again"
+                                     : "nothing that keeps the accuracy is surely faster");
+        g_ptr_array_set_size(tuning->chosen, 0);
+        return FV_OK;
+    }
+    g_string_append_printf(summary, "%.2f times as fast (%.1f against %.1f frames a second)",
+                           verdict.ratio, verdict.rates[1], verdict.rates[0]);
+    if (!isnan(tuning->accuracy))
+        g_string_append_printf(summary, "; %s %.2f against %.2f",
+                               tuning->dataset ? "mAP" : "agreement", tuning->tuned_accuracy,
+                               tuning->accuracy);
+    return FV_OK;
+}
+
+static fv_status tune(struct tuning *tuning, const char *dataset, char *const *own,
+                      const char *output)
+{
+    FV_TRY(claim_output_file(output, SIGNATURE));
+    if (dataset)
+        FV_TRY(dataset_load(dataset, &(struct dataset_options){0}, &tuning->dataset));
+    if (dataset && !tuning->course.input)
+        tuning->course.pictures = tuning->dataset->paths;
+    g_autoptr(GPtrArray) knobs = NULL;
+    FV_TRY(survey(tuning, own, &knobs));
+    FV_TRY(search(tuning, knobs));
+    g_autoptr(GString) summary = g_string_new(NULL);
+    FV_TRY(conclude(tuning, summary));
+
+    g_autoptr(GString) file = g_string_new(NULL);
+    g_string_printf(file, SIGNATURE " on %d cores: %s\n", fv_thread_count(), summary->str);
+    for (guint i = 0; i < tuning->chosen->len; i++)
+        g_string_append_printf(file, "%s\n", (char *)tuning->chosen->pdata[i]);
+    FV_TRY(write_whole_file(output, file->str, file->len));
+    g_autofree char *quoted = g_shell_quote(output);
+    console_say("%s\n%s %s", summary->str,
+                tuning->chosen->len ? "to use the settings, add to your command: --settings"
+                                    : "so there are no settings in",
+                quoted);
+    return FV_OK;
+}
+
+static char *default_output(const char *file)
+{
+    g_autofree char *name = g_path_get_basename(file);
+    if (g_str_has_suffix(name, ".pipeline"))
+        *strrchr(name, '.') = '\0';
+    return g_strconcat(name, ".settings", NULL);
+}
+
+static int tune_command(const struct command *command, char **arguments)
+{
+    struct tuning tuning = {.course = {.every_stream = true, .most_seconds = 2}, .max_loss = 0.5};
+    g_autofree char *dataset = NULL, *output = NULL;
+    g_auto(GStrv) own = NULL;
+    const GOptionEntry options[] = {
+        {"dataset", 0, 0, G_OPTION_ARG_FILENAME, &dataset,
+         "Judge accuracy on these labelled pictures, as 'eval' does", "DATASET"},
+        {"max-loss", 0, 0, G_OPTION_ARG_DOUBLE, &tuning.max_loss,
+         "Allow this loss of mAP, and not 0.5", "POINTS"},
+        {"try", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &own, "Try this setting too", "NAME=VALUE"},
+        {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &tuning.course.most_seconds,
+         "Make each timed run about this long, and not 2", "SECONDS"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Write the settings there, and not to NAME.settings", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) rest = NULL;
+    g_autoptr(GPtrArray) variants = parse_variants(command, arguments, options, 0, 1, &rest);
+    if (!variants)
+        return EXIT_WRONG;
+    if (variants->len > 1)
+        return usage_error(command, "it makes variants by itself; add one with --try");
+    if (!(tuning.max_loss >= 0 && tuning.course.most_seconds > 0))
+        return usage_error(command, "--max-loss must be 0 or more, and --seconds more than 0");
+
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(g_free);
+    tuning.untuned = variants->pdata[0];
+    tuning.course.input = rest[0];
+    tuning.classes = classes;
+    tuning.chosen = chosen;
+    if (!output)
+        output = default_output(tuning.untuned->file);
+    const fv_status status = tune(&tuning, dataset, own, output);
+    g_clear_pointer(&tuning.dataset, dataset_free);
+    g_clear_pointer(&tuning.reference, findings_free);
+    return status == FV_OK ? EXIT_DONE : process_fail(status);
+}
+
+COMMAND(.rank = 73, .name = "tune", .arguments = "FILE [INPUT]",
+        .summary = "Find the fastest settings that keep the accuracy", .run = tune_command);
