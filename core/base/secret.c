@@ -13,7 +13,7 @@ enum pattern {
 };
 
 static GMutex lock;
-static GHashTable *stand_ins; /* for each text that holds a secret, what to show instead */
+static GTree *stand_ins; /* for each text that holds a secret, what to show instead */
 
 static void *compile_patterns(void *unused G_GNUC_UNUSED)
 {
@@ -42,14 +42,21 @@ static char *hide(enum pattern which, const char *text)
     return hidden ? hidden : g_strdup(HIDDEN);
 }
 
+/* Or else hiding "secret" would leave the end of "secret42" to be seen. */
+static int longest_first(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    const size_t a_length = strlen(a), b_length = strlen(b);
+    return a_length == b_length ? strcmp(a, b) : a_length > b_length ? -1 : 1;
+}
+
 /* Consumes `stand_in`. */
 static void remember(const char *text, char *stand_in)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!stand_ins)
-        stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        stand_ins = g_tree_new_full(longest_first, NULL, g_free, g_free);
     if (*text && strcmp(text, stand_in) != 0)
-        g_hash_table_insert(stand_ins, g_strdup(text), stand_in);
+        g_tree_insert(stand_ins, g_strdup(text), stand_in);
     else
         g_free(stand_in);
 }
@@ -84,11 +91,9 @@ char *fv_redact(const char *text)
 {
     g_autoptr(GString) clean = g_string_new(text);
     g_mutex_lock(&lock);
-    GHashTableIter each;
-    if (stand_ins)
-        g_hash_table_iter_init(&each, stand_ins);
-    for (void *secret, *stand_in; stand_ins && g_hash_table_iter_next(&each, &secret, &stand_in);)
-        g_string_replace(clean, secret, stand_in, 0);
+    for (GTreeNode *each = stand_ins ? g_tree_node_first(stand_ins) : NULL; each;
+         each = g_tree_node_next(each))
+        g_string_replace(clean, g_tree_node_key(each), g_tree_node_value(each), 0);
     g_mutex_unlock(&lock);
 
     if (!strstr(clean->str, "://"))
