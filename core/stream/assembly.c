@@ -1,17 +1,12 @@
 #include "stream/assembly.h"
 
-#include "stream/element.h"
-
-enum {
-    /* Enough to ride out a burst from the network, and little enough to add no felt delay. */
-    LIVE_BACKLOG = 3,
-    DROP_OLDEST = 2, /* the value of a queue's "leaky" */
-};
+#include "stream/backlog.h"
 
 struct fv_assembly {
     fv_stream *stream;
     GstElement *pipeline;
     GstElement *source;
+    fv_backlog *backlog; /* once the source has turned out to be live */
 };
 
 static void *start_once(void *unused G_GNUC_UNUSED)
@@ -36,36 +31,17 @@ static void link_pads(GstPad *from, GstPad *to)
     gst_pad_link_full(from, to, GST_PAD_LINK_CHECK_NOTHING);
 }
 
-/* Puts a queue after `from`, and returns the queue's output. With no `backlog` it has no bound of
- * its own, since the stream caps its frames in flight. */
-static GstPad *add_queue(fv_assembly *assembly, GstPad *from, guint backlog)
+/* Puts a queue after `from`, and returns the queue's output. It has no bound of its own, since the
+ * stream caps its frames in flight. */
+static GstPad *add_queue(fv_assembly *assembly, GstPad *from)
 {
     GstElement *queue = gst_element_factory_make("queue", NULL);
-    g_object_set(queue, "max-size-buffers", backlog, "max-size-bytes", 0u, "max-size-time",
-                 (guint64)0, "leaky", backlog ? DROP_OLDEST : 0, "silent", TRUE, NULL);
+    g_object_set(queue, "max-size-buffers", 0u, "max-size-bytes", 0u, "max-size-time", (guint64)0,
+                 "silent", TRUE, NULL);
     gst_bin_add(GST_BIN(assembly->pipeline), queue);
     link_pads(from, queue->sinkpads->data);
-    assembly->stream->stages += !backlog;
+    assembly->stream->stages++;
     return queue->srcpads->data;
-}
-
-static GstPadProbeReturn admit(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
-                               void *unused G_GNUC_UNUSED)
-{
-    fv_flight_admit(fv_buffer_flight(GST_PAD_PROBE_INFO_BUFFER(info)));
-    return GST_PAD_PROBE_OK;
-}
-
-/* A live source never waits: its frames wait in a short queue that drops the oldest. That comes
- * before any branching, so that all branches see the same frames. */
-static GstElement *add_live_gate(fv_assembly *assembly)
-{
-    GstPad *output = add_queue(assembly, fv_element_add_output(assembly->source), LIVE_BACKLOG);
-    gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_BUFFER, admit, NULL, NULL);
-    GstElement *gate = fv_element_new(assembly->stream, NULL);
-    gst_bin_add(GST_BIN(assembly->pipeline), gate);
-    link_pads(output, fv_element_input(gate, 0));
-    return gate;
 }
 
 static bool wants_queue(const fv_step *from, const fv_node *node)
@@ -88,13 +64,11 @@ static void add_steps(fv_assembly *assembly)
         for (size_t j = 0; j < step->input_count; j++) {
             GstPad *output = fv_element_add_output(elements[step->inputs[j]->index]);
             if (wants_queue(step->inputs[j], stream->nodes[i]))
-                output = add_queue(assembly, output, 0);
+                output = add_queue(assembly, output);
             link_pads(output, fv_element_input(elements[i], j));
         }
-        if (i == 0) {
+        if (i == 0)
             assembly->source = elements[0];
-            elements[0] = stream->nodes[0]->live ? add_live_gate(assembly) : elements[0];
-        }
     }
 }
 
@@ -122,11 +96,18 @@ fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
 
 void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_flight *flight)
 {
-    fv_element_send(assembly->source, packet, flight);
+    if (!flight->admitted && !assembly->backlog)
+        fv_stream_heed(assembly->stream,
+                       fv_backlog_new(assembly->stream, assembly->source, &assembly->backlog));
+    if (assembly->backlog)
+        fv_backlog_push(assembly->backlog, packet, flight);
+    else
+        fv_element_send(assembly->source, packet, flight);
 }
 
 void fv_assembly_end(fv_assembly *assembly)
 {
+    g_clear_pointer(&assembly->backlog, fv_backlog_free);
     fv_element_end(assembly->source);
 }
 

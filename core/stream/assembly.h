@@ -12,7 +12,8 @@ FV_MUST_CHECK fv_status fv_gstreamer_start(void);
 /* After the stream's nodes have started. */
 FV_MUST_CHECK fv_status fv_assembly_new(fv_stream *stream, fv_assembly **assembly);
 
-/* Sends on a packet that the source has filled. Consumes `packet` and `flight`. */
+/* Sends on a packet that the source has filled; unless its flight was admitted, through a live
+ * source's backlog. Consumes `packet` and `flight`. */
 void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_flight *flight);
 
 void fv_assembly_end(fv_assembly *assembly);

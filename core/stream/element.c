@@ -50,12 +50,6 @@ static void cargo_free(void *data)
     g_free(cargo);
 }
 
-fv_flight *fv_buffer_flight(GstBuffer *buffer)
-{
-    return ((struct cargo *)gst_mini_object_get_qdata(GST_MINI_OBJECT(buffer), cargo_key()))
-        ->flight;
-}
-
 static void push(GstPad *pad, struct cargo *cargo)
 {
     GstBuffer *buffer = gst_buffer_new();
@@ -101,8 +95,7 @@ static void process_in_parallel(void *data, void *element)
 static void process(FvElement *self, struct cargo *cargo)
 {
     if (!self->threads) {
-        if (self->node)
-            fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
+        fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
         forward(self, cargo);
         return;
     }
@@ -156,8 +149,7 @@ void fv_element_end(GstElement *element)
     FvElement *self = FV_ELEMENT(element);
     if (self->threads)
         g_thread_pool_free(g_steal_pointer(&self->threads), FALSE, TRUE);
-    if (self->node)
-        fv_stream_end_step(self->stream, self->node);
+    fv_stream_end_step(self->stream, self->node);
     push_event(self, gst_event_new_eos());
 }
 
@@ -212,7 +204,7 @@ GstPad *fv_element_add_output(GstElement *element)
 GstElement *fv_element_new(fv_stream *stream, fv_node *node)
 {
     FvElement *self = g_object_new(fv_step_element_get_type(), NULL);
-    const size_t input_count = node ? node->step->input_count : 1;
+    const size_t input_count = node->step->input_count;
     self->stream = stream;
     self->node = node;
     self->arrived = g_new0(GQueue, input_count);
@@ -220,7 +212,7 @@ GstElement *fv_element_new(fv_stream *stream, fv_node *node)
         add_pad(self, self->inputs, GST_PAD_SINK);
     /* One more than the cores, so that a model worker that comes free finds a request waiting, and
      * one for the thread that is sending packets on. */
-    if (node && (node->step->plugin->flags & FV_PARALLEL) && !node->serial && input_count > 0)
+    if ((node->step->plugin->flags & FV_PARALLEL) && !node->serial && input_count > 0)
         self->threads =
             g_thread_pool_new(process_in_parallel, self, fv_thread_count() + 2, FALSE, NULL);
     return GST_ELEMENT(self);

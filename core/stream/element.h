@@ -6,7 +6,6 @@
 
 #include <gst/gst.h>
 
-/* With no node, it has one input and only hands packets to its outputs. */
 GstElement *fv_element_new(fv_stream *stream, fv_node *node);
 
 /* The pads belong to the element. It has an input for each of its step's, in their order. */
@@ -18,7 +17,5 @@ GstPad *fv_element_add_output(GstElement *element);
 void fv_element_begin(GstElement *element);
 void fv_element_send(GstElement *element, fv_packet *packet, fv_flight *flight);
 void fv_element_end(GstElement *element);
-
-fv_flight *fv_buffer_flight(GstBuffer *buffer);
 
 #endif

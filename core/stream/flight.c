@@ -1,6 +1,10 @@
 #include "stream/stream.h"
 #include "stream/ticket.h"
 
+enum {
+    LONGEST_LIVE_TRANSIT = 200000, /* microseconds */
+};
+
 static atomic_int running_streams;
 
 void fv_flight_count_streams(int32_t change)
@@ -20,22 +24,41 @@ fv_flight *fv_flight_ref(fv_flight *flight)
     return g_atomic_rc_box_acquire(flight);
 }
 
+static bool is_lagging(const fv_stream *stream)
+{
+    return stream->nodes[0]->live && stream->transit > LONGEST_LIVE_TRANSIT;
+}
+
 /* A frame for each of its threads and for its share of the model workers. A file's stream has one
- * more, ready for the next worker that comes free; in a live one that would only add delay. */
+ * more, ready for the next worker that comes free; in a live one that would only add delay. Behind
+ * a slow step, so would the frames for the other threads, which all come to wait there. */
 static int32_t room_for(const fv_stream *stream)
 {
     const int32_t streams = MAX(1, running_streams);
     const int32_t workers = (fv_thread_count() + streams - 1) / streams;
+    if (is_lagging(stream))
+        return workers;
     return stream->stages + workers + (stream->nodes[0]->live ? -1 : 1);
 }
 
-void fv_flight_admit(fv_flight *flight)
+bool fv_flight_reserve(fv_stream *stream)
 {
-    fv_stream *stream = flight->stream;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     while (stream->in_flight >= room_for(stream))
         g_cond_wait(&stream->changed, &stream->lock);
     stream->in_flight++;
+    return is_lagging(stream);
+}
+
+void fv_flight_board(fv_flight *flight)
+{
+    flight->admitted = true;
+    flight->boarded_at = g_get_monotonic_time();
+}
+
+void fv_flight_admit(fv_flight *flight)
+{
+    fv_flight_reserve(flight->stream);
     flight->admitted = true;
 }
 
@@ -88,6 +111,8 @@ static void settle(void *data)
         statistics->skipped += !flight->seen;
         statistics->objects += (int64_t)flight->objects;
     }
+    if (flight->seen && flight->boarded_at)
+        stream->transit = g_get_monotonic_time() - flight->boarded_at;
     stream->in_flight -= flight->admitted;
     g_cond_broadcast(&stream->changed);
 }

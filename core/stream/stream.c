@@ -97,7 +97,8 @@ static void stamp(fv_stream *stream, fv_packet *packet, fv_flight *flight)
         frame->index = frame->index < 0 ? stream->next_index : frame->index;
         stream->next_index = frame->index + 1;
     }
-    if (stream->nodes[0]->live)
+    /* A source that has had no answer yet can't tell whether it is live. */
+    if (stream->nodes[0]->live || !(flight->has_frame || frame->last))
         frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
 }
 

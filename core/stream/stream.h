@@ -29,7 +29,8 @@ typedef struct fv_stream {
     GThread *thread; /* until someone has waited for it */
     GQueue ticketed; /* the flights whose tickets are open */
     int32_t in_flight;
-    int32_t stages; /* threads that packets pass through */
+    int64_t transit; /* microseconds that the latest live frame took through the steps */
+    int32_t stages;  /* threads that packets pass through */
     size_t steps_ended;
 } fv_stream;
 
@@ -38,7 +39,8 @@ typedef struct fv_flight {
     fv_stream *stream;
     fv_ticket *ticket; /* under the stream's lock */
     bool had_ticket;
-    bool admitted; /* it counts against the frames in flight */
+    bool admitted;      /* it counts against the frames in flight */
+    int64_t boarded_at; /* when it left a live source's backlog */
     /* What became of it, under the stream's lock. */
     bool has_frame, failed, seen, abandoned;
     size_t objects;
@@ -79,6 +81,11 @@ void fv_flight_unref(fv_flight *flight);
 
 /* Waits until the stream has room for one more frame in flight. */
 void fv_flight_admit(fv_flight *flight);
+
+/* The same in two steps, for a live frame that is chosen in between. The first tells whether frames
+ * are taking so long that only the newest is worth sending. */
+bool fv_flight_reserve(fv_stream *stream);
+void fv_flight_board(fv_flight *flight);
 
 /* Whoever takes the ticket must complete it; NULL if it has none, or no longer. */
 void fv_flight_give_ticket(fv_flight *flight, fv_ticket *ticket);

@@ -1,0 +1,126 @@
+#include "stream/backlog.h"
+
+#include "data/notes.h"
+
+enum {
+    /* Enough to ride out a burst from the network, and little enough to add no felt delay. */
+    MAX_FRAMES = 3,
+    /* These two only bound the memory of a stream that is stuck. */
+    MAX_PACKETS = 16,
+    MAX_CARRIED_EVENTS = 256,
+};
+
+struct waiting {
+    fv_packet *packet;
+    fv_flight *flight;
+};
+
+struct fv_backlog {
+    fv_stream *stream;
+    GstElement *source;
+    GThread *thread;
+
+    GMutex lock;
+    GCond changed;
+    GQueue waiting;
+    int32_t frames; /* among those */
+    bool closed;
+    GPtrArray *events; /* of dropped packets */
+    bool discontinuity;
+};
+
+static struct waiting pop(fv_backlog *self)
+{
+    g_autofree struct waiting *oldest = g_queue_pop_head(&self->waiting);
+    self->frames -= oldest->flight->has_frame;
+    return *oldest;
+}
+
+static void drop_oldest(fv_backlog *self)
+{
+    const struct waiting oldest = pop(self);
+    self->discontinuity |= oldest.packet->frame.discontinuity;
+    g_ptr_array_extend_and_steal(self->events, oldest.packet->events);
+    oldest.packet->events = fv_note_list_new();
+    if (self->events->len > MAX_CARRIED_EVENTS)
+        g_ptr_array_remove_range(self->events, 0, self->events->len - MAX_CARRIED_EVENTS);
+    fv_packet_free(oldest.packet);
+    fv_flight_unref(oldest.flight);
+}
+
+static struct waiting take(fv_backlog *self, bool lagging)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (lagging && self->frames > 1)
+        drop_oldest(self);
+    const struct waiting next = pop(self);
+    if (self->events->len > 0) {
+        g_ptr_array_extend_and_steal(self->events, next.packet->events);
+        next.packet->events = self->events;
+        self->events = fv_note_list_new();
+    }
+    if (next.flight->has_frame) {
+        next.packet->frame.discontinuity |= self->discontinuity;
+        self->discontinuity = false;
+    }
+    return next;
+}
+
+static bool wait_for_packet(fv_backlog *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (!self->waiting.head && !self->closed)
+        g_cond_wait(&self->changed, &self->lock);
+    return self->waiting.head != NULL;
+}
+
+/* The packet is chosen only once there is room, so that it has not grown stale by then. */
+static void *run(void *data)
+{
+    fv_backlog *self = data;
+    while (wait_for_packet(self)) {
+        const bool lagging = fv_flight_reserve(self->stream);
+        const struct waiting next = take(self, lagging);
+        fv_flight_board(next.flight);
+        fv_element_send(self->source, next.packet, next.flight);
+    }
+    return NULL;
+}
+
+fv_status fv_backlog_new(fv_stream *stream, GstElement *source, fv_backlog **backlog)
+{
+    fv_backlog *self = g_new(fv_backlog, 1);
+    *self = (fv_backlog){.stream = stream, .source = source, .events = fv_note_list_new()};
+    g_autoptr(GError) error = NULL;
+    if (!(self->thread = g_thread_try_new("fovea-live", run, self, &error))) {
+        fv_backlog_free(self);
+        return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message);
+    }
+    *backlog = self;
+    return FV_OK;
+}
+
+void fv_backlog_push(fv_backlog *self, fv_packet *packet, fv_flight *flight)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    const struct waiting newest = {packet, flight};
+    g_queue_push_tail(&self->waiting, g_memdup2(&newest, sizeof newest));
+    self->frames += flight->has_frame;
+    while (self->frames > MAX_FRAMES || self->waiting.length > MAX_PACKETS)
+        drop_oldest(self);
+    g_cond_signal(&self->changed);
+}
+
+void fv_backlog_free(fv_backlog *self)
+{
+    g_mutex_lock(&self->lock);
+    self->closed = true;
+    g_cond_signal(&self->changed);
+    g_mutex_unlock(&self->lock);
+    if (self->thread)
+        g_thread_join(self->thread);
+    g_ptr_array_unref(self->events);
+    g_mutex_clear(&self->lock);
+    g_cond_clear(&self->changed);
+    g_free(self);
+}
