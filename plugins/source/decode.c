@@ -1,15 +1,18 @@
 #include <fovea/plugin.h>
 
+#include "source/camera.h"
 #include "source/demuxer.h"
 #include "source/pictures.h"
 #include "source/video.h"
 
 struct decode {
-    const char *uri;
+    const char *uri, *user, *password;
     double start, duration, timeout;
+    bool reconnect;
     int32_t threads;
 
-    struct video *video; /* NULL if the input is pictures */
+    struct camera *camera; /* for an address or a device */
+    struct video *video;   /* for a video file */
     GPtrArray *pictures;
     guint next_picture;
 };
@@ -18,39 +21,63 @@ static const fv_property properties[] = {
     FV_INPUT_PATH(struct decode, uri, .required = true,
                   .help = "A video, a picture, a folder or glob of pictures, an rtsp, http or "
                           "https address, or a camera such as /dev/video0"),
+    FV_TEXT(struct decode, user, .help = "The name to log in to an address with"),
+    FV_SECRET(struct decode, password, .help = "That user's password"),
     FV_DURATION(struct decode, start, .help = "Where in a video to begin"),
     FV_DURATION(struct decode, duration, .help = "How much of a video to read; 0 for all of it"),
     FV_DURATION(struct decode, timeout, .initial = 10, .min = 0.1, .max = 3600,
-                .help = "How long an address or a camera may send no video before it has failed"),
+                .help = "How long an address or a camera may send no video before it is offline"),
+    FV_BOOL(struct decode, reconnect, .initial = true,
+            .help = "Keep trying a camera that is offline; otherwise the stream fails"),
     FV_INT(struct decode, threads, .initial = 1, .min = 1, .max = 16,
            .help = "Threads that decode the video; each holds further frames in memory"),
 };
 
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct decode *self = state;
+    return login_check(node, (struct login){self->user, self->password}, self->uri);
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct decode *self = state;
+    const struct video_options options = {.uri = self->uri,
+                                          .login = {self->user, self->password},
+                                          .start = self->start,
+                                          .duration = self->duration,
+                                          .timeout = self->timeout,
+                                          .threads = self->threads};
     self->pictures = g_ptr_array_new_with_free_func(g_free);
-    if (!demuxer_is_address(self->uri))
-        FV_TRY(pictures_find(self->uri, self->pictures));
-    if (self->pictures->len == 0) {
-        const struct video_options options = {.uri = self->uri,
-                                              .start = self->start,
-                                              .duration = self->duration,
-                                              .timeout = self->timeout,
-                                              .threads = self->threads};
-        return video_open(node, &options, &self->video);
+    if (is_address(self->uri) || demuxer_is_device(self->uri)) {
+        self->camera = camera_new(node, &options, self->reconnect);
+        return FV_OK;
     }
+    FV_TRY(pictures_find(self->uri, self->pictures));
+    if (self->pictures->len == 0)
+        return video_open(node, &options, &self->video);
     for (guint i = 0; i < self->pictures->len; i++)
         fv_node_protect_input(node, self->pictures->pdata[i]);
     fv_node_set_expected_frames(node, self->pictures->len);
     return FV_OK;
 }
 
+static fv_status read_video(const struct decode *self, fv_packet *packet)
+{
+    struct video_frame frame;
+    const fv_status status = video_read(self->video, &frame);
+    if (status == FV_OK || status == FV_BAD_DATA)
+        video_fill_packet(self->uri, &frame, packet);
+    return status;
+}
+
 static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
 {
     struct decode *self = state;
+    if (self->camera)
+        return camera_read(self->camera, packet);
     if (self->video)
-        return video_read(self->video, packet);
+        return read_video(self, packet);
     if (self->next_picture == self->pictures->len)
         return FV_END;
 
@@ -62,13 +89,22 @@ static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
     return FV_OK;
 }
 
+static void interrupt(G_GNUC_UNUSED fv_node *node, void *state)
+{
+    const struct decode *self = state;
+    if (self->camera)
+        camera_interrupt(self->camera);
+}
+
 static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct decode *self = state;
+    g_clear_pointer(&self->camera, camera_free);
     video_free(self->video);
     g_ptr_array_unref(self->pictures);
 }
 
 FV_PLUGIN(.name = "decode", .help = "Read frames from a video, from pictures or from a camera",
           .makes = FV_IMAGE, .flags = FV_SOURCE | FV_ON_DEVICE, .state_size = sizeof(struct decode),
-          .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);
+          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
+          .interrupt = interrupt, .stop = stop);

@@ -11,19 +11,7 @@
 
 static const double device_poll_interval = 0.005;
 
-static bool has_scheme(const char *uri, const char *plain, const char *secure)
-{
-    const char *scheme = g_uri_peek_scheme(uri);
-    return demuxer_is_address(uri) && (g_str_equal(scheme, plain) || g_str_equal(scheme, secure));
-}
-
-bool demuxer_is_address(const char *uri)
-{
-    const char *scheme = g_uri_peek_scheme(uri);
-    return scheme && g_str_has_prefix(uri + strlen(scheme), "://");
-}
-
-static bool is_device(const char *uri)
+bool demuxer_is_device(const char *uri)
 {
     return g_str_has_prefix(uri, "/dev/video") || g_str_has_prefix(uri, "/dev/v4l/");
 }
@@ -41,18 +29,37 @@ static int should_give_up(void *data)
     return self->timed_out || fv_node_stopping(self->node);
 }
 
+/* A web server that answers with the wrong thing has no such file. Anything else that is not a file
+ * on disk may be a camera that is away or still starting. */
+static bool may_pass(const struct demuxer *self, int error)
+{
+    if (!address_has_scheme(self->uri, "http"))
+        return self->timeout > 0;
+    return error != AVERROR_INVALIDDATA && error != AVERROR_HTTP_BAD_REQUEST &&
+           error != AVERROR_HTTP_NOT_FOUND && error != AVERROR_HTTP_OTHER_4XX;
+}
+
 /* FFmpeg's own code for an interrupted call is arbitrary, so the clock and the node come first. */
 static fv_status explain(const struct demuxer *self, const char *action, int error)
 {
+    const char *uri = self->uri;
     if (fv_node_stopping(self->node))
         return FV_END;
     if (self->timed_out)
-        return fv_fail(FV_FAILED, "%s sent no video for %g seconds; check it, or raise `timeout`",
-                       self->uri, self->timeout);
+        return fv_fail(FV_TIMEOUT, "%s sent no video for %g seconds; check it, or raise `timeout`",
+                       uri, self->timeout);
+    if (error == AVERROR_HTTP_UNAUTHORIZED || error == AVERROR_HTTP_FORBIDDEN)
+        return fv_fail(FV_INVALID, "%s refused the user or the password (%d); check both", uri,
+                       error == AVERROR_HTTP_FORBIDDEN ? 403 : 401);
+    const fv_status status = may_pass(self, error) ? FV_TIMEOUT : FV_FAILED;
+    if (error == AVERROR_EOF && is_address(uri))
+        return fv_fail(status, "can't %s %s: it closed the connection", action, uri);
+    if (error == AVERROR(EIO) && g_str_has_prefix(uri, "https:"))
+        return fv_fail(status, "can't %s %s: TLS failed; is its certificate trusted?", action, uri);
     if (error == AVERROR_INVALIDDATA || error == AVERROR_EOF)
-        return fv_fail(FV_FAILED, "can't %s %s: it is truncated, damaged, or no video or picture",
-                       action, self->uri);
-    return fv_fail(FV_FAILED, "can't %s %s: %s", action, self->uri, av_err2str(error));
+        return fv_fail(status, "can't %s %s: it is truncated, damaged, or no video or picture",
+                       action, uri);
+    return fv_fail(status, "can't %s %s: %s", action, uri, av_err2str(error));
 }
 
 /* libavdevice brings in dozens of libraries, so only a camera pays for loading it. */
@@ -104,22 +111,33 @@ static fv_status open_camera(struct demuxer *self)
     return open_url(self, self->uri, format, "");
 }
 
+static fv_status open_address(struct demuxer *self, struct login login, const char *settings)
+{
+    start_waiting(self);
+    const fv_status found = address_find_host(self->uri, should_give_up, self);
+    if (found == FV_END)
+        return explain(self, "open", AVERROR_EXIT);
+    if (found != FV_OK)
+        return fv_fail(found, "can't open %s: %s", self->uri, fv_error_message());
+    g_autofree char *url = address_with_login(self->uri, login);
+    return open_url(self, url, NULL, settings);
+}
+
 /* The session's description names the codec; probing would only delay the first frame. */
-static fv_status open_rtsp(struct demuxer *self)
+static fv_status open_rtsp(struct demuxer *self, struct login login)
 {
     self->live = true;
-    FV_TRY(open_url(self, self->uri, NULL, "rtsp_flags=prefer_tcp allowed_media_types=video"));
+    FV_TRY(open_address(self, login, "rtsp_flags=prefer_tcp allowed_media_types=video"));
     return self->format->nb_streams > 0 ? FV_OK : probe(self);
 }
 
-static fv_status open_http(struct demuxer *self)
+static fv_status open_http(struct demuxer *self, struct login login)
 {
-    FV_TRY(
-        open_url(self, self->uri, NULL, "analyzeduration=500000 pattern_type=none tls_verify=1"));
+    FV_TRY(open_address(self, login, "analyzeduration=500000 pattern_type=none tls_verify=1"));
     FV_TRY(probe(self));
     const AVFormatContext *format = self->format;
-    const bool playlist = av_match_name(format->iformat->name, "hls,dash");
-    self->live = format->duration <= 0 && (playlist || avio_size(format->pb) <= 0);
+    self->playlist = av_match_name(format->iformat->name, "hls,dash");
+    self->live = format->duration <= 0 && (self->playlist || avio_size(format->pb) <= 0);
     return FV_OK;
 }
 
@@ -137,7 +155,8 @@ static fv_status choose_stream(struct demuxer *self)
     return fv_fail(FV_FAILED, "%s has no video%s", self->uri, audio ? ", only audio" : "");
 }
 
-fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, double timeout)
+fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, struct login login,
+                       double timeout)
 {
     *self = (struct demuxer){.node = node, .uri = uri, .timeout = timeout};
     self->format = avformat_alloc_context();
@@ -145,15 +164,15 @@ fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, dou
         return fv_fail(FV_FAILED, "out of memory for a video");
     self->format->interrupt_callback = (AVIOInterruptCB){should_give_up, self};
 
-    if (has_scheme(uri, "rtsp", "rtsps"))
-        FV_TRY(open_rtsp(self));
-    else if (has_scheme(uri, "http", "https"))
-        FV_TRY(open_http(self));
-    else if (demuxer_is_address(uri))
+    if (address_has_scheme(uri, "rtsp"))
+        FV_TRY(open_rtsp(self, login));
+    else if (address_has_scheme(uri, "http"))
+        FV_TRY(open_http(self, login));
+    else if (is_address(uri))
         return fv_fail(FV_FAILED, "can't open %s: give a path, or an rtsp, http or https address",
                        uri);
     else
-        FV_TRY(is_device(uri) ? open_camera(self) : open_file(self));
+        FV_TRY(demuxer_is_device(uri) ? open_camera(self) : open_file(self));
     return choose_stream(self);
 }
 
@@ -167,8 +186,11 @@ static fv_status explain_end(struct demuxer *self, int error)
     AVIOContext *input = self->format->pb;
     if (should_give_up(self))
         return explain(self, "read", error);
+    /* Sent with no length, a lone picture looks like live video until it has ended. */
+    if (self->live && self->packets == 1 && g_str_has_suffix(self->format->iformat->name, "_pipe"))
+        return FV_END;
     if (self->live && self->format->duration <= 0)
-        return fv_fail(FV_FAILED, "lost %s: %s", self->uri,
+        return fv_fail(FV_TIMEOUT, "lost %s: %s", self->uri,
                        error == AVERROR_EOF ? "it closed the connection" : av_err2str(error));
     if (input && input->error < 0 && input->error != AVERROR_EOF)
         return explain(self, "read", input->error);
@@ -191,8 +213,10 @@ fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
             return explain_end(self, result);
         AVIOContext *input = self->format->pb;
         const bool partial = (packet->flags & AV_PKT_FLAG_CORRUPT) && input && input->eof_reached;
-        if (packet->stream_index == self->stream->index && !partial)
+        if (packet->stream_index == self->stream->index && !partial) {
+            self->packets++;
             return FV_OK;
+        }
         self->cut_short |= partial;
         av_packet_unref(packet);
     }

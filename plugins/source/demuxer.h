@@ -2,7 +2,7 @@
 #ifndef FOVEA_SOURCE_DEMUXER_H
 #define FOVEA_SOURCE_DEMUXER_H
 
-#include <fovea/plugin.h>
+#include "common/address.h"
 
 #include <libavformat/avformat.h>
 
@@ -12,18 +12,20 @@ struct demuxer {
     AVFormatContext *format;
     AVStream *stream;
     bool live;
+    bool playlist;   /* its frames come a segment at a time */
+    int64_t packets; /* handed out so far */
     bool timed_out;
     bool cut_short;   /* the input ended in the middle of a packet */
     double timeout;   /* seconds that a remote source or a device may stay silent; 0 for a file */
     int64_t deadline; /* of the call in progress, on GLib's monotonic clock */
 };
 
-/* Whether `uri` has the form scheme://..., known or not. */
-bool demuxer_is_address(const char *uri);
+bool demuxer_is_device(const char *uri);
 
-/* `self` starts zeroed, stays where it is, and has to be closed even if this fails. */
+/* `self` starts zeroed, stays where it is, and has to be closed even if this fails. Here and in
+ * reading, FV_TIMEOUT is a failure that may pass, and FV_INVALID a login that was refused. */
 FV_MUST_CHECK fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri,
-                                     double timeout);
+                                     struct login login, double timeout);
 void demuxer_close(struct demuxer *self);
 
 /* FV_END after the last packet of a whole video, or at a stop. */

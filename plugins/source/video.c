@@ -1,5 +1,6 @@
 #include "source/video.h"
 
+#include "common/clock.h"
 #include "common/frame.h"
 #include "source/nvdec.h"
 #include "source/skipper.h"
@@ -12,7 +13,7 @@
 /* Keeps rounding from moving a frame across `start` or the end. */
 static const double time_tolerance = 1e-6;
 
-typedef struct video {
+struct video {
     fv_node *node;
     struct video_options options;
     struct demuxer demuxer;
@@ -22,15 +23,14 @@ typedef struct video {
     AVFrame *frame;
     struct scaler scaler;
     struct timeline timeline;
+    struct pace pace;
     fv_orientation orientation;
     int64_t index; /* of `frame` */
     bool awaits_key_frame;
     bool timed_by_arrival;
     bool warned;
     bool delivered;
-} video;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(video, video_free)
+};
 
 void video_free(struct video *self)
 {
@@ -100,7 +100,7 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
 {
     g_autoptr(video) self = g_new(struct video, 1);
     *self = (struct video){.node = node, .options = *options, .index = -1};
-    FV_TRY(demuxer_open(&self->demuxer, node, options->uri, options->timeout));
+    FV_TRY(demuxer_open(&self->demuxer, node, options->uri, options->login, options->timeout));
     FV_TRY(open_decoder(self));
 
     const bool live = self->demuxer.live;
@@ -113,11 +113,16 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
     self->timed_by_arrival = live && ((format->flags & AVFMT_NOTIMESTAMPS) ||
                                       av_match_name(format->name, "mpjpeg,jpeg_pipe"));
     if (live)
-        fv_node_set_live(node);
+        self->options.start = self->options.duration = 0;
     else
         announce_length(self);
     *opened = g_steal_pointer(&self);
     return FV_OK;
+}
+
+bool video_is_live(const struct video *self)
+{
+    return self->demuxer.live;
 }
 
 /* Decoders recover at the next key frame, so damage costs only the frames up to it. */
@@ -166,7 +171,7 @@ static fv_status decode_frame(struct video *self)
 static void time_frame(struct video *self)
 {
     if (self->timed_by_arrival) {
-        timeline_advance(&self->timeline, (double)g_get_monotonic_time() / G_USEC_PER_SEC, 0);
+        timeline_advance(&self->timeline, clock_now(), 0);
         return;
     }
 #if LIBAVUTIL_VERSION_MAJOR >= 58
@@ -199,22 +204,33 @@ static fv_status skip_ahead(struct video *self)
     return FV_OK;
 }
 
+bool video_is_early(const struct video_options *options, double time)
+{
+    return time < options->start - time_tolerance;
+}
+
+bool video_is_late(const struct video_options *options, double time)
+{
+    return options->duration > 0 && time >= options->start + options->duration - time_tolerance;
+}
+
 static bool is_early(const struct video *self)
 {
-    return self->timeline.time < self->options.start - time_tolerance;
+    return video_is_early(&self->options, self->timeline.time);
 }
 
 static fv_status next_frame(struct video *self)
 {
     do {
-        if (self->index == 0 && is_early(self) && !self->demuxer.live) {
+        if (self->index == 0 && is_early(self)) {
             FV_TRY(skip_ahead(self));
         } else {
             FV_TRY(decode_frame(self));
             self->index++;
         }
         time_frame(self);
-    } while (is_early(self));
+        /* What was held back while a camera stayed silent is stale. */
+    } while (is_early(self) || (self->demuxer.live && self->demuxer.timed_out));
     return FV_OK;
 }
 
@@ -226,32 +242,45 @@ static fv_status explain_no_frames(const struct video *self)
                    self->options.start, self->options.uri, self->timeline.time);
 }
 
-fv_status video_read(struct video *self, fv_packet *packet)
+static fv_status make_image(struct video *self, fv_image **upright)
 {
-    const fv_status status = next_frame(self);
-    if (status == FV_END && !self->delivered && !fv_node_stopping(self->node))
-        return explain_no_frames(self);
-    FV_TRY(status);
-    const struct video_options *options = &self->options;
-    if (options->duration > 0 &&
-        self->timeline.time >= options->start + options->duration - time_tolerance)
-        return FV_END;
-
-    self->delivered = true;
-    fv_packet_set_source_name(packet, options->uri);
-    fv_packet_set_index(packet, self->index);
-    fv_packet_set_time(packet, self->timeline.time, self->timeline.duration);
-    if (self->timeline.restarted)
-        fv_packet_mark_discontinuity(packet);
-
     g_autoptr(fv_image) stored = NULL;
-    fv_image *upright = NULL;
     if (self->frame->format == AV_PIX_FMT_CUDA)
         FV_TRY(
             nvdec_frame_to_image(self->frame, fv_node_queue(self->node), &self->scaler, &stored));
     else
         FV_TRY(frame_to_image(self->frame, &self->scaler, &stored));
-    FV_TRY(fv_image_orient(stored, self->orientation, &upright, NULL));
-    fv_packet_set_source_image(packet, upright);
-    return FV_OK;
+    return fv_image_orient(stored, self->orientation, upright, NULL);
+}
+
+fv_status video_read(struct video *self, struct video_frame *frame)
+{
+    const fv_status status = next_frame(self);
+    if (status == FV_END && !self->delivered && !fv_node_stopping(self->node))
+        return explain_no_frames(self);
+    FV_TRY(status);
+    const struct timeline *timeline = &self->timeline;
+    if (video_is_late(&self->options, timeline->time))
+        return FV_END;
+    /* Or else most of each segment would be dropped as a backlog. */
+    if (self->demuxer.live && self->demuxer.playlist)
+        FV_TRY(pace_wait(&self->pace, self->node, timeline->time));
+
+    self->delivered = true;
+    *frame = (struct video_frame){.index = self->index,
+                                  .time = timeline->time,
+                                  .duration = timeline->duration,
+                                  .discontinuity = timeline->restarted};
+    return make_image(self, &frame->image);
+}
+
+void video_fill_packet(const char *uri, const struct video_frame *frame, fv_packet *packet)
+{
+    fv_packet_set_source_name(packet, uri);
+    fv_packet_set_index(packet, frame->index);
+    fv_packet_set_time(packet, frame->time, frame->duration);
+    if (frame->discontinuity)
+        fv_packet_mark_discontinuity(packet);
+    if (frame->image)
+        fv_packet_set_source_image(packet, frame->image);
 }

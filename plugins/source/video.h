@@ -2,24 +2,45 @@
 #ifndef FOVEA_SOURCE_VIDEO_H
 #define FOVEA_SOURCE_VIDEO_H
 
-#include <fovea/plugin.h>
+#include "common/address.h"
+
+#include <glib.h>
 
 struct video_options {
     const char *uri; /* borrowed for the video's life */
-    double start;
+    struct login login;
+    double start;    /* a live video leaves this and `duration` to the caller */
     double duration; /* 0 for all the rest */
     double timeout;
     int32_t threads;
 };
 
-struct video;
+struct video_frame {
+    fv_image *image; /* the holder's own; NULL if it could not be converted */
+    int64_t index;
+    double time, duration;
+    bool discontinuity;
+};
 
-/* Also tells `node` whether it is live, and how many frames to expect. */
+typedef struct video video;
+
+/* Also tells `node` how many frames to expect. Fails as demuxer_open() does. */
 FV_MUST_CHECK fv_status video_open(fv_node *node, const struct video_options *options,
                                    struct video **opened);
 void video_free(struct video *self);
 
-/* Fills a source's empty packet, and returns what a source's `process` does. */
-FV_MUST_CHECK fv_status video_read(struct video *self, fv_packet *packet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(video, video_free)
+
+bool video_is_live(const struct video *self);
+
+/* Fills `frame` if it gives FV_OK or FV_BAD_DATA. Otherwise as demuxer_read(). */
+FV_MUST_CHECK fv_status video_read(struct video *self, struct video_frame *frame);
+
+/* Whether a frame at `time` lies before the part that `start` and `duration` choose, or after. */
+bool video_is_early(const struct video_options *options, double time);
+bool video_is_late(const struct video_options *options, double time);
+
+/* Fills a source's empty packet, which takes the image. */
+void video_fill_packet(const char *uri, const struct video_frame *frame, fv_packet *packet);
 
 #endif

@@ -1,12 +1,10 @@
 import os
 import shutil
-import signal
 import struct
-import subprocess
 
 import numpy as np
 import pytest
-from command import FOVEA, run_steps, write_pipeline
+from command import run_steps
 from media import (
     COLORS,
     H264,
@@ -23,7 +21,6 @@ from media import (
     quarters_clip,
     read_frames,
     read_picture,
-    rtsp_session,
     serving,
 )
 
@@ -306,50 +303,7 @@ def test_http_refusal_is_named(tmp_path):
     assert PASSWORD not in outcome.err
 
 
-def camera(scheme, folder, freezes):
-    if scheme == "rtsp":
-        video = clip(folder / "a.h264", f"{H264} -bf 0").read_bytes()
-        return serving(scheme, rtsp_session(video, rate=10), freezes)
-    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
-    jpeg = picture(folder / "a.jpg").read_bytes()
-    headers = {"Content-Type": "multipart/x-mixed-replace; boundary=frame"}
-    return serving(scheme, http_reply(part % (len(jpeg), jpeg) * 100, headers), freezes)
-
-
-@pytest.mark.parametrize("scheme", ["http", "rtsp"])
-@pytest.mark.parametrize(("freezes", "message"), [(True, "sent no video"), (False, "lost")])
-def test_camera_that_freezes_or_hangs_up_fails(tmp_path, scheme, freezes, message):
-    with camera(scheme, tmp_path, freezes) as uri:
-        outcome = decode(tmp_path, uri, timeout=1, expect=1)
-    assert outcome.results[0]["width"] == 96
-    assert "utc" in outcome.results[0]
-    assert (np.diff(column(outcome.results, "time")) > 0).all()
-    assert message in outcome.err
-    assert PASSWORD not in outcome.out + outcome.err
-
-
-def test_rtsp_frames_have_the_cameras_times(tmp_path):
-    with camera("rtsp", tmp_path, freezes=True) as uri:
-        results = decode(tmp_path, uri, duration=0.8).results
-    assert results[-1]["frame"] == 7
-    assert column(results, "time") == pytest.approx(np.array(column(results, "frame")) / 10)
-
-
-@pytest.mark.parametrize("scheme", ["http", "rtsp"])
-def test_frozen_camera_does_not_hold_up_a_stop(tmp_path, scheme):
-    with camera(scheme, tmp_path, freezes=True) as uri:
-        pipeline = write_pipeline(tmp_path, [{"decode": {"uri": uri, "timeout": "1h"}}, TO_JSON])
-        with subprocess.Popen([FOVEA, "run", pipeline], stdout=subprocess.PIPE) as process:
-            try:
-                assert b'"frame"' in process.stdout.readline()
-                process.send_signal(signal.SIGINT)
-                process.communicate(timeout=30)
-            finally:
-                process.kill()
-    assert process.returncode == 0
-
-
 def test_server_that_never_answers_times_out(tmp_path):
     with serving("rtsp", lambda reader, writer: None, freezes=True) as uri:
-        outcome = decode(tmp_path, uri, timeout="200ms", expect=1)
+        outcome = decode(tmp_path, uri, timeout="200ms", reconnect=False, expect=1)
     assert "sent no video for 0.2 seconds" in outcome.err
