@@ -7,3 +7,25 @@ target_link_libraries(builtin PRIVATE
   ${CMAKE_DL_LIBS} m)
 set_target_properties(builtin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea)
+
+# The part of an output step that needs an optional library, built if that is found. The step is
+# there either way, and its help ends in NAME_NOTE.
+function(add_output_module name package library)
+  string(TOUPPER ${name} upper)
+  pkg_check_modules(${upper} IMPORTED_TARGET ${package})
+  set(note " (unavailable: built without ${library})")
+  if(${upper}_FOUND)
+    set(note "")
+    add_library(${name}_output MODULE sink/modules/${name}.c)
+    target_include_directories(${name}_output PRIVATE .)
+    target_link_libraries(${name}_output PRIVATE fovea PkgConfig::GLIB PkgConfig::${upper} m)
+    set_target_properties(${name}_output PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/outputs)
+    add_dependencies(builtin ${name}_output)
+  endif()
+  set_property(SOURCE sink/${name}.c PROPERTY COMPILE_DEFINITIONS ${upper}_NOTE="${note}")
+endfunction()
+
+add_output_module(mqtt libmosquitto>=2.0 libmosquitto)
+add_output_module(kafka rdkafka>=1.0 librdkafka)
+add_output_module(show xcb libxcb)

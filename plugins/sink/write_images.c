@@ -51,6 +51,9 @@ static fv_status claim(struct write_images *self, const char *path, const char *
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_images *self = state;
+    /* A tracker raises events on frames that the model skipped, too. */
+    if (fv_packet_frame(packet)->skipped && !fv_node_has(node, "when"))
+        return FV_OK;
     g_autofree char *path = NULL;
     FV_TRY(fv_node_output_path(node, self->path, packet, &path));
     FV_TRY(claim(self, path, fv_packet_frame(packet)->source));
@@ -78,6 +81,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "write_images", .help = "Save the current image as a JPEG or PNG file",
-          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD,
+          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED,
           .state_size = sizeof(struct write_images), .properties = FV_LIST(properties),
           .check = check, .start = start, .process = process, .stop = stop);

@@ -1,0 +1,61 @@
+#include "sink/broker.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+fv_status broker_check(fv_node *node, const struct broker *self)
+{
+    if (is_given(self->cert_file) != is_given(self->key_file))
+        return fv_node_reject(node, is_given(self->key_file) ? "key_file" : "cert_file",
+                              "`cert_file` and `key_file` go together");
+    if (!self->tls && fv_node_has(node, "tls") && broker_uses_tls(self))
+        return fv_node_reject(node, "tls", "certificates are only for TLS; turn it on");
+    return login_check(node, (struct login){self->user, self->password}, NULL);
+}
+
+fv_status broker_start(fv_node *node, struct broker *self, const struct carrier *carrier,
+                       GPtrArray *addresses)
+{
+    self->stream = fv_node_stream(node);
+    self->addresses = addresses;
+    g_ptr_array_add(addresses, NULL);
+    const char *const files[] = {self->ca_file, self->cert_file, self->key_file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (is_given(files[i]) && access(files[i], R_OK) != 0)
+            return fv_fail(FV_FAILED, "can't read %s: %s", files[i], g_strerror(errno));
+    }
+    const struct courier_options options = {.carrier = carrier,
+                                            .settings = self,
+                                            .addresses = (const char *const *)addresses->pdata,
+                                            .nouns = "messages",
+                                            .capacity = self->buffer};
+    return courier_new(node, &options, &self->courier);
+}
+
+fv_status broker_process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
+{
+    const struct broker *self = state;
+    const fv_frame *frame = fv_packet_frame(packet);
+    if ((self->only_events || frame->index < 0) && fv_packet_event_count(packet) == 0)
+        return FV_OK;
+    char *json = fv_packet_to_json(packet);
+    courier_post(self->courier, (struct parcel){.data = json, .size = strlen(json)},
+                 frame->utc <= 0);
+    return FV_OK;
+}
+
+fv_status broker_drain(G_GNUC_UNUSED fv_node *node, void *state)
+{
+    const struct broker *self = state;
+    courier_finish(self->courier);
+    return FV_OK;
+}
+
+void broker_stop(G_GNUC_UNUSED fv_node *node, void *state)
+{
+    struct broker *self = state;
+    courier_free(self->courier);
+    g_clear_pointer(&self->addresses, g_ptr_array_unref);
+    g_free(self->default_topic);
+}

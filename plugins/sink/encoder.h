@@ -1,0 +1,62 @@
+/* Packets' images to H.264, timed as their source was. */
+#ifndef FOVEA_SINK_ENCODER_H
+#define FOVEA_SINK_ENCODER_H
+
+#include <fovea/plugin.h>
+
+#include "common/frame.h"
+
+#include <libavcodec/avcodec.h>
+
+enum {
+    TICKS_A_SECOND = 90000, /* the unit of every timestamp here */
+};
+
+extern const char *const encoder_presets[];
+
+/* The rows for a state's `int32_t quality, preset`. */
+#define ENCODER_PROPERTIES(state)                                                                  \
+    FV_INT(state, quality, .initial = 70, .min = 1, .max = 100,                                    \
+           .help = "Higher is sharper and larger; 15 more about doubles the size"),                \
+        FV_CHOICE(state, preset, .initial = 2, .choices = encoder_presets,                         \
+                  .help = "Slower presets spend more of the processor on a smaller video")
+
+struct encoder_options {
+    int32_t quality, preset;
+    double fps;          /* for frames that have no times; 0 for 25 */
+    double key_interval; /* seconds between key frames, at most */
+    bool immediate;      /* no frame is held back, and none is a key frame before its time */
+};
+
+/* It starts zeroed but for `options`. The first frame sets the size, and is at time 0. */
+struct encoder {
+    struct encoder_options options;
+    AVCodecContext *context; /* NULL before the first frame */
+    fv_image_info video;
+    struct scaler scaler;
+    double source_time; /* of the latest frame; NaN for a picture */
+    double time;        /* of the latest frame, in the video */
+    double duration;    /* of the latest frame */
+    double key_time;    /* of the latest frame that had to be a key frame */
+};
+
+static inline void encoded_free(void *encoded)
+{
+    av_packet_free((AVPacket **)&encoded);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVPacket, encoded_free)
+
+/* When in the video the frame would be shown, were it the next. */
+double encoder_time_of(const struct encoder *self, const fv_frame *frame);
+
+/* Takes the current image; with NULL, lets go of the frames that it holds back. */
+FV_MUST_CHECK fv_status encoder_send(struct encoder *self, const fv_packet *packet);
+
+/* The next encoded frame, which the caller owns, or NULL. Take all before sending again. */
+AVPacket *encoder_receive(struct encoder *self);
+
+/* After this, the next frame begins a new video. */
+void encoder_clear(struct encoder *self);
+
+#endif

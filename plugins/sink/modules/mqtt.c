@@ -1,0 +1,172 @@
+/* The carrier of `mqtt`, over libmosquitto. */
+#include "sink/broker.h"
+#include "sink/module.h"
+
+#include <errno.h>
+#include <mosquitto.h>
+#include <mqtt_protocol.h>
+#include <poll.h>
+
+enum {
+    KEEP_ALIVE_SECONDS = 30,
+    POLL_MILLISECONDS = 50,
+    UNANSWERED = -1,
+};
+
+struct session {
+    const struct broker *settings;
+    const struct patience *patience;
+    struct mosquitto *client;
+    int answer;      /* the broker's, to the request to connect */
+    char *complaint; /* the library's first, which says more than its code does */
+
+    /* The batch that is being sent. */
+    struct parcel *const *parcels;
+    int *ids;
+    size_t count, settled;
+};
+
+static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *user, int answer)
+{
+    ((struct session *)user)->answer = answer;
+}
+
+static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *user, int id)
+{
+    struct session *session = user;
+    for (size_t i = 0; i < session->count; i++) {
+        if (session->ids[i] == id && session->parcels[i]->state == PARCEL_WAITING) {
+            session->parcels[i]->state = PARCEL_DELIVERED;
+            session->settled++;
+        }
+    }
+}
+
+static void on_log(G_GNUC_UNUSED struct mosquitto *client, void *user, int level, const char *text)
+{
+    struct session *session = user;
+    if (level == MOSQ_LOG_ERR && !session->complaint)
+        session->complaint = g_strdup(text);
+}
+
+static fv_status judge(const struct session *session, int result)
+{
+    if (result == MOSQ_ERR_SUCCESS)
+        return FV_OK;
+    if (session->answer == CONNACK_REFUSED_BAD_USERNAME_PASSWORD ||
+        session->answer == CONNACK_REFUSED_NOT_AUTHORIZED)
+        return fv_fail(FV_INVALID, "it refused the user or the password");
+    g_autofree char *reason =
+        g_strdup(session->answer > 0  ? mosquitto_connack_string(session->answer)
+                 : session->complaint ? session->complaint
+                                      : mosquitto_strerror(result));
+    return fv_fail(FV_FAILED, "%s", g_strchomp(g_strdelimit(reason, ".", ' ')));
+}
+
+static fv_status turn(const struct session *session)
+{
+    if (session->patience->has_run_out(session->patience->user))
+        return FV_END;
+    return judge(session, mosquitto_loop(session->client, POLL_MILLISECONDS, 1));
+}
+
+/* Otherwise OpenSSL would ask for an encrypted key's passphrase on the terminal. */
+static int give_no_passphrase(G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED int size,
+                              G_GNUC_UNUSED int writing, G_GNUC_UNUSED void *user)
+{
+    return 0;
+}
+
+static const char *or_null(const char *text)
+{
+    return is_given(text) ? text : NULL;
+}
+
+static fv_status set_up_tls(const struct session *session)
+{
+    const struct broker *settings = session->settings;
+    const char *trusted = or_null(settings->ca_file);
+    FV_TRY(
+        judge(session, mosquitto_int_option(session->client, MOSQ_OPT_TLS_USE_OS_CERTS, !trusted)));
+    /* It takes a client's certificate only together with a file or a folder to trust. */
+    return judge(session,
+                 mosquitto_tls_set(session->client, trusted, trusted ? NULL : "/etc/ssl/certs",
+                                   or_null(settings->cert_file), or_null(settings->key_file),
+                                   give_no_passphrase));
+}
+
+static void *start_library(G_GNUC_UNUSED void *unused)
+{
+    mosquitto_lib_init();
+    return NULL;
+}
+
+static fv_status open_session(const void *state, const struct patience *patience, void **connection)
+{
+    static GOnce started = G_ONCE_INIT;
+    g_once(&started, start_library, NULL);
+    const struct broker *settings = state;
+    struct session *session = *connection = g_new(struct session, 1);
+    *session = (struct session){.settings = settings, .patience = patience, .answer = UNANSWERED};
+    struct mosquitto *client = mosquitto_new(or_null(settings->client_id), true, session);
+    if (!(session->client = client))
+        return fv_fail(FV_FAILED, "%s", g_strerror(errno));
+    mosquitto_connect_callback_set(client, on_connect);
+    mosquitto_publish_callback_set(client, on_publish);
+    mosquitto_log_callback_set(client, on_log);
+    mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
+    FV_TRY(judge(session, mosquitto_username_pw_set(client, or_null(settings->user),
+                                                    or_null(settings->password))));
+    if (broker_uses_tls(settings))
+        FV_TRY(set_up_tls(session));
+    FV_TRY(judge(session, mosquitto_connect_async(client, settings->host, settings->port,
+                                                  KEEP_ALIVE_SECONDS)));
+    while (session->answer != CONNACK_ACCEPTED) {
+        /* Under TLS, the library takes a connection that failed for one that is still opening. */
+        struct pollfd socket = {.fd = mosquitto_socket(client)};
+        const bool hung_up = poll(&socket, 1, 0) > 0;
+        FV_TRY(turn(session));
+        if (hung_up && session->answer == UNANSWERED)
+            return fv_fail(FV_FAILED, "%s", g_strerror(ECONNREFUSED));
+    }
+    return FV_OK;
+}
+
+static fv_status publish_batch(struct session *session)
+{
+    const struct broker *settings = session->settings;
+    for (size_t i = 0; i < session->count; i++) {
+        const struct parcel *parcel = session->parcels[i];
+        FV_TRY(judge(session, mosquitto_publish(session->client, &session->ids[i], settings->topic,
+                                                (int)parcel->size, parcel->data, settings->qos,
+                                                settings->retain)));
+    }
+    while (session->settled < session->count)
+        FV_TRY(turn(session));
+    return FV_OK;
+}
+
+static fv_status publish(void *connection, struct parcel *const *parcels, size_t count)
+{
+    struct session *session = connection;
+    FV_TRY(judge(session, mosquitto_loop(session->client, 0, 1)));
+    g_autofree int *ids = g_new0(int, count);
+    session->parcels = parcels;
+    session->ids = ids;
+    session->count = count;
+    const fv_status status = publish_batch(session);
+    session->count = session->settled = 0;
+    /* Hanging up is a broker's only way to refuse a message. */
+    return status == FV_FAILED ? FV_BAD_DATA : status;
+}
+
+static void close_session(void *connection)
+{
+    g_autofree struct session *session = connection;
+    if (session->answer == CONNACK_ACCEPTED)
+        mosquitto_disconnect(session->client);
+    mosquitto_destroy(session->client);
+    g_free(session->complaint);
+}
+
+MODULE_TABLE(struct carrier) = {open_session, publish, close_session};
