@@ -18,6 +18,7 @@ typedef struct fv_value {
     const char *folder; /* that a relative path starts from; NULL for the working one */
     const char *text;
     const char *launch_text; /* `text` with what was filled in escaped for GStreamer, or NULL */
+    const char *param;       /* the param whose default it comes from, or NULL */
     bool filled_in;          /* it came from a param or the like, wholly or in part */
     bool expanded;           /* any "${" left in it is plain text */
     size_t count;

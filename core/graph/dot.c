@@ -1,6 +1,8 @@
-/* A pipeline as a Graphviz drawing. */
+/* A pipeline as a Graphviz drawing, and as JSON. */
 #include "graph/graph.h"
+#include "graph/untrusted.h"
 
+#include <jansson.h>
 #include <string.h>
 
 static void append_value(GString *text, const fv_value *value)
@@ -20,10 +22,20 @@ static void append_value(GString *text, const fv_value *value)
     g_string_append_c(text, map ? '}' : ']');
 }
 
-static void append_quoted(GString *dot, const char *text)
+static char *fit_to_show(const char *text)
 {
     g_autofree char *redacted = fv_redact(text);
-    g_autofree char *valid = g_utf8_make_valid(redacted, -1);
+    return g_utf8_make_valid(redacted, -1);
+}
+
+static bool is_worth_showing(const char *key)
+{
+    return !g_strv_contains(FV_CHOICES("name", "from", "enabled", "device"), key);
+}
+
+static void append_quoted(GString *dot, const char *text)
+{
+    g_autofree char *valid = fit_to_show(text);
     g_autoptr(GString) escaped = g_string_new(valid);
     g_string_replace(escaped, "\\", "\\\\", 0);
     g_string_replace(escaped, "\"", "\\\"", 0);
@@ -40,7 +52,7 @@ static char *label_of(const fv_step *step)
     const fv_value *settings = step->settings;
     for (size_t i = 0; settings && i < settings->count; i++) {
         const char *key = settings->keys[i]->text;
-        if (g_strv_contains(FV_CHOICES("name", "from", "enabled", "device"), key))
+        if (!is_worth_showing(key))
             continue;
         g_string_append_printf(label, "\n%s: ", key);
         append_value(label, settings->items[i]);
@@ -73,4 +85,56 @@ char *fv_pipeline_to_dot(const fv_pipeline *pipeline)
         g_string_append(dot, "  }\n");
     }
     return g_string_free(g_string_append(dot, "}\n"), FALSE);
+}
+
+static json_t *describe_step(const fv_step *step)
+{
+    json_t *from = json_array(), *properties = json_object();
+    for (size_t i = 0; i < step->input_count; i++)
+        json_array_append_new(from, json_integer((json_int_t)step->inputs[i]->index));
+    const fv_value *settings = step->settings;
+    for (size_t i = 0; settings && i < settings->count; i++) {
+        if (!is_worth_showing(settings->keys[i]->text) || fv_value_is_blank(settings->items[i]))
+            continue;
+        g_autoptr(GString) text = g_string_new(NULL);
+        append_value(text, settings->items[i]);
+        g_autofree char *shown = fit_to_show(text->str);
+        json_object_set_new(properties, settings->keys[i]->text, json_string(shown));
+    }
+    g_autofree char *name = g_utf8_make_valid(step->name, -1);
+    return json_pack("{ss ss so so}", "name", name, "plugin",
+                     step->plugin ? step->plugin->name : "?", "from", from, "properties",
+                     properties);
+}
+
+static void describe_params(json_t *params, GHashTable *seen, const fv_step *step)
+{
+    for (size_t i = 0; step->plugin && i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        const fv_value *value = fv_value_get(step->settings, property->name);
+        if (!value || !value->param || !fv_untrusted_may_fill(step->plugin, property) ||
+            !g_hash_table_add(seen, (char *)value->param))
+            continue;
+        const bool is_address = property->type == FV_TYPE_INPUT_PATH;
+        g_autofree char *takes =
+            is_address ? g_strdup("a camera's address") : fv_property_describe(property);
+        json_array_append_new(params, json_pack("{ss ss ss* sb}", "name", value->param, "takes",
+                                                takes, "help", is_address ? NULL : property->help,
+                                                "required", value->kind == FV_VALUE_UNKNOWN));
+    }
+}
+
+char *fv_pipeline_stream_to_json(const fv_pipeline *pipeline, size_t stream)
+{
+    const fv_graph *graph = fv_item_at(pipeline->graphs, stream);
+    if (!graph)
+        return NULL;
+    json_t *steps = json_array(), *params = json_array();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < graph->step_count; i++) {
+        json_array_append_new(steps, describe_step(graph->steps[i]));
+        describe_params(params, seen, graph->steps[i]);
+    }
+    json_auto_t *described = json_pack("{so so}", "steps", steps, "params", params);
+    return json_dumps(described, JSON_COMPACT);
 }

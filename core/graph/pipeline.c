@@ -3,6 +3,8 @@
 #include "base/folders.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
+#include "graph/settings.h"
+#include "graph/untrusted.h"
 
 #include <string.h>
 
@@ -18,6 +20,7 @@ struct loader {
     size_t input_count;
     const char **input_names;
     bool used_input;
+    bool untrusted_name; /* a stranger chose what the stream is called */
     struct fv_device_choice file_device, stream_device;
 };
 
@@ -41,6 +44,8 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
 {
     fv_report *report = loader->report;
     GPtrArray *graphs = loader->pipeline->graphs;
+    if (loader->options.stream && strcmp(loader->options.stream, scope->stream) != 0)
+        return;
     if (graphs->len == MAX_STREAMS) {
         fv_report_error(report, place, "there are more than %d streams; split the file",
                         MAX_STREAMS);
@@ -57,9 +62,14 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
     g_ptr_array_add(graphs, graph);
 
     const size_t errors_before = report->error_count;
+    scope->vetted = false;
     steps = fv_scope_open(scope, steps);
     if (!fv_value_expect(report, steps, FV_VALUE_LIST, "a stream",
                          "a list of steps, each starting with '- '"))
+        return;
+    scope->vetted = true;
+    const struct fv_stranger stranger = {loader->untrusted_name, loader->options.allowed_hosts};
+    if (!fv_untrusted_vet(scope, loader->registry, steps, stranger))
         return;
     g_autoptr(GPtrArray) written =
         fv_steps_read(scope, loader->registry, steps, loader->stream_device);
@@ -77,16 +87,6 @@ static const fv_value *input_layer(const struct loader *loader, size_t index)
     map->keys[0] = fv_value_new_text(arena, &origin, "input");
     map->items[0] = fv_value_new_text(arena, &origin, loader->options.inputs[index]);
     return map;
-}
-
-/* The values of the params that the steps read, disabled steps too. */
-static GHashTable *params_used(fv_scope scope, const fv_value *steps)
-{
-    g_autoptr(fv_report) ignored = fv_report_new();
-    scope.report = ignored;
-    scope.used = g_hash_table_new(NULL, NULL);
-    fv_scope_expand(&scope, steps);
-    return scope.used;
 }
 
 /* A misspelt key would leave the stream on the default in silence. */
@@ -107,7 +107,14 @@ static void add_copies(struct loader *loader, fv_scope scope, const fv_value *na
                        const fv_value *steps, bool only_stream)
 {
     scope.stream = name->text;
-    g_autoptr(GHashTable) used = params_used(scope, steps);
+    const char *wanted = loader->options.stream;
+    if (wanted && only_stream && strcmp(wanted, name->text) != 0) {
+        loader->untrusted_name = loader->options.untrusted_stream;
+        if (loader->untrusted_name && !fv_untrusted_check_name(loader->report, wanted))
+            return;
+        scope.stream = fv_arena_take(loader->report->arena, g_strdup(wanted));
+    }
+    g_autoptr(GHashTable) used = fv_scope_params_used(scope, steps);
     check_entry(&scope, used);
     const bool reads_input =
         g_hash_table_contains(used, fv_value_get(scope.layers[FV_LAYER_INPUT], "input"));
@@ -215,7 +222,10 @@ static void read_streams(struct loader *loader, fv_scope scope, const fv_value *
     }
     if (report->error_count)
         return;
-    if (loader->pipeline->graphs->len == 0)
+    if (loader->pipeline->graphs->len == 0 && loader->options.stream)
+        fv_report_error(report, whole_file, "it has no stream '%s'; name one of its streams",
+                        loader->options.stream);
+    else if (loader->pipeline->graphs->len == 0)
         fv_report_error(report, streams ? streams->place : root->place,
                         "there is no stream to run; add or enable one under 'streams'");
     else if (loader->input_count && !loader->used_input)
@@ -262,6 +272,8 @@ static void read_root(struct loader *loader, const fv_value *root)
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
     scope.layers[FV_LAYER_SETTINGS] =
         fv_settings_read(report, options->settings, defaults, overrides);
+    scope.layers[FV_LAYER_UNTRUSTED] =
+        fv_settings_read_untrusted(&scope, options->untrusted_settings);
     scope.layers[FV_LAYER_INPUT] = loader->input_count ? input_layer(loader, 0) : NULL;
     choose_file_device(loader, fv_scope_text(&scope, root, "device"));
 
@@ -270,7 +282,9 @@ static void read_root(struct loader *loader, const fv_value *root)
     loader->registry = registry;
     read_streams(loader, scope, root);
     loader->registry = NULL;
-    fv_overrides_check_used(overrides);
+    /* A setting may be meant for a stream that was left out. */
+    if (!options->stream)
+        fv_overrides_check_used(overrides);
 }
 
 static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *options,

@@ -53,7 +53,7 @@ static const fv_value *from_file(fv_scope *scope, const fv_value *use, const cha
     return literal(scope, use, g_strndup(text + mark, size - mark));
 }
 
-static GPtrArray *param_names(const fv_value *const *layers, size_t count)
+GPtrArray *fv_param_names(const fv_value *const *layers, size_t count)
 {
     GPtrArray *names = g_ptr_array_new();
     for (size_t layer = 0; layer < count; layer++) {
@@ -63,12 +63,22 @@ static GPtrArray *param_names(const fv_value *const *layers, size_t count)
     return names;
 }
 
+static const fv_value *from_default(fv_scope *scope, const fv_value *value, const char *name)
+{
+    fv_arena *arena = scope->report->arena;
+    fv_value *marked = FV_ARENA_NEW(arena, fv_value, 1);
+    *marked = *value;
+    if (!marked->param)
+        marked->param = fv_arena_take(arena, g_strdup(name));
+    return marked;
+}
+
 static const fv_value *missing_param(fv_scope *scope, const fv_value *use, const char *name,
                                      const fv_value *declared)
 {
     fv_report *report = scope->report;
     if (!declared) {
-        g_autoptr(GPtrArray) names = param_names(scope->layers, FV_LAYER_COUNT);
+        g_autoptr(GPtrArray) names = fv_param_names(scope->layers, FV_LAYER_COUNT);
         g_ptr_array_add(names, "stream");
         fv_report_error(report, use->place, "there is no param '%s'; %s", name,
                         fv_closest_word(name, names) ? fv_report_suggest(report, name, names)
@@ -81,7 +91,14 @@ static const fv_value *missing_param(fv_scope *scope, const fv_value *use, const
                                                    : "give it a default (\"\" for none), or use ",
                         name);
     }
-    return unknown(scope, use);
+    return from_default(scope, unknown(scope, use), name);
+}
+
+static const char *use_stream(const fv_scope *scope)
+{
+    if (scope->used_stream)
+        *scope->used_stream = true;
+    return scope->stream;
 }
 
 /* A value from outside the file is not searched for params. A setting is blamed by its name. */
@@ -89,8 +106,8 @@ static const fv_value *from_outside(fv_scope *scope, const fv_value *use, const 
                                     bool is_setting)
 {
     GString *text = g_string_new(value->text);
-    if (is_setting && scope->stream)
-        g_string_replace(text, "${stream}", scope->stream, 0);
+    if (is_setting && scope->stream && strstr(text->str, "${stream}"))
+        g_string_replace(text, "${stream}", use_stream(scope), 0);
     const fv_value origin = {.place = is_setting ? value->place : use->place};
     return literal(scope, &origin, g_string_free(text, FALSE));
 }
@@ -105,6 +122,11 @@ static const fv_value *from_params(fv_scope *scope, const fv_value *use, const c
         return missing_param(scope, use, name, value);
     if (scope->used)
         g_hash_table_add(scope->used, (fv_value *)value);
+    if (layer == FV_LAYER_UNTRUSTED && !scope->vetted) {
+        fv_report_error(scope->report, value->place,
+                        "it would change what the pipeline is made of; leave it out");
+        return unknown(scope, use);
+    }
     if ((layer == FV_LAYER_INPUT || layer == FV_LAYER_SETTINGS) && value->kind == FV_VALUE_TEXT)
         return from_outside(scope, use, value, layer == FV_LAYER_SETTINGS);
     if (scope->depth == MAX_PARAM_DEPTH) {
@@ -120,7 +142,7 @@ static const fv_value *from_params(fv_scope *scope, const fv_value *use, const c
     value = fv_scope_expand(scope, value);
     scope->depth--;
     scope->layers[FV_LAYER_ENTRY] = entry;
-    return value;
+    return layer == FV_LAYER_DEFAULTS ? from_default(scope, value, name) : value;
 }
 
 static const fv_value *look_up(fv_scope *scope, const fv_value *use, const char *name)
@@ -132,7 +154,7 @@ static const fv_value *look_up(fv_scope *scope, const fv_value *use, const char 
     if (strcmp(name, "stream") != 0)
         return from_params(scope, use, name);
     if (scope->stream)
-        return literal(scope, use, g_strdup(scope->stream));
+        return literal(scope, use, g_strdup(use_stream(scope)));
     fv_report_error(scope->report, use->place, "${stream} has no value here; use it in a step");
     return unknown(scope, use);
 }
@@ -207,6 +229,7 @@ static const fv_value *expand_text(fv_scope *scope, const fv_value *value)
                 return unknown(scope, value);
             append_filled(&assembly, part->kind == FV_VALUE_TEXT ? part->text : "");
             result->folder = first ? part->folder : result->folder;
+            result->param = part->param ? part->param : result->param;
             result->filled_in = true;
         }
         if (text->len > FV_MAX_FILE_BYTES) {
@@ -244,6 +267,15 @@ const fv_value *fv_scope_expand(fv_scope *scope, const fv_value *value)
     return result;
 }
 
+GHashTable *fv_scope_params_used(fv_scope scope, const fv_value *value)
+{
+    g_autoptr(fv_report) ignored = fv_report_new();
+    scope.report = ignored;
+    scope.used = g_hash_table_new(NULL, NULL);
+    fv_scope_expand(&scope, value);
+    return scope.used;
+}
+
 const fv_value *fv_scope_open(fv_scope *scope, const fv_value *value)
 {
     return value && value->kind == FV_VALUE_TEXT ? fv_scope_expand(scope, value) : value;
@@ -270,54 +302,4 @@ bool fv_scope_enabled(fv_scope *scope, const fv_value *map)
         fv_report_error(scope->report, value->place,
                         "'enabled' cannot be '%s'; it must be true, false or a param", value->text);
     return enabled;
-}
-
-/* A setting is text, unless it stands in for a list or a map. */
-static const fv_value *read_setting(fv_report *report, const fv_value *origin, const char *text,
-                                    const fv_value *declared)
-{
-    const bool has_items = declared->kind == FV_VALUE_LIST || declared->kind == FV_VALUE_MAP;
-    if (!has_items || !*text)
-        return fv_value_new_text(report->arena, origin,
-                                 fv_arena_take(report->arena, g_strdup(text)));
-    const bool bare = declared->kind == FV_VALUE_LIST && *text != '[';
-    g_autofree char *yaml = g_strdup_printf(bare ? "[%s]" : "%s", text);
-    const fv_value *value = fv_document_parse(report, yaml, strlen(yaml), origin);
-    return value ? value : fv_value_new(report->arena, FV_VALUE_UNKNOWN, origin, 0);
-}
-
-const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
-                                 const fv_value *defaults, fv_overrides *overrides)
-{
-    fv_arena *arena = report->arena;
-    const fv_value origin = {.place.file = "--set"};
-    const size_t count = settings ? g_strv_length((char **)settings) : 0;
-    fv_value *map = fv_value_new(arena, FV_VALUE_MAP, &origin, count);
-    map->count = 0;
-    /* Backwards, since the last setting of a name counts and a map gives its first. */
-    for (size_t i = count; i-- > 0;) {
-        const char *equals = strchr(settings[i], '=');
-        if (!equals) {
-            fv_report_error(report, origin.place, "'%s' has no value; write name=value",
-                            settings[i]);
-            continue;
-        }
-        const char *name = fv_arena_take(arena, g_strndup(settings[i], equals - settings[i]));
-        const fv_value *declared = fv_value_get(defaults, name);
-        if (!declared && strchr(name, '.')) {
-            fv_overrides_add(overrides, name, equals + 1);
-            continue;
-        }
-        if (!declared) {
-            g_autoptr(GPtrArray) names = param_names(&defaults, 1);
-            fv_report_error(report, origin.place, "the file has no param '%s'; %s", name,
-                            fv_report_suggest(report, name, names));
-            continue;
-        }
-        map->keys[map->count] = fv_value_new_text(arena, &origin, name);
-        const fv_value named = {.place.file =
-                                    fv_arena_take(arena, g_strconcat("--set ", name, NULL))};
-        map->items[map->count++] = read_setting(report, &named, equals + 1, declared);
-    }
-    return map;
 }

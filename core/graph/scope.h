@@ -6,10 +6,11 @@
 
 /* Where a param's value is looked for, in order. Each is a map, or NULL. */
 enum fv_layer {
-    FV_LAYER_ENTRY,    /* the stream's entry under `each` */
-    FV_LAYER_INPUT,    /* one of the command's inputs */
-    FV_LAYER_SETTINGS, /* --set, in which only ${stream} is filled in */
-    FV_LAYER_DEFAULTS, /* the file's `params` */
+    FV_LAYER_ENTRY,     /* the stream's entry under `each` */
+    FV_LAYER_INPUT,     /* one of the command's inputs */
+    FV_LAYER_SETTINGS,  /* --set, in which only ${stream} is filled in */
+    FV_LAYER_UNTRUSTED, /* a stranger's settings, in which nothing is */
+    FV_LAYER_DEFAULTS,  /* the file's `params` */
     FV_LAYER_COUNT,
 };
 
@@ -19,7 +20,9 @@ typedef struct fv_scope {
     fv_overrides *overrides;
     const char *stream; /* NULL outside any stream */
     bool allow_unset;
-    GHashTable *used; /* if not NULL, gathers the values of the params that are looked up */
+    bool vetted; /* untrusted.c has seen where FV_LAYER_UNTRUSTED goes; until then it is refused */
+    bool *used_stream; /* if not NULL, set when ${stream} is filled in */
+    GHashTable *used;  /* if not NULL, gathers the values of the params that are looked up */
     int depth;
 } fv_scope;
 
@@ -36,8 +39,10 @@ const fv_value *fv_scope_text(fv_scope *scope, const fv_value *map, const char *
 /* Reads the key `enabled` of a step's or a stream's map. */
 bool fv_scope_enabled(fv_scope *scope, const fv_value *map);
 
-/* The map of FV_LAYER_SETTINGS, from "name=value" texts. Those for a step go to `overrides`. */
-const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
-                                 const fv_value *defaults, fv_overrides *overrides);
+/* The set of the values of the params that expanding `value` would read. It reports nothing. */
+GHashTable *fv_scope_params_used(fv_scope scope, const fv_value *value);
+
+/* The keys of these maps, any of which may be NULL. */
+GPtrArray *fv_param_names(const fv_value *const *layers, size_t count);
 
 #endif

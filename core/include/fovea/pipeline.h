@@ -15,6 +15,17 @@ typedef struct fv_load_options {
     const char *const *inputs;   /* values for the param `input`, a stream each, ending in NULL */
     const char *device;          /* "auto", "cpu" or "cuda:N", instead of the file's choice */
     bool check_only; /* params with no value are let pass, and the result cannot be run */
+
+    /* If the file has one stream, its new name; if it has several, the only one to keep. */
+    const char *stream;
+
+    /* For what comes from a stranger. Such "param=value" settings may fill only numbers, durations,
+     * booleans, choices, points and labels, and a source's address if its host is allowed. They
+     * cannot undo `settings`. Such a name must be a plain word. It may also stand in text, and in
+     * the path of an output that replaces no file. */
+    const char *const *untrusted_settings; /* ending in NULL */
+    bool untrusted_stream;
+    const char *const *allowed_hosts; /* "host", "host:port" or "10.0.0.0/24", ending in NULL */
 } fv_load_options;
 
 /* `path` may also be the name of a bundled pipeline, such as "pedestrian".
@@ -47,6 +58,17 @@ FV_API bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline);
 
 /* The graph in Graphviz's language. Release it with fv_free(). */
 FV_API char *fv_pipeline_to_dot(const fv_pipeline *pipeline);
+
+/* One stream as a JSON object, or NULL past the end. Each of its `steps` has `name`, `plugin`,
+ * `from` (indices) and `properties`; each of the `params` that an untrusted setting may fill has
+ * `name`, `takes`, `help` and `required`. Release it with fv_free(). */
+FV_API char *fv_pipeline_stream_to_json(const fv_pipeline *pipeline, size_t stream);
+
+/* For streams that were loaded apart and are to run side by side: FV_INVALID if one of them writes
+ * to a path that the other reads or writes. */
+FV_API FV_MUST_CHECK fv_status fv_pipeline_check_beside(const fv_pipeline *pipeline, size_t stream,
+                                                        const fv_pipeline *other,
+                                                        size_t other_stream);
 
 FV_END_DECLS
 

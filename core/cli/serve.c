@@ -1,0 +1,100 @@
+#include "../serve/serve.h"
+#include "cli.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void clear_options(struct serve_options *options)
+{
+    g_strfreev(options->files);
+    g_strfreev(options->inputs);
+    g_strfreev(options->settings);
+    g_strfreev(options->cameras);
+    g_free(options->device);
+    g_free(options->host);
+    g_free(options->token);
+}
+
+typedef struct serve_options owned_options;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(owned_options, clear_options)
+
+/* There is no option for the token itself, since anyone on the machine can read a command line. */
+static fv_status read_token(const char *path, char **token)
+{
+    g_autofree char *text = path ? NULL : g_strdup(g_getenv("FOVEA_TOKEN"));
+    g_autoptr(GError) error = NULL;
+    if (path && !g_file_get_contents(path, &text, NULL, &error))
+        return fv_fail(FV_INVALID, "--token-file: %s", error->message);
+    if (!text)
+        return FV_OK;
+    *token = g_strstrip(g_strdup(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0)));
+    if (!g_regex_match_simple("^[!-~]{16,512}\\z", *token, G_REGEX_RAW, 0))
+        return fv_fail(FV_INVALID,
+                       "%s must hold 16 to 512 ASCII characters with no spaces; 'openssl rand "
+                       "-hex 16' makes a token",
+                       path ? path : "FOVEA_TOKEN");
+    return FV_OK;
+}
+
+static fv_status serve(const struct serve_options *options)
+{
+    Dl_info library = {0};
+    dladdr((void *)fv_version, &library);
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    g_autofree char *path = g_build_filename(folder, "fovea", "serve", "serve.so", NULL);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    __typeof__(fovea_serve) *run = module ? dlsym(module, "fovea_serve") : NULL;
+    if (!run)
+        return fv_fail(FV_FAILED, "%s; install libmicrohttpd, and build Fovea with it", dlerror());
+    return run(options);
+}
+
+static int serve_command(const struct command *command, char **arguments)
+{
+    g_auto(owned_options) options = {.port = 8080, .max_streams = 64, .max_clients = 128};
+    g_autofree char *token_file = NULL;
+    const GOptionEntry entries[] = {
+        {"input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.inputs,
+         "Start a stream of the first file on this input", "INPUT"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.settings,
+         "Fix a param, or a STEP.PROPERTY", "[PIPELINE:]NAME=VALUE"},
+        {"device", 0, 0, G_OPTION_ARG_STRING, &options.device, "Run on auto, cpu or cuda:N",
+         "DEVICE"},
+        {"host", 0, 0, G_OPTION_ARG_STRING, &options.host,
+         "Listen here, not on 127.0.0.1; all but loopback need a token", "ADDRESS"},
+        {"port", 0, 0, G_OPTION_ARG_INT, &options.port, "8080 by default; 0 for any free one",
+         "PORT"},
+        {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
+         "Require the token in this file, rather than FOVEA_TOKEN's", "PATH"},
+        {"allow-camera", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.cameras,
+         "Let requests name cameras at this host, host:port or network/bits", "HOST"},
+        {"max-streams", 0, 0, G_OPTION_ARG_INT, &options.max_streams, "64 by default", "N"},
+        {"max-clients", 0, 0, G_OPTION_ARG_INT, &options.max_clients,
+         "Open connections; 128 by default", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    options.files = parse_arguments(command, arguments, entries, 1, SIZE_MAX);
+    if (!options.files)
+        return EXIT_WRONG;
+    if (options.port < 0 || options.port > UINT16_MAX)
+        return usage_error(command, "--port must be from 0 to 65535");
+    if (options.max_streams < 1 || options.max_clients < 4)
+        return usage_error(command, "--max-streams must be at least 1, and --max-clients 4");
+
+    fv_status status = read_token(token_file, &options.token);
+    if (status == FV_OK)
+        status = serve(&options);
+    if (status == FV_OK)
+        return EXIT_DONE;
+    console_say("%s", fv_error_message());
+    if (status == FV_TIMEOUT) {
+        fflush(stdout);
+        _Exit(EXIT_FAILED);
+    }
+    return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
+}
+
+COMMAND(.rank = 15, .name = "serve", .arguments = "FILE...",
+        .summary = "Run pipelines behind a REST API and a live page", .run = serve_command);

@@ -1,0 +1,213 @@
+#include "graph/untrusted.h"
+
+#include <arpa/inet.h>
+#include <glob.h>
+#include <string.h>
+
+/* Stricter than any parser, so that none can find another host in it: one "@" at most, and nothing
+ * before it that could end the authority. */
+#define CAMERA_ADDRESS                                                                             \
+    "^(?:rtsps?|https?)://(?:[\\w.~%!$&'()*+,;=:^-]*@)?([A-Za-z0-9.-]+|\\[[0-9A-Fa-f:]+\\])"       \
+    "(:[0-9]{1,5})?(?:/[!-?A-~]*)?\\z"
+
+struct vetting {
+    fv_scope *scope;
+    struct fv_stranger stranger;
+    const fv_plugin *plugin; /* of the step at hand; NULL if there is none of its name */
+};
+
+/* What of a stranger's a value holds. */
+struct taint {
+    const fv_value *setting; /* one of them, or NULL */
+    bool name;
+};
+
+bool fv_untrusted_check_name(fv_report *report, const char *name)
+{
+    if (g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_-]{0,63}\\z", name, G_REGEX_RAW, 0))
+        return true;
+    fv_report_error(report, (fv_place){.file = "name"},
+                    "it is not a plain word; use 1 to 64 letters, digits, '-' and '_', starting "
+                    "with a letter or a digit");
+    return false;
+}
+
+/* Text is left out because it may be a broker's address, or an option of some library. */
+bool fv_untrusted_may_fill(const fv_plugin *plugin, const fv_property *property)
+{
+    switch (property->type) {
+    case FV_TYPE_BOOL:
+    case FV_TYPE_INT:
+    case FV_TYPE_NUMBER:
+    case FV_TYPE_DURATION:
+    case FV_TYPE_CHOICE:
+    case FV_TYPE_NUMBERS:
+    case FV_TYPE_POINTS:
+    case FV_TYPE_LABELS:
+        return true;
+    case FV_TYPE_INPUT_PATH:
+        return plugin->flags & FV_SOURCE;
+    default:
+        return false;
+    }
+}
+
+static bool is_in_network(const char *host, const char *network)
+{
+    g_auto(GStrv) parts = g_strsplit(network, "/", 2);
+    struct in_addr address, base;
+    guint64 bits;
+    return parts[0] && parts[1] && g_ascii_string_to_unsigned(parts[1], 10, 0, 32, &bits, NULL) &&
+           inet_pton(AF_INET, parts[0], &base) == 1 && inet_pton(AF_INET, host, &address) == 1 &&
+           (uint64_t)ntohl(address.s_addr ^ base.s_addr) >> (32 - bits) == 0;
+}
+
+/* Why a stranger may not name it, or NULL. */
+static const char *judge_address(const fv_value *value, const char *const *allowed)
+{
+    g_autoptr(GRegex) shape = g_regex_new(CAMERA_ADDRESS, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (value->kind != FV_VALUE_TEXT || !g_regex_match(shape, value->text, 0, &match))
+        return "it must be a camera's rtsp or http address, not a file; write any '/', '?', '#' "
+               "or '@' in its password with a % escape";
+    g_autofree char *host = g_match_info_fetch(match, 1);
+    g_autofree char *port = g_match_info_fetch(match, 2);
+    g_autofree char *both = g_strconcat(host, port, NULL);
+    for (; allowed && *allowed; allowed++) {
+        if (g_ascii_strcasecmp(*allowed, host) == 0 || g_ascii_strcasecmp(*allowed, both) == 0 ||
+            is_in_network(host, *allowed))
+            return NULL;
+    }
+    return "its host is not among those allowed; the operator can add it with --allow-camera";
+}
+
+/* Whether writing to an output's pattern could replace a file. */
+static bool could_replace(const char *pattern, const char *stem)
+{
+    if (strstr(pattern, "{utc}"))
+        return false;
+    g_autoptr(GString) wildcard = g_string_new(pattern);
+    g_string_replace(wildcard, "\\", "\\\\", 0);
+    g_string_replace(wildcard, "[", "\\[", 0);
+    g_string_replace(wildcard, "{frame}", "*", 0);
+    g_string_replace(wildcard, "{event}", "*", 0);
+    g_string_replace(wildcard, "{stem}", stem, 0);
+    glob_t found;
+    const int outcome = glob(wildcard->str, GLOB_NOSORT, NULL, &found);
+    globfree(&found);
+    return outcome != GLOB_NOMATCH;
+}
+
+static struct taint taint_of(const struct vetting *vetting, const fv_value *value)
+{
+    struct taint taint = {0};
+    fv_scope scope = *vetting->scope;
+    scope.used_stream = vetting->stranger.named_the_stream ? &taint.name : NULL;
+    g_autoptr(GHashTable) used = fv_scope_params_used(scope, value);
+    const fv_value *settings = scope.layers[FV_LAYER_UNTRUSTED];
+    for (size_t i = 0; i < settings->count; i++) {
+        if (g_hash_table_contains(used, settings->items[i]))
+            taint.setting = settings->items[i];
+    }
+    return taint;
+}
+
+static fv_place place_of(struct taint taint)
+{
+    return (fv_place){.file = taint.setting ? taint.setting->place.file : "name"};
+}
+
+static const fv_property *find_property(const fv_plugin *plugin, const char *key)
+{
+    for (size_t i = 0; plugin && i < plugin->properties.count; i++) {
+        if (strcmp(plugin->properties.items[i].name, key) == 0)
+            return &plugin->properties.items[i];
+    }
+    return NULL;
+}
+
+static bool is_text(const fv_property *property)
+{
+    return property->type == FV_TYPE_TEXT || property->type == FV_TYPE_TEXTS ||
+           property->type == FV_TYPE_MAP;
+}
+
+/* The name gets into a path through ${stream}, and as the {stem} of a source that is no file. */
+static void vet_output(const struct vetting *vetting, const fv_value *written, bool holds_name)
+{
+    fv_scope *scope = vetting->scope;
+    const fv_value *value = fv_scope_expand(scope, written);
+    if (value->kind == FV_VALUE_TEXT && (holds_name || strstr(value->text, "{stem}")) &&
+        could_replace(fv_value_path(scope->report->arena, value), holds_name ? "*" : scope->stream))
+        fv_report_error(scope->report, (fv_place){.file = "name"},
+                        "a stream of that name would replace a file; choose another name");
+}
+
+static void vet_property(const struct vetting *vetting, const char *key, const fv_value *written)
+{
+    fv_report *report = vetting->scope->report;
+    const struct taint taint = taint_of(vetting, written);
+    const fv_property *property = find_property(vetting->plugin, key);
+    if (property && property->type == FV_TYPE_OUTPUT_PATH && !taint.setting) {
+        if (vetting->stranger.named_the_stream)
+            vet_output(vetting, written, taint.name);
+        return;
+    }
+    if (!taint.setting && (!taint.name || (property && is_text(property))))
+        return;
+    if (!property || !fv_untrusted_may_fill(vetting->plugin, property)) {
+        fv_report_error(report, place_of(taint),
+                        "it would fill '%s', which only the operator may; leave it out", key);
+        return;
+    }
+    const char *problem = property->type == FV_TYPE_INPUT_PATH
+                              ? judge_address(fv_scope_expand(vetting->scope, written),
+                                              vetting->stranger.allowed_hosts)
+                              : NULL;
+    if (problem)
+        fv_report_error(report, place_of(taint), "%s", problem);
+}
+
+static void vet_step(struct vetting *vetting, const fv_registry *registry, const fv_value *item)
+{
+    fv_scope *scope = vetting->scope;
+    vetting->plugin = NULL;
+    if (item->kind != FV_VALUE_MAP || item->count == 0) {
+        vet_property(vetting, "steps", item);
+        return;
+    }
+    const char *plugin = item->keys[0]->text;
+    vetting->plugin = fv_registry_find(registry, plugin);
+    const fv_value *settings = item->items[0];
+    if (settings->kind != FV_VALUE_MAP) {
+        /* A param may hold the step's whole map, or else the value of its main property. */
+        const bool whole = fv_scope_expand(scope, settings)->kind == FV_VALUE_MAP;
+        const char *main = vetting->plugin && !whole ? vetting->plugin->main_property : NULL;
+        vet_property(vetting, main ? main : "steps", settings);
+        settings = NULL;
+    }
+    const fv_value *name = fv_scope_text(scope, settings, "name");
+    settings = fv_overrides_apply(scope->overrides, plugin, name ? name->text : NULL, settings);
+
+    const fv_value *enabled = fv_value_get(settings, "enabled");
+    vet_property(vetting, "enabled", enabled);
+    if (!fv_scope_enabled(scope, settings))
+        return;
+    for (size_t i = 0; settings && i < settings->count; i++)
+        vet_property(vetting, settings->keys[i]->text, settings->items[i]);
+}
+
+bool fv_untrusted_vet(fv_scope *scope, const fv_registry *registry, const fv_value *steps,
+                      struct fv_stranger stranger)
+{
+    if (!stranger.named_the_stream && scope->layers[FV_LAYER_UNTRUSTED]->count == 0)
+        return true;
+    struct vetting vetting = {.scope = scope, .stranger = stranger};
+    /* Steps that came out of a param are filled in already, and no longer show with what. */
+    if (steps->expanded && stranger.named_the_stream)
+        fv_report_error(scope->report, (fv_place){.file = "name"},
+                        "this pipeline's steps are a param, so it keeps its name; leave it out");
+    for (size_t i = 0; i < steps->count; i++)
+        vet_step(&vetting, registry, steps->items[i]);
+    return scope->report->error_count == 0;
+}

@@ -1,0 +1,109 @@
+#include "event_log.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    KEPT_EVENTS = 4096,
+    EVENTS_A_READ = 64, /* so that a reader holds the lock only briefly */
+};
+
+struct event_log {
+    GMutex lock;
+    GCond grown;
+    int64_t last_id;
+    bool closed;
+    struct entry {
+        char *stream, *json;
+    } entries[KEPT_EVENTS];
+};
+
+struct event_log *event_log_new(void)
+{
+    return g_new0(struct event_log, 1);
+}
+
+static void clear_entry(struct entry *entry)
+{
+    g_free(entry->stream);
+    g_free(entry->json);
+}
+
+void event_log_free(struct event_log *log)
+{
+    for (size_t i = 0; i < KEPT_EVENTS; i++)
+        clear_entry(&log->entries[i]);
+    g_mutex_clear(&log->lock);
+    g_cond_clear(&log->grown);
+    g_free(log);
+}
+
+static json_t *utc_of(const fv_frame *frame)
+{
+    const int64_t milliseconds =
+        frame->utc > 0 ? (int64_t)(frame->utc * 1000) : g_get_real_time() / 1000;
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(milliseconds / 1000);
+    g_autofree char *text = g_date_time_format(moment, "%FT%T");
+    return json_sprintf("%s.%03dZ", text, (int)(milliseconds % 1000));
+}
+
+void event_log_add(struct event_log *log, const fv_frame *frame, const fv_event *event)
+{
+    // clang-format off
+    json_auto_t *json = json_pack("{so so* so* so so so so* so* so* so*}",
+        "stream", json_text(frame->stream),
+        "frame", frame->index >= 0 ? json_integer(frame->index) : NULL,
+        "time", json_real(round(frame->time * 1e6) / 1e6), /* NULL for NaN */
+        "utc", utc_of(frame),
+        "type", json_text(event->type),
+        "step", json_text(event->step),
+        "name", json_text(event->name),
+        "track", event->track ? json_integer(event->track) : NULL,
+        "label", json_text(event->label),
+        "data", event->data ? json_loads(event->data, 0, NULL) : NULL);
+    // clang-format on
+    const struct entry fresh = {g_strdup(frame->stream), json_line(json)};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    struct entry *entry = &log->entries[++log->last_id % KEPT_EVENTS];
+    clear_entry(entry);
+    *entry = fresh;
+    g_cond_broadcast(&log->grown);
+}
+
+int64_t event_log_last_id(struct event_log *log)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    return log->last_id;
+}
+
+bool event_log_read(struct event_log *log, int64_t *after, const char *stream, double seconds,
+                    GString *text)
+{
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    while (*after >= log->last_id && !log->closed &&
+           g_cond_wait_until(&log->grown, &log->lock, deadline))
+        continue;
+    if (*after >= log->last_id)
+        return !log->closed;
+    const int64_t missed = log->last_id - KEPT_EVENTS - *after;
+    if (missed > 0) {
+        g_string_append_printf(text, "event: missed\ndata: {\"count\":%" G_GINT64_FORMAT "}\n\n",
+                               missed);
+        *after += missed;
+    }
+    for (int i = 0; i < EVENTS_A_READ && *after < log->last_id; i++) {
+        const struct entry *entry = &log->entries[++*after % KEPT_EVENTS];
+        if (!stream || strcmp(stream, entry->stream) == 0)
+            g_string_append_printf(text, "id: %" G_GINT64_FORMAT "\ndata: %s\n\n", *after,
+                                   entry->json);
+    }
+    return true;
+}
+
+void event_log_close(struct event_log *log)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    log->closed = true;
+    g_cond_broadcast(&log->grown);
+}

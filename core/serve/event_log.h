@@ -1,0 +1,23 @@
+/* The latest events of all streams. Streams append and never wait; each reader keeps its own place,
+ * and one that falls behind is told how many it missed. */
+#ifndef FOVEA_SERVE_EVENT_LOG_H
+#define FOVEA_SERVE_EVENT_LOG_H
+
+#include "server.h"
+
+struct event_log *event_log_new(void);
+void event_log_free(struct event_log *log);
+
+void event_log_add(struct event_log *log, const fv_frame *frame, const fv_event *event);
+
+/* Ids count from 1, so this is 0 until there is an event. */
+int64_t event_log_last_id(struct event_log *log);
+
+/* Waits up to `seconds` for events after the id `*after`, which it moves on. Appends to `text`, as
+ * server-sent events, those of `stream`, or with NULL of all. False once closed and read out. */
+bool event_log_read(struct event_log *log, int64_t *after, const char *stream, double seconds,
+                    GString *text);
+
+void event_log_close(struct event_log *log);
+
+#endif

@@ -1,0 +1,82 @@
+/* The streams' descriptions in Prometheus's text format. */
+#include "http.h"
+#include "streams.h"
+
+#include <string.h>
+
+struct metric {
+    const char *name;
+    const char *within; /* the stream's array whose items hold it, or NULL for the stream itself */
+    const char *key;
+    const char *help;
+};
+
+static const struct metric metrics[] = {
+    {"fovea_stream_up", NULL, "up", "1 if the stream is running and its source is online"},
+    {"fovea_frames_total", NULL, "frames", "Frames that went all the way"},
+    {"fovea_frames_skipped_total", NULL, "skipped", "Frames that a step left out"},
+    {"fovea_frames_failed_total", NULL, "failed", "Frames that had an error"},
+    {"fovea_frames_dropped_total", NULL, "dropped", "Frames dropped at a live source"},
+    {"fovea_objects_total", NULL, "objects", "Objects, summed over frames"},
+    {"fovea_views_total", NULL, "views", "Pictures encoded for viewers"},
+    {"fovea_events_total", "events", "count", "Events, by type and name"},
+    {"fovea_step_calls_total", "steps", "calls", "Packets that a step worked on"},
+    {"fovea_step_seconds_total", "steps", "seconds", "Time inside a step, waits included"},
+    {"fovea_step_dropped_total", "steps", "dropped", "What a step gave up, such as messages"},
+};
+
+static void append_label(GString *text, char before, const char *label, const char *value)
+{
+    g_string_append_printf(text, "%c%s=\"", before, label);
+    for (const char *at = value ? value : ""; *at; at++) {
+        if (strchr("\\\"\n", *at))
+            g_string_append_c(text, '\\');
+        g_string_append_c(text, *at == '\n' ? 'n' : *at);
+    }
+    g_string_append_c(text, '"');
+}
+
+static void append_sample(GString *text, const struct metric *metric, const json_t *stream,
+                          const json_t *holder)
+{
+    g_string_append(text, metric->name);
+    append_label(text, '{', "stream", json_get_text(stream, "name"));
+    append_label(text, ',', "pipeline", json_get_text(stream, "pipeline"));
+    if (g_strcmp0(metric->within, "steps") == 0) {
+        append_label(text, ',', "step", json_get_text(holder, "name"));
+    } else if (metric->within) {
+        append_label(text, ',', "type", json_get_text(holder, "type"));
+        append_label(text, ',', "name", json_get_text(holder, "name"));
+    }
+    g_string_append_printf(text, "} %.15g\n",
+                           json_number_value(json_object_get(holder, metric->key)));
+}
+
+static void append_metric(GString *text, const struct metric *metric, const json_t *streams)
+{
+    g_string_append_printf(text, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
+                           metric->name,
+                           g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
+    const json_t *stream;
+    for (size_t i = 0; (stream = json_array_get(streams, i)); i++) {
+        const json_t *items = json_object_get(stream, metric->within);
+        if (!items)
+            append_sample(text, metric, stream, stream);
+        for (size_t j = 0; j < json_array_size(items); j++)
+            append_sample(text, metric, stream, json_array_get(items, j));
+    }
+}
+
+struct reply get_metrics(const struct request *request)
+{
+    json_auto_t *streams = streams_describe(request->server->streams, true);
+    json_t *stream;
+    for (size_t i = 0; (stream = json_array_get(streams, i)); i++)
+        json_object_set_new(stream, "up",
+                            json_integer(strcmp(json_get_text(stream, "state"), "running") == 0));
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        append_metric(text, &metrics[i], streams);
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
+    return reply_bytes("text/plain; version=0.0.4; charset=utf-8", bytes);
+}

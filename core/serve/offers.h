@@ -1,0 +1,26 @@
+/* The pipelines that the server was given, which are all that a request can start. */
+#ifndef FOVEA_SERVE_OFFERS_H
+#define FOVEA_SERVE_OFFERS_H
+
+#include "server.h"
+
+struct offer {
+    char *name;
+    const char *file;
+    GStrv settings;
+    json_t *description;
+    fv_pipeline *at_start; /* NULL if it lacks a param, and so waits for requests */
+};
+
+FV_MUST_CHECK fv_status offers_read(const struct serve_options *options, GPtrArray **offers);
+
+/* NULL if there is none. */
+const struct offer *offers_find(const GPtrArray *offers, const char *name);
+
+/* Loads one stream for a request. `own_name` says that this server has run the pipeline under that
+ * name before, so that the files which the name leads to are the stream's own. */
+FV_MUST_CHECK fv_status offer_load(const struct offer *offer, const struct serve_options *options,
+                                   const char *name, bool own_name, GStrv params,
+                                   fv_pipeline **pipeline);
+
+#endif

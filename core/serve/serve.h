@@ -1,0 +1,19 @@
+/* What the command hands to the server's module. */
+#ifndef FOVEA_SERVE_SERVE_H
+#define FOVEA_SERVE_SERVE_H
+
+#include <fovea/base.h>
+
+/* Lists end in NULL, and all but `files` may be NULL. */
+struct serve_options {
+    char **files, **inputs, **settings, **cameras;
+    char *device, *host;
+    char *token; /* NULL for none */
+    int port, max_streams, max_clients;
+};
+
+/* Runs until SIGINT or SIGTERM. FV_INVALID if the options or the files are wrong, and nothing was
+ * started; FV_TIMEOUT if a stream is stuck, and the process should leave without tidying up. */
+FV_API fv_status fovea_serve(const struct serve_options *options);
+
+#endif

@@ -1,0 +1,181 @@
+#include "view.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    JPEG_QUALITY = 80,
+};
+
+static const int32_t longest_sides[VIEW_SIZE_COUNT] = {[VIEW_LARGE] = 1280, [VIEW_SMALL] = 320};
+
+struct view {
+    GMutex lock; /* all that the stream takes, and never held for long */
+    GCond changed;
+    fv_packet *latest;
+    int64_t sequence;
+    bool closed;
+
+    GMutex encoding;
+    struct encoded {
+        int64_t sequence;
+        GBytes *json;
+    } encoded[VIEW_SIZE_COUNT];
+    atomic_int_fast64_t encoded_count;
+};
+
+size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
+{
+    const size_t count = json_array_size(steps);
+    g_autofree size_t *blurs = g_new0(size_t, count), *worth = g_new0(size_t, count);
+    size_t all_blurs = 0, best = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, i, NULL);
+        const json_t *from = json_object_get(json_array_get(steps, i), "from");
+        for (size_t j = 0; j < json_array_size(from); j++) {
+            const size_t input = (size_t)json_integer_value(json_array_get(from, j));
+            worth[i] = MAX(worth[i], worth[input]);
+            /* A join takes its first input's image. */
+            if (j == 0)
+                blurs[i] = blurs[input];
+        }
+        worth[i] += plugin->makes & (FV_OBJECTS | FV_TRACKS | FV_EVENTS) ? count : 1;
+        const bool is_blur = strcmp(plugin->name, "blur") == 0;
+        blurs[i] += is_blur;
+        all_blurs += is_blur;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (blurs[i] == all_blurs && (best == SIZE_MAX || worth[i] >= worth[best]))
+            best = i;
+    }
+    return best;
+}
+
+struct view *view_new(void)
+{
+    return g_new0(struct view, 1);
+}
+
+void view_free(struct view *view)
+{
+    view_close(view);
+    g_mutex_clear(&view->lock);
+    g_mutex_clear(&view->encoding);
+    g_cond_clear(&view->changed);
+    g_free(view);
+}
+
+void view_offer(struct view *view, const fv_packet *packet)
+{
+    /* Shared by all streams, so that one which is added anew repeats no number. */
+    static atomic_int_fast64_t sequence;
+    const fv_frame *frame = fv_packet_frame(packet);
+    /* It may be `blur` itself that failed. */
+    if (frame->error || !fv_packet_source_image(packet))
+        return;
+    g_autoptr(fv_packet) copy = fv_packet_copy(packet);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->lock);
+    /* A parallel step finishes its frames in any order. */
+    if (view->closed || (view->latest && fv_packet_frame(view->latest)->index > frame->index))
+        return;
+    fv_packet *older = view->latest;
+    view->latest = copy;
+    copy = older;
+    view->sequence = ++sequence;
+    g_cond_broadcast(&view->changed);
+}
+
+void view_close(struct view *view)
+{
+    g_mutex_lock(&view->lock);
+    view->closed = true;
+    g_autoptr(fv_packet) latest = g_steal_pointer(&view->latest);
+    g_cond_broadcast(&view->changed);
+    g_mutex_unlock(&view->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->encoding);
+    for (size_t i = 0; i < VIEW_SIZE_COUNT; i++)
+        g_clear_pointer(&view->encoded[i].json, g_bytes_unref);
+}
+
+static json_t *describe_shapes(const fv_packet *packet)
+{
+    static const char *const kinds[] = {
+        [FV_SHAPE_LINE] = "line", [FV_SHAPE_POLYGON] = "polygon", [FV_SHAPE_NOTE] = "note"};
+    json_t *shapes = json_array();
+    const fv_shape *shape;
+    for (size_t i = 0; (shape = fv_packet_shape(packet, i)); i++) {
+        if (shape->kind >= G_N_ELEMENTS(kinds))
+            continue;
+        json_t *points = json_array();
+        for (const fv_point *at = shape->points; at < shape->points + shape->point_count; at++)
+            json_array_append_new(
+                points, json_pack("[ff]", round(at->x * 10) / 10, round(at->y * 10) / 10));
+        json_array_append_new(
+            shapes, json_pack("{ss so so* sb}", "kind", kinds[shape->kind], "points", points,
+                              "caption", json_text(shape->caption), "active", shape->active));
+    }
+    return shapes;
+}
+
+/* The source image, since results refer to it, `draw` leaves it alone and `blur` replaces it. */
+static fv_status encode_picture(const fv_packet *packet, int32_t longest_side, char **base64)
+{
+    const fv_image *source = fv_packet_source_image(packet);
+    const fv_image_info *info = fv_image_describe(source);
+    const double scale = MIN(1.0, (double)longest_side / MAX(info->width, info->height));
+    g_autoptr(fv_image) scaled = NULL;
+    FV_TRY(
+        fv_image_resize(source,
+                        FV_OPTIONS(fv_resize_options, .width = MAX(1, lround(info->width * scale)),
+                                   .height = MAX(1, lround(info->height * scale)),
+                                   .method = scale < 0.5 ? FV_RESIZE_AREA : FV_RESIZE_BILINEAR),
+                        &scaled, NULL));
+    void *bytes;
+    size_t size;
+    FV_TRY(fv_picture_encode(scaled, FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY),
+                             &bytes, &size));
+    *base64 = g_base64_encode(bytes, size);
+    fv_free(bytes);
+    return FV_OK;
+}
+
+static fv_status encode(struct view *view, enum view_size size, const fv_packet *packet,
+                        int64_t sequence, GBytes **json)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->encoding);
+    struct encoded *encoded = &view->encoded[size];
+    if (!encoded->json || encoded->sequence < sequence) {
+        g_autofree char *picture = NULL;
+        FV_TRY(encode_picture(packet, longest_sides[size], &picture));
+        json_auto_t *whole = json_pack("{sI so so ss}", "sequence", (json_int_t)sequence, "result",
+                                       json_take(fv_packet_to_json(packet)), "shapes",
+                                       describe_shapes(packet), "jpeg", picture);
+        char *line = json_line(whole);
+        g_bytes_unref(encoded->json);
+        *encoded = (struct encoded){sequence, g_bytes_new_take(line, strlen(line))};
+        view->encoded_count++;
+    }
+    *json = g_bytes_ref(encoded->json);
+    return FV_OK;
+}
+
+fv_status view_take(struct view *view, enum view_size size, int64_t seen, double seconds,
+                    GBytes **json)
+{
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    g_mutex_lock(&view->lock);
+    while (!view->closed && (!view->latest || view->sequence == seen) &&
+           g_cond_wait_until(&view->changed, &view->lock, deadline))
+        continue;
+    const int64_t sequence = view->sequence;
+    g_autoptr(fv_packet) packet =
+        view->latest && sequence != seen ? fv_packet_copy(view->latest) : NULL;
+    g_mutex_unlock(&view->lock);
+    return packet ? encode(view, size, packet, sequence, json) : FV_TIMEOUT;
+}
+
+int64_t view_encoded_count(const struct view *view)
+{
+    return view->encoded_count;
+}

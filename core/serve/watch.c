@@ -1,0 +1,194 @@
+#include "watch.h"
+
+#include "event_log.h"
+
+#include <math.h>
+#include <string.h>
+
+#define RATE_WINDOW_SECONDS 1.0
+
+enum {
+    MAX_EVENT_KINDS = 256, /* each is a series in the metrics */
+};
+
+watch *watch_new(fv_manager *manager, struct event_log *events, const struct offer *offer,
+                 const fv_pipeline *pipeline, size_t index)
+{
+    watch *self = g_atomic_rc_box_new(watch);
+    *self = (watch){.manager = manager,
+                    .pipeline = fv_pipeline_ref(pipeline),
+                    .index = index,
+                    .name = fv_pipeline_stream_name(pipeline, index),
+                    .offer = offer,
+                    .graph = json_take(fv_pipeline_stream_to_json(pipeline, index)),
+                    .events = events,
+                    .view = view_new(),
+                    .event_counts = json_array()};
+    const json_t *steps = json_object_get(self->graph, "steps");
+    self->shown_step = view_choose_step(pipeline, index, steps);
+    self->last_step = json_array_size(steps) - 1;
+    return self;
+}
+
+watch *watch_ref(watch *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void clear_watch(void *data)
+{
+    watch *self = data;
+    view_free(self->view);
+    json_decref(self->graph);
+    json_decref(self->event_counts);
+    g_free(self->offline_reason);
+    g_mutex_clear(&self->lock);
+    fv_pipeline_unref(self->pipeline);
+}
+
+void watch_unref(watch *self)
+{
+    g_atomic_rc_box_release_full(self, clear_watch);
+}
+
+static void count_event(json_t *counts, const fv_event *event)
+{
+    json_auto_t *fresh = json_pack("{so so* si}", "type", json_text(event->type), "name",
+                                   json_text(event->name), "count", 1);
+    json_t *kind;
+    for (size_t i = 0; (kind = json_array_get(counts, i)); i++) {
+        if (g_strcmp0(json_get_text(kind, "type"), json_get_text(fresh, "type")) == 0 &&
+            g_strcmp0(json_get_text(kind, "name"), json_get_text(fresh, "name")) == 0) {
+            json_t *count = json_object_get(kind, "count");
+            json_integer_set(count, json_integer_value(count) + 1);
+            return;
+        }
+    }
+    if (json_array_size(counts) < MAX_EVENT_KINDS)
+        json_array_append(counts, fresh);
+}
+
+static void note_event(watch *self, const fv_event *event, bool from_source)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    count_event(self->event_counts, event);
+    if (!from_source || !g_strv_contains(FV_CHOICES("online", "offline"), event->type))
+        return;
+    json_auto_t *data = event->data ? json_loads(event->data, 0, NULL) : NULL;
+    self->offline = strcmp(event->type, "offline") == 0;
+    g_free(self->offline_reason);
+    self->offline_reason = g_strdup(json_get_text(data, "reason"));
+}
+
+static void note_frame(watch *self, double now)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (self->window_start == 0) {
+        self->window_start = now;
+        return;
+    }
+    self->window_frames++;
+    if (now - self->window_start < RATE_WINDOW_SECONDS)
+        return;
+    self->rate = (double)self->window_frames / (now - self->window_start);
+    self->window_start = now;
+    self->window_frames = 0;
+}
+
+static void on_step(const fv_step_report *report, void *user)
+{
+    watch *self = user;
+    const fv_frame *frame = fv_packet_frame(report->packet);
+    /* Each is taken from the step that raised it, and so once, however the stream branches. */
+    const fv_event *event;
+    for (size_t i = 0; report->called && (event = fv_packet_event(report->packet, i)); i++) {
+        if (g_strcmp0(event->step, report->step) != 0)
+            continue;
+        note_event(self, event, report->index == 0);
+        event_log_add(self->events, frame, event);
+    }
+    if (report->index == self->last_step && frame->index >= 0)
+        note_frame(self, report->ended);
+    if (report->index == self->shown_step)
+        view_offer(self->view, report->packet);
+}
+
+/* Only posted pictures' results are collected, and the others must not fill the queue. */
+static void ignore_result(const fv_packet *result G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
+{
+}
+
+fv_status watch_attach(watch *self)
+{
+    FV_TRY(fv_manager_add(self->manager, self->pipeline, self->name));
+    FV_TRY(fv_manager_on_step(self->manager, self->name, on_step, self));
+    fv_stream_statistics statistics = {.struct_size = sizeof statistics};
+    FV_TRY(fv_manager_statistics(self->manager, self->name, &statistics));
+    return statistics.gives_results
+               ? fv_manager_on_result(self->manager, self->name, ignore_result, NULL)
+               : FV_OK;
+}
+
+/* It falls off once frames are overdue. */
+static double current_rate(const watch *self)
+{
+    const double waited = (double)g_get_monotonic_time() / G_USEC_PER_SEC - self->window_start;
+    const double rate = waited > RATE_WINDOW_SECONDS
+                            ? MIN(self->rate, (double)(self->window_frames + 1) / waited)
+                            : self->rate;
+    return round(rate * 10) / 10;
+}
+
+static json_t *describe_steps(const watch *self)
+{
+    json_t *steps = json_deep_copy(json_object_get(self->graph, "steps")), *step;
+    for (size_t i = 0; (step = json_array_get(steps, i)); i++) {
+        fv_step_statistics now = {.struct_size = sizeof now};
+        if (fv_manager_step_statistics(self->manager, self->name, i, &now) != FV_OK)
+            now.device = -1;
+        json_object_update_new(step, json_pack("{so sI sf sI}", "device",
+                                               now.device < 0 ? json_string("cpu")
+                                                              : json_sprintf("cuda:%d", now.device),
+                                               "calls", (json_int_t)now.calls, "seconds",
+                                               now.seconds, "dropped", (json_int_t)now.dropped));
+    }
+    return steps;
+}
+
+json_t *watch_describe(watch *self, bool with_steps)
+{
+    static const char *const states[] = {
+        [FV_STREAM_NEW] = "starting",    [FV_STREAM_STARTING] = "starting",
+        [FV_STREAM_RUNNING] = "running", [FV_STREAM_FINISHED] = "finished",
+        [FV_STREAM_FAILED] = "failed",
+    };
+    fv_stream_statistics now = {.struct_size = sizeof now};
+    if (fv_manager_statistics(self->manager, self->name, &now) != FV_OK)
+        return NULL;
+    const bool failed =
+        now.state == FV_STREAM_FAILED && fv_manager_wait(self->manager, self->name, 0) == FV_FAILED;
+    g_autofree char *error = failed ? g_strdup(fv_error_message()) : NULL;
+    json_t *steps = with_steps ? describe_steps(self) : NULL;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    const bool running = now.state == FV_STREAM_RUNNING, offline = running && self->offline;
+    // clang-format off
+    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sb sb so so*}",
+        "name", json_text(self->name),
+        "pipeline", self->offer->name,
+        "state", offline ? "offline" : states[now.state],
+        "error", json_text(offline ? self->offline_reason : error),
+        "rate", running && !offline ? current_rate(self) : 0.0,
+        "seconds", now.seconds,
+        "frames", (json_int_t)now.frames,
+        "skipped", (json_int_t)now.skipped,
+        "failed", (json_int_t)now.failed,
+        "dropped", (json_int_t)now.dropped,
+        "objects", (json_int_t)now.objects,
+        "views", (json_int_t)view_encoded_count(self->view),
+        "takes_pictures", now.takes_input && now.gives_results,
+        "has_view", self->shown_step != SIZE_MAX,
+        "events", json_deep_copy(self->event_counts),
+        "steps", steps);
+    // clang-format on
+}
