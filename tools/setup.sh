@@ -103,11 +103,10 @@ need_python() {
 prepare_model() {
     local weights
     weights=$(build/bin/fovea models fetch "$1") || return
-    if [[ $1 == detr-resnet-50 && $weights == *.safetensors ]]; then
+    if [[ $weights != *.onnx ]]; then
         need_python tools/requirements.txt
-        say "Building the ONNX graph of $1"
-        build/venv/bin/python tools/detr_to_onnx.py "$weights" "${weights%.*}.onnx" >&2 || return
-        weights=${weights%.*}.onnx
+        FOVEA_PYTHON=build/venv/bin/python build/bin/fovea convert "$1" >/dev/null || return
+        weights=$(build/bin/fovea models fetch "$1") || return
     fi
     printf '%s\n' "$weights"
 }

@@ -1,18 +1,17 @@
-"""tools/detr_to_onnx.py on seeded weights, against DETR as its paper describes it, in NumPy."""
+"""`fovea convert detr-resnet-50` on seeded weights, against DETR's paper in NumPy."""
 
-import runpy
 import sys
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from command import fovea
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import save_file
 
-from support import ROOT
-
 BACKBONE = "model.backbone.conv_encoder.model"
+WEIGHTS = "detr-resnet-50.safetensors"
 NARROW = 8  # stands for the backbone's and the feed-forward layers' widths
 
 
@@ -112,28 +111,23 @@ class Reference:
         return logits, 1 / (1 + np.exp(-self.linear(x, "bbox_predictor.layers.2", 4)))
 
 
-@pytest.fixture
-def convert(monkeypatch):
-    """Runs the tool in this process, which has paid for importing onnx already."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["detr_to_onnx.py", *map(str, arguments)])
-        runpy.run_path(str(ROOT / "tools/detr_to_onnx.py"), run_name="__main__")
-
-    return run
+def convert(folder, expect=0):
+    environment = {"FOVEA_MODEL_PATH": folder, "FOVEA_PYTHON": sys.executable}
+    return fovea("convert", "detr-resnet-50", "--json", cwd=folder, env=environment, expect=expect)
 
 
-def test_graph_computes_detr_at_any_batch_and_size(tmp_path, convert):
+def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
     reference = Reference()
     batches = [
         reference.random.normal(size=shape).astype(np.float32)
         for shape in [(2, 3, 70, 100), (1, 3, 97, 40)]
     ]
     expected = [[reference.run(picture) for picture in batch] for batch in batches]
-    save_file(reference.weights, tmp_path / "weights")
-    path = tmp_path / "models/detr.onnx"
-    convert(tmp_path / "weights", path)
-    assert list(path.parent.iterdir()) == [path]
+    save_file(reference.weights, tmp_path / WEIGHTS)
+    path = tmp_path / "detr-resnet-50.onnx"
+    assert convert(tmp_path).results[0]["model"] == str(path)
+    assert set(tmp_path.iterdir()) == {path, tmp_path / WEIGHTS}
+    assert f"ready: {path}" in fovea("models", env={"FOVEA_MODEL_PATH": tmp_path}).out
 
     model = onnx.load(path)
     onnx.checker.check_model(model)
@@ -146,13 +140,10 @@ def test_graph_computes_detr_at_any_batch_and_size(tmp_path, convert):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("missing", "can't read"), ("cut", "download it again"), ("other", "does not hold")],
-)
-def test_wrong_weights_are_explained_and_write_nothing(tmp_path, convert, name, message):
-    save_file({"other": np.zeros(100, np.float32)}, tmp_path / "other")
-    (tmp_path / "cut").write_bytes((tmp_path / "other").read_bytes()[:-50])
-    with pytest.raises(SystemExit, match=message):
-        convert(tmp_path / name, tmp_path / "out.onnx")
-    assert not (tmp_path / "out.onnx").exists()
+@pytest.mark.parametrize(("kept", "message"), [(-50, "download it again"), (None, "does not hold")])
+def test_wrong_weights_are_explained_and_write_nothing(tmp_path, kept, message):
+    weights = tmp_path / WEIGHTS
+    save_file({"other": np.zeros(100, np.float32)}, weights)
+    weights.write_bytes(weights.read_bytes()[:kept])
+    assert message in convert(tmp_path, expect=1).err
+    assert list(tmp_path.iterdir()) == [weights]

@@ -1,14 +1,10 @@
-#!/usr/bin/env python3
 """Builds an ONNX model from the safetensors weights of facebook/detr-resnet-50, without PyTorch.
 
 The model takes `pixel_values` [batch, 3, height, width], normalised RGB with no padding, and gives
 `logits` [batch, 100, 92] and `pred_boxes` [batch, 100, 4].
 """
 
-import argparse
 import math
-import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
+
+from .messages import Failure
 
 OPSET = 17
 IR_VERSION = 8
@@ -193,38 +191,14 @@ def build(weights: Mapping[str, Array]) -> ModelProto:
     )
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+def build_from(weights: Path) -> ModelProto:
     try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weights", type=Path, metavar="WEIGHTS.safetensors")
-    parser.add_argument("output", type=Path, metavar="OUT.onnx")
-    arguments = parser.parse_args()
-    weights, output = arguments.weights, arguments.output
-    if weights.resolve() == output.resolve():
-        parser.error("the output would replace the weights")
-
-    try:
-        model = build(load_file(weights))
-    except OSError as error:
-        sys.exit(f"can't read {weights}: {error}")
+        return build(load_file(weights))
     except SafetensorError as error:
-        sys.exit(f"{weights} is not a whole safetensors file; download it again ({error})")
+        raise Failure(
+            f"{weights} is not a whole safetensors file; remove it, to download it again ({error})"
+        ) from error
     except KeyError as error:
-        sys.exit(f"{weights} does not hold facebook/detr-resnet-50: it has no {error}")
-    try:
-        write_atomically(output, model.SerializeToString())
-    except OSError as error:
-        sys.exit(f"can't write {output}: {error.strerror}")
-
-
-if __name__ == "__main__":
-    main()
+        raise Failure(
+            f"{weights} does not hold facebook/detr-resnet-50: it has no {error}"
+        ) from error
