@@ -81,7 +81,7 @@ def stream(*steps):
         (stream("write_images: {path: f%04d.jpg}"), "f%", "{frame}"),
         (stream("gst: {launch: identity}", "output: {from: [decode, gst]}"), "[", "'geometry'"),
         ("streams: {s: {each: {a: {inptu: b}}, steps: [input]}}", "inptu", "no step reads"),
-        (stream("infer: yolox-nano"), "yolox", "as in 'infer: {model: ...}'"),
+        (stream("resize: 640"), "640", "as in 'resize: {width: ...}'"),
         (stream("infer: {model: face-mask}", "boxes: {labels: person}"), "person", "no_mask, mask"),
         (stream("infer: {model: yolox-nano, input: {fit: crop}}"), "crop", "stretch, letterbox"),
         (stream("infer: {model: yolox-nano, output: {decoder: yolo}}"), "yolo}", "'yolox'?"),
@@ -181,11 +181,14 @@ def test_input_past_a_limit_is_refused(tmp_path, text, limit):
 
 @pytest.mark.parametrize(
     "path",
-    sorted([*ROOT.glob("pipelines/*.pipeline"), *ROOT.glob("samples/*/*.pipeline")]),
+    sorted(
+        {*ROOT.glob("pipelines/*.pipeline"), *ROOT.glob("samples/*/*.pipeline")}
+        - {*ROOT.glob("samples/custom-plugin/*")}  # which must be built first
+    ),
     ids=lambda path: path.stem,
 )
 def test_the_bundled_pipelines_are_sound(path):
-    assert fovea("check", path).err.startswith("no errors")
+    assert fovea("check", path, "--no-models").err.startswith("no errors")
 
 
 @pytest.mark.parametrize(

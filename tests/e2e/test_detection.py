@@ -78,7 +78,7 @@ def test_regions_get_their_own_results_in_a_batch_or_not(tmp_path, batch):
     steps = [{"decode": {"uri": "in.png"}}, regions, "boxes", "write_json"]
     [result] = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES])).results
     expected = [[129 * i, 10 * i, 128 * i + 100, 120] for i in range(8)]
-    assert [item["box"] for item in result["objects"]] == expected
+    assert sorted(item["box"] for item in result["objects"]) == expected
 
 
 @pytest.mark.parametrize(("align", "size"), [("top-left", (320, 180)), ("center", (190, 400))])

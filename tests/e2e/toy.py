@@ -8,10 +8,14 @@ from onnx import TensorProto, helper, numpy_helper
 
 
 def save_model(path, nodes, inputs, outputs, **constants):
-    """`inputs` and `outputs` map names to shapes of float tensors."""
+    """`inputs` and `outputs` map names to shapes of float tensors, or to (dtype, shape)."""
 
     def declare(tensors):
-        return [helper.make_tensor_value_info(n, TensorProto.FLOAT, s) for n, s in tensors.items()]
+        typed = {n: s if isinstance(s, tuple) else ("float32", s) for n, s in tensors.items()}
+        return [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(t)), shape)
+            for name, (t, shape) in typed.items()
+        ]
 
     weights = [numpy_helper.from_array(np.asarray(v), name) for name, v in constants.items()]
     graph = helper.make_graph(nodes, path.stem, declare(inputs), declare(outputs), weights)
@@ -21,10 +25,14 @@ def save_model(path, nodes, inputs, outputs, **constants):
 
 
 def constant_model(path, side, **outputs):
-    """Takes a square image and gives these arrays, whatever it sees."""
+    """Takes a square image and gives these arrays, whatever it sees; float32 unless they have a type."""
     nodes = [helper.make_node("Identity", [f"{name}_value"], [name]) for name in outputs]
-    values = {f"{name}_value": np.float32(array) for name, array in outputs.items()}
-    shapes = {name: list(np.shape(array)) for name, array in outputs.items()}
+    arrays = {
+        name: a if getattr(a, "dtype", "float64") != "float64" else np.float32(a)
+        for name, a in outputs.items()
+    }
+    values = {f"{name}_value": array for name, array in arrays.items()}
+    shapes = {name: (array.dtype, list(array.shape)) for name, array in arrays.items()}
     return save_model(path, nodes, {"image": [1, 3, side, side]}, shapes, **values)
 
 

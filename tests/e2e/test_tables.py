@@ -1,0 +1,109 @@
+"""write_csv and write_coco, read back by Python's csv and by pycocotools."""
+
+import csv
+import json
+
+import cv2
+import pytest
+from command import PROBES, fovea, run_steps, write_pipeline
+from pycocotools.coco import COCO
+from toy import patch_finder, patches
+
+LABELS = ("=1+1", 'a "b", 犬', "blue")
+
+
+@pytest.fixture
+def detect(tmp_path):
+    (tmp_path / "in").mkdir()
+    cv2.imwrite(
+        str(tmp_path / "in" / "a.png"),
+        patches(128, 128, red=(8, 16, 72, 96), green=(20, 20, 30, 40)),
+    )
+    cv2.imwrite(str(tmp_path / "in" / "b, empty.png"), patches(64, 32))
+    (tmp_path / "in" / "c.png").write_text("not a picture")
+    return [
+        {"decode": {"uri": "in"}},
+        {"infer": {"model": patch_finder(tmp_path, LABELS)}},
+        "boxes",
+    ]
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def test_csv_has_a_row_for_each_object_and_for_empty_and_failed_pictures(tmp_path, detect):
+    run_steps(tmp_path, [*detect, {"write_csv": "out.csv"}], expect=1)
+    rows = rows_of(tmp_path / "out.csv")
+    assert [(row["source"], row["status"], row["label"]) for row in rows] == [
+        ("in/a.png", "found", "'=1+1"),
+        ("in/a.png", "found", LABELS[1]),
+        ("in/b, empty.png", "empty", ""),
+        ("in/c.png", "failed", ""),
+    ]
+    assert [float(rows[0][key]) for key in ("score", "x0", "y0", "x1", "y1")] == [
+        0.9,
+        8,
+        16,
+        72,
+        96,
+    ]
+    assert rows[3]["error"] and all(None not in (*row, *row.values()) for row in rows)
+
+
+def test_csv_of_children_and_of_events(tmp_path, detect):
+    crops = [
+        {"infer": {"model": "./patches.card", "objects": LABELS[0]}},
+        {"boxes": {"labels": [LABELS[1]]}},
+    ]
+    act = {"act": {"action": "event", "label": "bell", "at": 1}}
+    writers = [
+        {"write_csv": "objects.csv"},
+        {"write_csv": {"path": "events.csv", "rows": "events"}},
+    ]
+    fovea(
+        "run",
+        write_pipeline(tmp_path, [*detect, *crops, act, *writers], plugins=[PROBES]),
+        expect=1,
+    )
+    assert [(row["id"], row["parent"]) for row in rows_of(tmp_path / "objects.csv")[:3]] == [
+        ("1", ""),
+        ("2", "1"),
+        ("3", ""),
+    ]
+    assert [(row["frame"], row["type"]) for row in rows_of(tmp_path / "events.csv")] == [
+        ("1", "bell")
+    ]
+
+
+def test_coco_as_a_data_set_and_then_as_results_with_its_ids(tmp_path, detect):
+    run_steps(tmp_path, [*detect, {"write_coco": "set.json"}], expect=1)
+    made = COCO(tmp_path / "set.json")
+    assert [(image["file_name"], image["width"]) for image in made.imgs.values()] == [
+        ("a.png", 128),
+        ("b, empty.png", 64),
+    ]
+    assert [
+        (made.cats[item["category_id"]]["name"], item["bbox"]) for item in made.imgToAnns[1]
+    ] == [
+        (LABELS[0], [8, 16, 64, 80]),
+        (LABELS[1], [20, 20, 10, 20]),
+    ]
+
+    images = [{"id": 70, "file_name": "x/a.png"}, {"id": 5, "file_name": "b, empty.png"}]
+    labels = {
+        "info": {},
+        "images": images,
+        "categories": [{"id": 9, "name": LABELS[1]}],
+        "annotations": [],
+    }
+    (tmp_path / "labels.json").write_text(json.dumps(labels))
+    outcome = run_steps(
+        tmp_path,
+        [*detect, {"write_coco": {"path": "results.json", "ids": "labels.json"}}],
+        expect=1,
+    )
+    assert f"no category '{LABELS[0]}'" in outcome.err
+    [item] = COCO(tmp_path / "labels.json").loadRes(str(tmp_path / "results.json")).anns.values()
+    assert (item["image_id"], item["category_id"], item["bbox"]) == (70, 9, [20, 20, 10, 20])
