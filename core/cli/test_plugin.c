@@ -89,12 +89,16 @@ static int test(const char *name, fv_conformance_options options, int timeout)
     return broken ? EXIT_FAILED : EXIT_DONE;
 }
 
-/* The plugin of that name in the library, or else each that it has. */
-static int test_library(const char *name, const fv_conformance_options *options, int timeout)
+/* The plugin of that name, or else each that the library has. */
+static int test_each(const char *name, const fv_conformance_options *options, int timeout)
 {
-    g_autoptr(fv_catalog) catalog = NULL;
+    const char *library = options->harness->library;
+    /* Loaded here, the built-in plugins are loaded once and not for each rule. */
+    g_autoptr(fv_catalog) catalog = fv_catalog_new();
+    if (library)
+        g_clear_pointer(&catalog, fv_catalog_free);
     const fv_plugin *plugin;
-    if (fv_catalog_of_library(options->harness->library, &catalog) != FV_OK ||
+    if ((library && fv_catalog_of_library(library, &catalog) != FV_OK) ||
         (name && fv_catalog_find_plugin(catalog, name, &plugin) != FV_OK)) {
         console_say("fovea test-plugin: %s", fv_error_message());
         return EXIT_WRONG;
@@ -146,11 +150,7 @@ static int test_plugin_command(const struct command *command, char **arguments)
                               .as_source = as_source),
         .rule = rule,
         .before = before};
-    if (is_library)
-        return test_library(rest[1], &options, timeout);
-    /* Loaded here, the libraries are loaded once and not for each rule. */
-    g_autoptr(fv_catalog) catalog = fv_catalog_new();
-    return test(rest[0], options, timeout);
+    return test_each(rest[is_library], &options, timeout);
 }
 
 COMMAND(.rank = 86, .name = "test-plugin", .arguments = "[LIBRARY] [NAME]",

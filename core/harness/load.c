@@ -74,14 +74,10 @@ static const fv_graph *read_graph(fv_harness *harness, const fv_value *step,
     return graph;
 }
 
-fv_status fv_harness_load(const char *step, const fv_harness_options *options, fv_harness **result)
+static fv_status load(fv_harness *harness, const char *step, const fv_harness_options *options)
 {
-    *result = NULL;
-    fv_harness_options own;
-    FV_TRY(fv_copy_sized(&own, sizeof own, options));
-    g_autoptr(fv_harness) harness = g_new0(fv_harness, 1);
     fv_report *report = harness->report = fv_report_new();
-    harness->registry = fv_registry_new(report, given_text(report, "library", own.library));
+    harness->registry = fv_registry_new(report, given_text(report, "library", options->library));
     g_ptr_array_add(harness->registry->plugins, (void *)&stand_in);
     harness->pipeline = g_atomic_rc_box_new0(fv_pipeline);
     *harness->pipeline = (fv_pipeline){.arena = fv_arena_ref(report->arena),
@@ -89,12 +85,23 @@ fv_status fv_harness_load(const char *step, const fv_harness_options *options, f
                                        .files = fv_file_guard_new()};
 
     const fv_value *written = fv_harness_parse(report, "step", step);
-    const fv_graph *graph = written ? read_graph(harness, written, &own) : NULL;
+    const fv_graph *graph = written ? read_graph(harness, written, options) : NULL;
     FV_TRY(fv_report_conclude(report));
     if (!graph)
         return fv_fail(FV_INVALID, "no step was given");
     harness->node =
         fv_node_new(harness->pipeline, graph, graph->steps[graph->step_count - 1], NULL);
-    *result = g_steal_pointer(&harness);
     return FV_OK;
+}
+
+fv_status fv_harness_load(const char *step, const fv_harness_options *options, fv_harness **harness)
+{
+    *harness = NULL;
+    fv_harness_options own;
+    FV_TRY(fv_copy_sized(&own, sizeof own, options));
+    *harness = g_new0(fv_harness, 1);
+    const fv_status status = load(*harness, step, &own);
+    if (status != FV_OK)
+        g_clear_pointer(harness, fv_harness_free);
+    return status;
 }
