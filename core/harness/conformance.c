@@ -7,6 +7,7 @@
 enum {
     ORDINARY_FRAMES = 30,
     COMPARED_FRAMES = 5,
+    BUSY_FRAMES = 3,
     STOP_SECONDS = 5, /* after which a manager gives a stream up as stuck */
 };
 
@@ -191,7 +192,11 @@ struct stopper {
 static void *stop_soon(void *data)
 {
     struct stopper *stopper = data;
-    g_usleep(G_USEC_PER_SEC / 200);
+    const fv_node *node = stopper->harness->node;
+    /* Once it is at work, or has been blocked for a second. */
+    const int64_t deadline = fv_deadline(1);
+    while (node->calls < BUSY_FRAMES && !node->ended && g_get_monotonic_time() < deadline)
+        g_usleep(1000);
     stopper->asked_at = g_get_monotonic_time();
     fv_harness_interrupt(stopper->harness);
     return NULL;

@@ -7,28 +7,40 @@ import cv2
 import numpy as np
 import pytest
 from command import FOVEA, fovea
-from toy import patch_finder
+from toy import constant_model, patch_finder
 
 from support import BUILD
 
 FAULTY = BUILD / "lib" / "test" / "faulty.so"
-DETECTOR = "infer: {model: patches.card}"
+DETECTOR = "--before|infer: {model: patches.card}"
+SQUARE = "[[5, 5], [60, 2], [70, 64], [1, 64]]"
 
 # The arguments of `fovea test-plugin NAME` for each plugin that cannot run on its defaults, and
-# for every sink, so that none sends to its default address. A list holds several setups.
+# for every sink, so that none sends to its default address. Bars divide them, and a list holds
+# several setups.
 SETUPS = {
-    "boxes": f"--before|{DETECTOR}",
+    "alert": "objects=person|for=0.1",
+    "boxes": DETECTOR,
+    "classify": "--before|infer: {model: scores.onnx, objects: person}",
     "contrast": "points=[[0, 0], [255, 200]]",
     "convert": "format=nv12",
     "crop": "width=40|height=30",
     "decode": ["uri=in.png", "uri=in.mp4"],
+    "every": ["frames=2", "period=0.1"],
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
-    "infer": "model=patches.card",
+    "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
+    "lines": "points=[[40, 0], [40, 64]]",
     "resize": "width=40",
-    "warp": "corners=[[5, 5], [60, 2], [70, 50], [1, 40]]",
+    "segment": "--before|infer: {model: map.onnx}",
+    "speed": f"points={SQUARE}|size=[5, 5]",
+    "warp": f"corners={SQUARE}",
+    "write_coco": "path=coco.json",
+    "write_csv": "path=out.csv",
     "write_images": "path=out/{frame}.jpg",
     "write_json": "path=out.jsonl",
+    "write_tensors": DETECTOR + "|path=out/{frame}.safetensors",
     "write_video": "path=out.mp4",
+    "zones": f"points={SQUARE}",
 }
 APPLICATION_ENDS = {"input", "output"}  # which tests/api covers
 
@@ -46,6 +58,8 @@ def arguments_of(setup):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("conformance")
     patch_finder(folder, side=32)
+    constant_model(folder / "scores.onnx", 16, scores=[[0.1, 0.7, 0.2]])
+    constant_model(folder / "map.onnx", 16, scores=np.random.default_rng(1).random((1, 3, 8, 8)))
     picture = np.full((48, 64, 3), 90, np.uint8)
     cv2.imwrite(str(folder / "in.png"), picture)
     writer = cv2.VideoWriter(str(folder / "in.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, (64, 48))
