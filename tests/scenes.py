@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from support import BUILD
 
+PROBES = BUILD / "lib/test/probes.so"
+
 
 @dataclass
 class Seen:
@@ -44,7 +46,7 @@ def replay(folder, frames, steps, rate=25, live=False):
     """The results of the steps, for these frames."""
     write_script(folder / "scene.txt", frames, rate)
     stream = [{"replay": {"path": "scene.txt", "live": live}}, *steps, "write_json"]
-    document = {"plugins": [str(BUILD / "lib/test/probes.so")], "streams": {"main": stream}}
+    document = {"plugins": [str(PROBES)], "streams": {"main": stream}}
     (folder / "scene.pipeline").write_text(json.dumps(document))
     command = [BUILD / "bin/fovea", "run", folder / "scene.pipeline"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)

@@ -1,12 +1,10 @@
 #include "analytics/roster.h"
-
-#include <math.h>
-#include <string.h>
+#include "common/condition.h"
 
 struct alert {
     fv_texts objects;
     const char *zone;
-    fv_map attributes, above, below;
+    fv_map attributes;
     double min_height, held_for;
 
     const char *name;
@@ -23,9 +21,7 @@ static const fv_property properties[] = {
     FV_LABELS(struct alert, objects, .help = "The object has one of these labels"),
     FV_STEP(struct alert, zone, .help = "It is in the zone of this earlier step"),
     FV_MAP(struct alert, attributes,
-           .help = "These attributes have these labels, as in {colour: red}"),
-    FV_MAP(struct alert, above, .help = "These measurements are above, as in {speed: 50}"),
-    FV_MAP(struct alert, below, .help = "These measurements are below, as in {speed: 2}"),
+           .help = "Its attributes are such, as in {colour: red, speed: \">50\"}"),
     FV_NUMBER(struct alert, min_height, .min = 0, .max = FV_MAX_IMAGE_SIDE,
               .help = "Its box is this high, in pixels or as a fraction of the frame"),
     /* Spelt out, as its name cannot be a field's. */
@@ -35,53 +31,18 @@ static const fv_property properties[] = {
      .help = "How long all that must hold"},
 };
 
-static double parse_limit(const char *text)
-{
-    char *rest;
-    const double limit = g_ascii_strtod(text, &rest);
-    return rest == text || rest[strspn(rest, " ")] ? NAN : limit;
-}
-
-static fv_status check_limits(fv_node *node, const char *property, const fv_map *limits)
-{
-    for (size_t i = 0; i < limits->count; i++) {
-        if (!isfinite(parse_limit(limits->values[i])))
-            return fv_node_reject(node, property, "'%s' cannot be '%s'; it must be a plain number",
-                                  limits->keys[i], limits->values[i]);
-    }
-    return FV_OK;
-}
-
 static fv_status check(fv_node *node, const void *state)
 {
-    const struct alert *self = state;
-    FV_TRY(check_limits(node, "above", &self->above));
-    return check_limits(node, "below", &self->below);
-}
-
-static bool is_beyond(const fv_object *object, const fv_map *limits, double sign)
-{
-    for (size_t i = 0; i < limits->count; i++) {
-        const fv_attribute *found = fv_object_find_attribute(object, limits->keys[i]);
-        if (!found || found->label || !(sign * (found->value - parse_limit(limits->values[i])) > 0))
-            return false;
-    }
-    return true;
+    return conditions_check(node, "attributes", ((const struct alert *)state)->attributes);
 }
 
 static bool meets(const struct alert *self, const fv_object *object, const fv_image *image)
 {
     const double unit = self->min_height <= 1 && image ? fv_image_describe(image)->height : 1;
-    if (object->box.y1 - object->box.y0 < self->min_height * unit)
-        return false;
-    for (size_t i = 0; i < self->attributes.count; i++) {
-        const fv_attribute *found = fv_object_find_attribute(object, self->attributes.keys[i]);
-        if (!found || g_strcmp0(found->label, self->attributes.values[i]) != 0)
-            return false;
-    }
-    return labels_take(&self->objects, object->label) &&
+    return fv_labels_include(self->objects, object->label) &&
+           object->box.y1 - object->box.y0 >= self->min_height * unit &&
            (!self->zone || fv_object_find_attribute(object, self->zone)) &&
-           is_beyond(object, &self->above, 1) && is_beyond(object, &self->below, -1);
+           conditions_hold(self->attributes, object);
 }
 
 static fv_status raise_alert(const struct alert *self, const fv_object *object, double seconds,
@@ -131,7 +92,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     static const struct roster_calls calls = {sizeof(struct suspect), visit, NULL};
     struct alert *self = state;
     self->name = fv_node_name(node);
-    return roster_follow(&self->roster, &calls, self, NULL, packet);
+    return roster_follow(&self->roster, &calls, self, (fv_texts){0}, packet);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)

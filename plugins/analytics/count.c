@@ -111,7 +111,8 @@ static bool is_counted(const struct count *self, const fv_event *event)
     const fv_texts types =
         self->events.count ? self->events : (fv_texts){usual, G_N_ELEMENTS(usual) - !self->of};
     return (!self->of || g_strcmp0(self->of, event->step) == 0) &&
-           labels_take(&types, event->type) && labels_take(&self->objects, event->label);
+           fv_labels_include(types, event->type) &&
+           fv_labels_include(self->objects, event->label ? event->label : "");
 }
 
 static json_t *text_or_none(const char *text)
@@ -139,8 +140,8 @@ static void add(struct count *self, const fv_event *event)
 
 static fv_status show(const fv_node *node, const struct count *self, fv_packet *packet)
 {
-    g_autoptr(GString) caption = g_string_new(NULL);
-    g_string_printf(caption, "%s: %" G_GINT64_FORMAT, fv_node_name(node), self->total);
+    g_autoptr(GString) caption = g_string_new(fv_node_name(node));
+    const char *separator = ":";
     const char *key;
     json_t *row;
     json_object_foreach(self->rows, key, row)
@@ -148,10 +149,14 @@ static fv_status show(const fv_node *node, const struct count *self, fv_packet *
         const json_int_t count = json_integer_value(json_object_get(row, "count"));
         const char *label = json_string_value(json_object_get(row, "label"));
         const char *direction = json_string_value(json_object_get(row, "direction"));
-        if (count && label)
-            g_string_append_printf(caption, ", %lld %s%s%s", count, label, direction ? " " : "",
-                                   direction ? direction : "");
+        if (!count)
+            continue;
+        g_string_append_printf(caption, "%s %lld %s%s%s", separator, count, label ? label : "",
+                               direction ? " " : "", direction ? direction : "");
+        separator = ",";
     }
+    if (!self->total)
+        g_string_append(caption, ": 0");
     return fv_packet_add_shape(
         packet, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_NOTE, .caption = caption->str));
 }

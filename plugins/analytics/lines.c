@@ -48,21 +48,21 @@ static const fv_property properties[] = {
     ANCHOR_PROPERTY(struct lines),
 };
 
+static bool heeds(const struct lines *self, int direction)
+{
+    return !self->only || strcmp(self->only, self->directions.items[direction]) == 0;
+}
+
 static fv_status check(fv_node *node, const void *state)
 {
     const struct lines *self = state;
     const char *const *names = self->directions.items;
     if (!*names[RIGHT] || !*names[LEFT] || strcmp(names[RIGHT], names[LEFT]) == 0)
         return fv_node_reject(node, "directions", "give the two directions a name each");
-    if (self->only && !labels_take(&self->directions, self->only))
+    if (!heeds(self, RIGHT) && !heeds(self, LEFT))
         return fv_node_reject(node, "only", "there is no direction '%s'; choose '%s' or '%s'",
                               self->only, names[RIGHT], names[LEFT]);
     return figure_check(node, &self->points);
-}
-
-static bool heeds(const struct lines *self, int direction)
-{
-    return !self->only || strcmp(self->only, self->directions.items[direction]) == 0;
 }
 
 static fv_status settle(struct lines *self, struct walker *walker, fv_packet *packet)
@@ -119,7 +119,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     struct lines *self = state;
     self->name = fv_node_name(node);
     figure_place(&self->figure, node, &self->points, packet);
-    FV_TRY(roster_follow(&self->roster, &calls, self, &self->objects, packet));
+    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
     g_autoptr(GString) caption = g_string_new(self->name);
     const char *separator = ":";
     for (int side = RIGHT; side <= LEFT; side++) {

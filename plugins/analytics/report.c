@@ -2,16 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-bool labels_take(const fv_texts *labels, const char *label)
-{
-    for (size_t i = 0; label && i < labels->count; i++) {
-        if (strcmp(labels->items[i], label) == 0)
-            return true;
-    }
-    return labels->count == 0;
-}
 
 json_t *report_number(double value)
 {

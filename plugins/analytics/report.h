@@ -1,4 +1,4 @@
-/* What the analytics steps share: choosing objects by label, and raising events. */
+/* The events that the analytics steps raise, and heed in each other. */
 #ifndef FOVEA_ANALYTICS_REPORT_H
 #define FOVEA_ANALYTICS_REPORT_H
 
@@ -14,9 +14,6 @@
 
 /* No track is absent for more seconds than this, and then comes back. */
 #define LONGEST_ABSENCE 300
-
-/* An empty list takes every label. */
-bool labels_take(const fv_texts *labels, const char *label);
 
 /* A measurement, to a thousandth. */
 json_t *report_number(double value);

@@ -60,7 +60,7 @@ static fv_status visit(const struct pass *pass, fv_object *object)
 }
 
 fv_status roster_follow(struct roster *self, const struct roster_calls *calls, void *state,
-                        const fv_texts *labels, fv_packet *packet)
+                        fv_texts labels, fv_packet *packet)
 {
     if (!self->members)
         self->members = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_member);
@@ -70,8 +70,8 @@ fv_status roster_follow(struct roster *self, const struct roster_calls *calls, v
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
         if (object->track)
-            FV_TRY(!labels || labels_take(labels, object->label) ? visit(&pass, object)
-                                                                 : part(&pass, object->track));
+            FV_TRY(fv_labels_include(labels, object->label) ? visit(&pass, object)
+                                                            : part(&pass, object->track));
     }
     return FV_OK;
 }

@@ -28,9 +28,9 @@ struct roster {
     struct stream_clock clock;
 };
 
-/* Call it once for each packet. `labels` may be NULL, for all. */
+/* Call it once for each packet. */
 FV_MUST_CHECK fv_status roster_follow(struct roster *self, const struct roster_calls *calls,
-                                      void *state, const fv_texts *labels, fv_packet *packet);
+                                      void *state, fv_texts labels, fv_packet *packet);
 
 void roster_clear(struct roster *self);
 

@@ -186,7 +186,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     self->name = fv_node_name(node);
     if (figure_place(&self->figure, node, &self->points, packet))
         FV_TRY(calibrate(self));
-    FV_TRY(roster_follow(&self->roster, &calls, self, &self->objects, packet));
+    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
     return figure_show(&self->figure, packet, self->name, false);
 }
 

@@ -2,6 +2,7 @@
 #include "analytics/stream_clock.h"
 #include "analytics/track_ids.h"
 #include "analytics/tracker.h"
+#include "common/boxes.h"
 
 #include <math.h>
 
@@ -82,18 +83,12 @@ static fv_status end_tracks(struct track *self, fv_packet *packet, const char *r
     return status;
 }
 
-static fv_box view_of(const fv_packet *packet, fv_box otherwise)
-{
-    const fv_image *image = fv_packet_source_image(packet);
-    const fv_image_info *info = image ? fv_image_describe(image) : NULL;
-    return info ? (fv_box){0, 0, (float)info->width, (float)info->height} : otherwise;
-}
-
 /* Why the tracks so far are no guide to this packet, or NULL. */
 static const char *find_break(struct track *self, const fv_packet *packet, double now)
 {
     const fv_frame *frame = fv_packet_frame(packet);
-    const fv_box view = view_of(packet, self->view);
+    const fv_image *image = fv_packet_source_image(packet);
+    const fv_box view = image ? box_of_image(image) : self->view;
     const bool resized = view.x1 != self->view.x1 || view.y1 != self->view.y1;
     /* A slow source's usual wait between frames is no silence. */
     const double gap = now - self->last_frame;
@@ -110,15 +105,12 @@ static const char *find_break(struct track *self, const fv_packet *packet, doubl
 
 static bool is_proper(fv_box box)
 {
-    return box.x1 > box.x0 && box.y1 > box.y0 && isfinite((box.x1 - box.x0) * (box.y1 - box.y0));
+    return box.x1 > box.x0 && box.y1 > box.y0 && isfinite(box_area(box));
 }
 
 static fv_box visible_part(const struct track *self, fv_box box)
 {
-    if (!is_proper(self->view))
-        return box;
-    return (fv_box){MAX(box.x0, 0), MAX(box.y0, 0), MIN(box.x1, self->view.x1),
-                    MIN(box.y1, self->view.y1)};
+    return is_proper(self->view) ? box_intersection(box, self->view) : box;
 }
 
 static int best_first(const void *left, const void *right)
@@ -135,7 +127,7 @@ static GArray *gather(const struct track *self, fv_packet *packet)
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
         if (!object->track && (!object->parent || self->objects.count) && is_proper(object->box) &&
-            isfinite(object->score) && labels_take(&self->objects, object->label))
+            isfinite(object->score) && fv_labels_include(self->objects, object->label))
             g_array_append_vals(sightings, &(struct sighting){.object = object}, 1);
     }
     g_array_sort(sightings, best_first);

@@ -2,6 +2,7 @@
 
 #include "analytics/assignment.h"
 #include "analytics/stream_clock.h"
+#include "common/boxes.h"
 
 #include <math.h>
 #include <string.h>
@@ -68,16 +69,6 @@ static fv_box padded(fv_box box, float share)
     return (fv_box){box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
 }
 
-static double overlap(fv_box a, fv_box b)
-{
-    const double width = MIN(a.x1, b.x1) - MAX(a.x0, b.x0);
-    const double height = MIN(a.y1, b.y1) - MAX(a.y0, b.y0);
-    if (width <= 0 || height <= 0)
-        return 0;
-    const double areas = (a.x1 - a.x0) * (a.y1 - a.y0) + (b.x1 - b.x0) * (b.y1 - b.y0);
-    return width * height / (areas - width * height);
-}
-
 static double gain(void *user, int32_t row, int32_t column)
 {
     const struct contest *contest = user;
@@ -85,7 +76,7 @@ static double gain(void *user, int32_t row, int32_t column)
     const struct tracked *track = contest->tracks->pdata[row];
     const fv_object *object = ((struct sighting *)contest->sightings->pdata[column])->object;
     const double iou =
-        overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
+        box_overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
     if (iou <= contest->tracker->min_iou)
         return 0;
     const bool familiar = label_vote_knows(&track->vote, object->label);
@@ -157,7 +148,7 @@ static void mark_duplicates(struct sighting *sightings, int32_t count)
         for (int32_t j = 0; j < i && !sightings[i].duplicate; j++) {
             const fv_object *better = sightings[j].object;
             sightings[i].duplicate = !sightings[j].duplicate &&
-                                     overlap(object->box, better->box) > duplicate_iou &&
+                                     box_overlap(object->box, better->box) > duplicate_iou &&
                                      strcmp(object->label, better->label) != 0;
         }
     }

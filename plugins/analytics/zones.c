@@ -98,7 +98,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     self->name = fv_node_name(node);
     figure_place(&self->figure, node, &self->points, packet);
     const int32_t before = self->occupancy;
-    FV_TRY(roster_follow(&self->roster, &calls, self, &self->objects, packet));
+    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
     if (self->occupancy != before)
         FV_TRY(report_event(packet, "occupancy", self->name, 0, NULL,
                             json_pack("{si}", "count", self->occupancy)));
