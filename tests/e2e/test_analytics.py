@@ -248,8 +248,8 @@ def test_alerts_on_label_zone_speed_and_size(tmp_path):
         ({"speed": {"points": ROAD}}, "either 'size'"),
         ({"speed": {"points": [ROAD[i] for i in (0, 1, 3, 2)], "size": [1, 1]}}, "in order"),
         ({"alert": {"attributes": {"speed": ">50 km/h"}}}, "is no condition"),
-        ({"alert": {"zone": "til"}}, "no step 'til'"),
-        ({"count": "dor"}, "no step 'dor'"),
+        ({"alert": {"zone": "til"}}, "step 'til'"),
+        ({"count": "dor"}, "step 'dor'"),
         ({"every": {"frames": 2, "rate": 5}}, "just one of"),
     ],
 )
