@@ -81,7 +81,7 @@ static fv_status filter(struct faulty *self, fv_packet *packet)
     return FV_OK;
 }
 
-static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct faulty *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
@@ -93,6 +93,8 @@ static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
         return FV_OK;
     while (is(self, "hangs"))
         pause();
+    if (is(self, "waits-for-ever"))
+        FV_TRY(fv_node_wait(node, FV_FOREVER));
     if (is(self, "silent") && frame->index == 20)
         return FV_BAD_DATA;
     if (is(self, "undeclared"))

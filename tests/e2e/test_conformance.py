@@ -97,6 +97,7 @@ def test_the_faulty_plugin_keeps_them_until_asked_not_to():
         ("frames", "undeclared", "add FV_EVENTS to .makes"),
         ("frames", "silent", "without saying why"),
         ("frames", "refuses-all", "too small"),
+        ("frames", "waits-for-ever", "no ordinary frame"),
         ("frames", "hangs", "it hung"),
         ("limits", "divides-by-zero", "crashed while trying divisor=0"),
         ("sizes", "one-size", "given a larger frame"),

@@ -87,7 +87,7 @@ typedef struct fv_conformance_options {
 } fv_conformance_options;
 
 /* FV_OK if the step keeps the rules; FV_SKIP if none applies to it; FV_FAILED with each that it
- * breaks, one a line; FV_INVALID if it cannot be set up as given. The step really runs, and writes
+ * breaks, one a line; FV_INVALID if the checker refuses it. The step really runs, and writes
  * its outputs. A crash is the caller's, which `fovea test-plugin` survives. Memory is counted for
  * the whole process, so nothing else should be running in it. `options` may be NULL. */
 FV_API FV_MUST_CHECK fv_status fv_conformance_check(const char *step,
