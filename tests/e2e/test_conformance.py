@@ -1,12 +1,16 @@
 """Every built-in plugin keeps the conformance rules, and each rule catches its own fault."""
 
+import contextlib
 import re
+import socket
 import subprocess
 
 import cv2
 import numpy as np
 import pytest
 from command import FOVEA, fovea
+from servers import find_program
+from test_viewing import Display
 from toy import constant_model, patch_finder
 
 from support import BUILD
@@ -29,17 +33,22 @@ SETUPS = {
     "every": ["frames=2", "period=0.1"],
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
     "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
+    "kafka": "brokers=127.0.0.1:PORT",
     "lines": "points=[[40, 0], [40, 64]]",
+    "mqtt": "host=127.0.0.1|port=PORT",
     "resize": "width=40",
+    "rtsp_out": "uri=rtsp://127.0.0.1:PORT/out",
     "segment": "--before|infer: {model: map.onnx}",
+    "show": "hold=0",
     "speed": f"points={SQUARE}|size=[5, 5]",
     "warp": f"corners={SQUARE}",
+    "write_clips": "path=clips/{frame}.mp4|events=enter|before=0.1|after=0.1",
     "write_coco": "path=coco.json",
     "write_csv": "path=out.csv",
     "write_images": "path=out/{frame}.jpg",
     "write_json": "path=out.jsonl",
     "write_tensors": DETECTOR + "|path=out/{frame}.safetensors",
-    "write_video": "path=out.mp4",
+    "write_video": ["path=out.mp4", "path=parts/{frame}.mp4|segment=1"],
     "zones": f"points={SQUARE}",
 }
 APPLICATION_ENDS = {"input", "output"}  # which tests/api covers
@@ -73,13 +82,35 @@ def failures(outcome):
     return dict(re.findall(r"^FAIL  (\w+): (.*)", outcome.out, re.M))
 
 
+@pytest.fixture
+def closed_port():
+    """Ours, and refusing: the server that a sink sends to is away."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield str(held.getsockname()[1])
+
+
+@pytest.fixture
+def display(name, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    if name == "show" and not find_program("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    with Display() if name == "show" else contextlib.nullcontext() as server:
+        if server:
+            monkeypatch.setenv("DISPLAY", server.name)
+        yield
+
+
 @pytest.mark.parametrize("name", listed_plugins())
-def test_a_built_in_plugin_keeps_the_rules(name, folder):
-    if name not in SETUPS:
-        assert "It is a sink" not in fovea("plugins", name).out, f"add '{name}' to SETUPS"
+def test_a_built_in_plugin_keeps_the_rules(name, folder, closed_port, display):
+    about = fovea("plugins", name).out
+    if "(unavailable" in about:
+        pytest.skip(about.splitlines()[0])
+    assert name in SETUPS or "It is a sink" not in about, f"add '{name}' to SETUPS"
     setups = SETUPS.get(name, "")
     for setup in [setups] if isinstance(setups, str) else setups:
-        command = [FOVEA, "test-plugin", name, *(arguments_of(setup) if setup else [])]
+        arguments = arguments_of(setup.replace("PORT", closed_port)) if setup else []
+        command = [FOVEA, "test-plugin", name, *arguments]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0 and "ok    frames" in done.stdout, done.stdout + done.stderr
 

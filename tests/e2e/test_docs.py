@@ -90,8 +90,9 @@ def test_the_application_with_a_callback_counts_each_inputs_objects(tmp_path):
 
 
 def test_the_reference_is_current():
+    made = re.sub(r" \(unavailable: .*?\)", "", fovea("plugins", "--markdown").out)
     advice = "run: fovea plugins --markdown > docs/reference.md"
-    assert (ROOT / "docs/reference.md").read_text() == fovea("plugins", "--markdown").out, advice
+    assert (ROOT / "docs/reference.md").read_text() == made, advice
 
 
 # A YAML example is a whole pipeline file; a list of steps, which may take the first few of these
