@@ -113,9 +113,9 @@ void assignment_solve(int32_t rows, int32_t columns, assignment_gain_fn gain, vo
 {
     if (rows <= 0)
         return;
-    g_autofree struct row *all_rows = g_new0(struct row, rows);
-    g_autofree struct column *all_columns = g_new0(struct column, columns + rows);
-    g_autofree int32_t *reached = g_new0(int32_t, columns + rows);
+    struct row *all_rows = g_new0(struct row, rows);
+    struct column *all_columns = g_new0(struct column, columns + rows);
+    int32_t *reached = g_new0(int32_t, columns + rows);
     struct problem problem = {all_rows, all_columns, reached, 0};
     for (int32_t i = 0; i < columns + rows; i++)
         all_columns[i] = (struct column){.row = UNASSIGNED, .distance = INFINITY};
@@ -133,4 +133,7 @@ void assignment_solve(int32_t rows, int32_t columns, assignment_gain_fn gain, vo
     }
     for (int32_t i = 0; i < rows; i++)
         column_of_row[i] = all_rows[i].column < columns ? all_rows[i].column : UNASSIGNED;
+    g_free(reached);
+    g_free(all_columns);
+    g_free(all_rows);
 }

@@ -14,7 +14,7 @@ static GSList *counters;
 
 struct track_ids *track_ids_open(const fv_node *node)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     const GSList *link = counters;
     while (link && ((struct track_ids *)link->data)->stream != fv_node_stream(node))
         link = link->next;
@@ -23,6 +23,7 @@ struct track_ids *track_ids_open(const fv_node *node)
     struct track_ids *self = link->data;
     self->stream = fv_node_stream(node);
     self->users++;
+    g_mutex_unlock(&lock);
     return self;
 }
 
@@ -33,9 +34,10 @@ int64_t track_ids_next(struct track_ids *self)
 
 void track_ids_close(struct track_ids *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (--self->users > 0)
-        return;
-    counters = g_slist_remove(counters, self);
-    g_free(self);
+    g_mutex_lock(&lock);
+    if (--self->users == 0) {
+        counters = g_slist_remove(counters, self);
+        g_free(self);
+    }
+    g_mutex_unlock(&lock);
 }
