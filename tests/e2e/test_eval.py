@@ -162,6 +162,7 @@ def test_thresholds_are_lowered_unless_they_are_to_be_kept(tmp_path, scenes):
 def test_nothing_is_written_and_steps_for_video_are_left_out(tmp_path, scenes):
     (tmp_path / "old.jsonl").write_text("precious")
     steps = [scenes[0], {"every": 2}, *scenes[1:], "track", {"write_json": {"path": "old.jsonl"}}]
+    steps += [{"infer": {"model": "./patches.card", "objects": ["red"], "once": "track"}}]
     steps += [{"gst": {"launch": "jpegenc ! filesink location=a.jpg"}}, "output"]
     outcome = evaluate(tmp_path, steps, "--json", env={"TMPDIR": tmp_path})
     assert outcome.results[0]["ap"] == 100 and "'track' is left out" in outcome.err

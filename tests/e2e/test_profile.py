@@ -60,3 +60,8 @@ def test_a_trace_replaces_only_a_trace(tmp_path):
         fovea("run", path, "--trace", tmp_path / "trace.json")
     assert "would be lost" in fovea("run", path, "--trace", path, expect=2).err
     assert "cannot write all" in fovea("run", path, "--trace", "/dev/full", expect=1).err
+
+
+def test_the_summary_tells_what_a_step_dropped(tmp_path):
+    path = write_pipeline(tmp_path, ["counter", {"lossy": {"name": "broker"}}], plugins=[PROBES])
+    assert fovea("run", path).err.endswith(", 10 dropped by 'broker'\n")

@@ -57,6 +57,15 @@ static bool links_frames(const struct step *step)
            is(step, "every") || is(step, "motion");
 }
 
+static void unset_what_needs_tracks(const struct step *step, GPtrArray *settings)
+{
+    const fv_property_list *table = &step->plugin->properties;
+    for (size_t i = 0; i < table->count; i++) {
+        if ((table->items[i].needs & FV_TRACKS) && has(step, table->items[i].name))
+            set(settings, step, table->items[i].name, "");
+    }
+}
+
 void adapt_to_stills(const GPtrArray *steps, GPtrArray *settings)
 {
     bool lost_events = false;
@@ -70,9 +79,11 @@ void adapt_to_stills(const GPtrArray *steps, GPtrArray *settings)
                         step->name);
             set(settings, step, "enabled", "false");
             lost_events |= (step->plugin->makes & FV_EVENTS) != 0;
-        } else if (lost_events && has(step, "when")) {
-            set(settings, step, "when", "");
+            continue;
         }
+        if (lost_events && has(step, "when"))
+            set(settings, step, "when", "");
+        unset_what_needs_tracks(step, settings);
     }
 }
 
@@ -111,26 +122,30 @@ static void set_threshold(GPtrArray *settings, const struct step *step, double s
 
 void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *settings)
 {
+    g_autoptr(GHashTable) lowered = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < steps->len; i++) {
         const struct step *step = steps->pdata[i];
-        if (has_threshold(step) && !is_gate(steps, i) && threshold_of(step) > min_score)
+        if (has_threshold(step) && !is_gate(steps, i) && threshold_of(step) > min_score) {
             set_threshold(settings, step, min_score);
+            g_hash_table_add(lowered, (char *)step_address(step));
+        }
     }
     /* Afterwards, since a setting for a plugin reaches its named steps too. */
     for (guint i = 0; i < steps->len; i++) {
         const struct step *step = steps->pdata[i];
         if (!has_threshold(step) || !is_gate(steps, i))
             continue;
-        if (is(step, step_address(step))) {
+        if (g_hash_table_contains(lowered, step_address(step))) {
             fv_log_once(FV_LOG_WARNING,
-                        "'%s' chooses what a later model sees; give it a 'name', or its threshold "
-                        "may be lowered with the others",
+                        "'%s' chooses what a later model sees, and is lowered with the other "
+                        "thresholds; give it a 'name' to keep it as deployed",
                         step->name);
             continue;
         }
         fv_log_once(FV_LOG_INFO, "'%s' keeps its threshold: it chooses what a later model sees",
                     step->name);
-        set_threshold(settings, step, threshold_of(step));
+        if (!is(step, step_address(step)))
+            set_threshold(settings, step, threshold_of(step));
     }
 }
 
