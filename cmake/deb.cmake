@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gstreamer1.0-plugins-base (>= 1.22), fonts-dejavu-core, ca-certificates")
 string(REGEX MATCH "^[0-9]+" ffmpeg_major ${AVFORMAT_VERSION})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libavdevice${ffmpeg_major}, gstreamer1.0-plugins-good")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3-venv")
 
 if(NOT FOVEA_BUNDLE_ONNXRUNTIME)
   file(REAL_PATH ${ONNXRUNTIME_LIBRARY} runtime)

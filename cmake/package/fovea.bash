@@ -12,7 +12,7 @@ _fovea_choices() {
     elif [[ $command == plugins ]]; then
         "$fovea" plugins | awk '/^  [a-z]/ { print $1 }'
     elif [[ $command == models && $COMP_CWORD == 2 ]]; then
-        echo fetch
+        "$fovea" --help | sed -nE '/^  models /{s/[^[]*\[([^ ]+).*/\1/; y/|/\n/; p}'
     elif [[ $command == models ]]; then
         "$fovea" models | awk '/^[^ ]/ { print $1 }'
     elif ((COMP_CWORD == 2)) && "$fovea" --help | grep -qE "^  $command +FILE"; then

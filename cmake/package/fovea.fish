@@ -12,7 +12,7 @@ function __fovea_choices
     else if test $words[2] = plugins
         $fovea plugins | string replace -rf '^  ([a-z]\S*) +' '$1\t'
     else if test "$words[2..]" = models
-        echo fetch
+        $fovea --help | string replace -rf '^  models +\[(\S+).*' '$1' | string split '|'
     else if test $words[2] = models
         $fovea models | string replace -rf '^(\S+) +' '$1\t'
     else if test (count $words) = 2; and $fovea --help | string match -qr "^  $words[2] +FILE"

@@ -18,7 +18,7 @@ elif [[ $words[CURRENT-1] == --device ]]; then
 elif [[ $command == plugins ]]; then
     _fovea_offer plugin plugins 's/^  ([a-z][^ ]*) +/\1:/p'
 elif [[ $command == models ]] && ((CURRENT == 3)); then
-    compadd fetch
+    _fovea_offer action --help '/^  models /{s/[^[]*\[([^ ]+).*/\1/;y/|/\n/;p}'
 elif [[ $command == models ]]; then
     _fovea_offer model models 's/^([^ ]+) +/\1:/p'
 else

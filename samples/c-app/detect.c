@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define THREADS 4
 
@@ -20,9 +21,9 @@ struct job {
 static fv_status read_file(const char *path, void **bytes, size_t *size)
 {
     FILE *file = fopen(path, "rb");
-    const long length = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    *size = (size_t)length;
-    *bytes = length >= 0 && fseek(file, 0, SEEK_SET) == 0 ? malloc(*size + 1) : NULL;
+    struct stat facts;
+    *size = file && stat(path, &facts) == 0 ? (size_t)facts.st_size : 0;
+    *bytes = file ? malloc(*size + 1) : NULL;
     const bool read = *bytes && fread(*bytes, 1, *size, file) == *size;
     const fv_status status = read ? FV_OK : fv_fail(FV_BAD_DATA, "%s", strerror(errno));
     if (file)

@@ -15,6 +15,7 @@ FROZEN = Path(__file__).parent / "frozen"
 # Besides the structs that carry their size, these may gain fields at their end: the library
 # allocates them one by one, or, for fv_property, their table carries the size.
 LIBRARY_SIZED = {
+    "fv_conformance_rule",
     "fv_diagnosis",
     "fv_frame",
     "fv_inference",

@@ -69,5 +69,5 @@ def test_completion(prefix, options, tmp_path, shell, script):
     assert offered("fovea run pedestria") >= {"pedestrian"}
     assert offered("fovea run x --device c") == {"cpu", "cuda"}
     assert offered("fovea plugins mean_") == {"mean_filter"}
-    assert offered("fovea models ") == {"fetch"}
+    assert offered("fovea models ") == {"fetch", "inspect"}
     assert offered("fovea models fetch face-m") == {"face-mask"}

@@ -38,6 +38,7 @@ enum {
     FV_ON_DEVICE = 1 << 6, /* can work on a GPU; core first moves the current image to its queue */
     FV_WRITES_LINES = 1 << 7, /* whole ones at a time, so that several may share standard output */
     FV_SINK = 1 << 8,         /* it only sends things out, so a run for measuring leaves it out */
+    FV_REPLACES_SOURCE = 1 << 9, /* so no later step can ask for an earlier step's image */
 };
 
 /* One step of one stream, while it runs. */
