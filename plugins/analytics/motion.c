@@ -21,7 +21,8 @@ struct motion {
         uint8_t reference; /* at the last motion or refresh, so that slow change adds up */
     } * cells;             /* those that are watched */
     int32_t cell_count;
-    double noise; /* the usual change of a cell */
+    uint8_t *changes; /* of every cell, with a border of one; 0 where it is not watched */
+    double noise;     /* the usual change of a cell */
     bool moving;
     double first_motion, last_motion, last_look, open_until;
 };
@@ -84,6 +85,8 @@ static void lay_out(struct motion *self, const fv_plane *plane, const fv_transfo
     self->columns = plane->width;
     self->rows = plane->height;
     self->cells = g_renew(struct cell, self->cells, plane->width * plane->height);
+    g_free(self->changes);
+    self->changes = g_malloc0((plane->width + 2) * (plane->height + 2));
     self->cell_count = 0;
     self->noise = NAN;
     for (int32_t y = 0; y < plane->height; y++) {
@@ -104,6 +107,25 @@ static double median_of(const int32_t histogram[256], int32_t count)
     return fmax(0, level - 0.5 + (count / 2.0 - below) / histogram[level]);
 }
 
+static uint8_t *change_of(const struct motion *self, const struct cell *cell)
+{
+    return &self->changes[(cell->y + 1) * (self->columns + 2) + cell->x + 1];
+}
+
+/* An object changes cells side by side, where a codec's noise changes scattered ones. */
+static bool is_in_patch(const struct motion *self, const struct cell *cell, int32_t threshold)
+{
+    const uint8_t *middle = change_of(self, cell);
+    if (*middle < threshold)
+        return false;
+    int changed = 0;
+    for (int y = -1; y <= 1; y++) {
+        for (int x = -1; x <= 1; x++)
+            changed += middle[y * (self->columns + 2) + x] >= threshold;
+    }
+    return changed >= 4;
+}
+
 static bool has_moved(struct motion *self)
 {
     /* A change of light or exposure scales all levels; a light that is switched on is motion. */
@@ -120,6 +142,7 @@ static bool has_moved(struct motion *self)
         const int change = MIN(abs(cell->level - cell->reference),
                                abs(cell->level - (int)(cell->reference * gain + 0.5F)));
         histogram[change]++;
+        *change_of(self, cell) = change;
     }
     /* At night, noise reaches the threshold. It is learnt slowly, so that a change to the whole
      * frame is not taken for it. */
@@ -127,8 +150,8 @@ static bool has_moved(struct motion *self)
     self->noise = isnan(self->noise) ? median : self->noise + (median - self->noise) / 20;
     const int32_t threshold = CLAMP(lround(7 * self->noise), self->threshold, 3 * self->threshold);
     int32_t changed = 0;
-    for (int32_t i = threshold; i < 256; i++)
-        changed += histogram[i];
+    for (int32_t i = 0; i < self->cell_count; i++)
+        changed += is_in_patch(self, &self->cells[i], threshold);
     return changed > 0 && changed >= self->min_area * self->cell_count;
 }
 
@@ -204,7 +227,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    g_free(((struct motion *)state)->cells);
+    const struct motion *self = state;
+    g_free(self->cells);
+    g_free(self->changes);
 }
 
 FV_PLUGIN(.name = "motion", .help = "Mark frames skipped while nothing moves, to spare the model",

@@ -72,6 +72,11 @@ def test_noise_and_slow_light_are_not_motion(tmp_path, noise, brightening):
     assert not events(results, "motion_start")
 
 
+def test_scattered_specks_are_not_motion(tmp_path):
+    specks = np.random.default_rng(3).random((10, HEIGHT // 2, WIDTH // 2)) < 0.01
+    assert not events(watch(tmp_path, WALL + 60 * specks.repeat(2, 1).repeat(2, 2)), "motion_start")
+
+
 def test_motion_lets_frames_through_until_it_has_stopped_for_a_while(tmp_path):
     frames = [WALL] * 20 + [wall_with(20 + 5 * min(i, 5)) for i in range(20)]
     results = watch(tmp_path, frames, hold=0.5, refresh=0)
