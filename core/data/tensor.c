@@ -63,7 +63,7 @@ double fv_tensor_value(const fv_tensor *tensor, size_t index)
 
 float *fv_tensor_widen(fv_tensor *tensor)
 {
-    const size_t count = fv_tensor_bytes(tensor) / fv_dtype_size(tensor->dtype);
+    const size_t count = fv_tensor_bytes(tensor) / sizeof(uint16_t);
     float *values = g_new(float, count);
     for (size_t i = 0; i < count; i++)
         values[i] = (float)fv_tensor_value(tensor, i);

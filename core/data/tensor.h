@@ -8,7 +8,7 @@
 fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_release_fn release,
                                void *owner);
 
-/* Turns a tensor into float32, with new data that the caller frees. */
+/* Turns a tensor of float16 into float32, with new data that the caller frees. */
 float *fv_tensor_widen(fv_tensor *tensor);
 
 /* An inference with no model that owns a copy of an application's tensors. */

@@ -51,7 +51,7 @@ static const fv_property input_rows[] = {
     FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, height, .min = 1, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, short_side, .min = 1, .max = MAX_INPUT_SIDE / 4),
+    FV_INT(struct fv_card_input, short_side, .min = 1, .max = MAX_INPUT_SIDE / 4.0),
     FV_NUMBER(struct fv_card_input, max_aspect, .initial = 4, .min = 1, .max = 4),
     FV_NUMBERS(struct fv_card_input, mean, .initial_text = "0", .min_count = 1, .max_count = 3),
     FV_NUMBERS(struct fv_card_input, std, .initial_text = "1", .min = 1e-6, .max = 1e6,
