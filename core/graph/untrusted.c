@@ -46,7 +46,7 @@ bool fv_untrusted_may_fill(const fv_plugin *plugin, const fv_property *property)
     case FV_TYPE_LABELS:
         return true;
     case FV_TYPE_INPUT_PATH:
-        return plugin->flags & FV_SOURCE;
+        return plugin && (plugin->flags & FV_SOURCE);
     default:
         return false;
     }

@@ -28,7 +28,7 @@ struct view {
 size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
 {
     const size_t count = json_array_size(steps);
-    g_autofree size_t *blurs = g_new0(size_t, count), *worth = g_new0(size_t, count);
+    size_t *blurs = g_new0(size_t, count), *worth = g_new0(size_t, count);
     size_t all_blurs = 0, best = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, i, NULL);
@@ -41,7 +41,7 @@ size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t
                 blurs[i] = blurs[input];
         }
         worth[i] += plugin->makes & (FV_OBJECTS | FV_TRACKS | FV_EVENTS) ? count : 1;
-        const bool is_blur = strcmp(plugin->name, "blur") == 0;
+        const bool is_blur = plugin->flags & FV_REPLACES_SOURCE;
         blurs[i] += is_blur;
         all_blurs += is_blur;
     }
@@ -49,6 +49,8 @@ size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t
         if (blurs[i] == all_blurs && (best == SIZE_MAX || worth[i] >= worth[best]))
             best = i;
     }
+    g_free(blurs);
+    g_free(worth);
     return best;
 }
 
@@ -74,14 +76,12 @@ void view_offer(struct view *view, const fv_packet *packet)
     /* It may be `blur` itself that failed. */
     if (frame->error || !fv_packet_source_image(packet))
         return;
-    g_autoptr(fv_packet) copy = fv_packet_copy(packet);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->lock);
     /* A parallel step finishes its frames in any order. */
     if (view->closed || (view->latest && fv_packet_frame(view->latest)->index > frame->index))
         return;
-    fv_packet *older = view->latest;
-    view->latest = copy;
-    copy = older;
+    fv_packet_free(view->latest);
+    view->latest = fv_packet_copy(packet);
     view->sequence = ++sequence;
     g_cond_broadcast(&view->changed);
 }
@@ -90,7 +90,7 @@ void view_close(struct view *view)
 {
     g_mutex_lock(&view->lock);
     view->closed = true;
-    g_autoptr(fv_packet) latest = g_steal_pointer(&view->latest);
+    g_clear_pointer(&view->latest, fv_packet_free);
     g_cond_broadcast(&view->changed);
     g_mutex_unlock(&view->lock);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->encoding);

@@ -12,7 +12,8 @@ enum view_size {
 };
 
 /* The step whose packets to show: the one that knows most, among those whose image has been through
- * every `blur`. SIZE_MAX if there is no such step. `steps` is from fv_pipeline_stream_to_json(). */
+ * every step that replaces the source image, as `blur` does. SIZE_MAX if there is no such step.
+ * `steps` is from fv_pipeline_stream_to_json(). */
 size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps);
 
 struct view *view_new(void);

@@ -105,10 +105,19 @@ class Server:
 
     def add(self, pipeline, name, expect=201, **params):
         body = {"pipeline": pipeline, "name": name, "params": params}
-        return self.ask("POST", "/v1/streams", body, expect=expect).json
 
-    def remove(self, name, expect=204):
-        return self.ask("DELETE", f"/v1/streams/{quote(name, safe='')}", expect=expect)
+        def settled():
+            reply = self.ask("POST", "/v1/streams", body, expect=None)
+            return (reply.status == expect or b"yet to end" not in reply.body) and reply
+
+        reply = until(settled)
+        assert reply.status == expect, reply.body
+        return reply.json
+
+    def remove(self, name, expect=None):
+        """On a busy machine, even a sound stream may be left to end after the reply."""
+        reply = self.ask("DELETE", f"/v1/streams/{quote(name, safe='')}", expect=expect)
+        assert expect or reply.status in (202, 204)
 
     def stream(self, name):
         return self.get(f"/v1/streams/{quote(name, safe='')}")

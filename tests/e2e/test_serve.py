@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from command import FOVEA, fovea
-from media import probe
+from media import probe, serving
 from prometheus_client.parser import text_string_to_metric_families
 from rest import CAMERA, OPENAPI, serve, until, write_file
 from toy import found, patch_finder, patches
@@ -155,6 +155,42 @@ def test_a_view_is_encoded_only_when_asked_for_and_once_for_all(tmp_path):
         assert np.abs(pixels(view) - picture[::2, ::2].astype(int)).mean() < 1
         assert pixels(server.view("still", "?size=small")).shape == (160, 320, 3)
         server.ask("GET", f"/v1/streams/still/view?size=small&after={view['sequence']}", expect=204)
+
+
+def test_a_view_never_shows_what_blur_hid(tmp_path):
+    """Red is the object, and the fine green stripes on it are what must go."""
+    picture = patches(128, 128, red=(32, 32, 96, 96))
+    picture[32:96, 32:96:2, 1] = 120
+    cv2.imwrite(str(tmp_path / "in.png"), picture)
+    start = [{"decode": {"uri": "in.png"}}, *detector(tmp_path)]
+    blur = {"blur": {"name": "hide"}}
+    streams = {
+        "plain": start,
+        "branch": [*start, blur, {"track": {"from": "boxes"}}, "gray"],
+        "join": [*start, blur, {"gray": {"from": ["boxes", "hide"]}}],
+        "apart": [*start, blur, {"blur": {"from": "boxes"}}],
+    }
+    with serve(tmp_path, write_file(tmp_path, "blurs", streams)) as server:
+
+        def stripes(name):
+            return cv2.cvtColor(pixels(server.view(name)), cv2.COLOR_BGR2GRAY)[64, 48:80].std()
+
+        assert stripes("plain") > 25
+        assert stripes("branch") < 5
+        assert stripes("join") < 5
+        assert not server.wait_for("apart", "finished")["has_view"]
+        server.ask("GET", "/v1/streams/apart/view", expect=409)
+
+
+def test_a_frozen_camera_is_offline_and_can_be_removed(tmp_path):
+    with serving("rtsp", lambda reader, writer: None, freezes=True) as address:
+        file = write_file(tmp_path, "door", [{"decode": {"uri": address, "timeout": 0.2}}])
+        with serve(tmp_path, file) as server, server.follow("?after=0") as events:
+            assert next(events)["data"]["type"] == "offline"
+            assert "sent no video" in server.wait_for("door", "offline")["error"]
+            assert server.get("/health")["status"] == "degraded"
+            server.remove("door")
+            assert server.get("/health")["status"] == "ok"
 
 
 def test_each_event_comes_once_and_can_be_resumed(tmp_path):

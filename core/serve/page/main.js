@@ -7,7 +7,7 @@ import { showGraph } from "./graph.js";
 import { nextView, paint } from "./picture.js";
 import { chooseTool } from "./sketch.js";
 
-const FIGURES = { rate: "Frames a second", frames: "Frames", objects: "Objects", dropped: "Dropped", failed: "Failed" };
+const FIGURES = { rate: "Frames/s", frames: "Frames", objects: "Objects", dropped: "Dropped", failed: "Failed" };
 
 const tiles = new Map(); // by name: { stream, item, view, inSight }
 let chosen = null; // a tile
@@ -88,6 +88,7 @@ function choose() {
   const wanted = new URLSearchParams(location.hash.slice(1)).get("stream");
   const tile = tiles.get(wanted) ?? tiles.values().next().value ?? null;
   if (tile === chosen) return;
+  if (chosen) tile?.item.scrollIntoView({ block: "nearest", inline: "nearest" });
   chosen = tile;
   largeView = tile?.view;
   paintLarge();
