@@ -12,16 +12,16 @@ from support import ROOT
 sys.path.append(str(ROOT / "tests" / "e2e"))
 
 from command import fovea
-from media import clip, serving
+from media import clip, ffmpeg, serving
 from rest import serve, write_file
 
 CYCLES = 500
-FRAMES = 2000
 
 
-def megabytes(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
+def holdings(server):
+    process = Path(f"/proc/{server.process.pid}")
+    megabytes = int(re.search(r"VmRSS:\s+(\d+)", (process / "status").read_text())[1]) / 1024
+    return f"{megabytes:.1f} MB, {len(list((process / 'fd').iterdir()))} descriptors"
 
 
 def timed_removal(server, name):
@@ -39,7 +39,7 @@ def cycle(folder, video):
             server.view(f"s{number}", "?after=0")
             slowest = max(slowest, timed_removal(server, f"s{number}"))
             if number % 100 == 0:
-                print(f"after {number} cycles of add, view and remove: {megabytes(server):.1f} MB")
+                print(f"after {number} cycles of add, view and remove: {holdings(server)}")
         print(f"slowest removal: {slowest:.3f} s")
 
 
@@ -89,7 +89,9 @@ def compare_rates(folder, video):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        video = clip(folder / "clip.mp4", frames=FRAMES, rate=30, size="640x360")
+        second = clip(folder / "second.mp4", frames=30, rate=30, size="640x360")
+        video = folder / "clip.mp4"
+        ffmpeg("-stream_loop", 499, "-i", second, "-c", "copy", video)
         compare_rates(folder, video)
         remove_frozen(folder)
         cycle(folder, video)
