@@ -80,10 +80,8 @@ fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
     stream->stages = 1;
     add_steps(assembly);
 
-    /* Nothing reads the bus, so nothing may pile up on it. */
-    g_autoptr(GstBus) bus = gst_element_get_bus(assembly->pipeline);
-    gst_pipeline_set_auto_flush_bus(GST_PIPELINE(assembly->pipeline), FALSE);
-    gst_bus_set_flushing(bus, TRUE);
+    /* Nothing reads the bus, and a message left on it would keep the pipeline alive. */
+    gst_element_set_bus(assembly->pipeline, NULL);
     if (gst_element_set_state(assembly->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
         fv_assembly_free(assembly);
         return fv_fail(FV_FAILED, "stream '%s': GStreamer could not start its threads",
