@@ -21,8 +21,8 @@ static void *compile_patterns(void *unused G_GNUC_UNUSED)
         [ADDRESS] = "\\w+://\\S+",
         /* People paste passwords unescaped, so one runs to the last "@", unless it is a port. */
         [IN_ADDRESS] = "://[^:/]*:(?!\\d+/)\\K.*(?=@)|[?&;]" SECRET_KEY "=\\K[^&]+",
-        [IN_LAUNCH_LINE] = "\\b[\\w-]*(?:password|passphrase|pw|token|secret)=\\K"
-                           "(?:\"(?:\\\\.|[^\"])*\"|(?:\\\\.|\\S)+)",
+        [IN_LAUNCH_LINE] = ("\\b[\\w-]*(?:password|passphrase|pw|token|secret)=\\K"
+                            "(?:\"(?:\\\\.|[^\"])*\"|(?:\\\\.|\\S)+)"),
     };
     GRegex **patterns = g_new(GRegex *, PATTERN_COUNT);
     for (size_t i = 0; i < PATTERN_COUNT; i++)

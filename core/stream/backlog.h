@@ -11,9 +11,9 @@ typedef struct fv_backlog fv_backlog;
 FV_MUST_CHECK fv_status fv_backlog_new(fv_stream *stream, GstElement *source, fv_backlog **backlog);
 
 /* Consumes `packet` and `flight`. What a dropped packet told, a later one tells. */
-void fv_backlog_push(fv_backlog *backlog, fv_packet *packet, fv_flight *flight);
+void fv_backlog_push(fv_backlog *self, fv_packet *packet, fv_flight *flight);
 
 /* Waits until all have been sent on. */
-void fv_backlog_free(fv_backlog *backlog);
+void fv_backlog_free(fv_backlog *self);
 
 #endif

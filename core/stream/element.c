@@ -92,9 +92,16 @@ static void process_in_parallel(void *data, void *element)
     g_mutex_unlock(&self->ordering);
 }
 
+/* A packet that only keeps the clock running is not worth starting a thread for. */
+static bool needs_thread(FvElement *self, const fv_packet *packet)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->ordering);
+    return packet->frame.index >= 0 || self->in_order.head || self->forwarding;
+}
+
 static void process(FvElement *self, struct cargo *cargo)
 {
-    if (!self->threads) {
+    if (!self->threads || !needs_thread(self, cargo->packet)) {
         fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
         forward(self, cargo);
         return;

@@ -26,19 +26,21 @@ fv_flight *fv_flight_ref(fv_flight *flight)
 
 static bool is_lagging(const fv_stream *stream)
 {
-    return stream->nodes[0]->live && stream->transit > LONGEST_LIVE_TRANSIT;
+    return stream->transit > LONGEST_LIVE_TRANSIT;
 }
 
 /* A frame for each of its threads and for its share of the model workers. A file's stream has one
  * more, ready for the next worker that comes free; in a live one that would only add delay. Behind
- * a slow step, so would the frames for the other threads, which all come to wait there. */
+ * a slow step, so would the frames for the other threads, which all come to wait there; so a live
+ * stream has those only once a frame has been through quickly. */
 static int32_t room_for(const fv_stream *stream)
 {
     const int32_t streams = MAX(1, running_streams);
     const int32_t workers = (fv_thread_count() + streams - 1) / streams;
-    if (is_lagging(stream))
-        return workers;
-    return stream->stages + workers + (stream->nodes[0]->live ? -1 : 1);
+    if (!stream->nodes[0]->live)
+        return stream->stages + workers + 1;
+    const bool quick = stream->transit > 0 && !is_lagging(stream);
+    return quick ? stream->stages + workers - 1 : workers;
 }
 
 bool fv_flight_reserve(fv_stream *stream)

@@ -29,7 +29,7 @@ typedef struct fv_stream {
     GThread *thread; /* until someone has waited for it */
     GQueue ticketed; /* the flights whose tickets are open */
     int32_t in_flight;
-    int64_t transit; /* microseconds that the latest live frame took through the steps */
+    int64_t transit; /* microseconds that the latest live frame took through the steps; or 0 */
     int32_t stages;  /* threads that packets pass through */
     size_t steps_ended;
 } fv_stream;

@@ -5,7 +5,7 @@
 #include <netdb.h>
 
 enum {
-    POLL_MICROSECONDS = 50000,
+    POLL_MICROSECONDS = 100000,
 };
 
 bool is_address(const char *uri)

@@ -19,9 +19,7 @@ double backoff_next(struct backoff *self, bool refused)
     if (refused)
         return self->refused_delay =
                    CLAMP(2 * self->refused_delay, shortest_refused_delay, longest_refused_delay);
-    self->delay = CLAMP(2 * self->delay, shortest_delay, longest_delay);
-    /* Streams that lost one server at one moment should not all come back at one moment. */
-    return self->delay * g_random_double_range(0.8, 1);
+    return self->delay = CLAMP(2 * self->delay, shortest_delay, longest_delay);
 }
 
 fv_status pace_wait(struct pace *self, fv_node *node, double time)

@@ -1,5 +1,6 @@
 #include "source/demuxer.h"
 
+#include "common/clock.h"
 #include "source/truncation.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #define DEVICE_LIBRARY "libavdevice.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
 
 static const double device_poll_interval = 0.005;
+static const double nap = 0.4;
 
 bool demuxer_is_device(const char *uri)
 {
@@ -18,14 +20,27 @@ bool demuxer_is_device(const char *uri)
 
 static void start_waiting(struct demuxer *self)
 {
-    self->deadline = g_get_monotonic_time() + (int64_t)(self->timeout * G_USEC_PER_SEC);
+    self->began = self->asked = clock_now();
+}
+
+/* FFmpeg wakes ten times a second to ask whether to go on waiting, which adds up over many cameras
+ * that are away. So once one has not answered for a second, the answer takes a while. */
+static void nap_if_unanswered(struct demuxer *self)
+{
+    const double now = clock_now();
+    if (!self->stream && now > self->began + 1 && now > self->asked + 0.09)
+        self->timed_out |= fv_node_wait(self->node, nap) != FV_OK;
+    self->asked = clock_now();
 }
 
 /* A timeout is final, because the interrupted call may still give a packet that it had held. */
 static int should_give_up(void *data)
 {
     struct demuxer *self = data;
-    self->timed_out |= self->timeout > 0 && g_get_monotonic_time() >= self->deadline;
+    if (self->timeout > 0 && !self->timed_out) {
+        nap_if_unanswered(self);
+        self->timed_out |= self->asked >= self->began + self->timeout;
+    }
     return self->timed_out || fv_node_stopping(self->node);
 }
 
@@ -52,6 +67,8 @@ static fv_status explain(const struct demuxer *self, const char *action, int err
         return fv_fail(FV_INVALID, "%s refused the user or the password (%d); check both", uri,
                        error == AVERROR_HTTP_FORBIDDEN ? 403 : 401);
     const fv_status status = may_pass(self, error) ? FV_TIMEOUT : FV_FAILED;
+    if (error == AVERROR_INVALIDDATA && address_has_scheme(uri, "rtsp"))
+        return fv_fail(status, "can't %s %s: its answer was cut off, or is not RTSP", action, uri);
     if (error == AVERROR_EOF && is_address(uri))
         return fv_fail(status, "can't %s %s: it closed the connection", action, uri);
     if (error == AVERROR(EIO) && g_str_has_prefix(uri, "https:"))

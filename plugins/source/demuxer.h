@@ -15,9 +15,9 @@ struct demuxer {
     bool playlist;   /* its frames come a segment at a time */
     int64_t packets; /* handed out so far */
     bool timed_out;
-    bool cut_short;   /* the input ended in the middle of a packet */
-    double timeout;   /* seconds that a remote source or a device may stay silent; 0 for a file */
-    int64_t deadline; /* of the call in progress, on GLib's monotonic clock */
+    bool cut_short; /* the input ended in the middle of a packet */
+    double timeout; /* seconds that a remote source or a device may stay silent; 0 for a file */
+    double began, asked; /* when the call in progress began, and last asked whether to give up */
 };
 
 bool demuxer_is_device(const char *uri);
