@@ -4,17 +4,19 @@
 #include <string.h>
 #include <unistd.h>
 
-fv_status broker_check(fv_node *node, const struct broker *self)
+fv_status broker_check(fv_node *node, const struct broker *self, struct module module)
 {
     if (is_given(self->cert_file) != is_given(self->key_file))
         return fv_node_reject(node, is_given(self->key_file) ? "key_file" : "cert_file",
                               "`cert_file` and `key_file` go together");
     if (!self->tls && fv_node_has(node, "tls") && broker_uses_tls(self))
         return fv_node_reject(node, "tls", "certificates are only for TLS; turn it on");
-    return login_check(node, (struct login){self->user, self->password}, NULL);
+    FV_TRY(login_check(node, (struct login){self->user, self->password}, NULL));
+    const void *carrier;
+    return module_load(node, module, &carrier);
 }
 
-fv_status broker_start(fv_node *node, struct broker *self, const struct carrier *carrier,
+fv_status broker_start(fv_node *node, struct broker *self, struct module module,
                        GPtrArray *addresses)
 {
     self->stream = fv_node_stream(node);
@@ -25,6 +27,8 @@ fv_status broker_start(fv_node *node, struct broker *self, const struct carrier 
         if (is_given(files[i]) && access(files[i], R_OK) != 0)
             return fv_fail(FV_FAILED, "can't read %s: %s", files[i], g_strerror(errno));
     }
+    const void *carrier;
+    FV_TRY(module_load(node, module, &carrier));
     const struct courier_options options = {.carrier = carrier,
                                             .settings = self,
                                             .addresses = (const char *const *)addresses->pdata,

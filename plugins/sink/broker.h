@@ -3,6 +3,7 @@
 #define FOVEA_SINK_BROKER_H
 
 #include "sink/courier.h"
+#include "sink/module.h"
 
 #include <glib.h>
 
@@ -49,11 +50,12 @@ static inline bool broker_uses_tls(const struct broker *self)
     return self->tls || is_given(self->ca_file) || is_given(self->cert_file);
 }
 
-FV_MUST_CHECK fv_status broker_check(fv_node *node, const struct broker *self);
+FV_MUST_CHECK fv_status broker_check(fv_node *node, const struct broker *self,
+                                     struct module module);
 
 /* Consumes `addresses`, a list of text that frees its items. */
-FV_MUST_CHECK fv_status broker_start(fv_node *node, struct broker *self,
-                                     const struct carrier *carrier, GPtrArray *addresses);
+FV_MUST_CHECK fv_status broker_start(fv_node *node, struct broker *self, struct module module,
+                                     GPtrArray *addresses);
 
 fv_status broker_process(fv_node *node, void *state, fv_packet *packet);
 fv_status broker_drain(fv_node *node, void *state);

@@ -1,5 +1,4 @@
 #include "sink/broker.h"
-#include "sink/module.h"
 
 #include <string.h>
 
@@ -13,10 +12,7 @@ static const fv_property properties[] = {
     BROKER_PROPERTIES,
 };
 
-static fv_status load(fv_node *node, const void **carrier)
-{
-    return module_load(node, "kafka", "librdkafka", carrier);
-}
+static const struct module module = {"kafka", "librdkafka"};
 
 static fv_status check(fv_node *node, const void *state)
 {
@@ -27,20 +23,16 @@ static fv_status check(fv_node *node, const void *state)
     }
     if (!g_regex_match_simple("^[\\w.-]{1,249}\\z", self->topic, G_REGEX_RAW, 0))
         return fv_node_reject(node, "topic", "Kafka takes up to 249 of a-z, A-Z, 0-9, ., _ and -");
-    FV_TRY(broker_check(node, self));
-    const void *carrier;
-    return load(node, &carrier);
+    return broker_check(node, self, module);
 }
 
 static fv_status start(fv_node *node, void *state)
 {
     struct broker *self = state;
-    const void *carrier;
-    FV_TRY(load(node, &carrier));
     GPtrArray *addresses = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < self->brokers.count; i++)
         g_ptr_array_add(addresses, g_strconcat("kafka://", self->brokers.items[i], NULL));
-    return broker_start(node, self, carrier, addresses);
+    return broker_start(node, self, module, addresses);
 }
 
 FV_PLUGIN(.name = "kafka", .help = "Send each frame's results to a Kafka topic" KAFKA_NOTE,

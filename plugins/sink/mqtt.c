@@ -1,5 +1,4 @@
 #include "sink/broker.h"
-#include "sink/module.h"
 
 #include <string.h>
 
@@ -15,10 +14,7 @@ static const fv_property properties[] = {
     BROKER_PROPERTIES,
 };
 
-static fv_status load(fv_node *node, const void **carrier)
-{
-    return module_load(node, "mqtt", "libmosquitto", carrier);
-}
+static const struct module module = {"mqtt", "libmosquitto"};
 
 static fv_status check(fv_node *node, const void *state)
 {
@@ -27,16 +23,12 @@ static fv_status check(fv_node *node, const void *state)
         return fv_node_reject(node, "host", "give just a name; `port` and `tls` say the rest");
     if (self->topic && strpbrk(self->topic, "+#"))
         return fv_node_reject(node, "topic", "+ and # are only for subscribing");
-    FV_TRY(broker_check(node, self));
-    const void *carrier;
-    return load(node, &carrier);
+    return broker_check(node, self, module);
 }
 
 static fv_status start(fv_node *node, void *state)
 {
     struct broker *self = state;
-    const void *carrier;
-    FV_TRY(load(node, &carrier));
     const bool tls = broker_uses_tls(self);
     if (!self->port)
         self->port = tls ? 8883 : 1883;
@@ -46,7 +38,7 @@ static fv_status start(fv_node *node, void *state)
     GPtrArray *addresses = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(addresses, g_uri_join(0, tls ? "mqtts" : "mqtt", NULL, self->host, self->port,
                                           "", NULL, NULL));
-    return broker_start(node, self, carrier, addresses);
+    return broker_start(node, self, module, addresses);
 }
 
 FV_PLUGIN(.name = "mqtt", .help = "Publish each frame's results to an MQTT broker" MQTT_NOTE,

@@ -28,7 +28,7 @@ static const double poll_interval = 0.05;
 
 static fv_status load(fv_node *node, const struct window_system **system)
 {
-    return module_load(node, "show", "libxcb", (const void **)system);
+    return module_load(node, (struct module){"show", "libxcb"}, (const void **)system);
 }
 
 static fv_status check(fv_node *node, G_GNUC_UNUSED const void *state)

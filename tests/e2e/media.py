@@ -7,6 +7,7 @@ import socketserver
 import struct
 import subprocess
 import threading
+import time
 
 import numpy as np
 from PIL import Image
@@ -103,6 +104,21 @@ def serving(scheme, talk, freezes=False):
         finally:
             finished.set()
             server.shutdown()
+
+
+def in_turn(*talks):
+    """One for each connection, and the last for all the rest. Notes when each came."""
+
+    def talk(reader, writer):
+        talk.times.append(time.monotonic())
+        talks[min(len(talk.times), len(talks)) - 1](reader, writer)
+
+    talk.times = []
+    return talk
+
+
+def silence(reader, writer):
+    pass
 
 
 def read_request(reader):

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from command import PROBES, fovea, write_pipeline
-from media import serving
+from media import serving, silence
 from mock_kafka import LIBRARY, Cluster
 from servers import (
     SECRET,
@@ -245,7 +245,7 @@ def test_broker_that_is_away_stalls_no_file(tmp_path, name, tls):
 @pytest.mark.parametrize("tls", [False, True])
 @pytest.mark.parametrize("name", ["mqtt", "kafka"])
 def test_broker_that_never_answers_stalls_neither_a_camera_nor_a_stop(tmp_path, name, tls):
-    with serving(name, lambda reader, writer: None, freezes=True) as uri:
+    with serving(name, silence, freezes=True) as uri:
         step = sink(name, urlsplit(uri).port, buffer=5, tls=tls)
         with running(pipeline(tmp_path, LIVE, step)) as run:
             run.wait_for_results(30)

@@ -3,7 +3,6 @@
 import base64
 import json
 import subprocess
-import time
 from datetime import datetime
 
 import numpy as np
@@ -14,10 +13,12 @@ from media import (
     PASSWORD,
     clip,
     http_reply,
+    in_turn,
     picture,
     read_request,
     rtsp_session,
     serving,
+    silence,
 )
 from servers import SECRET, SECRET_PART, USER, RtspServer, free_port, needs, running, wait_for
 
@@ -49,21 +50,6 @@ def camera(scheme, folder):
     if scheme == "http":
         return mjpeg(folder)
     return rtsp_session(clip(folder / "a.h264", f"{H264} -bf 0").read_bytes(), rate=10)
-
-
-def in_turn(*talks):
-    """One for each connection, and the last for all the rest. Notes when each came."""
-
-    def talk(reader, writer):
-        talk.times.append(time.monotonic())
-        talks[min(len(talk.times), len(talks)) - 1](reader, writer)
-
-    talk.times = []
-    return talk
-
-
-def silence(reader, writer):
-    pass
 
 
 @needs("mediamtx")

@@ -5,7 +5,17 @@ import os
 import numpy as np
 import pytest
 from command import PROBES, fovea, write_pipeline
-from media import H264, clip, probe, read_frames, read_picture, rtsp_session, serving
+from media import (
+    H264,
+    clip,
+    in_turn,
+    probe,
+    read_frames,
+    read_picture,
+    rtsp_session,
+    serving,
+    silence,
+)
 from servers import running, wait_for
 
 
@@ -108,10 +118,10 @@ def test_long_clip_goes_on_in_further_files(tmp_path):
 def test_clip_shows_the_last_seconds_of_a_camera_that_went_offline(tmp_path):
     video = clip(tmp_path / "a.h264", f"{H264} -bf 0", frames=3).read_bytes()
     step = {"write_clips": {"path": "clips/{event}-{frame}.mp4", "events": "offline", "after": 0}}
-    with serving("rtsp", rtsp_session(video, rate=10)) as uri:
+    with serving("rtsp", in_turn(rtsp_session(video, rate=10), silence)) as uri:
         path = write_pipeline(tmp_path, [{"decode": {"uri": uri}}, step, "write_json"])
         with running(path) as run:
-            run.wait_for_events("online", "offline", "online")
+            run.wait_for_events("online", "offline")
             run.interrupt()
     assert probe(tmp_path / "clips/offline-000002.mp4")["times"][-1] <= 0.21
 

@@ -8,7 +8,17 @@ import time
 
 import numpy as np
 from command import fovea, run_steps, write_pipeline
-from media import COLORS, H264, distance, ffmpeg, picture, quarter_colors, quarters_clip, serving
+from media import (
+    COLORS,
+    H264,
+    distance,
+    ffmpeg,
+    picture,
+    quarter_colors,
+    quarters_clip,
+    serving,
+    silence,
+)
 from PIL import ImageGrab
 from servers import SECRET, SECRET_PART, USER, Process, RtspServer, needs, running, wait_for
 
@@ -59,7 +69,7 @@ def test_rtsp_out_tells_of_a_wrong_password(tmp_path):
 
 
 def test_rtsp_server_that_never_answers_stalls_nothing(tmp_path):
-    with serving("rtsp", lambda reader, writer: None, freezes=True) as uri:
+    with serving("rtsp", silence, freezes=True) as uri:
         steps = [long_clip(tmp_path), {"rtsp_out": {"uri": uri}}, "write_json"]
         with running(write_pipeline(tmp_path, steps)) as run:
             run.wait_for_results(5)

@@ -1,7 +1,6 @@
 /* The carrier of `kafka`, over librdkafka. Its own queue holds only the batch that is being sent.
  */
 #include "sink/broker.h"
-#include "sink/module.h"
 
 #include <librdkafka/rdkafka.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 /* The carrier of `mqtt`, over libmosquitto. */
 #include "sink/broker.h"
-#include "sink/module.h"
 
 #include <errno.h>
 #include <mosquitto.h>
@@ -63,11 +62,23 @@ static fv_status judge(const struct session *session, int result)
     return fv_fail(FV_FAILED, "%s", g_strchomp(g_strdelimit(reason, ".", ' ')));
 }
 
-static fv_status turn(const struct session *session)
+/* mosquitto_loop() uses select(), which fails in a process with a thousand open files. */
+static fv_status turn(const struct session *session, int milliseconds)
 {
     if (session->patience->has_run_out(session->patience->user))
         return FV_END;
-    return judge(session, mosquitto_loop(session->client, POLL_MILLISECONDS, 1));
+    struct mosquitto *client = session->client;
+    struct pollfd socket = {.fd = mosquitto_socket(client),
+                            .events = POLLIN | (mosquitto_want_write(client) ? POLLOUT : 0)};
+    poll(&socket, 1, milliseconds);
+    if (socket.revents & ~POLLOUT)
+        FV_TRY(judge(session, mosquitto_loop_read(client, 1)));
+    if (socket.revents & POLLOUT)
+        FV_TRY(judge(session, mosquitto_loop_write(client, 1)));
+    /* Under TLS, the library takes a connection that failed for one that is still opening. */
+    if ((socket.revents & POLLHUP) && session->answer == UNANSWERED)
+        return fv_fail(FV_FAILED, "%s", g_strerror(ECONNREFUSED));
+    return judge(session, mosquitto_loop_misc(client));
 }
 
 /* Otherwise OpenSSL would ask for an encrypted key's passphrase on the terminal. */
@@ -121,14 +132,8 @@ static fv_status open_session(const void *state, const struct patience *patience
         FV_TRY(set_up_tls(session));
     FV_TRY(judge(session, mosquitto_connect_async(client, settings->host, settings->port,
                                                   KEEP_ALIVE_SECONDS)));
-    while (session->answer != CONNACK_ACCEPTED) {
-        /* Under TLS, the library takes a connection that failed for one that is still opening. */
-        struct pollfd socket = {.fd = mosquitto_socket(client)};
-        const bool hung_up = poll(&socket, 1, 0) > 0;
-        FV_TRY(turn(session));
-        if (hung_up && session->answer == UNANSWERED)
-            return fv_fail(FV_FAILED, "%s", g_strerror(ECONNREFUSED));
-    }
+    while (session->answer != CONNACK_ACCEPTED)
+        FV_TRY(turn(session, POLL_MILLISECONDS));
     return FV_OK;
 }
 
@@ -142,14 +147,14 @@ static fv_status publish_batch(struct session *session)
                                                 settings->retain)));
     }
     while (session->settled < session->count)
-        FV_TRY(turn(session));
+        FV_TRY(turn(session, POLL_MILLISECONDS));
     return FV_OK;
 }
 
 static fv_status publish(void *connection, struct parcel *const *parcels, size_t count)
 {
     struct session *session = connection;
-    FV_TRY(judge(session, mosquitto_loop(session->client, 0, 1)));
+    FV_TRY(turn(session, 0));
     g_autofree int *ids = g_new0(int, count);
     session->parcels = parcels;
     session->ids = ids;
