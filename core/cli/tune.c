@@ -111,7 +111,7 @@ static fv_status survey(struct tuning *tuning, char *const *own, GPtrArray **kno
     struct lap lap;
     g_autoptr(trial_t) warm = NULL;
     FV_TRY(run_lap(tuning->untuned, &first_frame, &lap, &warm));
-    *knobs = knobs_for(trial_steps(warm), own);
+    *knobs = knobs_for(warm, own);
     for (; own && *own; own++) {
         g_autoptr(variant_t) variant = tuned_variant(tuning, (char *[]){*own, NULL});
         g_autoptr(trial_t) trial = NULL;

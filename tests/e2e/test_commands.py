@@ -46,7 +46,7 @@ def test_models_says_which_are_ready_and_what_the_others_need(tmp_path):
     patch_finder(tmp_path)
     listing = fovea("models", env={"FOVEA_MODEL_PATH": tmp_path}).out
     assert f"ready: {tmp_path}/patches.onnx" in listing
-    assert "downloaded when first used" in listing and "./dev model detr-resnet-50" in listing
+    assert "downloaded when first used" in listing and "fovea convert detr-resnet-50" in listing
 
 
 def test_doctor_says_why_something_is_unavailable():

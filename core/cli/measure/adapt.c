@@ -12,21 +12,15 @@ static bool is(const struct step *step, const char *plugin)
     return strcmp(step->plugin->name, plugin) == 0;
 }
 
-static bool has(const struct step *step, const char *key)
-{
-    g_autofree char *value = step_setting(step, key);
-    return value != NULL;
-}
-
 static bool sends_out(const struct step *step)
 {
     const fv_plugin *plugin = step->plugin;
     bool writes = false;
     for (size_t i = 0; i < plugin->properties.count; i++)
         writes |= plugin->properties.items[i].type == FV_TYPE_OUTPUT_PATH;
-    if (is(step, "gst"))
-        writes = g_regex_match_simple("(launch:|[!(])\\s*\\w*sink\\w*(\\s|$)", step->description,
-                                      G_REGEX_RAW, 0);
+    if (is(step, "gst") && step_setting(step, "launch"))
+        writes = g_regex_match_simple("(^|[!(])\\s*\\w*sink\\w*(\\s|$)",
+                                      step_setting(step, "launch"), G_REGEX_RAW, 0);
     return step->index > 0 &&
            ((plugin->flags & FV_SINK) || is(step, "output") || (writes && !plugin->makes));
 }
@@ -61,7 +55,7 @@ static void unset_what_needs_tracks(const struct step *step, GPtrArray *settings
 {
     const fv_property_list *table = &step->plugin->properties;
     for (size_t i = 0; i < table->count; i++) {
-        if ((table->items[i].needs & FV_TRACKS) && has(step, table->items[i].name))
+        if ((table->items[i].needs & FV_TRACKS) && step_setting(step, table->items[i].name))
             set(settings, step, table->items[i].name, "");
     }
 }
@@ -81,7 +75,7 @@ void adapt_to_stills(const GPtrArray *steps, GPtrArray *settings)
             lost_events |= (step->plugin->makes & FV_EVENTS) != 0;
             continue;
         }
-        if (lost_events && has(step, "when"))
+        if (lost_events && step_setting(step, "when"))
             set(settings, step, "when", "");
         unset_what_needs_tracks(step, settings);
     }
@@ -97,7 +91,7 @@ static bool is_gate(const GPtrArray *steps, guint position)
             break;
         if (cropped && (step->plugin->makes & FV_OBJECTS) && (step->plugin->needs & FV_TENSORS))
             return true;
-        cropped |= step_runs_model(step) && has(step, "objects");
+        cropped |= step_runs_model(step) && step_setting(step, "objects");
     }
     return false;
 }
@@ -110,8 +104,7 @@ static bool has_threshold(const struct step *step)
 
 static double threshold_of(const struct step *step)
 {
-    g_autofree char *given = step_setting(step, "min_score");
-    return given ? g_ascii_strtod(given, NULL) : step_property(step, "min_score")->initial;
+    return step_number(step, "min_score", step_property(step, "min_score")->initial);
 }
 
 static void set_threshold(GPtrArray *settings, const struct step *step, double score)
@@ -152,14 +145,7 @@ void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *setti
 void adapt_input(const GPtrArray *steps, const char *input, GPtrArray *settings)
 {
     for (guint i = 0; i < steps->len; i++) {
-        const struct step *step = steps->pdata[i];
-        if (!is(step, "decode"))
-            continue;
-        if (input)
-            set(settings, step, "uri", input);
-        for (const char *const *key = FV_CHOICES("loop", "realtime", "watch"); *key; key++) {
-            if (has(step, *key))
-                set(settings, step, *key, "");
-        }
+        if (is(steps->pdata[i], "decode"))
+            set(settings, steps->pdata[i], "uri", input);
     }
 }

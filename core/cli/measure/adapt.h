@@ -15,7 +15,7 @@ void adapt_to_stills(const GPtrArray *steps, GPtrArray *settings);
 /* Lowers score thresholds, except those that choose what a later detector looks into. */
 void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *settings);
 
-/* Makes each `decode` read `input` once through, as fast as it can. */
+/* Makes each `decode` read `input`. */
 void adapt_input(const GPtrArray *steps, const char *input, GPtrArray *settings);
 
 #endif

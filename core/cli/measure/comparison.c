@@ -28,7 +28,7 @@ struct race {
     GCond moved;
 };
 
-/* Where the first's step is in `pairings`, if one that is still free has that name or plugin. */
+/* The first variant's step of that name, or else of that plugin, if it is still free. */
 static struct pairing *find_counterpart(const GPtrArray *pairings, const struct step *step,
                                         bool by_name)
 {
@@ -96,7 +96,7 @@ static step_output_t *meet(struct side *side, struct pairing *pairing, step_outp
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&side->race->lock);
     pairing->faults[side->number].not_numbers += faults.not_numbers;
     pairing->faults[side->number].overflows += faults.overflows;
-    if (!pairing->steps[other->number])
+    if (!pairing->steps[0] || !pairing->steps[1])
         return NULL;
     g_autofree char *key =
         g_strdup_printf("%" G_GINT64_FORMAT " %zu", (*output)->ordinal, pairing->steps[0]->index);
@@ -134,7 +134,7 @@ static void on_step(const fv_step_report *report, void *user)
     g_autoptr(step_output_t) ours =
         follower_take(side->follower, report, !pairing->steps[!side->number]);
     g_autoptr(step_output_t) theirs = ours ? meet(side, pairing, &ours) : NULL;
-    if (theirs)
+    if (ours && theirs)
         judge(side->race, pairing, side->number ? theirs : ours, side->number ? ours : theirs);
 }
 

@@ -258,16 +258,16 @@ static fv_status read_names(dataset_t *dataset, const char *folder, const char *
     return FV_OK;
 }
 
-fv_status dataset_read_yolo(dataset_t *dataset, const char *given,
+fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
                             const struct dataset_options *options)
 {
-    g_autofree char *path = g_canonicalize_filename(given, NULL);
-    const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
-    const bool is_yaml = !is_folder && matches("\\.ya?ml$", path);
-    if (!is_folder && !is_yaml && !matches("\\.txt$", path))
-        return fv_fail(FV_INVALID, "%s is no dataset; give a .json, a .yaml or a folder", given);
-    g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
-    g_autofree char *own = is_yaml ? g_strdup(path) : first_match(path, DATA_FILES);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    const bool is_folder = g_file_test(whole, G_FILE_TEST_IS_DIR);
+    const bool is_yaml = !is_folder && matches("\\.ya?ml$", whole);
+    if (!is_folder && !is_yaml && !matches("\\.txt$", whole))
+        return fv_fail(FV_INVALID, "%s is no dataset; give a .json, a .yaml or a folder", path);
+    g_autofree char *folder = is_folder ? g_strdup(whole) : g_path_get_dirname(whole);
+    g_autofree char *own = is_yaml ? g_strdup(whole) : first_match(whole, DATA_FILES);
     /* One further up still has the names, but its splits are not what was asked for. */
     g_autofree char *nearest =
         own ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
@@ -283,11 +283,11 @@ fv_status dataset_read_yolo(dataset_t *dataset, const char *given,
         options->images ? g_canonicalize_filename(options->images, NULL) : NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     if (images || (!is_folder && !is_yaml))
-        FV_TRY(list_pictures(images ? images : path, paths));
+        FV_TRY(list_pictures(images ? images : whole, paths));
     else if (is_yaml || (own && places->len))
         FV_TRY(list_split(own, keys, split, paths));
     else
-        FV_TRY(list_layout(path, options->split, paths));
+        FV_TRY(list_layout(whole, options->split, paths));
     dataset->fractions = true;
     g_autoptr(GPtrArray) keypoints = values_of(keys, "kpt_shape");
     return read_pictures(dataset, paths, keypoints->len > 0, options);

@@ -83,7 +83,7 @@ static void choose_classes(const struct naming *naming, const GPtrArray *steps, 
         const struct step *step = steps->pdata[i];
         if (!(step->plugin->makes & FV_OBJECTS) || (step->plugin->needs & FV_OBJECTS))
             continue;
-        g_autofree char *kept = step_setting(step, "labels");
+        const char *kept = step_setting(step, "labels");
         g_auto(GStrv) labels = g_strsplit_set(kept ? kept : "", "[,]", -1);
         narrowed = kept && !strchr(kept, '*');
         for (char **label = labels; *label; label++) {
@@ -122,7 +122,7 @@ static fv_status check_names(const struct naming *naming, const findings_t *find
                              const struct score *scores)
 {
     const GPtrArray *names = naming->dataset->classes;
-    g_autofree bool *known = g_new0(bool, names->len);
+    g_autofree bool *known = g_new0(bool, names->len + 1);
     g_autoptr(GPtrArray) spare = g_ptr_array_new();
     for (guint i = 0; i < findings->labels->len; i++) {
         const int index = class_named(naming, findings->labels->pdata[i]);

@@ -28,9 +28,8 @@ static void add(GPtrArray *knobs, GStrv settings, bool lossy)
 static void add_word(GPtrArray *knobs, const struct step *step, const char *key, const char *word,
                      bool lossy)
 {
-    g_autofree char *present = step_setting(step, key);
     g_autofree char *setting = g_strdup_printf("%s.%s=%s", step_address(step), key, word);
-    if (g_strcmp0(present, word) != 0)
+    if (g_strcmp0(step_setting(step, key), word) != 0)
         add(knobs, g_strdupv((char *[]){setting, NULL}), lossy);
 }
 
@@ -40,18 +39,12 @@ static void add_number(GPtrArray *knobs, const struct step *step, const char *ke
     add_word(knobs, step, key, word, false);
 }
 
-static int number_given(const struct step *step, const char *key, int otherwise)
-{
-    g_autofree char *given = step_setting(step, key);
-    return given ? (int)g_ascii_strtod(given, NULL) : otherwise;
-}
-
 /* The ways to share out the cores, from a run on each to all on one run, and one that leaves a
  * core to the other steps. */
 static void add_shares(GPtrArray *knobs, const struct step *step)
 {
     const int cores = fv_thread_count();
-    const bool usual = number_given(step, "threads", 1) == 1 && !number_given(step, "workers", 0);
+    const bool usual = step_number(step, "threads", 1) == 1 && step_number(step, "workers", 0) == 0;
     for (int threads = usual ? 2 : 1; threads <= MIN(cores, MOST_THREADS); threads *= 2) {
         g_autofree char *first = g_strdup_printf("%s.workers=0", step_address(step));
         g_autofree char *second = g_strdup_printf("%s.threads=%d", step_address(step), threads);
@@ -63,9 +56,9 @@ static void add_shares(GPtrArray *knobs, const struct step *step)
         add_number(knobs, step, "workers", cores / 2);
 }
 
-static void add_model_knobs(GPtrArray *knobs, const struct step *step)
+static void add_model_knobs(GPtrArray *knobs, const struct step *step, bool on_gpu)
 {
-    if (step_is_on_gpu(step)) {
+    if (on_gpu) {
         add_word(knobs, step, "provider", "cuda", true);
         add_word(knobs, step, "provider", "tensorrt", true);
         add_word(knobs, step, "precision", "fp16", true);
@@ -77,21 +70,22 @@ static void add_model_knobs(GPtrArray *knobs, const struct step *step)
         add_number(knobs, step, "batch", batch);
 }
 
-GPtrArray *knobs_for(const GPtrArray *steps, char *const *own)
+GPtrArray *knobs_for(const trial_t *trial, char *const *own)
 {
+    const GPtrArray *steps = trial_steps(trial);
     GPtrArray *knobs = g_ptr_array_new_with_free_func(free_knob);
     for (; own && *own; own++)
         add(knobs, g_strdupv((char *[]){*own, NULL}), true);
     for (guint i = 0; i < steps->len; i++) {
         if (step_runs_model(steps->pdata[i]))
-            add_model_knobs(knobs, steps->pdata[i]);
+            add_model_knobs(knobs, steps->pdata[i], trial_has_on_gpu(trial, steps->pdata[i]));
     }
     for (guint i = 0; i < steps->len; i++) {
         const struct step *step = steps->pdata[i];
         if (strcmp(step->plugin->name, "decode") != 0)
             continue;
         for (int threads = 1; threads <= MIN(fv_thread_count(), MOST_THREADS); threads *= 2) {
-            if (threads != number_given(step, "threads", 1))
+            if (threads != step_number(step, "threads", 1))
                 add_number(knobs, step, "threads", threads);
         }
     }

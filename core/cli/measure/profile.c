@@ -22,7 +22,7 @@ struct timing {
 
 struct profile {
     GMutex lock;
-    bool live;
+    bool live, source_on_gpu;
     struct rusage source_usage[2]; /* of its thread, after the first frame and the latest */
     size_t count;
     struct timing timings[];
@@ -166,9 +166,8 @@ static double source_work(const struct profile *profile)
 static bool source_only_waits(const struct profile *profile)
 {
     const struct timing *source = &profile->timings[0];
-    g_autofree char *threads = step_setting(source->step, "threads");
     const bool works_elsewhere =
-        step_is_on_gpu(source->step) || (threads && g_ascii_strtod(threads, NULL) > 1);
+        profile->source_on_gpu || step_number(source->step, "threads", 1) > 1;
     const long sleeps = profile->source_usage[1].ru_nvcsw - profile->source_usage[0].ru_nvcsw;
     return !works_elsewhere && sleeps * 10 > source->count &&
            source_work(profile) < IDLE * source->busy;
@@ -206,6 +205,7 @@ void profile_say(struct profile *profile, fv_manager *manager, const char *strea
          i < profile->count && fv_manager_step_statistics(manager, stream, i, &step) == FV_OK;
          i++) {
         const struct timing *timing = &profile->timings[i];
+        profile->source_on_gpu |= i == 0 && step.device >= 0;
         g_autofree char *gpu = g_strdup_printf("cuda:%d", step.device);
         console_say("  %-14s %7" G_GINT64_FORMAT " %9.3f %9.3f %10.3f  %-6s %7" G_GINT64_FORMAT
                     " %8.3f %9" G_GINT64_FORMAT " %8.3f",

@@ -4,36 +4,22 @@
 
 static void free_step(void *data)
 {
-    g_free(((struct step *)data)->description);
+    json_decref(((struct step *)data)->settings);
     g_free(data);
-}
-
-/* The API tells a step's settings only as the label of its node in the graph. */
-static char *next_label(char *const **lines, const struct step *step)
-{
-    g_autofree char *start = g_strdup_printf("    s%zu_%zu [label=\"", step->stream, step->index);
-    while (**lines && !g_str_has_prefix(**lines, start))
-        (*lines)++;
-    const char *quoted = **lines ? **lines + strlen(start) : "\"];";
-    g_autofree char *escaped = g_strndup(quoted, strlen(quoted) - strlen("\"];"));
-    g_autofree char *plain = g_strcompress(escaped);
-    GString *label = g_string_new(plain);
-    g_string_replace(label, "&amp;", "&", 0);
-    return g_string_free(label, FALSE);
 }
 
 GPtrArray *steps_of(const fv_pipeline *pipeline)
 {
-    char *dot = fv_pipeline_to_dot(pipeline);
-    g_auto(GStrv) lines = g_strsplit(dot, "\n", -1);
-    fv_free(dot);
-    char *const *line = lines;
     GPtrArray *steps = g_ptr_array_new_with_free_func(free_step);
     for (size_t stream = 0; stream < fv_pipeline_stream_count(pipeline); stream++) {
+        char *text = fv_pipeline_stream_to_json(pipeline, stream);
+        g_autoptr(json_t) described = json_loads(text, 0, NULL);
+        fv_free(text);
         struct step step = {.stream = stream};
         for (; (step.plugin = fv_pipeline_step(pipeline, stream, step.index, &step.name));
              step.index++) {
-            step.description = next_label(&line, &step);
+            const json_t *own = json_array_get(json_object_get(described, "steps"), step.index);
+            step.settings = json_incref(json_object_get(own, "properties"));
             g_ptr_array_add(steps, g_memdup2(&step, sizeof step));
         }
     }
@@ -50,13 +36,16 @@ const fv_property *step_property(const struct step *step, const char *name)
     return NULL;
 }
 
-char *step_setting(const struct step *step, const char *key)
+const char *step_setting(const struct step *step, const char *key)
 {
-    g_autofree char *start = g_strdup_printf("\n%s: ", key);
-    const char *value = strstr(step->description, start);
-    value = value ? value + strlen(start) : "";
-    const size_t length = strcspn(value, "\n");
-    return length && !g_str_has_prefix(value, "[]\n") ? g_strndup(value, length) : NULL;
+    const char *value = json_string_value(json_object_get(step->settings, key));
+    return g_strcmp0(value, "[]") == 0 ? NULL : value;
+}
+
+double step_number(const struct step *step, const char *key, double otherwise)
+{
+    const char *given = step_setting(step, key);
+    return given ? g_ascii_strtod(given, NULL) : otherwise;
 }
 
 bool step_runs_model(const struct step *step)
@@ -67,11 +56,6 @@ bool step_runs_model(const struct step *step)
             return true;
     }
     return false;
-}
-
-bool step_is_on_gpu(const struct step *step)
-{
-    return !g_str_has_suffix(step->description, "\non cpu");
 }
 
 const char *step_address(const struct step *step)

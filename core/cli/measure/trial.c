@@ -119,7 +119,8 @@ static fv_status prepare(trial_t *trial, const struct variant *variant)
     }
     if (options->min_score > 0)
         adapt_thresholds(steps, options->min_score, further);
-    adapt_input(steps, options->pictures ? trial->links : options->input, further);
+    if (options->pictures || options->input)
+        adapt_input(steps, options->pictures ? trial->links : options->input, further);
     FV_TRY(load(variant, further, false, &trial->pipeline));
 
     trial->stream = fv_pipeline_stream_name(trial->pipeline, stream);
@@ -200,6 +201,14 @@ fv_status trial_start(trial_t *trial, fv_step_fn callback, void *user)
     trial->user = user;
     FV_TRY(fv_manager_on_step(trial->manager, NULL, on_step, trial));
     return fv_manager_start(trial->manager, NULL);
+}
+
+bool trial_has_on_gpu(const trial_t *trial, const struct step *step)
+{
+    fv_step_statistics statistics = {.struct_size = sizeof statistics};
+    const char *stream = fv_pipeline_stream_name(trial->pipeline, step->stream);
+    return fv_manager_step_statistics(trial->manager, stream, step->index, &statistics) == FV_OK &&
+           statistics.device >= 0;
 }
 
 fv_stream_statistics trial_statistics(const trial_t *trial)

@@ -25,6 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trial_t, trial_free)
 
 /* Each `struct step` that runs. */
 const GPtrArray *trial_steps(const trial_t *trial);
+bool trial_has_on_gpu(const trial_t *trial, const struct step *step);
 
 /* `callback` gets no packet without a frame. A live source ends the trial with an error. */
 fv_status trial_start(trial_t *trial, fv_step_fn callback, void *user);
