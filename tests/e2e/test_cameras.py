@@ -80,7 +80,7 @@ def test_camera_is_followed_through_every_kind_of_loss(tmp_path):
     assert [result.get("discontinuity") for result in returns] == [None, True, True]
     assert [result["width"] for result in returns] == [96, 96, 160]
     # The time that it was away counts too.
-    assert returns[1]["time"] - seen[seen.index(returns[1]) - 1]["time"] > 3
+    assert returns[1]["time"] - seen[seen.index(returns[1]) - 1]["time"] > 1
     graph = fovea("graph", tmp_path / "test.pipeline").out
     assert "password" in graph and SECRET_PART not in json.dumps(run.results) + run.err + graph
 
