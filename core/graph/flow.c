@@ -11,6 +11,7 @@
 struct flow {
     uint32_t products;
     GPtrArray *earlier;     /* the steps that it descends from */
+    GPtrArray *pictured;    /* those of them whose image it can still ask for */
     GPtrArray *cards;       /* of their models */
     GPtrArray *undecoded;   /* those of the cards whose tensors are still to be read */
     const fv_step *decoder; /* the last step that read some */
@@ -47,6 +48,7 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
                                     : step->input_count == 0 ? FV_IMAGE
                                                              : 0,
                         .earlier = g_ptr_array_new(),
+                        .pictured = g_ptr_array_new(),
                         .cards = g_ptr_array_new(),
                         .undecoded = g_ptr_array_new(),
                         .lost_card = lost};
@@ -63,6 +65,7 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
         flow.any_label |= input->any_label;
         flow.lost_card |= input->lost_card;
         unite(flow.earlier, input->earlier);
+        unite(flow.pictured, input->pictured);
         unite(flow.cards, input->cards);
         unite(flow.undecoded, input->undecoded);
     }
@@ -157,18 +160,21 @@ static void check_labels(fv_report *report, const fv_value *given, const GPtrArr
     }
 }
 
-static void keep_image_of(fv_report *report, const fv_value *name, const struct flow *flow)
+static void find_earlier(fv_report *report, const fv_value *name, const struct flow *flow,
+                         bool for_image)
 {
+    const GPtrArray *steps = for_image ? flow->pictured : flow->earlier;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < flow->earlier->len; i++) {
-        fv_step *step = flow->earlier->pdata[i];
+    for (guint i = 0; i < steps->len; i++) {
+        fv_step *step = steps->pdata[i];
         if (strcmp(step->name, name->text) == 0) {
-            step->keeps_image = true;
+            step->keeps_image |= for_image;
             return;
         }
         g_ptr_array_add(names, (char *)step->name);
     }
-    fv_report_error(report, name->place, "no image of a step '%s' reaches this one; %s", name->text,
+    fv_report_error(report, name->place, "%s '%s' reaches this one; %s",
+                    for_image ? "no image of a step" : "no step", name->text,
                     fv_report_suggest(report, name->text, names));
 }
 
@@ -183,7 +189,7 @@ static void check_references(fv_report *report, const fv_step *step, const struc
         if (table->items[i].type == FV_TYPE_LABELS && (decodes || !flow->any_label))
             check_labels(report, value, decodes ? flow->undecoded : flow->cards, flow->lost_card);
         if (table->items[i].type == FV_TYPE_STEP && value->kind == FV_VALUE_TEXT)
-            keep_image_of(report, value, flow);
+            find_earlier(report, value, flow, !table->items[i].needs);
     }
 }
 
@@ -200,7 +206,7 @@ static void add_products(const fv_step *step, struct flow *flow)
 {
     const fv_plugin *plugin = step->plugin;
     if (step->replaces_source || (plugin->flags & FV_REPLACES_SOURCE))
-        g_ptr_array_set_size(flow->earlier, 0);
+        g_ptr_array_set_size(flow->pictured, 0);
     if (step->replaces_source) {
         flow->products &= FV_IMAGE | FV_EVENTS;
         g_ptr_array_set_size(flow->cards, 0);
@@ -251,9 +257,11 @@ void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const f
             flow->lost_card = true;
         }
         g_ptr_array_add(flow->earlier, step);
+        g_ptr_array_add(flow->pictured, step);
     }
     for (size_t i = 0; i < graph->step_count; i++) {
         g_ptr_array_unref(flows[i].earlier);
+        g_ptr_array_unref(flows[i].pictured);
         g_ptr_array_unref(flows[i].cards);
         g_ptr_array_unref(flows[i].undecoded);
     }

@@ -19,7 +19,8 @@ struct suspect {
 
 static const fv_property properties[] = {
     FV_LABELS(struct alert, objects, .help = "The object has one of these labels"),
-    FV_STEP(struct alert, zone, .help = "It is in the zone of this earlier step"),
+    FV_STEP(struct alert, zone, .needs = FV_EVENTS,
+            .help = "It is in the zone of this earlier step"),
     FV_MAP(struct alert, attributes,
            .help = "Its attributes are such, as in {colour: red, speed: \">50\"}"),
     FV_NUMBER(struct alert, min_height, .min = 0, .max = FV_MAX_IMAGE_SIDE,

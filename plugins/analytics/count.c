@@ -24,7 +24,8 @@ struct count {
 };
 
 static const fv_property properties[] = {
-    FV_STEP(struct count, of, .help = "Count only the events of this earlier step"),
+    FV_STEP(struct count, of, .needs = FV_EVENTS,
+            .help = "Count only the events of this earlier step"),
     FV_DURATION(struct count, period, .initial = 60, .min = 0.1, .max = 86400,
                 .help = "How often to give the counts and start again from zero"),
     FV_TEXTS(struct count, events,

@@ -116,7 +116,8 @@ FV_END_DECLS
 /* A pattern to hand to fv_node_output_path(), or "-" for standard output. */
 #define FV_OUTPUT_PATH(...) FV_PROPERTY(OUTPUT_PATH, const char *, __VA_ARGS__)
 
-/* The name of an earlier step, whose image core then keeps for fv_packet_step_image(). */
+/* The name of an earlier step, whose image core then keeps for fv_packet_step_image(); unless
+ * the row has `.needs`, which says that it is named for something else. */
 #define FV_STEP(...) FV_PROPERTY(STEP, const char *, __VA_ARGS__)
 
 /* A GStreamer launch line, in which the values of params arrive escaped. */
