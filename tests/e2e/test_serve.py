@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import os
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -292,6 +293,18 @@ def test_metrics_are_what_prometheus_reads_whatever_the_names(tmp_path):
     assert value("fovea_frames_skipped_total", stream=name) == 2
     assert value("fovea_events_total", stream=name, type=name) == 6
     assert value("fovea_step_calls_total", stream=name, step=name) == 6
+
+
+def test_removed_streams_leave_no_descriptors_open(tmp_path):
+    with serve(tmp_path, write_file(tmp_path, "main", [CAMERA, "gray"])) as server:
+        server.wait_for("main", frames=1)
+        descriptors = f"/proc/{server.process.pid}/fd"
+        before = len(os.listdir(descriptors))
+        for name in "abcde":
+            server.add("main", name)
+            server.wait_for(name, frames=1)
+            server.remove(name)
+        until(lambda: len(os.listdir(descriptors)) <= before)
 
 
 def test_a_stuck_stream_is_removed_and_holds_only_its_name(tmp_path):
