@@ -51,7 +51,7 @@ foreach(suite ${suites})
 endforeach()
 
 foreach(suite ops e2e)
-  add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q -n auto tests/${suite}
+  add_test(NAME ${suite} COMMAND ${FOVEA_PYTHON} -m pytest -q -n 3 tests/${suite}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(TEST ${suite} PROPERTY ENVIRONMENT FOVEA_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

@@ -43,7 +43,7 @@ need_libraries() {
         libglib2.0-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
-        libmicrohttpd-dev libmosquitto-dev librdkafka-dev "$@"
+        libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev "$@"
 }
 
 system_has_onnxruntime() {
@@ -53,14 +53,13 @@ system_has_onnxruntime() {
     ((${version:-0} >= 20))
 }
 
-onnxruntime_from_conda() {
+# from_conda FOLDER PACKAGE; fails if there is no conda client.
+from_conda() {
     local client
     client=$(command -v micromamba mamba conda | head -n 1) || true
     [[ -n $client ]] || return 1
-    say "Installing ONNX Runtime from conda-forge into $1"
-    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
-    "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge \
-        'onnxruntime-cpp=1.20.1=*cpu' >&2
+    say "Installing ${2%%=*} from conda-forge into $1"
+    "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge "$2" >&2
 }
 
 onnxruntime_from_microsoft() {
@@ -83,19 +82,20 @@ need_onnxruntime() {
     fi
     mkdir -p build
     rm -rf "$folder"
-    onnxruntime_from_conda "$folder" || onnxruntime_from_microsoft "$folder" ||
+    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
+    from_conda "$folder" 'onnxruntime-cpp=1.20.1=*cpu' || onnxruntime_from_microsoft "$folder" ||
         fail "cannot get ONNX Runtime. Install version 1.20 or later, with its headers, under" \
             "/usr/local or $folder; or install micromamba, and run this again."
 }
 
-# need_python REQUIREMENTS
+# need_python REQUIREMENTS [PIP OPTION...]
 need_python() {
     local stamp=build/venv/${1//\//-}
     if cmp -s "$1" "$stamp"; then return; fi
     need_packages python3-venv
     say "Installing the Python packages of $1 into build/venv"
     [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-    build/venv/bin/pip install --quiet --requirement "$1" >&2
+    build/venv/bin/pip install --quiet --no-compile --requirement "$@" >&2
     cp "$1" "$stamp"
 }
 

@@ -85,7 +85,9 @@ static const char *maker_of(fv_report *report, const fv_registry *registry, uint
 static void check_needs(fv_report *report, const fv_registry *registry, const fv_step *step,
                         const struct flow *flow)
 {
-    uint32_t needs = step->plugin->needs | (step->when ? FV_EVENTS : 0);
+    /* A source raises these two by itself. */
+    const bool waits = step->when && !g_strv_contains(FV_CHOICES("online", "offline"), step->when);
+    uint32_t needs = step->plugin->needs | (waits ? FV_EVENTS : 0);
     for (size_t i = 0; i < step->plugin->properties.count; i++) {
         const fv_property *property = &step->plugin->properties.items[i];
         needs |=

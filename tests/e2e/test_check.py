@@ -71,7 +71,7 @@ def stream(*steps):
     ("text", "word", "mend"),
     [
         (stream("infer: {model: yolox_nan}"), "yolox_nan", "did you mean 'yolox-nano'?"),
-        (stream("infer: {model: detr-resnet-50}"), "detr", "run: ./dev model detr-resnet-50"),
+        (stream("infer: {model: detr-resnet-50}"), "detr", "run: fovea convert detr-resnet-50"),
         (stream("infer"), "infer", "'infer' needs 'model'"),
         (stream("infer: {modle: yolox-nano}", "boxes"), "modle", "did you mean 'model'?"),
         (stream("detect", "boxes", "draw"), "detect", "'fovea plugins' lists"),
