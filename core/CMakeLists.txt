@@ -26,7 +26,8 @@ set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c cli/*/*.c)
 add_executable(fovea_command ${command_sources})
-target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB PkgConfig::JANSSON m)
+target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::YAML
+  m)
 target_include_directories(fovea_command PRIVATE cli)
 set_target_properties(fovea_command PROPERTIES OUTPUT_NAME fovea)
 

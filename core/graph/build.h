@@ -29,6 +29,10 @@ int32_t fv_device_resolve(fv_report *report, struct fv_device_choice choice);
 GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list,
                          struct fv_device_choice device);
 
+/* Adds the name of a step, as it is written, to those of the steps before it. Gives 1 for the first
+ * of that name, 2 for the second, and so on. */
+int fv_step_note_name(fv_scope *scope, const fv_value *item, GPtrArray *names);
+
 /* wiring.c: who reads from whom, and so the order of the graph's steps. */
 void fv_graph_wire(fv_report *report, fv_graph *graph, const GPtrArray *steps);
 

@@ -69,19 +69,36 @@ static const fv_value *put(fv_arena *arena, const fv_value *map, char *const *ke
     return fv_value_overlay(arena, map, change);
 }
 
-const fv_value *fv_overrides_apply(fv_overrides *overrides, const char *plugin, const char *name,
-                                   const fv_value *settings)
+/* "a,b" is a list, for a property that takes one. */
+static const fv_value *value_for(fv_report *report, const fv_plugin *plugin,
+                                 const struct override *one)
 {
-    const char *known_as = name ? name : plugin;
+    for (size_t i = 0; one->value->kind == FV_VALUE_TEXT && i < plugin->properties.count; i++) {
+        const fv_property *property = &plugin->properties.items[i];
+        if (property->type < FV_TYPE_NUMBERS || property->type > FV_TYPE_LABELS ||
+            strcmp(property->name, one->keys[1]) != 0 || !strchr(one->value->text, ','))
+            continue;
+        g_autofree char *yaml = g_strdup_printf("[%s]", one->value->text);
+        const fv_value *list = fv_document_parse(report, yaml, strlen(yaml), one->value);
+        return list ? list : fv_value_new(report->arena, FV_VALUE_UNKNOWN, one->value, 0);
+    }
+    return one->value;
+}
+
+const fv_value *fv_overrides_apply(fv_overrides *overrides, const fv_plugin *plugin,
+                                   const char *name, int number, const fv_value *settings)
+{
     if (overrides->list->len &&
-        !g_ptr_array_find_with_equal_func(overrides->steps, known_as, g_str_equal, NULL))
-        g_ptr_array_add(overrides->steps, (char *)known_as);
+        !g_ptr_array_find_with_equal_func(overrides->steps, name, g_str_equal, NULL))
+        g_ptr_array_add(overrides->steps, (char *)name);
+    g_autofree char *numbered = g_strdup_printf("%s#%d", name, number);
     for (guint i = 0; i < overrides->list->len; i++) {
         struct override *one = &g_array_index(overrides->list, struct override, i);
-        if (strcmp(one->keys[0], plugin) != 0 && strcmp(one->keys[0], known_as) != 0)
+        if (!g_strv_contains(FV_CHOICES(plugin->name, name, numbered), one->keys[0]))
             continue;
         one->used = true;
-        settings = put(overrides->report->arena, settings, one->keys + 1, one->value);
+        settings = put(overrides->report->arena, settings, one->keys + 1,
+                       value_for(overrides->report, plugin, one));
     }
     return settings;
 }

@@ -4,6 +4,8 @@
 
 #include "base/value.h"
 
+#include <fovea/plugin.h>
+
 typedef struct fv_overrides fv_overrides;
 
 fv_overrides *fv_overrides_new(fv_report *report);
@@ -13,9 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_overrides, fv_overrides_free)
 /* `target` is a step's or a plugin's name and then keys, joined by dots. The first added wins. */
 void fv_overrides_add(fv_overrides *overrides, const char *target, const char *text);
 
-/* A step's map with the settings that name the step, or its plugin. `name` may be NULL. */
-const fv_value *fv_overrides_apply(fv_overrides *overrides, const char *plugin, const char *name,
-                                   const fv_value *settings);
+/* A step's map with the settings that name its plugin, or the step: as `name`, or as "name#2" if
+ * `number` says that it is the second of that name. */
+const fv_value *fv_overrides_apply(fv_overrides *overrides, const fv_plugin *plugin,
+                                   const char *name, int number, const fv_value *settings);
 
 /* Reports those that no step took. */
 void fv_overrides_check_used(const fv_overrides *overrides);

@@ -142,25 +142,37 @@ static bool are_properties(fv_report *report, const fv_step *step, const fv_valu
     return fv_value_expect(report, settings, FV_VALUE_MAP, what, example);
 }
 
-static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv_value *item)
+int fv_step_note_name(fv_scope *scope, const fv_value *item, GPtrArray *names)
+{
+    const fv_value *settings;
+    const fv_value *plugin = split_step(scope, fv_scope_open(scope, item), &settings);
+    const fv_value *given = fv_scope_text(scope, settings, "name");
+    const char *name = given ? given->text : plugin ? plugin->text : "?";
+    g_ptr_array_add(names, (char *)name);
+    int number = 0;
+    for (guint i = 0; i < names->len; i++)
+        number += strcmp(names->pdata[i], name) == 0;
+    return number;
+}
+
+static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv_value *item,
+                          GPtrArray *names)
 {
     fv_step *step = FV_ARENA_NEW(scope->report->arena, fv_step, 1);
     const fv_value *settings;
     const fv_value *plugin = split_step(scope, fv_scope_open(scope, item), &settings);
     const fv_value *name = fv_scope_text(scope, settings, "name");
-    if (plugin) {
-        settings =
-            spell_out(scope->report->arena, fv_registry_find(registry, plugin->text), settings);
-        if (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP)
-            settings = fv_overrides_apply(scope->overrides, plugin->text, name ? name->text : NULL,
-                                          settings);
-    }
+    const fv_plugin *known = plugin ? fv_registry_find(registry, plugin->text) : NULL;
+    const int number = fv_step_note_name(scope, item, names);
+    step->name = names->pdata[names->len - 1];
+    settings = spell_out(scope->report->arena, known, settings);
+    if (known && (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP))
+        settings = fv_overrides_apply(scope->overrides, known, step->name, number, settings);
     step->place = plugin ? plugin->place : item->place;
     step->enabled = fv_scope_enabled(scope, settings);
     step->from = fv_scope_expand(scope, fv_value_get(settings, "from"));
     step->stream = scope->stream;
     step->named = name != NULL;
-    step->name = name ? name->text : plugin ? plugin->text : "?";
     step->plugin = plugin ? find_plugin(scope->report, registry, plugin, step->enabled) : NULL;
     if (step->plugin && are_properties(scope->report, step, settings))
         read_properties(scope, registry, step, settings);
@@ -204,8 +216,9 @@ GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_
                         "a stream has at most %d steps; split it", MAX_STEPS);
         return steps;
     }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < list->count; i++) {
-        g_ptr_array_add(steps, read_step(scope, registry, list->items[i]));
+        g_ptr_array_add(steps, read_step(scope, registry, list->items[i], names));
         choose_device(scope, steps->pdata[i], device);
     }
     make_names_unique(scope->report, steps);

@@ -1,5 +1,7 @@
 #include "graph/untrusted.h"
 
+#include "graph/build.h"
+
 #include <arpa/inet.h>
 #include <glob.h>
 #include <string.h>
@@ -168,9 +170,11 @@ static void vet_property(const struct vetting *vetting, const char *key, const f
         fv_report_error(report, place_of(taint), "%s", problem);
 }
 
-static void vet_step(struct vetting *vetting, const fv_registry *registry, const fv_value *item)
+static void vet_step(struct vetting *vetting, const fv_registry *registry, const fv_value *item,
+                     GPtrArray *names)
 {
     fv_scope *scope = vetting->scope;
+    const int number = fv_step_note_name(scope, item, names);
     vetting->plugin = NULL;
     if (item->kind != FV_VALUE_MAP || item->count == 0) {
         vet_property(vetting, "steps", item);
@@ -186,8 +190,9 @@ static void vet_step(struct vetting *vetting, const fv_registry *registry, const
         vet_property(vetting, main ? main : "steps", settings);
         settings = NULL;
     }
-    const fv_value *name = fv_scope_text(scope, settings, "name");
-    settings = fv_overrides_apply(scope->overrides, plugin, name ? name->text : NULL, settings);
+    if (vetting->plugin)
+        settings = fv_overrides_apply(scope->overrides, vetting->plugin,
+                                      names->pdata[names->len - 1], number, settings);
 
     const fv_value *enabled = fv_value_get(settings, "enabled");
     vet_property(vetting, "enabled", enabled);
@@ -207,7 +212,8 @@ bool fv_untrusted_vet(fv_scope *scope, const fv_registry *registry, const fv_val
     if (steps->expanded && stranger.named_the_stream)
         fv_report_error(scope->report, (fv_place){.file = "name"},
                         "this pipeline's steps are a param, so it keeps its name; leave it out");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < steps->count; i++)
-        vet_step(&vetting, registry, steps->items[i]);
+        vet_step(&vetting, registry, steps->items[i], names);
     return scope->report->error_count == 0;
 }

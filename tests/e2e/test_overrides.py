@@ -20,6 +20,7 @@ def test_a_setting_reaches_a_step_by_its_name_or_its_plugins(tmp_path):
 
     assert labels("finder.min_score=0.85") == ["red"]
     assert labels("boxes.labels=[green, blue]") == ["green"]
+    assert labels("boxes.labels=green,blue") == ["green"]
     assert labels("boxes.min_score=0.85", "finder.min_score=0.5") == ["green", "red"]
     assert labels("infer.input.color=bgr") == ["blue", "green"]
     assert fovea("run", path, "--set", "write_json.enabled=false").out == ""
@@ -39,3 +40,12 @@ def test_a_bundled_pipeline_goes_by_its_name_unless_a_file_has_it(tmp_path):
     assert "face-mask" in fovea("graph", "mask", cwd=tmp_path).out
     two_patches(tmp_path).rename(tmp_path / "vehicle")
     assert "finder" in fovea("graph", "vehicle", cwd=tmp_path).out
+
+
+def test_unnamed_steps_of_one_plugin_go_by_number(tmp_path):
+    cv2.imwrite(str(tmp_path / "in.png"), patches(64, 64))
+    resize = {"resize": {"width": 32}}
+    steps = [{"decode": {"uri": "in.png"}}, resize, {"write_images": {"path": "a.png"}}]
+    path = write_pipeline(tmp_path, [*steps, resize, {"write_images": {"path": "b.png"}}])
+    fovea("run", path, "--set", "resize#2.width=8")
+    assert [cv2.imread(str(tmp_path / name)).shape[1] for name in ("a.png", "b.png")] == [32, 8]

@@ -4,7 +4,7 @@
 
 static void set(GPtrArray *settings, const struct step *step, const char *key, const char *value)
 {
-    g_ptr_array_add(settings, g_strdup_printf("%s.%s=%s", step_address(step), key, value));
+    g_ptr_array_add(settings, g_strdup_printf("%s.%s=%s", step->name, key, value));
 }
 
 static bool is(const struct step *step, const char *plugin)
@@ -34,7 +34,7 @@ fv_status adapt_silence(const GPtrArray *steps, GPtrArray *settings)
         set(settings, step, "enabled", "false");
         for (guint j = 0; j < steps->len; j++) {
             const struct step *other = steps->pdata[j];
-            if (is(other, step_address(step)) && !sends_out(other))
+            if (is(other, step->name) && !sends_out(other))
                 return fv_fail(FV_INVALID,
                                "'%s' sends frames out and must be left out, but '%s' must stay; "
                                "give the first a 'name'",
@@ -120,7 +120,7 @@ void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *setti
         const struct step *step = steps->pdata[i];
         if (has_threshold(step) && !is_gate(steps, i) && threshold_of(step) > min_score) {
             set_threshold(settings, step, min_score);
-            g_hash_table_add(lowered, (char *)step_address(step));
+            g_hash_table_add(lowered, (char *)step->name);
         }
     }
     /* Afterwards, since a setting for a plugin reaches its named steps too. */
@@ -128,7 +128,7 @@ void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *setti
         const struct step *step = steps->pdata[i];
         if (!has_threshold(step) || !is_gate(steps, i))
             continue;
-        if (g_hash_table_contains(lowered, step_address(step))) {
+        if (g_hash_table_contains(lowered, step->name)) {
             fv_log_once(FV_LOG_WARNING,
                         "'%s' chooses what a later model sees, and is lowered with the other "
                         "thresholds; give it a 'name' to keep it as deployed",
@@ -137,7 +137,7 @@ void adapt_thresholds(const GPtrArray *steps, double min_score, GPtrArray *setti
         }
         fv_log_once(FV_LOG_INFO, "'%s' keeps its threshold: it chooses what a later model sees",
                     step->name);
-        if (!is(step, step_address(step)))
+        if (!is(step, step->name))
             set_threshold(settings, step, threshold_of(step));
     }
 }

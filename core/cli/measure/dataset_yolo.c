@@ -3,16 +3,14 @@
 
 #include <math.h>
 #include <string.h>
+#include <yaml.h>
 
 #define PICTURE "\\.(jpe?g|jfif|png|webp|bmp|tiff?|p[nbgp]m)$"
 #define DATA_FILES "{data,dataset}.{yaml,yml}"
-/* A comment, or a scalar in either kind of quotes or none, perhaps after a number as its key. */
-#define ITEM                                                                                       \
-    "#.*|-\\s|(?:['\"]?(\\d{1,6})['\"]?\\s*:\\s*)?"                                                \
-    "(?:\"([^\"]*)\"|'((?:[^']|'')*)'|([^\\s,\\[\\]{}#](?:[^\\n%s#]|(?<! )#)*))"
 
 enum {
     MAX_FILE_BYTES = 64 << 20,
+    MAX_YAML_BYTES = 1 << 20,
     MAX_CLASSES = 1000000,
     MAX_DEPTH = 8,
 };
@@ -28,39 +26,69 @@ static char *first_match(const char *folder, const char *pattern)
     return paths->len ? g_strdup(paths->pdata[0]) : NULL;
 }
 
-/* What a key at the top of a data.yaml holds: a scalar, a list, or a map from numbers. */
-static GPtrArray *values_of(const char *yaml, const char *key)
-{
-    g_autofree char *escaped = g_regex_escape_string(key, -1);
-    g_autofree char *pattern = g_strdup_printf(
-        "^%s *:\\s*(?:#.*\\s*)*((?<!\\n)[^\\n]|[-\\[])(?s:.*?)(?=\\n\\w+ *:\\s|\\z)", escaped);
-    g_autoptr(GRegex) section = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) whole = NULL;
-    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
-    int start, end;
-    if (!g_regex_match(section, yaml, 0, &whole))
-        return values;
-    g_match_info_fetch_pos(whole, 0, NULL, &end);
-    g_match_info_fetch_pos(whole, 1, &start, NULL);
-    if (yaml[start] == '#')
-        return values;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
 
-    g_autofree char *item_pattern = g_strdup_printf(ITEM, strchr("[{", yaml[start]) ? ",\\]}" : "");
-    g_autoptr(GRegex) items = g_regex_new(item_pattern, 0, 0, NULL);
-    g_autoptr(GMatchInfo) item = NULL;
-    g_regex_match_full(items, yaml, end, start, 0, &item, NULL);
-    for (; g_match_info_matches(item); g_match_info_next(item, NULL)) {
-        g_autofree char *number = g_match_info_fetch(item, 1);
-        g_autofree char *text = g_match_info_expand_references(item, "\\2\\3\\4", NULL);
-        if (!*text)
-            continue;
-        const guint index = *number ? (guint)g_ascii_strtoull(number, NULL, 10) : values->len;
-        while (values->len <= index)
-            g_ptr_array_add(values, g_strdup_printf("%u", values->len));
-        GString *value = g_string_new(g_strstrip(text));
-        g_string_replace(value, "''", "'", 0);
-        g_free(values->pdata[index]);
-        values->pdata[index] = g_string_free(value, FALSE);
+static fv_status read_yaml(const char *path, yaml_document_t *yaml)
+{
+    g_autofree char *text = NULL;
+    FV_TRY(read_text_file(path, MAX_YAML_BYTES, &text));
+    yaml_parser_t parser;
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
+    const fv_status status =
+        yaml_parser_load(&parser, yaml)
+            ? FV_OK
+            : fv_fail(FV_INVALID, "%s:%zu:%zu: %s; correct its YAML", path,
+                      parser.problem_mark.line + 1, parser.problem_mark.column + 1, parser.problem);
+    yaml_parser_delete(&parser);
+    return status;
+}
+
+/* Empty unless the node is a scalar. */
+static const char *text_of(yaml_document_t *yaml, int index)
+{
+    const yaml_node_t *node = yaml_document_get_node(yaml, index);
+    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
+}
+
+static void put_value(GPtrArray *values, guint64 index, const char *text)
+{
+    if (!*text || index >= MAX_CLASSES)
+        return;
+    while (values->len <= index)
+        g_ptr_array_add(values, g_strdup_printf("%u", values->len));
+    g_free(values->pdata[index]);
+    values->pdata[index] = g_strdup(text);
+}
+
+static void add_values(GPtrArray *values, yaml_document_t *yaml, int index)
+{
+    const yaml_node_t *node = yaml_document_get_node(yaml, index);
+    if (node->type == YAML_SEQUENCE_NODE) {
+        for (const int *item = node->data.sequence.items.start;
+             item < node->data.sequence.items.top; item++)
+            put_value(values, values->len, text_of(yaml, *item));
+    } else if (node->type == YAML_MAPPING_NODE) {
+        for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+             pair < node->data.mapping.pairs.top; pair++)
+            put_value(values, g_ascii_strtoull(text_of(yaml, pair->key), NULL, 10),
+                      text_of(yaml, pair->value));
+    } else {
+        put_value(values, 0, text_of(yaml, index));
+    }
+}
+
+/* What a key at the top of a data.yaml holds: a scalar, a list, or a map from numbers. */
+static GPtrArray *values_of(yaml_document_t *yaml, const char *key)
+{
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+    const yaml_node_t *root = yaml_document_get_root_node(yaml);
+    if (!root || root->type != YAML_MAPPING_NODE)
+        return values;
+    for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
+         pair < root->data.mapping.pairs.top; pair++) {
+        if (strcmp(text_of(yaml, pair->key), key) == 0)
+            add_values(values, yaml, pair->value);
     }
     return values;
 }
@@ -117,7 +145,8 @@ static char *resolve(const char *folder, const GPtrArray *root, const char *plac
     return NULL;
 }
 
-static fv_status list_split(const char *path, const char *yaml, const char *split, GPtrArray *paths)
+static fv_status list_split(const char *path, yaml_document_t *yaml, const char *split,
+                            GPtrArray *paths)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GPtrArray) root = values_of(yaml, "path");
@@ -241,7 +270,7 @@ static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, bool 
     return dataset_judge_missing(options, paths->len - dataset->paths->len, paths->len, absent);
 }
 
-static fv_status read_names(dataset_t *dataset, const char *folder, const char *yaml)
+static fv_status read_names(dataset_t *dataset, const char *folder, yaml_document_t *yaml)
 {
     g_ptr_array_extend_and_steal(dataset->classes, values_of(yaml, "names"));
     g_autofree char *path =
@@ -271,10 +300,10 @@ fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
     /* One further up still has the names, but its splits are not what was asked for. */
     g_autofree char *nearest =
         own ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
-    g_autofree char *yaml = NULL;
+    g_auto(yaml_document_t) yaml = {0};
+    yaml_document_t *keys = &yaml;
     if (nearest)
-        FV_TRY(read_text_file(nearest, MAX_FILE_BYTES, &yaml));
-    const char *keys = yaml ? yaml : "";
+        FV_TRY(read_yaml(nearest, keys));
     FV_TRY(read_names(dataset, folder, keys));
 
     const char *split = options->split ? options->split : "val";

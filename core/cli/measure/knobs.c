@@ -28,7 +28,7 @@ static void add(GPtrArray *knobs, GStrv settings, bool lossy)
 static void add_word(GPtrArray *knobs, const struct step *step, const char *key, const char *word,
                      bool lossy)
 {
-    g_autofree char *setting = g_strdup_printf("%s.%s=%s", step_address(step), key, word);
+    g_autofree char *setting = g_strdup_printf("%s.%s=%s", step->name, key, word);
     if (g_strcmp0(step_setting(step, key), word) != 0)
         add(knobs, g_strdupv((char *[]){setting, NULL}), lossy);
 }
@@ -46,8 +46,8 @@ static void add_shares(GPtrArray *knobs, const struct step *step)
     const int cores = fv_thread_count();
     const bool usual = step_number(step, "threads", 1) == 1 && step_number(step, "workers", 0) == 0;
     for (int threads = usual ? 2 : 1; threads <= MIN(cores, MOST_THREADS); threads *= 2) {
-        g_autofree char *first = g_strdup_printf("%s.workers=0", step_address(step));
-        g_autofree char *second = g_strdup_printf("%s.threads=%d", step_address(step), threads);
+        g_autofree char *first = g_strdup_printf("%s.workers=0", step->name);
+        g_autofree char *second = g_strdup_printf("%s.threads=%d", step->name, threads);
         add(knobs, g_strdupv((char *[]){first, second, NULL}), false);
     }
     if (cores > 1)

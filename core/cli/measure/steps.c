@@ -57,8 +57,3 @@ bool step_runs_model(const struct step *step)
     }
     return false;
 }
-
-const char *step_address(const struct step *step)
-{
-    return strchr(step->name, '#') ? step->plugin->name : step->name;
-}

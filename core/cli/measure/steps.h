@@ -24,7 +24,4 @@ double step_number(const struct step *step, const char *key, double otherwise);
 
 bool step_runs_model(const struct step *step);
 
-/* What a setting calls it. Unnamed steps of one plugin all go by that plugin's name. */
-const char *step_address(const struct step *step);
-
 #endif
