@@ -183,7 +183,7 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
             g_hash_table_add(litter, GUINT_TO_POINTER(all[i].object->id));
     }
     remove_objects(packet, litter);
-    return end_tracks(self, packet, NULL);
+    return FV_OK;
 }
 
 static void add_predictions(const struct track *self, fv_packet *packet, double now)
@@ -215,6 +215,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(end_tracks(self, packet, reason));
     if (frame->searched)
         FV_TRY(follow(node, self, packet, now));
+    else if (frame->index >= 0)
+        tracker_skip(&self->tracker, now);
+    FV_TRY(end_tracks(self, packet, NULL));
     if (frame->index >= 0)
         add_predictions(self, packet, now);
     return FV_OK;

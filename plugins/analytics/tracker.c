@@ -98,7 +98,7 @@ static void note_sighting(const struct tracker *self, struct tracked *track,
         track->evidence -= log(CLAMP(1 - track->score, 1e-3, 0.9));
     track->confirmed |= track->evidence >= evidence_to_confirm;
     track->last_seen = now;
-    track->missed = false;
+    track->missed = track->missed_twice = false;
     track->matched = true;
     sighting->track = track;
 }
@@ -155,6 +155,11 @@ static void mark_duplicates(struct sighting *sightings, int32_t count)
 }
 
 /* Age counts from the first miss, since a frame that the model skipped tells nothing. */
+static bool is_too_old(const struct tracker *self, const struct tracked *track, double now)
+{
+    return now - track->first_missed + CLOCK_SLACK >= self->max_age;
+}
+
 static void age(struct tracker *self, double now)
 {
     for (guint i = 0; i < self->tracks->len; i++) {
@@ -163,9 +168,19 @@ static void age(struct tracker *self, double now)
             continue;
         if (!track->missed)
             track->first_missed = now;
+        track->missed_twice = track->missed;
         track->missed = true;
-        track->ended =
-            !track->confirmed || now - track->first_missed + CLOCK_SLACK >= self->max_age;
+        track->ended = !track->confirmed || is_too_old(self, track, now);
+    }
+}
+
+/* One miss may be the model's slip, and waits for the next look. After two, waiting would hand the
+ * track to whoever next wakes the model. */
+void tracker_skip(struct tracker *self, double now)
+{
+    for (guint i = 0; i < self->tracks->len; i++) {
+        struct tracked *track = self->tracks->pdata[i];
+        track->ended = track->missed_twice && is_too_old(self, track, now);
     }
 }
 

@@ -15,8 +15,9 @@ struct tracked {
     struct label_vote vote;
     float score; /* of its last box */
     double usual_score, evidence;
-    int32_t hits; /* counted only as far as they matter */
-    bool missed;  /* when the model last looked */
+    int32_t hits;      /* counted only as far as they matter */
+    bool missed;       /* when the model last looked */
+    bool missed_twice; /* and the time before */
     double first_seen, last_seen, first_missed;
     /* In the frame at hand: */
     fv_box expected;
@@ -44,5 +45,8 @@ bool tracker_finds_strong(const struct tracker *self, const struct sighting *sig
 /* Takes in all that a detector saw in one frame, the best first.
  * False if it had no room for a new track. */
 bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count);
+
+/* For a frame that no detector saw. */
+void tracker_skip(struct tracker *self, double now);
 
 #endif

@@ -106,6 +106,15 @@ def test_frames_that_no_model_saw_do_not_age_a_track(tmp_path):
     assert tracks(replay(tmp_path, frames, ["track"], rate=10)) == [[1]] * len(frames)
 
 
+@pytest.mark.parametrize(("misses", "returns_as"), [(1, 1), (10, 2)])
+def test_someone_who_left_ends_while_the_model_rests(tmp_path, misses, returns_as):
+    frames = walk(5, step=0) + [[]] * misses + [SKIPPED] * 100 + walk(1)
+    results = replay(tmp_path, frames, ["track"], rate=10)
+    assert tracks(results)[-1] == [returns_as]
+    lost = [e["frame"] for e in events(results, "track_end") if e["data"]["reason"] == "lost"]
+    assert lost == [5 + 20] * (returns_as - 1)
+
+
 def test_coast_gives_boxes_for_a_missed_track(tmp_path):
     results = replay(tmp_path, walk(20) + [[]] * 8, [{"track": {"coast": "200ms"}}])
     assert tracks(results)[20:] == [[1]] * 5 + [[]] * 3
