@@ -22,7 +22,8 @@ struct track {
     struct track_ids *ids;
     struct stream_clock clock;
     double last_frame, frame_interval;
-    fv_box view; /* the whole of the last frame */
+    fv_box view;    /* the whole of the last frame */
+    GArray *strays; /* with `keep: all`, the fv_objects of the last look that have no track */
     bool warned;
 };
 
@@ -46,12 +47,19 @@ static const fv_property properties[] = {
            .help = "Follow at most this many objects at once"),
 };
 
+static void clear_stray(void *stray)
+{
+    g_free((char *)((fv_object *)stray)->label);
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct track *self = state;
     self->ids = track_ids_open(node);
     self->tracker = (struct tracker){self->min_score, self->min_iou, self->max_age,
                                      self->max_tracks, g_ptr_array_new()};
+    self->strays = g_array_new(FALSE, FALSE, sizeof(fv_object));
+    g_array_set_clear_func(self->strays, clear_stray);
     return FV_OK;
 }
 
@@ -165,6 +173,15 @@ static void remove_objects(fv_packet *packet, GHashTable *ids)
     }
 }
 
+static void note_stray(struct track *self, const fv_object *object)
+{
+    const fv_object stray = {.label = g_strdup(object->label),
+                             .class_id = object->class_id,
+                             .score = object->score,
+                             .box = object->box};
+    g_array_append_val(self->strays, stray);
+}
+
 static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
 {
     g_autoptr(GArray) sightings = gather(self, packet);
@@ -179,11 +196,23 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
         const bool strong = tracker_finds_strong(&self->tracker, &all[i]);
         if (all[i].track && all[i].track->confirmed)
             FV_TRY(identify(self, &all[i], packet));
-        else if (self->keep == KEEP_TRACKED || (self->keep == KEEP_STRONG && !strong))
+        else if (self->keep == KEEP_ALL)
+            note_stray(self, all[i].object);
+        else if (self->keep == KEEP_TRACKED || !strong)
             g_hash_table_add(litter, GUINT_TO_POINTER(all[i].object->id));
     }
     remove_objects(packet, litter);
     return FV_OK;
+}
+
+static void add_prediction(fv_packet *packet, const fv_object *expected)
+{
+    fv_object *object = fv_packet_add_object(packet, expected->label);
+    object->class_id = expected->class_id;
+    object->score = expected->score;
+    object->box = expected->box;
+    object->track = expected->track;
+    object->predicted = true;
 }
 
 static void add_predictions(const struct track *self, fv_packet *packet, double now)
@@ -194,15 +223,16 @@ static void add_predictions(const struct track *self, fv_packet *packet, double 
         const fv_box box = visible_part(self, tracked_box_at(track, now));
         const bool carried =
             track->missed ? now - track->first_missed + CLOCK_SLACK < self->coast : !searched;
-        if (!track->id || !carried || !is_proper(box))
-            continue;
-        fv_object *object = fv_packet_add_object(packet, label_of(track)->label);
-        object->class_id = label_of(track)->class_id;
-        object->score = track->score;
-        object->box = box;
-        object->track = track->id;
-        object->predicted = true;
+        if (track->id && carried && is_proper(box))
+            add_prediction(packet, &(fv_object){.label = label_of(track)->label,
+                                                .class_id = label_of(track)->class_id,
+                                                .score = track->score,
+                                                .box = box,
+                                                .track = track->id});
     }
+    /* Or else `blur` would uncover them between looks. */
+    for (guint i = 0; !searched && i < self->strays->len; i++)
+        add_prediction(packet, &g_array_index(self->strays, fv_object, i));
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -213,6 +243,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const char *reason = find_break(self, packet, now);
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
+    if (reason || frame->searched)
+        g_array_set_size(self->strays, 0);
     if (frame->searched)
         FV_TRY(follow(node, self, packet, now));
     else if (frame->index >= 0)
@@ -228,6 +260,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     struct track *self = state;
     g_ptr_array_set_free_func(self->tracker.tracks, tracked_free);
     g_ptr_array_unref(self->tracker.tracks);
+    g_array_unref(self->strays);
     track_ids_close(self->ids);
 }
 

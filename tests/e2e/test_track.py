@@ -115,6 +115,15 @@ def test_someone_who_left_ends_while_the_model_rests(tmp_path, misses, returns_a
     assert lost == [5 + 20] * (returns_as - 1)
 
 
+def test_keep_all_carries_boxes_with_no_track_to_the_next_look(tmp_path):
+    faint = standing(500, 400, score=0.4)
+    frames = [[*walk(1)[0], faint], SKIPPED, walk(1)[0], SKIPPED]
+    frames += [[faint], Frame(kind="skipped", discontinuity=True)]
+    results = replay(tmp_path, frames, [{"track": {"keep": "all"}}])
+    assert tracks(results) == [[1, None], [1, None], [1], [1], [None], []]
+    assert results[1]["objects"][1] == results[0]["objects"][1] | {"predicted": True}
+
+
 def test_coast_gives_boxes_for_a_missed_track(tmp_path):
     results = replay(tmp_path, walk(20) + [[]] * 8, [{"track": {"coast": "200ms"}}])
     assert tracks(results)[20:] == [[1]] * 5 + [[]] * 3
