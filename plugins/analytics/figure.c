@@ -61,10 +61,15 @@ bool figure_place(struct figure *self, const fv_node *node, const fv_points *poi
     const fv_image_info *info = image ? fv_image_describe(image) : NULL;
     if (!info || (info->width == self->width && info->height == self->height))
         return false;
+    const bool fractions = reach_of(points) <= largest_fraction;
+    if (!fractions && self->count)
+        fv_node_log(node, FV_LOG_WARNING,
+                    "the frame went from %dx%d to %dx%d, and its points are pixels; fractions of 1 "
+                    "fit any size",
+                    self->width, self->height, info->width, info->height);
     self->width = info->width;
     self->height = info->height;
     self->count = points->count;
-    const bool fractions = reach_of(points) <= largest_fraction;
     fv_point least = {INFINITY, INFINITY};
     for (size_t i = 0; i < points->count; i++) {
         const fv_point given = points->items[i];

@@ -80,7 +80,8 @@ static fv_status shrink(const struct motion *self, const fv_image *image, fv_ima
     return fv_image_convert(small, FV_GRAY8, result);
 }
 
-static void lay_out(struct motion *self, const fv_plane *plane, const fv_transform *to_source)
+static void lay_out(struct motion *self, const fv_plane *plane, const fv_transform *to_source,
+                    bool everywhere)
 {
     self->columns = plane->width;
     self->rows = plane->height;
@@ -92,7 +93,7 @@ static void lay_out(struct motion *self, const fv_plane *plane, const fv_transfo
     for (int32_t y = 0; y < plane->height; y++) {
         for (int32_t x = 0; x < plane->width; x++) {
             const fv_point place = fv_transform_point(to_source, (fv_point){x + 0.5, y + 0.5});
-            if (!self->points.count || figure_distance(&self->figure, place) == 0)
+            if (everywhere || figure_distance(&self->figure, place) == 0)
                 self->cells[self->cell_count++] = (struct cell){.x = x, .y = y};
         }
     }
@@ -168,8 +169,14 @@ static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet 
     *fresh = figure_place(&self->figure, node, &self->points, packet) ||
              plane->width != self->columns || plane->height != self->rows;
     const fv_transform to_source = fv_transform_chain(&to_image, &image_to_source);
+    const bool has_worked = self->cell_count > 0;
     if (*fresh)
-        lay_out(self, plane, &to_source);
+        lay_out(self, plane, &to_source, !self->points.count);
+    /* A camera that comes back smaller is no reason to end the stream. */
+    if (!self->cell_count && has_worked) {
+        fv_node_log(node, FV_LOG_WARNING, "its points enclose nothing now; watching everything");
+        lay_out(self, plane, &to_source, true);
+    }
     if (!self->cell_count)
         return fv_fail(FV_INVALID, "its points enclose none of the image; move or widen them");
     for (int32_t i = 0; i < self->cell_count; i++) {

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from command import fovea, run_steps
+from command import PROBES, fovea, run_steps, write_pipeline
 from media import ffmpeg
 from toy import patch_finder, patches
 
-from scenes import Frame, events, replay
+from scenes import Frame, events, replay, write_script
 from support import DATA, ROOT, needs_data
 
 WIDTH, HEIGHT = 320, 180
@@ -101,6 +101,15 @@ def test_motion_outside_the_points_is_ignored(tmp_path):
     frames = [wall_with(20 * i, 10) for i in range(12)]
     results = watch(tmp_path, frames, points=[[0.5, 0], [1, 0], [1, 1], [0.5, 1]])
     assert [e["frame"] for e in events(results, "motion_start")] == [8]
+
+
+def test_a_camera_that_shrinks_away_from_the_points_is_still_watched(tmp_path):
+    write_script(tmp_path / "scene.txt", [Frame(), Frame(size=(320, 240))], 25)
+    motion = {"points": [[400, 300], [600, 300], [600, 400]]}
+    steps = [{"replay": {"path": "scene.txt"}}, {"motion": motion}, "write_json"]
+    outcome = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
+    assert passed(outcome.results) == [0, 1]
+    assert "from 640x480 to 320x240, and its points are pixels" in outcome.err
 
 
 def walker(heights):
