@@ -13,6 +13,9 @@
 /* Keeps rounding from moving a frame across `start` or the end. */
 static const double time_tolerance = 1e-6;
 
+/* A camera that is joined between key frames gets this many times `timeout` to send one. */
+static const double key_frame_patience = 6;
+
 struct video {
     fv_node *node;
     struct video_options options;
@@ -157,12 +160,20 @@ static fv_status feed_decoder(struct video *self)
 
 static fv_status decode_frame(struct video *self)
 {
+    const double began = clock_now();
+    const double patience = self->options.timeout * (self->delivered ? 1 : key_frame_patience);
     while (!fv_node_stopping(self->node)) {
         const int result = avcodec_receive_frame(self->decoder, self->frame);
         if (result >= 0)
             return tolerate(self, self->frame->decode_error_flags ? AVERROR_INVALIDDATA : 0);
         if (result == AVERROR_EOF)
             return skipper_read(&self->skipper, self->packet);
+        /* The demuxer notices only silence, and not packets that never make a frame. */
+        if (self->demuxer.live && !self->demuxer.timed_out && clock_now() > began + patience)
+            return fv_fail(FV_TIMEOUT,
+                           "%s sent nothing that can be decoded for %g seconds; check it, or raise "
+                           "`timeout`",
+                           self->options.uri, patience);
         FV_TRY(result == AVERROR(EAGAIN) ? feed_decoder(self) : tolerate(self, result));
     }
     return FV_END;

@@ -3,6 +3,7 @@
 import base64
 import json
 import subprocess
+import time
 from datetime import datetime
 
 import numpy as np
@@ -171,6 +172,21 @@ def test_clock_runs_and_a_stop_is_heard_while_blocked(tmp_path, scheme, blocked)
     first, second = (datetime.fromisoformat(beat["utc"].removesuffix("Z")) for beat in beats)
     assert (second - first).total_seconds() > 0.99
     assert "offline" not in run.events
+
+
+def test_camera_whose_packets_stop_making_frames_goes_offline(tmp_path):
+    def talk(reader, writer):
+        mjpeg(tmp_path)(reader, writer)
+        while True:
+            writer.write(
+                b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\njunk\r\n"
+            )
+            time.sleep(0.01)
+
+    with serving("http", talk) as uri, watch(tmp_path, uri, timeout=1) as run:
+        run.wait_for_message("nothing that can be decoded")
+        run.wait_for_events("online", "offline", "online")
+        run.interrupt()
 
 
 def test_attempts_slow_down_and_are_told_once(tmp_path):
