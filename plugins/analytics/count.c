@@ -166,6 +166,11 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct count *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
+    /* A web server that was slow to answer has turned out to have a file. */
+    if (self->live && frame->index >= 0 && frame->utc <= 0) {
+        self->started = false;
+        self->clock = (struct stream_clock){0};
+    }
     const double elapsed = stream_clock_advance(&self->clock, frame);
     if (!self->started && frame->last)
         return FV_OK;

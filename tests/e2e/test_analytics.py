@@ -204,6 +204,12 @@ def test_a_silent_cameras_periods_follow_the_local_clock(tmp_path, monkeypatch):
     assert {(p["frames"], p["total"]) for p in periods} == {(0, 0)}
 
 
+def test_a_file_that_is_slow_to_begin_is_counted_in_its_own_time(tmp_path):
+    frames = [Frame(kind="silence", time=0), *(Frame(time=time) for time in (0, 0.5, 1, 1.5))]
+    periods = tallies(replay(tmp_path, frames, ["track", {"count": {"period": 1}}]))
+    assert [(p.get("start"), p["frames"]) for p in periods] == [(0, 2), (1, 2)]
+
+
 def test_an_alert_waits_for_an_unbroken_time_and_comes_once(tmp_path):
     red, blue = ([standing(300, 300, colour=colour)] for colour in ("red", "blue"))
     frames = [red] * 20 + [blue] + [red, SKIPPED] * 20 + [blue] + [red] * 40
