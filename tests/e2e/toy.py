@@ -25,7 +25,7 @@ def save_model(path, nodes, inputs, outputs, **constants):
 
 
 def constant_model(path, side, **outputs):
-    """Takes a square image and gives these arrays, whatever it sees; float32 unless they have a type."""
+    """Takes a square image and gives these arrays, whatever it sees; as float32 by default."""
     nodes = [helper.make_node("Identity", [f"{name}_value"], [name]) for name in outputs]
     arrays = {
         name: a if getattr(a, "dtype", "float64") != "float64" else np.float32(a)
