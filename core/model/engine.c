@@ -5,6 +5,7 @@
 #include "model/any_size.h"
 #include "model/providers.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #define ORT_TRY(call) FV_TRY(fv_runtime_check(call))
@@ -18,6 +19,7 @@ struct fv_engine {
     OrtSession *session;
     OrtMemoryInfo *gpu_memory; /* NULL on the CPU */
     struct fv_signature signature;
+    bool unprofiled; /* TensorRT is not told the shapes at the start */
     char *load_error;
 };
 
@@ -132,14 +134,15 @@ static fv_status prepare_gpu(fv_engine *engine, const char *path, OrtSessionOpti
 {
     const OrtApi *api = engine->runtime->api;
     /* TensorRT must be told the input's name and shapes before there is a session to ask. */
-    if (fv_wants_tensorrt(engine->runtime, &engine->options)) {
+    if (fv_wants_tensorrt(engine->runtime, &engine->options) && !engine->unprofiled) {
         ORT_TRY(api->SetSessionGraphOptimizationLevel(options, ORT_DISABLE_ALL));
         FV_TRY(open_session(engine, path, options));
         api->ReleaseSession(g_steal_pointer(&engine->session));
     }
     bool on_gpu = false;
-    FV_TRY(fv_providers_add(engine->runtime, path, &engine->options, &engine->signature, options,
-                            &on_gpu));
+    FV_TRY(fv_providers_add(engine->runtime, path, &engine->options,
+                            engine->unprofiled ? &(struct fv_signature){0} : &engine->signature,
+                            options, &on_gpu));
     if (on_gpu)
         ORT_TRY(api->CreateMemoryInfo("Cuda", OrtDeviceAllocator, engine->options.device,
                                       OrtMemTypeDefault, &engine->gpu_memory));
@@ -169,7 +172,18 @@ static fv_status load(fv_engine *engine, const char *path)
     ORT_TRY(engine->runtime->api->CreateSessionOptions(&options));
     const fv_status status = load_with(engine, path, options);
     engine->runtime->api->ReleaseSessionOptions(options);
-    return status;
+    if (status == FV_OK || !engine->gpu_memory || engine->unprofiled ||
+        !fv_wants_tensorrt(engine->runtime, &engine->options) ||
+        !strstr(fv_error_message(), "profile"))
+        return status;
+    /* With a profile, the provider needs one for the inputs of each part that it cuts the model
+     * into, and can't read a name with a colon, as TensorFlow's have. */
+    fv_log(FV_LOG_WARNING,
+           "TensorRT takes no range of shapes for %s, so it builds again as larger ones come",
+           path);
+    engine->runtime->api->ReleaseMemoryInfo(g_steal_pointer(&engine->gpu_memory));
+    engine->unprofiled = true;
+    return load(engine, path);
 }
 
 /* The same for every path to a file, and different once the file has been replaced. */

@@ -185,14 +185,18 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     g_autofree fv_inference **made = g_new0(fv_inference *, count);
     const struct fv_signature *signature = fv_engine_signature(model->engine);
     g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
+    const fv_image *last = NULL;
+    fv_image *moved = NULL;
     for (size_t i = 0; i < count; i++) {
-        fv_image *moved;
         fv_region region;
         FV_TRY(fv_copy_sized(&region, sizeof region,
                              (const char *)regions + i * regions->struct_size));
         FV_TRY(fv_feed_plan(model->card, signature, &region, &requests[i].feed));
-        FV_TRY(fv_image_move(region.image, model->queue, &moved));
-        g_ptr_array_add(images, moved);
+        if (region.image != last) {
+            FV_TRY(fv_image_move(region.image, model->queue, &moved));
+            g_ptr_array_add(images, moved);
+            last = region.image;
+        }
         FV_TRY(fv_feed_attach(&requests[i].feed, moved, images));
     }
     FV_TRY(fv_queue_check(model->queue));

@@ -152,6 +152,15 @@ def test_core_places_the_transfers_for_steps_on_other_devices(tmp_path, clip):
     assert drawn == {step: device for step, (device, _, _) in moved.items()}
 
 
+def test_a_frame_goes_to_another_gpu_once_for_all_its_crops(tmp_path, clip):
+    cv2.imwrite("in.png", patches(64, 64, red=(4, 4, 30, 30), green=(34, 34, 60, 60)))
+    first, reader, _ = detector(tmp_path)
+    steps = [{"decode": {"uri": "in.png"}}, first, reader]
+    steps += detector(tmp_path, objects="*", device="cuda:1", name="crops")
+    _, uploads, _ = transfers(on_both(write_pipeline(tmp_path, steps)))["crops"]
+    assert uploads == 2  # the current image, and the source
+
+
 def test_drawing_fetches_a_gpu_image_but_not_a_source_that_is_on_the_host(tmp_path, clip):
     steps = [clip, "equalize", *detector(tmp_path), {"draw": {"name": "on_source"}}]
     steps += [{"draw": {"name": "on_gpu_image", "image": "equalize"}}]
@@ -224,6 +233,12 @@ class TestWithPretendedProviders:
         assert full["trt_fp16_enable"] == "0"
         assert batched["trt_profile_min_shapes"] == "image:1x3x128x128"
         assert batched["trt_profile_max_shapes"] == "image:32x3x128x128"
+
+    def test_a_model_that_tensorrt_takes_in_parts_loads_without_a_profile(self, tmp_path, clip):
+        steps = [clip, *detector(tmp_path, precision="fp16", batch="batch")]
+        outcome = on_both(write_pipeline(tmp_path, steps), env={"PRETEND_PARTS": 1})
+        assert "trt_profile" not in str(asked_of_runtime("TensorRT")[-1])
+        assert "as larger ones come" in outcome.err and asked_of_runtime("input Cuda")
 
     def test_a_missing_provider_is_a_notice_unless_it_was_named(self, tmp_path, clip):
         broken = {"PRETEND_BROKEN": "TensorRT"}

@@ -2,7 +2,8 @@
  * of them runs against the emulator. It shows nothing about the providers themselves.
  *
  * It writes what it was asked to PRETEND_LOG, and with PRETEND_BROKEN=TensorRT or CUDA refuses that
- * provider as a missing library would. */
+ * provider as a missing library would. With PRETEND_PARTS it refuses a session that has a profile,
+ * as TensorRT's provider does for a model that it takes only in parts. */
 #include "data/gpu_module.h"
 
 #include <dlfcn.h>
@@ -14,6 +15,7 @@
 static const OrtApiBase *real_base;
 static const OrtApi *real;
 static OrtApi pretended;
+static const OrtSessionOptions *profiled;
 
 G_GNUC_PRINTF(1, 2) static void record(const char *format, ...)
 {
@@ -63,9 +65,11 @@ static OrtStatus *update(GString *options, const char *const *keys, const char *
     {                                                                                              \
         return update((GString *)options, keys, values, count);                                    \
     }                                                                                              \
-    static OrtStatus *append_##Name(OrtSessionOptions *session G_GNUC_UNUSED,                      \
+    static OrtStatus *append_##Name(OrtSessionOptions *session,                                    \
                                     const Ort##Name##ProviderOptionsV2 *options)                   \
     {                                                                                              \
+        if (strstr(((const GString *)options)->str, "trt_profile"))                                \
+            profiled = session;                                                                    \
         record("%s", ((const GString *)options)->str);                                             \
         return NULL;                                                                               \
     }                                                                                              \
@@ -76,6 +80,14 @@ static OrtStatus *update(GString *options, const char *const *keys, const char *
 // NOLINTEND(bugprone-macro-parentheses)
 PROVIDER(CUDA)
 PROVIDER(TensorRT)
+
+static OrtStatus *create_session(const OrtEnv *environment, const char *path,
+                                 const OrtSessionOptions *options, OrtSession **session)
+{
+    if (g_getenv("PRETEND_PARTS") && g_steal_pointer(&profiled) == options)
+        return real->CreateStatus(ORT_EP_FAIL, "an input of a subgraph has no shape profiles");
+    return real->CreateSession(environment, path, options, session);
+}
 
 /* Reads device memory on a queue of its own, as a provider does, and so sees only finished work. */
 static OrtStatus *bind(const OrtMemoryInfo *memory, void *data, size_t size, const int64_t *shape,
@@ -119,6 +131,7 @@ static const OrtApi *get_api(uint32_t version)
     pretended.UpdateTensorRTProviderOptions = update_TensorRT;
     pretended.SessionOptionsAppendExecutionProvider_TensorRT_V2 = append_TensorRT;
     pretended.ReleaseTensorRTProviderOptions = release_TensorRT;
+    pretended.CreateSession = create_session;
     pretended.CreateTensorWithDataAsOrtValue = bind;
     return &pretended;
 }
