@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 
 struct write_coco {
     const char *path, *ids;
@@ -27,16 +28,35 @@ static fv_status check(fv_node *node, const void *state)
     return FV_OK;
 }
 
+/* The path less its first folder, or NULL. */
+static const char *inside(const char *path)
+{
+    const char *slash = strchr(path, '/');
+    return slash ? slash + 1 : NULL;
+}
+
 static void index_by(json_t *ids, const json_t *list, const char *key, bool is_path)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        const char *name = json_string_value(json_object_get(entry, key));
-        g_autofree char *plain = !name     ? NULL
-                                 : is_path ? g_path_get_basename(name)
-                                           : g_strdup(name);
-        json_object_set(ids, plain, json_object_get(entry, "id"));
+        g_autofree char *name = g_strdup(json_string_value(json_object_get(entry, key)));
+        json_object_set(ids, name && is_path ? g_strdelimit(name, "\\", '/') : name,
+                        json_object_get(entry, "id"));
     }
+}
+
+/* An image is also known by each ending of its path. One that several share gives null. */
+static void add_endings(json_t *ids)
+{
+    json_auto_t *endings = json_object();
+    const char *path;
+    json_t *id;
+    json_object_foreach(ids, path, id)
+    {
+        for (const char *end = inside(path); end; end = inside(end))
+            json_object_set(endings, end, json_object_get(endings, end) ? json_null() : id);
+    }
+    json_object_update_missing(ids, endings);
 }
 
 static fv_status read_ids(struct write_coco *self)
@@ -51,6 +71,7 @@ static fv_status read_ids(struct write_coco *self)
     if (!labels)
         return fv_fail(FV_FAILED, "%s:%d:%d: %s", self->ids, error.line, error.column, error.text);
     index_by(self->image_ids, json_object_get(labels, "images"), "file_name", true);
+    add_endings(self->image_ids);
     index_by(self->category_ids, json_object_get(labels, "categories"), "name", false);
     if (json_object_size(self->image_ids) == 0 || json_object_size(self->category_ids) == 0)
         return fv_fail(FV_FAILED, "%s has no 'images' or no 'categories'; give a COCO label file",
@@ -106,30 +127,58 @@ static fv_status add_annotation(struct write_coco *self, const fv_packet *packet
 }
 
 /* A video's frames are named as `write_images` names them with "{frame}.jpg". */
-static char *name_of(const fv_frame *frame)
+static char *path_of(const fv_frame *frame)
 {
     if (!frame->source || !isnan(frame->time))
         return g_strdup_printf("%06" G_GINT64_FORMAT ".jpg", frame->index);
-    g_autofree char *name = g_path_get_basename(frame->source);
-    return g_utf8_make_valid(name, -1);
+    return g_utf8_make_valid(frame->source, -1);
+}
+
+static fv_status find_image(const struct write_coco *self, const char *path, json_t **id)
+{
+    json_t *found = NULL;
+    for (const char *end = path; end && !found; end = inside(end))
+        found = json_object_get(self->image_ids, end);
+    if (!found)
+        return fv_fail(FV_BAD_DATA, "%s has no image '%s'", self->ids, path);
+    if (json_is_null(found))
+        return fv_fail(FV_BAD_DATA,
+                       "%s has several images that could be '%s'; put it in the folder that its "
+                       "'file_name' has",
+                       self->ids, path);
+    *id = json_incref(found);
+    return FV_OK;
+}
+
+static fv_status add_image(struct write_coco *self, const fv_packet *packet, const char *path,
+                           json_t **id)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    const bool taken = json_object_get(self->image_ids, name);
+    if (taken)
+        fv_log_once(FV_LOG_WARNING,
+                    "several pictures have one name, so in %s the later ones keep their folders",
+                    self->path);
+    else if (isnan(fv_packet_frame(packet)->time)) /* a video's names never repeat, and are many */
+        json_object_set(self->image_ids, name, json_true());
+
+    *id = json_integer(++self->image_count);
+    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+    g_autofree char *line =
+        list_item(json_pack("{sO ss si si}", "id", *id, "file_name", taken ? path : name, "width",
+                            info->width, "height", info->height),
+                  self->image_count == 1);
+    if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
+        return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
+    return FV_OK;
 }
 
 static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
 {
     struct write_coco *self = state;
-    g_autofree char *name = name_of(fv_packet_frame(packet));
-    json_auto_t *id = self->ids ? json_incref(json_object_get(self->image_ids, name))
-                                : json_integer(++self->image_count);
-    if (!id)
-        return fv_fail(FV_BAD_DATA, "%s has no image '%s'", self->ids, name);
-    if (self->images) {
-        const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
-        g_autofree char *line = list_item(json_pack("{sO ss si si}", "id", id, "file_name", name,
-                                                    "width", info->width, "height", info->height),
-                                          self->image_count == 1);
-        if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
-            return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
-    }
+    g_autofree char *path = path_of(fv_packet_frame(packet));
+    json_auto_t *id = NULL;
+    FV_TRY(self->ids ? find_image(self, path, &id) : add_image(self, packet, path, &id));
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
         FV_TRY(add_annotation(self, packet, id, object));

@@ -107,3 +107,24 @@ def test_coco_as_a_data_set_and_then_as_results_with_its_ids(tmp_path, detect):
     assert f"no category '{LABELS[0]}'" in outcome.err
     [item] = COCO(tmp_path / "labels.json").loadRes(str(tmp_path / "results.json")).anns.values()
     assert (item["image_id"], item["category_id"], item["bbox"]) == (70, 9, [20, 20, 10, 20])
+
+
+def test_coco_tells_apart_pictures_of_one_name_in_several_folders(tmp_path, detect):
+    for camera in ("east", "west"):
+        (tmp_path / "in" / camera).mkdir()
+        cv2.imwrite(str(tmp_path / "in" / camera / "1.png"), patches(32, 32, blue=(4, 4, 20, 20)))
+    steps = [{"decode": {"uri": "in/*/1.png"}}, *detect[1:]]
+    assert "have one name" in run_steps(tmp_path, [*steps, {"write_coco": "set.json"}]).err
+    assert len({image["file_name"] for image in COCO(tmp_path / "set.json").imgs.values()}) == 2
+
+    def run(*names, **options):
+        images = [{"id": i, "file_name": name} for i, name in enumerate(names)]
+        labels = {"images": images, "categories": [{"id": 1, "name": "blue"}]}
+        (tmp_path / "labels.json").write_text(json.dumps(labels))
+        writer = {"write_coco": {"path": "results.json", "ids": "labels.json"}}
+        return run_steps(tmp_path, [*steps, writer], **options)
+
+    run("all/west/1.png", "all\\east\\1.png")
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert [item["image_id"] for item in results] == [1, 0]
+    assert "several images" in run("north/1.png", "south/1.png", expect=1).err
