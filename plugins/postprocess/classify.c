@@ -25,12 +25,17 @@ struct ballot {
     int64_t cast;
 };
 
+/* One model's votes. The step that runs the model keeps it alive. */
+struct poll {
+    const fv_model *model;
+    struct track_memory *ballots;
+};
+
 struct classify {
     int32_t top, activation, votes;
     double min_score;
     const char *attribute, *output;
-    struct track_memory *ballots;
-    const fv_model *model; /* of the votes; the step that runs it keeps it alive */
+    GArray *polls;
 };
 
 static const fv_property properties[] = {
@@ -93,12 +98,17 @@ static fv_status read_scores(const struct classify *self, const fv_inference *in
     *count = (int32_t)longest;
     /* Bytes are probabilities, as TFLite's quantised classifiers give them. */
     const bool bytes = tensor->dtype == FV_UINT8 || tensor->dtype == FV_INT8;
+    if (longest == 1 && !bytes && self->activation == AUTO)
+        return fv_fail(FV_FAILED,
+                       "'%s' gives one number, which softmax would always make 1; give "
+                       "'activation: sigmoid' if it is a logit, or else 'activation: none'",
+                       fv_model_name(inference->model));
     for (int32_t i = 0; i < longest; i++) {
         const double value = fv_tensor_value(tensor, i);
         (*classes)[i] = (struct vote){
             i, (float)(bytes ? (value + 128 * (tensor->dtype == FV_INT8)) / 256 : value)};
-        if (isnan(value))
-            return fv_fail(FV_BAD_DATA, "'%s' gave a score that is not a number",
+        if (isnan(value) || value == INFINITY)
+            return fv_fail(FV_BAD_DATA, "'%s' gave a score that is infinite or not a number",
                            fv_model_name(inference->model));
     }
     activate(bytes && self->activation == AUTO ? NONE : self->activation, *classes, *count);
@@ -117,17 +127,29 @@ static struct vote take_best(struct vote *classes, int32_t count, int32_t place)
 }
 
 /* To the object or, with none, to the frame. */
-static fv_status give(const struct classify *self, struct vote vote, fv_packet *packet,
-                      fv_object *object)
+static fv_status give(const struct classify *self, const fv_model *model, struct vote vote,
+                      fv_packet *packet, fv_object *object)
 {
     if (self->min_score > 0 && !(vote.score >= self->min_score))
         return FV_OK;
     char number[NUMBER_SIZE];
-    const fv_attribute *found = FV_OPTIONS(
-        fv_attribute, .name = self->attribute ? self->attribute : fv_model_name(self->model),
-        .label = label_of(fv_model_labels(self->model), vote.class_id, number),
-        .class_id = vote.class_id, .score = vote.score);
+    const fv_attribute *found =
+        FV_OPTIONS(fv_attribute, .name = self->attribute ? self->attribute : fv_model_name(model),
+                   .label = label_of(fv_model_labels(model), vote.class_id, number),
+                   .class_id = vote.class_id, .score = vote.score);
     return object ? fv_object_set_attribute(object, found) : fv_packet_add_class(packet, found);
+}
+
+static struct track_memory *ballots_of(struct classify *self, const fv_model *model)
+{
+    for (guint i = 0; i < self->polls->len; i++) {
+        const struct poll *poll = &g_array_index(self->polls, struct poll, i);
+        if (poll->model == model)
+            return poll->ballots;
+    }
+    const struct poll poll = {model, track_memory_new(sizeof(struct ballot))};
+    g_array_append_val(self->polls, poll);
+    return poll.ballots;
 }
 
 static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
@@ -136,17 +158,16 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     g_autofree struct vote *classes = NULL;
     int32_t count = 0;
     FV_TRY(read_scores(self, inference, &classes, &count));
-    self->model = inference->model;
     for (int32_t i = 0; !inference->parent && i < MIN(self->top, count); i++)
-        FV_TRY(give(self, take_best(classes, count, i), packet, NULL));
+        FV_TRY(give(self, inference->model, take_best(classes, count, i), packet, NULL));
 
     fv_object *object;
     for (size_t i = 0; count && (object = fv_packet_edit_object(packet, i)); i++) {
         if (object->id != inference->parent)
             continue;
         if (!object->track)
-            return give(self, take_best(classes, count, 0), packet, object);
-        struct ballot *ballot = track_memory_get(self->ballots, object->track);
+            return give(self, inference->model, take_best(classes, count, 0), packet, object);
+        struct ballot *ballot = track_memory_get(ballots_of(self, inference->model), object->track);
         ballot->votes[ballot->cast++ % self->votes] = take_best(classes, count, 0);
     }
     return FV_OK;
@@ -165,9 +186,32 @@ static struct vote winner_of(const struct vote *votes, int32_t count)
     return winner;
 }
 
+static void clear_poll(void *poll)
+{
+    track_memory_free(((struct poll *)poll)->ballots);
+}
+
 static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    ((struct classify *)state)->ballots = track_memory_new(sizeof(struct ballot));
+    struct classify *self = state;
+    self->polls = g_array_new(FALSE, FALSE, sizeof(struct poll));
+    g_array_set_clear_func(self->polls, clear_poll);
+    return FV_OK;
+}
+
+static fv_status give_winners(const struct classify *self, const struct poll *poll,
+                              fv_packet *packet)
+{
+    fv_object *object;
+    for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
+        const struct ballot *ballot =
+            object->track ? track_memory_get(poll->ballots, object->track) : NULL;
+        if (ballot && ballot->cast)
+            FV_TRY(give(self, poll->model,
+                        winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)), packet,
+                        object));
+    }
+    track_memory_forget(poll->ballots, packet);
     return FV_OK;
 }
 
@@ -175,21 +219,14 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 {
     struct classify *self = state;
     FV_TRY(use_up_undecoded(packet, self, read_inference));
-    fv_object *object;
-    for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
-        const struct ballot *ballot =
-            object->track ? track_memory_get(self->ballots, object->track) : NULL;
-        if (ballot && ballot->cast)
-            FV_TRY(give(self, winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)),
-                        packet, object));
-    }
-    track_memory_forget(self->ballots, packet);
+    for (guint i = 0; i < self->polls->len; i++)
+        FV_TRY(give_winners(self, &g_array_index(self->polls, struct poll, i), packet));
     return FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    track_memory_free(((struct classify *)state)->ballots);
+    g_array_unref(((struct classify *)state)->polls);
 }
 
 FV_PLUGIN(.name = "classify",

@@ -6,7 +6,7 @@ import pytest
 from command import fovea, run_steps, write_pipeline
 from onnx import helper
 from safetensors.numpy import load_file
-from toy import found, patch_finder, patches, save_model
+from toy import constant_model, found, patch_finder, patches, save_model
 
 from support import DATA, needs_data
 
@@ -180,6 +180,17 @@ def test_votes_along_a_track_outweigh_a_stray_look(tmp_path):
         == 1
     )
     assert set(colours(run_steps(tmp_path, [*steps, "classify", "write_json"]))) == {"reddish"}
+
+
+def test_two_classifiers_of_one_track_vote_apart(tmp_path):
+    size = constant_model(tmp_path / "size.onnx", 8, out=[[0.25, 0.75]])
+    sizer = {"infer": {"model": size, "objects": "red", "output": {"labels": ["small", "big"]}}}
+    steps = [*walk(tmp_path, [0] * 6), colour_namer(tmp_path, objects="red"), sizer, "classify"]
+    [item] = run_steps(tmp_path, [*steps, "write_json"]).results[5]["objects"]
+    assert item["track"] and item["attributes"] == {
+        "colour": {"label": "reddish", "class": 0, "score": 1},
+        "size": {"label": "big", "class": 1, "score": 0.75},
+    }
 
 
 def test_once_a_track_looks_only_at_first_and_the_attribute_stays(tmp_path):
