@@ -47,3 +47,10 @@ struct fv_field fv_proto_find(struct fv_span message, uint64_t number)
     }
     return (struct fv_field){0};
 }
+
+struct fv_field fv_proto_shape(struct fv_span value_info)
+{
+    return fv_proto_find(
+        fv_proto_find(fv_proto_find(value_info, VALUE_TYPE).content, TYPE_TENSOR).content,
+        TENSOR_SHAPE);
+}

@@ -4,6 +4,22 @@
 
 #include "base/base.h"
 
+/* Field numbers from onnx.proto. */
+enum {
+    MODEL_GRAPH = 7,
+    MODEL_METADATA = 14,
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+    GRAPH_INPUT = 11,
+    GRAPH_OUTPUT = 12,
+    GRAPH_VALUE_INFO = 13,
+    VALUE_TYPE = 2,
+    TYPE_TENSOR = 1,
+    TENSOR_SHAPE = 2,
+    SHAPE_DIMENSION = 1,
+    DIMENSION_VALUE = 1,
+};
+
 struct fv_span {
     uint8_t *at, *end;
 };
@@ -19,5 +35,8 @@ bool fv_proto_next(struct fv_span *message, struct fv_field *field);
 
 /* Its `tag` is NULL, and its content empty, if there is none. */
 struct fv_field fv_proto_find(struct fv_span message, uint64_t number);
+
+/* The shape that a graph's input or output declares. */
+struct fv_field fv_proto_shape(struct fv_span value_info);
 
 #endif

@@ -6,15 +6,10 @@
 #include <jansson.h>
 #include <string.h>
 
-/* Field numbers from onnx.proto. */
-enum {
-    MODEL_METADATA = 14,
-    ENTRY_KEY = 1,
-    ENTRY_VALUE = 2,
-};
+#define MASK_COEFFICIENTS 32
 
 enum {
-    MASK_COEFFICIENTS = 32,
+    OBJECT_COLUMNS = 6, /* a box, a score and a class */
 };
 
 static char *text_of(struct fv_span entry, uint64_t number)
@@ -24,12 +19,24 @@ static char *text_of(struct fv_span entry, uint64_t number)
                      MIN(text.end - text.at, FV_MAX_FILE_BYTES));
 }
 
-static GHashTable *read_metadata(const char *path)
+/* The length of the first output's last axis, or 0 if that is open. */
+static uint64_t count_columns(struct fv_span model)
+{
+    const struct fv_span graph = fv_proto_find(model, MODEL_GRAPH).content;
+    struct fv_span shape = fv_proto_shape(fv_proto_find(graph, GRAPH_OUTPUT).content).content;
+    uint64_t length = 0;
+    for (struct fv_field dimension; fv_proto_next(&shape, &dimension);)
+        length = fv_proto_find(dimension.content, DIMENSION_VALUE).value;
+    return length;
+}
+
+static GHashTable *read_metadata(const char *path, uint64_t *columns)
 {
     GHashTable *metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     uint8_t *bytes = file ? (uint8_t *)g_mapped_file_get_contents(file) : NULL;
     struct fv_span model = {bytes, bytes ? bytes + g_mapped_file_get_length(file) : NULL};
+    *columns = count_columns(model);
     for (struct fv_field field; fv_proto_next(&model, &field);) {
         if (field.number == MODEL_METADATA)
             g_hash_table_insert(metadata, text_of(field.content, ENTRY_KEY),
@@ -42,6 +49,12 @@ static bool says(GHashTable *metadata, const char *key, const char *part)
 {
     const char *value = g_hash_table_lookup(metadata, key);
     return value && strstr(value, part);
+}
+
+/* Only late versions name the head. */
+static bool is_rtdetr(GHashTable *metadata)
+{
+    return says(metadata, "head", "RTDETR") || says(metadata, "description", "Ultralytics rtdetr");
 }
 
 /* Python's lists and dictionaries read as YAML. NULL unless it is one of plain values. */
@@ -67,7 +80,7 @@ static void append_input(GString *card, GHashTable *metadata, const fv_value *si
     const bool grey = g_strcmp0(g_hash_table_lookup(metadata, "channels"), "1") == 0;
     g_string_append_printf(card, "input: {color: %s, std: 255, fit: %s", grey ? "gray" : "rgb",
                            says(metadata, "task", "classify") ? "cover, method: antialias"
-                           : says(metadata, "head", "RTDETR") ? "stretch"
+                           : is_rtdetr(metadata)              ? "stretch"
                                                               : "letterbox, pad: 114");
     if (size)
         g_string_append_printf(card, ", width: %d, height: %d", number_at(size, 1),
@@ -75,18 +88,42 @@ static void append_input(GString *card, GHashTable *metadata, const fv_value *si
     g_string_append(card, "}\n");
 }
 
-static void append_decoder(GString *card, GHashTable *metadata, const fv_value *keypoints)
+/* It gave a score for each class until, within 8.4, it came to give the best and its class. With
+ * two classes, the two have one shape. */
+static const char *rtdetr_decoder(GHashTable *metadata, uint64_t columns, size_t classes)
 {
-    const bool suppressed =
-        says(metadata, "end2end", "True") || says(metadata, "args", "'nms': True");
-    /* Turned boxes have no decoder, and read as upright ones they would be wrong. */
-    if (says(metadata, "task", "classify") || says(metadata, "task", "obb"))
+    const bool late = g_hash_table_contains(metadata, "head");
+    if (columns == OBJECT_COLUMNS ? late || classes != 2 : late && !columns)
+        return "end-to-end\n  units: fractions\n  columns: [cx, cy, w, h, score, class]";
+    return classes == 2 && says(metadata, "version", "8.4.") ? NULL : "detr";
+}
+
+/* NULL if it has none. Turned boxes, read as upright ones, would be wrong. */
+static const char *decoder_for(GHashTable *metadata, uint64_t columns, size_t classes)
+{
+    const char *task = g_hash_table_lookup(metadata, "task");
+    if (!task)
+        return columns == 5 + classes + MASK_COEFFICIENTS
+                   ? "yolov5\n  ignore: " G_STRINGIFY(MASK_COEFFICIENTS)
+                   : "yolov5";
+    if (!g_strv_contains((const char *[]){"detect", "segment", "pose", NULL}, task))
+        return NULL;
+    if (is_rtdetr(metadata))
+        return rtdetr_decoder(metadata, columns, classes);
+    /* Exports of YOLOv10 from before 8.4 don't say that they are end to end. */
+    const bool suppressed = says(metadata, "end2end", "True") ||
+                            says(metadata, "args", "'nms': True") || columns == OBJECT_COLUMNS ||
+                            (!columns && !g_hash_table_contains(metadata, "end2end") &&
+                             says(metadata, "description", "Ultralytics YOLOv10"));
+    return suppressed ? "end-to-end" : "yolov8";
+}
+
+static void append_decoder(GString *card, GHashTable *metadata, const char *decoder,
+                           const fv_value *keypoints)
+{
+    if (!decoder)
         return;
-    g_string_append_printf(card, "  decoder: %s\n",
-                           !g_hash_table_contains(metadata, "task") ? "yolov5"
-                           : says(metadata, "head", "RTDETR")       ? "detr"
-                           : suppressed                             ? "end-to-end"
-                                                                    : "yolov8");
+    g_string_append_printf(card, "  decoder: %s\n", decoder);
     if (says(metadata, "task", "pose") && keypoints)
         g_string_append_printf(card, "  keypoints: %d\n  keypoint_scores: %s\n",
                                number_at(keypoints, 0),
@@ -97,7 +134,8 @@ static void append_decoder(GString *card, GHashTable *metadata, const fv_value *
 
 char *fv_ultralytics_card(const char *path)
 {
-    g_autoptr(GHashTable) metadata = read_metadata(path);
+    uint64_t columns;
+    g_autoptr(GHashTable) metadata = read_metadata(path, &columns);
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value *names = items_of(report, metadata, "names");
     if (!names || !g_hash_table_contains(metadata, "stride"))
@@ -105,7 +143,8 @@ char *fv_ultralytics_card(const char *path)
     GString *card = g_string_new(NULL);
     append_input(card, metadata, items_of(report, metadata, "imgsz"));
     g_string_append(card, "output:\n");
-    append_decoder(card, metadata, items_of(report, metadata, "kpt_shape"));
+    append_decoder(card, metadata, decoder_for(metadata, columns, names->count),
+                   items_of(report, metadata, "kpt_shape"));
 
     json_auto_t *labels = json_array();
     for (size_t i = 0; i < names->count; i++)

@@ -19,6 +19,7 @@ enum units {
 };
 
 static const char *const part_names[] = {"x0", "y0", "x1", "y1", "score", "class"};
+static const char *const centred_names[] = {"cx", "cy", "w", "h", "score", "class"};
 
 struct end_to_end {
     fv_texts columns;
@@ -29,8 +30,9 @@ struct end_to_end {
 
 static const fv_property properties[] = {
     FV_TEXTS(struct end_to_end, columns,
-             .help = "What a row holds, of x0, y0, x1, y1, score, class and skip; by default those "
-                     "six, or for seven columns YOLOv7's order"),
+             .help = "What a row holds, of x0, y0, x1, y1 (or cx, cy, w, h), score, class and "
+                     "skip; by default corners, "
+                     "score and class, or for seven columns YOLOv7's order"),
     FV_TEXT(struct end_to_end, boxes, .initial_text = "boxes",
             .help = "The output of rows, if there are several"),
     FV_TEXT(struct end_to_end, scores, .initial_text = "scores",
@@ -62,6 +64,11 @@ static fv_texts columns_for(const struct end_to_end *self, int64_t width)
                                : (fv_texts){part_names, width == 4 ? 4 : PART_COUNT};
 }
 
+static bool is_centred(const struct end_to_end *self)
+{
+    return self->columns.count && fv_labels_include(self->columns, centred_names[X0]);
+}
+
 static fv_status find_parts(const struct end_to_end *self, const fv_inference *inference,
                             const fv_tensor *rows, int64_t width, struct source parts[PART_COUNT])
 {
@@ -72,11 +79,12 @@ static fv_status find_parts(const struct end_to_end *self, const fv_inference *i
                        "the rows of '%s' have %" G_GINT64_FORMAT
                        " numbers; check the card's 'decoder', or say what they are with 'columns'",
                        rows->name, width);
+    const char *const *names = is_centred(self) ? centred_names : part_names;
     parts[SCORE] = (struct source){output_named(inference, self->scores), 0, 1};
     parts[CLASS] = (struct source){output_named(inference, self->classes), 0, 1};
     for (size_t part = 0; part < PART_COUNT; part++) {
         for (size_t i = 0; i < columns.count; i++) {
-            if (strcmp(columns.items[i], part_names[part]) == 0)
+            if (strcmp(columns.items[i], names[part]) == 0)
                 parts[part] = (struct source){rows, (int64_t)i, width};
         }
         const fv_tensor *tensor = parts[part].tensor;
@@ -84,7 +92,7 @@ static fv_status find_parts(const struct end_to_end *self, const fv_inference *i
             return fv_fail(FV_FAILED,
                            "it gives no %s for each row; put that in the card's 'columns', or name "
                            "its output with 'scores' or 'classes'",
-                           part_names[part]);
+                           names[part]);
     }
     return FV_OK;
 }
@@ -120,8 +128,10 @@ static fv_status decode(const void *state, const fv_inference *inference,
         const float *end = (const float *)rows->data + (row + 1) * width - self->ignore;
         read_keypoints(end - self->keypoints * (2 + self->keypoint_scores), 1, self->keypoints,
                        self->keypoint_scores, keypoints);
-        const fv_box box = {values[X0] * across, values[Y0] * down, values[X1] * across,
-                            values[Y1] * down};
+        fv_box box = {values[X0] * across, values[Y0] * down, values[X1] * across,
+                      values[Y1] * down};
+        if (is_centred(self))
+            box = box_around(box.x0, box.y0, box.x1, box.y1);
         sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = values[SCORE],
                                          .class_id = (int32_t)values[CLASS], .keypoints = keypoints,
                                          .keypoint_count = self->keypoints));
