@@ -68,6 +68,16 @@ static struct fv_request *oldest_ready(const struct crew *crew)
     return link ? link->data : NULL;
 }
 
+/* A detector's [any, columns] has a row for each object, whichever image that is in. */
+static bool can_batch(const struct fv_request *request)
+{
+    const struct fv_signature *signature = fv_engine_signature(request->engine);
+    bool has_image_axis = !request->card->decoder;
+    for (size_t i = 0; i < signature->output_count; i++)
+        has_image_axis |= signature->outputs[i].rank > 2;
+    return !request->inputs && signature->batches && has_image_axis;
+}
+
 /* Takes the oldest request and like ones behind it. Idle cores are left their share, whereas a
  * GPU's workers have only the one GPU between them. */
 static void gather(struct crew *crew, struct batch *batch)
@@ -78,7 +88,7 @@ static void gather(struct crew *crew, struct batch *batch)
     struct fv_request *first = oldest_ready(crew);
     g_queue_unlink(&crew->waiting, &first->link);
     *batch = (struct batch){.requests = {first}, .size = 1};
-    if (first->inputs || !fv_engine_signature(first->engine)->batches)
+    if (!can_batch(first))
         return;
     const size_t fitting =
         (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->feed.tensor);

@@ -50,7 +50,8 @@ fv_status output_scores_and_boxes(const fv_inference *inference, const char *sco
 {
     FV_TRY(output_table(inference, scores_name, 0, scores));
     FV_TRY(output_table(inference, boxes_name, 1, boxes));
-    if (boxes->columns != 4 || boxes->rows != scores->rows || boxes->values == scores->values)
+    if (boxes->columns != 4 || boxes->rows != scores->rows ||
+        find_output(inference, scores_name, 0) == find_output(inference, boxes_name, 1))
         return fv_fail(FV_FAILED,
                        "it needs an output of scores and one of four numbers for each of their "
                        "rows; name them with 'scores' and 'boxes' in the card's 'output'");
