@@ -23,7 +23,7 @@ struct segment {
 static const fv_property properties[] = {
     FV_CHOICE(struct segment, layout, .choices = FV_CHOICES("auto", "nchw", "nhwc"),
               .help = "Where the output's classes are; auto goes by the number of labels, or else "
-                      "takes the shorter end"),
+                      "by the input's proportions"),
     FV_NUMBER(
         struct segment, threshold, .initial = 0.5,
         .help =
@@ -39,15 +39,29 @@ struct scores {
     int64_t pixel_step, channel_step;
 };
 
+/* How far a map is from the proportions of the model's input. */
+static double distortion(const fv_inference *inference, int64_t height, int64_t width)
+{
+    return fabs(log((double)width * MAX(inference->input_height, 1) /
+                    ((double)height * MAX(inference->input_width, 1))));
+}
+
+static bool has_classes_last(const fv_inference *inference, const int64_t *shape)
+{
+    const int64_t labels = (int64_t)fv_model_labels(inference->model).count;
+    if (shape[1] == labels || shape[3] == labels)
+        return shape[1] != labels;
+    return distortion(inference, shape[1], shape[2]) < distortion(inference, shape[2], shape[3]);
+}
+
 static fv_status read_shape(const struct segment *self, const fv_inference *inference,
                             struct scores *scores)
 {
     const fv_tensor *tensor;
     FV_TRY(output_chosen(inference, self->output, &tensor));
-    const int64_t *shape = tensor->shape, labels = (int64_t)fv_model_labels(inference->model).count;
-    const bool last = self->layout != AUTO
-                          ? self->layout == CHANNELS_LAST
-                          : shape[1] != labels && (shape[3] == labels || shape[3] < shape[1]);
+    const int64_t *shape = tensor->shape;
+    const bool last =
+        self->layout != AUTO ? self->layout == CHANNELS_LAST : has_classes_last(inference, shape);
     if (tensor->rank == 3)
         *scores = (struct scores){tensor, shape[2], shape[1], 1, 1, 0};
     else if (last)
