@@ -22,8 +22,10 @@ static fv_status grey_packet(const char *stream, fv_packet **packet)
     return FV_OK;
 }
 
-static bool only_reads_tensors(const fv_step *step)
+static bool only_reads_tensors(const fv_step *step, const fv_model *model)
 {
+    if (step->plugin->needs & (fv_model_decoder(model) ? FV_UNDECODED : FV_DECODABLE))
+        return false; /* it is there for another model */
     bool has_model = false;
     for (size_t i = 0; i < step->plugin->properties.count; i++)
         has_model |= step->cards[i] != NULL;
@@ -54,8 +56,9 @@ static fv_status try_readers(const fv_pipeline *pipeline, const fv_graph *graph,
         if (step->inputs[0] != from)
             continue;
         g_autoptr(fv_packet) copy = fv_packet_copy(packet);
-        FV_TRY(only_reads_tensors(step) ? try_reader(pipeline, graph, step, copy)
-                                        : try_readers(pipeline, graph, step, copy));
+        FV_TRY(only_reads_tensors(step, fv_packet_inference(packet, 0)->model)
+                   ? try_reader(pipeline, graph, step, copy)
+                   : try_readers(pipeline, graph, step, copy));
     }
     return FV_OK;
 }

@@ -5,6 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    /* The most that a cover scales of a long picture, in lengths of what it keeps. */
+    MAX_COVER_EXCESS = 8,
+};
+
 static fv_status refuse(const fv_card *card, const fv_tensor *input, const char *why)
 {
     g_autofree char *described = fv_tensor_describe(input);
@@ -29,31 +34,39 @@ static int32_t round_up(int32_t length, int32_t step)
     return (length + step - 1) / step * step;
 }
 
+static void keep_middle(fv_rect *rect, int32_t width, int32_t height)
+{
+    width = MIN(width, rect->width);
+    height = MIN(height, rect->height);
+    *rect = (fv_rect){rect->x + (rect->width - width) / 2, rect->y + (rect->height - height) / 2,
+                      width, height};
+}
+
 /* As torchvision does it: scale the whole, with the long side cut down, and then take the middle.
  */
 static void cover(const struct fv_card_input *card, struct fv_feed *feed)
 {
     fv_tensor_options *options = &feed->options;
-    const fv_rect part = feed->part, target = options->target;
-    const double scale = MAX((double)scaled(target.width, card->zoom) / part.width,
-                             (double)scaled(target.height, card->zoom) / part.height);
-    const fv_rect whole = scale_size(part, scale, false);
-    const fv_rect middle = {(int32_t)nearbyint((whole.width - target.width) / 2.0),
-                            (int32_t)nearbyint((whole.height - target.height) / 2.0), target.width,
-                            target.height};
+    const fv_rect target = options->target;
+    const double scale = MAX((double)scaled(target.width, card->zoom) / feed->part.width,
+                             (double)scaled(target.height, card->zoom) / feed->part.height);
     if (card->method == FV_RESIZE_BILINEAR) {
-        options->crop.width = MIN(scaled(target.width, 1 / scale), part.width);
-        options->crop.height = MIN(scaled(target.height, 1 / scale), part.height);
-        options->crop.x += (part.width - options->crop.width) / 2;
-        options->crop.y += (part.height - options->crop.height) / 2;
+        keep_middle(&options->crop, scaled(target.width, 1 / scale),
+                    scaled(target.height, 1 / scale));
         feed->to_source = fv_transform_between(target, options->crop);
         return;
     }
+    keep_middle(&feed->part, scaled(target.width, MAX_COVER_EXCESS / scale),
+                scaled(target.height, MAX_COVER_EXCESS / scale));
+    const fv_rect whole = scale_size(feed->part, scale, false);
+    const fv_rect middle = {(int32_t)nearbyint((whole.width - target.width) / 2.0),
+                            (int32_t)nearbyint((whole.height - target.height) / 2.0), target.width,
+                            target.height};
     feed->scaling.width = whole.width;
     feed->scaling.height = whole.height;
     options->crop = middle;
     const fv_transform to_whole = fv_transform_between(target, middle);
-    const fv_transform to_part = fv_transform_between(whole, part);
+    const fv_transform to_part = fv_transform_between(whole, feed->part);
     feed->to_source = fv_transform_chain(&to_whole, &to_part);
 }
 

@@ -93,19 +93,8 @@ def test_ultralytics_metadata_stands_in_for_a_card(tmp_path, rgb):
     path = constant_model(
         tmp_path / "pose.onnx", 64, output0=np.tile(np.float32(column)[None, :, None], 20)
     )
-    model = onnx.load(path)
     names = {0: "cat", 1: "it's 狗"}
-    helper.set_model_props(
-        model,
-        {
-            "names": repr(names),
-            "stride": "32",
-            "task": "pose",
-            "imgsz": "[64, 64]",
-            "kpt_shape": "[1, 3]",
-        },
-    )
-    onnx.save(model, path)
+    with_metadata(path, names=repr(names), task="pose", kpt_shape="[1, 3]")
     [result] = run_steps(tmp_path, [DECODE, {"infer": "pose.onnx"}, "boxes", "write_json"]).results
     [item] = result["objects"]
     assert item["label"] == names[1]
@@ -230,3 +219,117 @@ def test_segment_leaves_out_the_padding_and_draw_tints_the_classes(tmp_path, sha
     np.testing.assert_array_equal(Image.open(tmp_path / "map.png"), classes)
     tinted = (np.asarray(Image.open(tmp_path / "drawn.png"))[::2, ::2] != rgb).any(2)
     np.testing.assert_array_equal(tinted, classes != 0)
+
+
+def with_metadata(path, **metadata):
+    model = onnx.load(path)
+    helper.set_model_props(model, {"stride": "32", "imgsz": "[64, 64]", **metadata})
+    onnx.save(model, path)
+    return path
+
+
+RTDETR = {"task": "detect", "description": "Ultralytics rtdetr-l model", "version": "8.3.100"}
+RTDETR_TOP = {**RTDETR, "version": "8.4.190", "head": "RTDETRDecoder", "end2end": "False"}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "row"),
+    [
+        ({"task": "detect"}, [16, 24, 48, 40, 0.9, 1]),
+        (RTDETR, [0.5, 0.5, 0.5, 0.25, 0.1, 0.9]),
+        (RTDETR_TOP, [0.5, 0.5, 0.5, 0.25, 0.9, 1]),
+        ({}, [32, 32, 32, 16, 1, 0.1, 0.9, *[1] * 32]),
+    ],
+    ids=["yolov10", "rt-detr with all scores", "rt-detr with the best", "yolov5 with masks"],
+)
+def test_ultralytics_exports_whose_metadata_does_not_tell_their_layout(tmp_path, metadata, row):
+    Image.new("RGB", (64, 64)).save(tmp_path / "in.png")
+    table = np.zeros((1, 300, len(row)))
+    table[0, 7] = row
+    path = constant_model(tmp_path / "m.onnx", 64, output0=table)
+    with_metadata(path, names="{0: 'cat', 1: 'dog'}", **metadata)
+    [result] = run_steps(tmp_path, [DECODE, {"infer": path}, "boxes", "write_json"]).results
+    assert result["objects"] == [
+        {"label": "dog", "class": 1, "score": 0.9, "box": [16, 24, 48, 40]}
+    ]
+
+
+def test_an_ultralytics_class_map_is_left_for_segment(tmp_path, rgb):
+    path = constant_model(tmp_path / "m.onnx", 64, output0=np.ones((1, 64, 64), np.uint8))
+    with_metadata(path, names="{0: 'road', 1: 'sky'}", task="semantic")
+    [result] = run_steps(tmp_path, [DECODE, {"infer": path}, "segment", "write_json"]).results
+    assert [item["label"] for item in result["segments"]] == ["sky"]
+
+
+def test_rows_of_objects_are_not_taken_for_the_images_of_a_batch(tmp_path):
+    """As YOLOv7 with NMS, it gives a row for each object, whichever image that is in."""
+    Image.new("RGB", (64, 64)).save(tmp_path / "in.png")
+    model = save_model(
+        tmp_path / "m.onnx",
+        [
+            helper.make_node("ReduceMax", ["image"], ["most"], keepdims=0),
+            helper.make_node("Less", ["least", "most"], ["found"]),
+            helper.make_node("Compress", ["rows", "found"], ["out"], axis=0),
+        ],
+        {"image": ["n", 3, 8, 8]},
+        {"out": ["objects", 7]},
+        rows=np.float32([[0, 3, 3, 5, 5, 0, 0.9]]),
+        least=np.float32([-1]),
+    )
+    infer = {"model": model, "output": {"decoder": "end-to-end"}, "tiles": 4, "whole": False}
+    [result] = run_steps(tmp_path, [DECODE, {"infer": infer}, "boxes", "write_json"]).results
+    assert len(result["objects"]) == 16
+
+
+def test_a_detector_may_give_no_rows(tmp_path, rgb):
+    model = constant_model(
+        tmp_path / "m.onnx", 8, scores=np.zeros((1, 0, 3)), boxes=np.zeros((1, 0, 4))
+    )
+    infer = {"infer": {"model": model, "output": {"decoder": "corners"}}}
+    assert run_steps(tmp_path, [DECODE, infer, "boxes", "write_json"]).results[0]["objects"] == []
+
+
+def test_a_lone_score_is_not_made_1_by_softmax(tmp_path, rgb):
+    infer = {"infer": constant_model(tmp_path / "m.onnx", 8, out=[[0.25]])}
+    path = write_pipeline(tmp_path, [DECODE, infer, "classify", "write_json"])
+    assert "'activation: sigmoid'" in fovea("check", path, expect=2).err
+    [result] = fovea("run", path, "--set=classify.activation=none").results
+    assert result["classes"][0]["score"] == 0.25
+
+
+def test_a_score_that_overflowed_fails_its_frame(tmp_path, rgb):
+    infer = {"infer": constant_model(tmp_path / "m.onnx", 8, out=np.float16([[1, np.inf]]))}
+    [result] = run_steps(tmp_path, [DECODE, infer, "classify", "write_json"], expect=1).results
+    assert "infinite" in result["error"]
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2, 3), (0, 2, 3, 1)])
+def test_segment_finds_classes_that_outnumber_the_maps_sides(tmp_path, rgb, axes):
+    """As SegFormer's 150 on a map of 128 by 128."""
+    scores = np.zeros((1, 20, 16, 16))
+    scores[0, 18] = 1
+    infer = {"infer": constant_model(tmp_path / "m.onnx", 64, out=scores.transpose(axes))}
+    [result] = run_steps(tmp_path, [DECODE, infer, "segment", "write_json"]).results
+    assert result["segments"] == [{"label": "18", "class": 18, "share": 1}]
+
+
+def test_check_follows_tensors_past_a_step_that_reads_another_models(tmp_path):
+    kind = constant_model(tmp_path / "kind.onnx", 8, out=np.zeros((1, 3)))
+    finder = constant_model(tmp_path / "finder.onnx", 8, out=np.zeros((1, 9, 6)))
+    steps = [
+        DECODE,
+        {"infer": {"model": kind, "output": {"labels": list("ab")}}},
+        {"infer": {"model": finder, "output": {"decoder": "end-to-end"}}},
+        "boxes",
+        "classify",
+    ]
+    assert "3 classes apart" in fovea("check", write_pipeline(tmp_path, steps), expect=2).err
+
+
+def test_a_cover_of_a_sliver_takes_its_middle(tmp_path):
+    """Such as an object at the frame's edge. Scaled whole, it would be too long for an image."""
+    sliver = np.zeros((600, 2), np.uint8)
+    sliver[290:310] = 200
+    Image.fromarray(sliver).save(tmp_path / "in.png")
+    tensor = fed(tmp_path, {"fit": "cover", "method": "antialias"}, image=[1, 3, 224, 224])
+    assert (tensor["image_out"] == 200).all()
