@@ -8,6 +8,7 @@ import json
 import resource
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from bench.common import (
     ENVIRONMENT,
@@ -24,7 +25,7 @@ from support import DATA
 
 COCO = DATA / "coco"
 CLIP = DATA / "video" / "pedestrians.mp4"
-ROUNDS = 5
+ROUNDS = 3
 
 
 def make_half(index):
@@ -57,11 +58,10 @@ def processor_seconds(model):
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def pipeline_gain(reports):
-    models = ["yolox-nano", *(report["card"] for report in reports)]
-    rounds = [list(map(processor_seconds, models)) for _ in range(ROUNDS)]
-    in_float, *in_int8 = map(min, zip(*rounds, strict=True))
-    return in_float * len(in_int8) / sum(in_int8)
+def pipeline_gain(card):
+    rounds = [(processor_seconds("yolox-nano"), processor_seconds(card)) for _ in range(ROUNDS)]
+    in_float, in_int8 = map(min, zip(*rounds, strict=True))
+    return in_float / in_int8
 
 
 def print_row(title, results, *cells):
@@ -78,12 +78,18 @@ def main():
     print("|---|---:|---:|---:|---:|---:|")
     print_row("float", detect_in(COCO / "images", "yolox-nano"), "all", "1", "1")
     guards = {
+        "guarded by agreement": lambda half: (),
         "unguarded": lambda half: ("--max-loss", "100"),
         "guarded by labels": lambda half: ("--dataset", half / "labels.json"),
-        "guarded by agreement": lambda half: (),
     }
     for name, options in guards.items():
-        reports = [quantise(half, name, *options(half)) for half in halves]
+        with ThreadPoolExecutor() as pool:
+            jobs = [pool.submit(quantise, half, name, *options(half)) for half in halves]
+        if refusals := [job.exception() for job in jobs if job.exception()]:
+            print(f"| INT8, {name} | refused on {len(refusals)} of the halves | | | | |")
+            print(*refusals, sep="\n", file=sys.stderr)
+            continue
+        reports = [job.result() for job in jobs]
         results = [
             result
             for report, other in zip(reports, reversed(halves), strict=True)
@@ -93,7 +99,7 @@ def main():
         before, after = (
             sum(report["int8"]["run_ms"][key] for report in reports) for key in ("before", "after")
         )
-        gains = f"{before / after:.2f}", f"{pipeline_gain(reports):.2f}"
+        gains = f"{before / after:.2f}", f"{pipeline_gain(reports[0]['card']):.2f}"
         print_row(f"INT8, {name}", results, kept, *gains)
 
 

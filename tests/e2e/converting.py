@@ -19,4 +19,6 @@ def tensors_of(folder, model, picture, **step):
     """What the model gives for a picture in a pipeline, by name."""
     steps = [{"decode": {"uri": picture}}, {"infer": {"model": model, **step}}]
     run_steps(folder, [*steps, {"write_tensors": {"path": "tensors.safetensors"}}])
-    return load_file(folder / "tensors.safetensors")
+    tensors = load_file(folder / "tensors.safetensors")
+    (folder / "tensors.safetensors").unlink()
+    return tensors

@@ -138,3 +138,22 @@ def test_calibration_sees_what_the_pipeline_feeds_and_rounding_errors_cancel(tmp
         )
         errors.append(100 * np.linalg.norm(rough - exact) / np.linalg.norm(exact))
     assert done.results[0]["int8"]["loss"] == pytest.approx(np.mean(errors), abs=0.001)
+
+
+def test_a_classifier_is_guarded_by_its_best_classes(tmp_path):
+    """It names the brightest channel, and its first two products hide green and blue."""
+    node = helper.make_node
+    nodes = [
+        node("ReduceMean", ["image"], ["x0"], axes=[2, 3], keepdims=0),
+        *(node("MatMul", [f"x{n}", f"w{n}"], [f"x{n + 1}"], f"m{n}") for n in range(3)),
+        node("Gemm", ["x3", "w3"], ["scores"], "m3"),
+    ]
+    gains = {f"w{n}": np.diag(np.float32(g)) for n, g in enumerate([*LOPSIDED, SAME, SAME])}
+    save_model(tmp_path / "hue.onnx", nodes, {"image": [1, 3, 8, 8]}, {"scores": [1, 3]}, **gains)
+    (tmp_path / "hue.card").write_text("output: {labels: [red, green, blue]}")
+    (tmp_path / "images").mkdir()
+    for index, colour in enumerate([(20, 10, 250), (10, 90, 20), (90, 10, 20), (10, 20, 90)]):
+        cv2.imwrite(str(tmp_path / f"images/{index}.png"), np.full((8, 8, 3), colour, np.uint8))
+    done = convert(tmp_path, "hue.card", "--int8", "images", "--json")
+    assert "0 of 4 layers in float: 50.00% of best classes changed" in done.err
+    assert sorted(done.results[0]["int8"]["float_layers"]) == ["m0", "m1"]

@@ -1,9 +1,12 @@
 """What `fovea convert` runs. Its arguments are the KEY=VALUE pairs of core/cli/convert.c."""
 
+import os
 import sys
 
 # This folder may belong to a package manager, which would not remove the compiled files.
 sys.dont_write_bytecode = True
+# The matrices are small, and idle threads of NumPy's would spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from fovea_convert.command import main  # noqa: E402
 

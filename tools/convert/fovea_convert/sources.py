@@ -1,5 +1,6 @@
 """From whatever the user names to an ONNX model and a card."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def with_drafted_card(fovea: Fovea, path: Path) -> Source:
     if "labels" in card["output"] and {"names", "stride"} <= {p.key for p in model.metadata_props}:
         return Source(model, card)  # it is from Ultralytics' metadata, and no guess
     notes = [line[1:].strip() for line in draft.splitlines() if line.startswith("#")]
+    notes += [f"'output' needs 'labels': {hint}." for hint in re.findall("labels: # (.*)", draft)]
     return Source(model, card, notes, is_draft=True)
 
 
