@@ -148,12 +148,16 @@ static fv_status show(const fv_node *node, const struct count *self, fv_packet *
     json_object_foreach(self->rows, key, row)
     {
         const json_int_t count = json_integer_value(json_object_get(row, "count"));
-        const char *label = json_string_value(json_object_get(row, "label"));
-        const char *direction = json_string_value(json_object_get(row, "direction"));
         if (!count)
             continue;
-        g_string_append_printf(caption, "%s %lld %s%s%s", separator, count, label ? label : "",
-                               direction ? " " : "", direction ? direction : "");
+        g_string_append_printf(caption, "%s %lld", separator, count);
+        /* Rows of several steps differ only in their names. */
+        const char *const parts[] = {"label", "direction", self->of ? NULL : "name", NULL};
+        for (const char *const *part = parts; *part; part++) {
+            const char *text = json_string_value(json_object_get(row, *part));
+            if (text)
+                g_string_append_printf(caption, " %s", text);
+        }
         separator = ",";
     }
     if (!self->total)

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 from command import fovea, write_pipeline
+from rest import serve, write_file
 
-from scenes import Frame, events, replay, standing
+from scenes import Frame, events, replay, standing, write_script
 
 DOOR = {"name": "door", "points": [[0.25, 0.5], [0.75, 0.5]]}  # y = 240, from x = 160 to 480
 TILL = {"name": "till", "points": [[200, 200], [400, 200], [400, 400], [200, 400]]}
@@ -178,6 +179,15 @@ def test_what_is_counted(tmp_path, properties, total):
     steps = ["track", {"lines": DOOR}, {"zones": TILL}, {"count": properties}]
     (period,) = tallies(replay(tmp_path, route((300, 150), (300, 330)), steps))
     assert period["total"] == total
+
+
+def test_the_caption_of_a_count_tells_its_steps_apart(tmp_path):
+    write_script(tmp_path / "scene.txt", route((300, 150), (300, 330)), 25)
+    steps = [{"replay": {"path": "scene.txt"}}, "track", {"lines": DOOR}, {"zones": TILL}, "count"]
+    with serve(tmp_path, write_file(tmp_path, "main", steps)) as server:
+        server.wait_for("main", "finished")
+        note = server.get("/v1/streams/main/view")["shapes"][-1]
+    assert note["caption"] == "count: 1 person till, 1 person in door"
 
 
 def test_a_gap_gives_zeros_and_a_leap_does_not(tmp_path):
