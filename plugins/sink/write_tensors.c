@@ -68,8 +68,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autofree char *path = NULL;
     g_autoptr(GError) error = NULL;
     FV_TRY(fv_node_output_path(node, ((struct write_tensors *)state)->path, packet, &path));
-    if (!g_file_set_contents_full(path, file->str, (gssize)file->len, G_FILE_SET_CONTENTS_NONE,
-                                  0666, &error))
+    if (!g_file_set_contents_full(
+            path, file->str, (gssize)file->len,
+            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &error))
         return fv_fail(FV_FAILED, "%s", error->message);
     return FV_OK;
 }

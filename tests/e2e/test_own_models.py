@@ -47,6 +47,11 @@ def test_layout_type_and_size_come_from_the_model(tmp_path, rgb, dtype, shape):
     np.testing.assert_allclose(tensor, cv2.resize(rgb, (56, 40)), atol=1)
 
 
+def test_write_tensors_replaces_a_longer_file(tmp_path, rgb):
+    fed(tmp_path, {}, image=[1, 3, 40, 56])
+    assert fed(tmp_path, {}, image=[1, 3, 4, 5])["image_out"].shape == (1, 3, 4, 5)
+
+
 def test_a_cover_is_torchvisions_resize_and_centre_crop(tmp_path, rgb):
     card = {"fit": "cover", "zoom": 1.143, "method": "antialias"}
     tensor = fed(tmp_path, card, image=[1, 28, 28, 3])["image_out"][0]
