@@ -180,12 +180,13 @@ fv_status fv_node_process(fv_node *node, fv_packet *packet)
     fv_status status = FV_OK;
     if (packet->abandoned)
         return FV_OK;
-    if (node->stopping || node->ended)
+    /* The last packet outlives a stop, since it brings out the final counts and costs no time. */
+    if (node->ended || (node->stopping && !packet->frame.last))
         status = FV_END;
     else if (concerns(node, packet))
         status = call(node, packet);
     if (status != FV_OK) {
-        node->ended = true;
+        node->ended |= !node->stopping;
         packet->abandoned = true;
     }
     if (node->step->keeps_image)

@@ -60,7 +60,8 @@ static void push(GstPad *pad, struct cargo *cargo)
 
 static void forward(FvElement *self, struct cargo *cargo)
 {
-    self->abandoning = cargo->packet->abandoned |= self->abandoning;
+    if (!cargo->packet->frame.last)
+        self->abandoning = cargo->packet->abandoned |= self->abandoning;
     if (self->outputs->len == 0) {
         fv_flight_land(cargo->flight, cargo->packet);
         cargo_free(cargo);

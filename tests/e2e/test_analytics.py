@@ -6,8 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from command import fovea, write_pipeline
+from command import PROBES, fovea, write_pipeline
 from rest import serve, write_file
+from servers import running
 
 from scenes import Frame, events, replay, standing, write_script
 
@@ -218,6 +219,20 @@ def test_a_file_that_is_slow_to_begin_is_counted_in_its_own_time(tmp_path):
     frames = [Frame(kind="silence", time=0), *(Frame(time=time) for time in (0, 0.5, 1, 1.5))]
     periods = tallies(replay(tmp_path, frames, ["track", {"count": {"period": 1}}]))
     assert [(p.get("start"), p["frames"]) for p in periods] == [(0, 2), (1, 2)]
+
+
+def test_a_stop_behind_a_slow_model_still_gives_the_last_count(tmp_path):
+    camera = {"counter": {"frames": 10**6, "period": 0.04, "live": True}}
+    steps = [camera, {"act": {"action": "event", "label": "cross"}}]
+    steps += [
+        {"act": {"action": "wait", "seconds": 0.7}},
+        {"count": {"period": "1d"}},
+        "write_json",
+    ]
+    with running(write_pipeline(tmp_path, steps, plugins=[PROBES])) as run:
+        run.wait_for_results(1)
+        run.interrupt()
+    assert sum(period["total"] for period in tallies(run.results)) == run.events.count("cross") > 0
 
 
 def test_an_alert_waits_for_an_unbroken_time_and_comes_once(tmp_path):

@@ -25,8 +25,8 @@ typedef struct fv_frame {
     bool skipped;       /* a step chose to leave it out */
     bool searched;      /* a detector looked, so no objects means that there are none */
     const char *error;  /* why it failed, or NULL */
-    /* Unless it is stopped or fails, a stream ends with a frameless, skipped packet that has this
-     * set, on which a step can raise its last events. */
+    /* Unless it fails, a stream ends with a frameless, skipped packet that has this set, on which
+     * a step can raise its last events. It comes even to a step that is stopping. */
     bool last;
 } fv_frame;
 
