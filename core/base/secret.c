@@ -20,7 +20,9 @@ static void *compile_patterns(void *unused G_GNUC_UNUSED)
     static const char *const sources[] = {
         [ADDRESS] = "\\w+://\\S+",
         /* People paste passwords unescaped, so one runs to the last "@", unless it is a port. */
-        [IN_ADDRESS] = "://[^:/]*:(?!\\d+/)\\K.*(?=@)|[?&;]" SECRET_KEY "=\\K[^&]+",
+        [IN_ADDRESS] = ("://[^:/]*:(?!\\d+/)\\K.*(?=@)|[?&;]" SECRET_KEY "=\\K[^&]+"
+                        /* Some cameras take it in the path: /user=admin_password=x_channel=1 */
+                        "|[/_](?i:pass(?:word)?|pwd)=\\K[^&]+"),
         [IN_LAUNCH_LINE] = ("\\b[\\w-]*(?:password|passphrase|pw|token|secret)=\\K"
                             "(?:\"(?:\\\\.|[^\"])*\"|(?:\\\\.|\\S)+)"),
     };

@@ -131,6 +131,13 @@ def test_half_a_login_or_two_are_refused(tmp_path, properties, message):
     assert message in fovea("check", pipeline, expect=2).err
 
 
+@pytest.mark.parametrize("path", ["user=me_password={}_channel=1.sdp", "pwd={}&channel=1"])
+def test_password_in_a_cameras_path_is_hidden(tmp_path, path):
+    decode = {"uri": f"rtsp://a/{path.format(PASSWORD)}"}
+    graph = fovea("graph", write_pipeline(tmp_path, [{"decode": decode}])).out
+    assert "=***" in graph and PASSWORD not in graph
+
+
 def test_password_that_begins_with_another_is_hidden_whole(tmp_path):
     streams = {
         name: [{"decode": {"uri": "rtsp://a/b", "user": "me", "password": "q" * 4 + name}}]
