@@ -99,10 +99,8 @@ static void settle_batch(struct courier *self, struct parcel **batch, size_t cou
     /* One that the server hangs up on must not block all those behind it. */
     if (suspect && ++((struct parcel *)self->waiting.head->data)->suspicions == MAX_SUSPICIONS)
         release(self, g_queue_pop_head(&self->waiting));
-    if (status == FV_OK) {
-        self->down = false;
+    if (status == FV_OK)
         self->moved_at = clock_now();
-    }
     g_cond_broadcast(&self->changed);
 }
 
@@ -121,6 +119,10 @@ static fv_status serve(struct courier *self, const struct patience *patience, vo
     self->deadline = clock_now() + answer_timeout;
     FV_TRY(find_server(self));
     FV_TRY(carrier->connect(self->options.settings, patience, connection));
+    /* Now, and not after the first batch, so that an ending waits for that batch too. */
+    g_mutex_lock(&self->lock);
+    self->down = false;
+    g_mutex_unlock(&self->lock);
     while (!self->closing) {
         struct parcel *batch[MAX_BATCH];
         const size_t count = take_batch(self, batch);
