@@ -76,6 +76,13 @@ void fv_report_warning(fv_report *report, fv_place place, const char *format, ..
     va_end(arguments);
 }
 
+bool fv_report_excuses(fv_report *report, const char *path)
+{
+    const bool excused = report->no_models && !g_file_test(path, G_FILE_TEST_EXISTS);
+    report->excused_count += excused;
+    return excused;
+}
+
 bool fv_report_has_error_at(const fv_report *report, fv_place place)
 {
     const struct problem wanted = {.place = place};

@@ -16,6 +16,8 @@ typedef struct fv_report {
     GArray *problems;
     GPtrArray *files;   /* the paths of all that was read */
     size_t error_count; /* repeats included, so that a rise always means a new failure */
+    bool no_models;     /* the files of models need not be there */
+    size_t excused_count;
 } fv_report;
 
 fv_report *fv_report_new(void);
@@ -25,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_report, fv_report_free)
 /* A message says what is wrong and then, after a semicolon, what would work. */
 void fv_report_error(fv_report *report, fv_place place, const char *format, ...) FV_PRINTF(3);
 void fv_report_warning(fv_report *report, fv_place place, const char *format, ...) FV_PRINTF(3);
+
+/* Whether a model's file is absent and may be, so that what it would say is unknown. */
+bool fv_report_excuses(fv_report *report, const char *path);
 
 bool fv_report_has_error_at(const fv_report *report, fv_place place);
 

@@ -16,7 +16,8 @@ static void add_products(GString *text, const char *title, uint32_t products, co
                                         "tracks",
                                         "events",
                                         "a card with a decoder",
-                                        "a card with no decoder"};
+                                        "a card with no decoder",
+                                        "a payload"};
     const char *separator = title;
     for (size_t bit = 0; bit < G_N_ELEMENTS(nouns); bit++) {
         if (products & (1u << bit)) {

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* After Ctrl-C, frames in flight get this long to finish, and then outputs this long to close. */
@@ -115,12 +116,29 @@ static int summarise(const struct job *job)
     return code;
 }
 
-/* Here the command is the application, so `output` prints its results. */
+static void print_line(const char *text, size_t length)
+{
+    if (printf("%.*s\n", (int)length, text) < 0 || fflush(stdout) != 0)
+        process_interrupt();
+}
+
+/* Here the command is the application, so `output` prints its results, or the JSON that a step has
+ * made of them. */
 static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
 {
+    bool told = false;
+    const fv_payload *payload;
+    for (size_t i = 0; (payload = fv_packet_payload(result, i)); i++) {
+        if (strcmp(payload->type, "application/json") != 0)
+            continue;
+        told = true;
+        if (payload->byte_count)
+            print_line(payload->bytes, payload->byte_count);
+    }
+    if (told && !fv_packet_frame(result)->error)
+        return;
     char *json = fv_packet_to_json(result);
-    if (printf("%s\n", json) < 0 || fflush(stdout) != 0)
-        process_interrupt();
+    print_line(json, strlen(json));
     fv_free(json);
 }
 
@@ -130,10 +148,11 @@ static fv_status start(const struct job *job, const struct watch_options *watchi
     const char *stream;
     for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
         if (statistics_of(job, stream).takes_input)
-            return fv_fail(FV_INVALID,
-                           "stream '%s' starts with 'input', which only an application can feed; "
-                           "start it with 'decode'",
-                           stream);
+            return fv_fail(
+                FV_INVALID,
+                "stream '%s' starts with 'input', which only an application can feed; "
+                "start it with 'decode', or if it takes pictures name some after the file",
+                stream);
     }
     FV_TRY(fv_manager_on_result(job->manager, NULL, print_result, NULL));
     FV_TRY(watch_start(job->watch, watching, job->manager));

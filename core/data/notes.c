@@ -10,6 +10,7 @@ struct note {
         fv_event event;
         fv_attribute attribute;
         fv_shape shape;
+        fv_payload payload;
         fv_class_map class_map;
     };
     GPtrArray *memory; /* that its fields point to */
@@ -142,6 +143,28 @@ fv_status fv_packet_add_shape(fv_packet *packet, const fv_shape *shape)
     note->shape.points = own(note, g_memdup2(given.points, given.point_count * sizeof(fv_point)));
     note->shape.caption = own(note, g_strdup(given.caption));
     g_ptr_array_add(packet->shapes, note);
+    return FV_OK;
+}
+
+const fv_payload *fv_packet_payload(const fv_packet *packet, size_t index)
+{
+    return fv_item_at(packet->payloads, index);
+}
+
+fv_status fv_packet_set_payload(fv_packet *packet, const fv_payload *payload)
+{
+    fv_payload given;
+    FV_TRY(fv_copy_sized(&given, sizeof given, payload));
+    if (!given.type || (given.byte_count && !given.bytes))
+        return fv_fail(FV_INVALID, "a payload needs a type and its bytes");
+    struct note *note = note_new();
+    note->payload = (fv_payload){.struct_size = sizeof given,
+                                 .type = own(note, g_strdup(given.type)),
+                                 .step = own(note, g_strdup(packet->step)),
+                                 .bytes = own(note, g_memdup2(given.bytes, given.byte_count)),
+                                 .byte_count = given.byte_count};
+    g_ptr_array_set_size(packet->payloads, 0);
+    g_ptr_array_add(packet->payloads, note);
     return FV_OK;
 }
 

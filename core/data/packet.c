@@ -38,6 +38,7 @@ static fv_packet *empty_packet(void)
     packet->events = fv_note_list_new();
     packet->classes = fv_note_list_new();
     packet->shapes = fv_note_list_new();
+    packet->payloads = fv_note_list_new();
     packet->inferences = g_ptr_array_new_with_free_func(unref_inference);
     return packet;
 }
@@ -80,6 +81,7 @@ void fv_packet_free(fv_packet *packet)
     g_ptr_array_unref(packet->events);
     g_ptr_array_unref(packet->classes);
     g_ptr_array_unref(packet->shapes);
+    g_ptr_array_unref(packet->payloads);
     fv_note_unref(packet->class_map);
     g_ptr_array_unref(packet->inferences);
     g_atomic_rc_box_release(packet->last_id);
@@ -136,6 +138,7 @@ void fv_packet_merge(fv_packet *packet, const fv_packet *other)
     merge_shared(packet->events, other->events, fv_note_ref);
     merge_shared(packet->classes, other->classes, fv_note_ref);
     merge_shared(packet->shapes, other->shapes, fv_note_ref);
+    merge_shared(packet->payloads, other->payloads, fv_note_ref);
     merge_shared(packet->inferences, other->inferences, ref_inference);
     if (!packet->class_map)
         packet->class_map = fv_note_ref(other->class_map);
@@ -233,6 +236,7 @@ void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
 {
     fv_image_unref(packet->source);
     packet->source = image;
+    g_ptr_array_set_size(packet->payloads, 0);
     g_array_set_size(packet->kept, 0);
     show(packet, fv_image_ref(image), fv_transform_identity());
 }

@@ -17,11 +17,12 @@ struct fv_packet {
     fv_frame frame; /* its texts are GRefStrings */
     fv_image *source;
     struct fv_view current;
-    GArray *kept;       /* the images that earlier steps left, for later ones that name them */
-    GPtrArray *objects; /* fv_object */
-    GPtrArray *events;  /* fv_event */
-    GPtrArray *classes; /* fv_attribute */
-    GPtrArray *shapes;  /* fv_shape */
+    GArray *kept;        /* the images that earlier steps left, for later ones that name them */
+    GPtrArray *objects;  /* fv_object */
+    GPtrArray *events;   /* fv_event */
+    GPtrArray *classes;  /* fv_attribute */
+    GPtrArray *shapes;   /* fv_shape */
+    GPtrArray *payloads; /* fv_payload */
     const fv_class_map *class_map;
     GPtrArray *inferences;   /* fv_inference */
     atomic_uint *last_id;    /* shared by all copies, so that no two branches give out one id */

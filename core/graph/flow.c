@@ -26,7 +26,7 @@ static const struct {
 } products[] = {
     {FV_IMAGE, "an image"},  {FV_TENSORS, "a model's tensors"},
     {FV_OBJECTS, "objects"}, {FV_TRACKS, "tracks"},
-    {FV_EVENTS, "events"},
+    {FV_EVENTS, "events"},   {FV_PAYLOAD, "a payload"},
 };
 
 static void unite(GPtrArray *ours, const GPtrArray *theirs)

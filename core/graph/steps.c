@@ -54,7 +54,7 @@ static void read_cards(fv_report *report, const fv_registry *registry, fv_step *
         if (fv_value_is_blank(model) || model->kind != FV_VALUE_TEXT)
             continue;
         step->cards[i] = fv_card_resolve(report, model, step->settings, registry->decoders);
-        if (step->cards[i] && fv_store_check(step->cards[i]) != FV_OK)
+        if (step->cards[i] && !report->no_models && fv_store_check(step->cards[i]) != FV_OK)
             fv_report_error(report, model->place, "%s", fv_error_message());
     }
 }
@@ -75,8 +75,9 @@ static void read_properties(fv_scope *scope, const fv_registry *registry, fv_ste
     step->state = fv_arena_alloc(report->arena, plugin->state_size);
     step->sound = fv_properties_read(report, &plugin->properties, step->settings, owner,
                                      step->place, step->state);
+    const size_t excused_before = report->excused_count;
     read_cards(report, registry, step);
-    step->sound &= report->error_count == errors_before;
+    step->sound &= report->error_count == errors_before && report->excused_count == excused_before;
 
     const fv_value *when = fv_scope_text(scope, step->settings, "when");
     step->when = when ? when->text : NULL;

@@ -47,7 +47,8 @@ static const fv_property input_rows[] = {
               .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias")),
     FV_NUMBER(struct fv_card_input, zoom, .initial = 1, .min = 1, .max = 4),
     FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
-    FV_INT(struct fv_card_input, pad, .min = 0, .max = 255),
+    FV_NUMBERS(struct fv_card_input, pad, .initial_text = "0", .min = 0, .max = 255, .min_count = 1,
+               .max_count = 3),
     FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, height, .min = 1, .max = MAX_INPUT_SIDE),
     FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = MAX_INPUT_SIDE),
@@ -98,9 +99,10 @@ static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv
     input->others = fv_other_inputs_read(report, fv_value_get(map, "others"));
     if (input->zoom != 1 && input->fit != FV_CARD_COVER)
         fv_report_error(report, map->place, "'zoom' is for a centre crop; give 'fit: cover'");
-    if (input->mean.count == 2 || input->std.count == 2)
-        fv_report_error(report, map->place,
-                        "'mean' and 'std' need one number, or one for each of three channels");
+    if (input->pad.count == 2 || input->mean.count == 2 || input->std.count == 2)
+        fv_report_error(
+            report, map->place,
+            "'pad', 'mean' and 'std' need one number, or one for each of three channels");
     if ((input->fit == FV_CARD_SHORT_SIDE) && !input->short_side)
         fv_report_error(report, map->place, "'fit: short-side' needs a length; add 'short_side'");
     if (!input->width != !input->height)
@@ -261,11 +263,16 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         card->folder = model->folder;
         card->name = stem_of(report->arena, card->file);
         root = read_own_card(report, card);
+        g_autofree char *weights = fv_store_find(card);
+        if (!weights)
+            fv_report_excuses(report, card->file);
     } else {
         const bool is_path =
             g_regex_match_simple("/|\\.(card|ya?ml)$", model->text, G_REGEX_RAW, 0);
         const char *path =
             is_path ? fv_value_path(report->arena, model) : find_card(report, model, step);
+        if (path && fv_report_excuses(report, path))
+            return NULL;
         root = path ? read_card_file(report, card, path, model->place) : NULL;
         if (!root)
             return NULL;

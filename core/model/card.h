@@ -30,14 +30,14 @@ enum fv_card_align {
 };
 
 struct fv_card_input {
-    int32_t color, fit, align, pad;
+    int32_t color, fit, align;
     int32_t width, height; /* for a model that takes any size */
     int32_t multiple_of;   /* a letterbox is padded only up to a multiple of this */
     int32_t short_side;
     double max_aspect;
     double zoom;    /* a cover scales by this much more than it needs to */
     int32_t method; /* an fv_resize_method */
-    fv_numbers mean, std;
+    fv_numbers pad, mean, std;
     struct fv_other_inputs others;
 };
 

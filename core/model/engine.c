@@ -52,6 +52,8 @@ static fv_status read_shape(const OrtApi *api, const OrtTensorTypeAndShapeInfo *
         ORT_TRY(api->GetTensorElementType(info, &type));
         ORT_TRY(api->GetDimensionsCount(info, &rank));
     }
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL)
+        type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8;
     while (dtype < G_N_ELEMENTS(onnx_types) && onnx_types[dtype] != type)
         dtype++;
     if (dtype == G_N_ELEMENTS(onnx_types) || rank > FV_MAX_RANK)

@@ -211,7 +211,7 @@ fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature
         feed->scaling.height = options->target.height;
     }
     for (size_t channel = 0; channel < 3; channel++) {
-        options->pad[channel] = (uint8_t)input->pad;
+        options->pad[channel] = (uint8_t)lround(input->pad.items[channel % input->pad.count]);
         options->mean[channel] = (float)input->mean.items[channel % input->mean.count];
         options->std[channel] = (float)input->std.items[channel % input->std.count];
     }

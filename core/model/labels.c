@@ -101,7 +101,8 @@ fv_texts fv_labels_read(fv_report *report, const fv_value *value)
         return fv_coco_labels();
     if (strcmp(value->text, "coco91") == 0)
         return coco_by_id(report->arena);
-    return read_file(report, fv_value_path(report->arena, value), value->place);
+    const char *path = fv_value_path(report->arena, value);
+    return fv_report_excuses(report, path) ? (fv_texts){0} : read_file(report, path, value->place);
 }
 
 bool fv_labels_include(fv_texts labels, const char *label)

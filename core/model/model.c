@@ -178,6 +178,18 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     return status;
 }
 
+static void describe_input(fv_inference *inference, const struct fv_feed *feed)
+{
+    const fv_rect target = feed->options.target;
+    inference->input_width = feed->options.width;
+    inference->input_height = feed->options.height;
+    inference->to_source = feed->to_source;
+    inference->content =
+        (fv_box){(float)target.x, (float)target.y, (float)(target.x + target.width),
+                 (float)(target.y + target.height)};
+    inference->parent = feed->parent;
+}
+
 fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
                        const fv_inference **results)
 {
@@ -202,14 +214,7 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     FV_TRY(fv_queue_check(model->queue));
     FV_TRY(serve(model, requests, count, made));
     for (size_t i = 0; i < count; i++) {
-        made[i]->input_width = requests[i].feed.options.width;
-        made[i]->input_height = requests[i].feed.options.height;
-        made[i]->to_source = requests[i].feed.to_source;
-        const fv_rect target = requests[i].feed.options.target;
-        made[i]->content =
-            (fv_box){(float)target.x, (float)target.y, (float)(target.x + target.width),
-                     (float)(target.y + target.height)};
-        made[i]->parent = requests[i].feed.parent;
+        describe_input(made[i], &requests[i].feed);
         results[i] = made[i];
     }
     return FV_OK;
@@ -265,5 +270,29 @@ fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs, size_t 
         made->content = (fv_box){0, 0, (float)made->input_width, (float)made->input_height};
     }
     *result = made;
+    return FV_OK;
+}
+
+fv_status fv_model_run_mixed(fv_model *model, const fv_region *region, const fv_tensor *others,
+                             size_t count, const fv_inference **result)
+{
+    struct fv_signature first_input = *fv_engine_signature(model->engine);
+    first_input.input_count = MIN(first_input.input_count, 1);
+    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
+    fv_region known;
+    struct fv_feed feed = {0};
+    FV_TRY(fv_copy_sized(&known, sizeof known, region));
+    FV_TRY(fv_feed_plan(model->card, &first_input, &known, &feed));
+    FV_TRY(fv_feed_attach(&feed, known.image, images));
+    g_autofree void *pixels = g_malloc(fv_tensor_bytes(&feed.tensor));
+    FV_TRY(fv_image_to_tensor(feed.image, &feed.options, pixels));
+
+    g_autofree fv_tensor *inputs = g_new(fv_tensor, count + 1);
+    inputs[0] = feed.tensor;
+    inputs[0].data = pixels;
+    for (size_t i = 0; i < count; i++)
+        inputs[i + 1] = others[i];
+    FV_TRY(fv_model_run_tensors(model, inputs, count + 1, result));
+    describe_input((fv_inference *)*result, &feed);
     return FV_OK;
 }

@@ -10,11 +10,15 @@
 
 struct input {
     int32_t queue;
+    fv_texts tensors;
 };
 
 static const fv_property properties[] = {
     FV_INT(struct input, queue, .initial = 16, .min = 1, .max = 100000,
            .help = "How many sends may wait before the sender has to"),
+    FV_TEXTS(struct input, tensors,
+             .help = "What the application calls the tensors that it sends, in the order in which "
+                     "the model takes them"),
 };
 
 /* One send, waiting in the inbox. */
@@ -55,12 +59,41 @@ static fv_status check_send(const fv_stream *stream, const fv_input *input, bool
         return fv_fail(FV_INVALID, "stream '%s' takes no sends; start it with 'input'", name);
     if (with_ticket && !stream->outbox)
         return fv_fail(FV_INVALID, "stream '%s' gives no results; end it with 'output'", name);
-    if (!!input->bytes + !!input->image + !!input->tensors != 1)
-        return fv_fail(FV_INVALID, "a send needs exactly one of bytes, an image and tensors");
+    if (!!input->bytes + !!input->image != 1 && (input->bytes || !input->tensors))
+        return fv_fail(FV_INVALID, "a send needs either bytes or an image, or tensors");
     if (input->bytes && input->byte_count > MAX_PICTURE_BYTES)
         return fv_fail(FV_INVALID, "a picture of %zu bytes is past the limit of 1 GiB",
                        input->byte_count);
     return FV_OK;
+}
+
+const char *fv_pipeline_input_tensor(const fv_pipeline *pipeline, size_t stream, size_t index)
+{
+    const fv_graph *graph = fv_item_at(pipeline->graphs, stream);
+    if (!graph || strcmp(graph->steps[0]->plugin->name, "input") != 0)
+        return NULL;
+    const fv_texts names = ((const struct input *)graph->steps[0]->state)->tensors;
+    return index < names.count ? names.items[index] : NULL;
+}
+
+/* Tensors with the application's own names lose them, and go by their position from here on. */
+static fv_status take_tensors(fv_texts names, const fv_input *input, const fv_inference **taken)
+{
+    if (!names.count || !input->tensor_count || !input->tensors[0].name)
+        return fv_inference_from_tensors(input->tensors, input->tensor_count, taken);
+    g_autofree fv_tensor *ordered = g_new(fv_tensor, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        size_t at = 0;
+        while (at < input->tensor_count && g_strcmp0(input->tensors[at].name, names.items[i]) != 0)
+            at++;
+        if (at == input->tensor_count || input->tensor_count != names.count)
+            return fv_fail(FV_INVALID,
+                           "a send needs just the %zu 'tensors' of 'input', such as '%s'",
+                           names.count, names.items[i]);
+        ordered[i] = input->tensors[at];
+        ordered[i].name = NULL;
+    }
+    return fv_inference_from_tensors(ordered, names.count, taken);
 }
 
 fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadline,
@@ -69,7 +102,8 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
     FV_TRY(check_send(stream, input, ticket != NULL));
     const fv_inference *tensors = NULL;
     if (input->tensors)
-        FV_TRY(fv_inference_from_tensors(input->tensors, input->tensor_count, &tensors));
+        FV_TRY(take_tensors(((const struct input *)stream->graph->steps[0]->state)->tensors, input,
+                            &tensors));
     fv_ticket *issued = ticket ? fv_ticket_new() : NULL;
     struct delivery *delivery = g_new(struct delivery, 1);
     *delivery = (struct delivery){
@@ -106,7 +140,7 @@ static fv_status unpack(struct delivery *delivery, fv_packet *packet)
                                  g_bytes_get_size(delivery->picture), &delivery->image));
     if (delivery->tensors)
         fv_packet_add_inference(packet, g_steal_pointer(&delivery->tensors));
-    else
+    if (delivery->image)
         fv_packet_set_source_image(packet, g_steal_pointer(&delivery->image));
     return FV_OK;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 struct every {
-    int32_t frames;
+    int32_t frames, offset;
     double period, rate;
 
     struct stream_clock clock;
@@ -16,6 +16,8 @@ struct every {
 static const fv_property properties[] = {
     FV_INT(struct every, frames, .min = 1, .max = INFINITY,
            .help = "Let one in this many frames through"),
+    FV_INT(struct every, offset, .min = 0, .max = INFINITY,
+           .help = "With `frames`, skip this many before the first"),
     FV_DURATION(struct every, period, .min = 0.001, .max = INFINITY,
                 .help = "Or let one through in each such time"),
     FV_NUMBER(struct every, rate, .min = 1e-6, .max = 1000,
@@ -25,6 +27,8 @@ static const fv_property properties[] = {
 static fv_status check(fv_node *node, const void *state)
 {
     const struct every *self = state;
+    if (self->offset && !self->frames)
+        return fv_node_reject(node, "offset", "'offset' means nothing without 'frames'; add that");
     if ((self->frames > 0) + (self->period > 0) + (self->rate > 0) == 1)
         return FV_OK;
     return fv_node_reject(node, NULL,
@@ -37,6 +41,10 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     (void)node;
     struct every *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
+    if (self->offset) {
+        self->offset--;
+        return FV_SKIP;
+    }
     if (self->frames) {
         if (self->to_skip-- > 0 && !frame->discontinuity)
             return FV_SKIP;

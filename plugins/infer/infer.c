@@ -10,11 +10,17 @@ enum once {
     EACH_TRACK,
 };
 
+enum feed {
+    AUTO,
+    TENSORS,
+    BOTH,
+};
+
 struct infer {
     fv_model *model;
     fv_texts objects;
-    double margin;
-    int32_t min_size, once, looks;
+    fv_numbers margin;
+    int32_t feed, min_size, once, looks;
     fv_numbers tiles;
     double overlap;
     bool whole;
@@ -27,8 +33,10 @@ static const fv_property properties[] = {
     FV_LABELS(struct infer, objects, .needs = FV_OBJECTS,
               .help = "Run on a crop of the source image for each object with one of these labels; "
                       "\"*\" for any"),
-    FV_NUMBER(struct infer, margin, .min = 0, .max = 2,
-              .help = "Widen a crop on each side by this share of the object's size"),
+    FV_NUMBERS(struct infer, margin, .initial_text = "0", .min = -1, .max = 2, .min_count = 1,
+               .max_count = 4,
+               .help = "Widen a crop on each side by this share of the object's size, or by [left, "
+                       "top, right, bottom]"),
     FV_INT(struct infer, min_size, .initial = 1, .min = 1, .max = FV_MAX_IMAGE_SIDE,
            .help = "Leave out objects whose shorter side has fewer pixels"),
     FV_CHOICE(struct infer, once, .choices = FV_CHOICES("frame", "track"), .needs = FV_TRACKS,
@@ -41,6 +49,9 @@ static const fv_property properties[] = {
               .help = "The share of a tile that its neighbour also covers"),
     FV_BOOL(struct infer, whole, .initial = true,
             .help = "With `tiles`, also run on the whole image, to find large objects"),
+    FV_CHOICE(struct infer, feed, .choices = FV_CHOICES("auto", "tensors", "both"),
+              .help = "What the model gets: the image if there is one; the last tensors, which it "
+                      "uses up; or the image and then those"),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -55,6 +66,12 @@ static fv_status check(fv_node *node, const void *state)
                                   "'%s' means nothing without '%s'; add that", companions[i][0],
                                   companions[i][1]);
     }
+    if (self->margin.count == 2 || self->margin.count == 3)
+        return fv_node_reject(node, "margin",
+                              "'margin' needs one number, or one for each of four sides");
+    if (self->feed != AUTO && (self->objects.count || self->tiles.count))
+        return fv_node_reject(node, "feed",
+                              "'objects' and 'tiles' feed only images; remove 'feed'");
     if (self->objects.count && self->tiles.count)
         return fv_node_reject(node, "tiles",
                               "'tiles' and 'objects' both choose what to look at; keep one");
@@ -84,13 +101,22 @@ static bool is_due(const struct infer *self, const fv_object *object)
     return taken && *taken < self->looks && ++*taken;
 }
 
+static fv_box widen(fv_box box, fv_numbers margin)
+{
+    float sides[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+        sides[i] =
+            (float)margin.items[i % margin.count] * (i % 2 ? box.y1 - box.y0 : box.x1 - box.x0);
+    return (fv_box){box.x0 - sides[0], box.y0 - sides[1], box.x1 + sides[2], box.y1 + sides[3]};
+}
+
 static void add_crops(const struct infer *self, const fv_packet *packet, GArray *regions)
 {
     const fv_image *source = fv_packet_source_image(packet);
     const fv_object *object;
     for (size_t i = 0; source && (object = fv_packet_object(packet, i)); i++) {
         const fv_box box = object->box;
-        const fv_rect rect = box_pixels(box, self->margin, source);
+        const fv_rect rect = box_pixels(widen(box, self->margin), 0, source);
         if (fv_labels_include(self->objects, object->label) && !object->predicted && rect.width &&
             MIN(box.x1 - box.x0, box.y1 - box.y0) >= (float)self->min_size && is_due(self, object))
             g_array_append_vals(regions,
@@ -128,13 +154,26 @@ static void add_tiles(const struct infer *self, fv_region tile, GArray *regions)
     }
 }
 
-static fv_status run_on_tensors(fv_model *model, fv_packet *packet)
+static fv_status run_on_tensors(const struct infer *self, const fv_region *whole, fv_packet *packet)
 {
     const size_t count = fv_packet_inference_count(packet);
     if (count == 0)
-        return fv_fail(FV_BAD_DATA, "the packet has neither an image nor tensors");
+        return fv_fail(FV_BAD_DATA, whole->image ? "the packet has no tensors"
+                                                 : "the packet has neither an image nor tensors");
+    if (self->feed == BOTH && !whole->image)
+        return fv_fail(FV_BAD_DATA, "the packet has no image");
     const fv_inference *given = fv_packet_inference(packet, count - 1), *result;
-    FV_TRY(fv_model_run_tensors(model, given->tensors, given->tensor_count, &result));
+    /* One model's names for its outputs mean nothing to the next. */
+    g_autofree fv_tensor *tensors =
+        g_memdup2(given->tensors, given->tensor_count * sizeof *tensors);
+    for (size_t i = 0; self->feed != AUTO && given->model && i < given->tensor_count; i++)
+        tensors[i].name = NULL;
+    if (self->feed == BOTH)
+        FV_TRY(fv_model_run_mixed(self->model, whole, tensors, given->tensor_count, &result));
+    else
+        FV_TRY(fv_model_run_tensors(self->model, tensors, given->tensor_count, &result));
+    if (self->feed != AUTO)
+        fv_packet_remove_inference(packet, count - 1);
     fv_packet_add_inference(packet, result);
     return FV_OK;
 }
@@ -150,8 +189,8 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
     whole.image = fv_packet_image(packet, &whole.to_source);
     if (self->objects.count)
         add_crops(self, packet, regions);
-    else if (!whole.image)
-        return run_on_tensors(self->model, packet);
+    else if (!whole.image || self->feed != AUTO)
+        return run_on_tensors(self, &whole, packet);
     else if (self->tiles.count)
         add_tiles(self, whole, regions);
     else

@@ -13,6 +13,7 @@
 struct boxes {
     fv_texts labels;
     double min_score, iou;
+    fv_numbers class_scores;
     int32_t max_objects;
 };
 
@@ -20,6 +21,8 @@ static const fv_property properties[] = {
     FV_LABELS(struct boxes, labels, .help = "Keep only objects with these labels"),
     FV_NUMBER(struct boxes, min_score, .initial = 0.3, .min = 0, .max = 1,
               .help = "Keep only objects that score above this"),
+    FV_NUMBERS(struct boxes, class_scores, .min = 0, .max = 1,
+               .help = "A further least score for each class, by its number"),
     FV_NUMBER(struct boxes, iou, .initial = 0.45, .min = 0, .max = 1,
               .help = "Drop the weaker of two boxes of one class that overlap more than this; a "
                       "model that needs no such suppression gets none unless this is given"),
@@ -40,6 +43,10 @@ static void collect(void *user, const fv_candidate *given)
     memcpy(&candidate, given, MIN(given->struct_size, sizeof candidate));
     const fv_box box = candidate.box;
     const bool finite = isfinite(box.x0 + box.y0 + box.x1 + box.y1 + candidate.score);
+    const fv_numbers by_class = search->settings->class_scores;
+    if ((size_t)candidate.class_id < by_class.count &&
+        candidate.score < (float)by_class.items[candidate.class_id])
+        return;
     char number[NUMBER_SIZE];
     if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 ||
         candidate.score <= (float)search->settings->min_score ||

@@ -40,7 +40,8 @@ struct classify {
 
 static const fv_property properties[] = {
     FV_INT(struct classify, top, .initial = 1, .min = 1, .max = 1000,
-           .help = "How many classes to give for a frame, the best first; an object gets its best"),
+           .help = "How many classes to give, the best first; an object's later ones are the "
+                   "attributes NAME#2 and so on"),
     FV_NUMBER(struct classify, min_score, .min = 0, .max = 1,
               .help = "Leave out classes that score less"),
     FV_CHOICE(struct classify, activation,
@@ -128,13 +129,15 @@ static struct vote take_best(struct vote *classes, int32_t count, int32_t place)
 
 /* To the object or, with none, to the frame. */
 static fv_status give(const struct classify *self, const fv_model *model, struct vote vote,
-                      fv_packet *packet, fv_object *object)
+                      int32_t place, fv_packet *packet, fv_object *object)
 {
     if (self->min_score > 0 && !(vote.score >= self->min_score))
         return FV_OK;
     char number[NUMBER_SIZE];
+    const char *name = self->attribute ? self->attribute : fv_model_name(model);
+    g_autofree char *numbered = object && place ? g_strdup_printf("%s#%d", name, place + 1) : NULL;
     const fv_attribute *found =
-        FV_OPTIONS(fv_attribute, .name = self->attribute ? self->attribute : fv_model_name(model),
+        FV_OPTIONS(fv_attribute, .name = numbered ? numbered : name,
                    .label = label_of(fv_model_labels(model), vote.class_id, number),
                    .class_id = vote.class_id, .score = vote.score);
     return object ? fv_object_set_attribute(object, found) : fv_packet_add_class(packet, found);
@@ -159,14 +162,18 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     int32_t count = 0;
     FV_TRY(read_scores(self, inference, &classes, &count));
     for (int32_t i = 0; !inference->parent && i < MIN(self->top, count); i++)
-        FV_TRY(give(self, inference->model, take_best(classes, count, i), packet, NULL));
+        FV_TRY(give(self, inference->model, take_best(classes, count, i), i, packet, NULL));
 
     fv_object *object;
     for (size_t i = 0; count && (object = fv_packet_edit_object(packet, i)); i++) {
         if (object->id != inference->parent)
             continue;
+        for (int32_t place = 0;
+             (!object->track || self->votes == 1) && place < MIN(self->top, count); place++)
+            FV_TRY(give(self, inference->model, take_best(classes, count, place), place, packet,
+                        object));
         if (!object->track)
-            return give(self, inference->model, take_best(classes, count, 0), packet, object);
+            return FV_OK;
         struct ballot *ballot = track_memory_get(ballots_of(self, inference->model), object->track);
         ballot->votes[ballot->cast++ % self->votes] = take_best(classes, count, 0);
     }
@@ -208,8 +215,8 @@ static fv_status give_winners(const struct classify *self, const struct poll *po
             object->track ? track_memory_get(poll->ballots, object->track) : NULL;
         if (ballot && ballot->cast)
             FV_TRY(give(self, poll->model,
-                        winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)), packet,
-                        object));
+                        winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)), 0,
+                        packet, object));
     }
     track_memory_forget(poll->ballots, packet);
     return FV_OK;

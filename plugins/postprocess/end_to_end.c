@@ -51,11 +51,6 @@ struct source {
     int64_t offset, step;
 };
 
-static int64_t element_count(const fv_tensor *tensor)
-{
-    return (int64_t)(fv_tensor_bytes(tensor) / fv_dtype_size(tensor->dtype));
-}
-
 static fv_texts columns_for(const struct end_to_end *self, int64_t width)
 {
     static const char *const yolov7[] = {"skip", "x0", "y0", "x1", "y1", "class", "score"};

@@ -19,6 +19,11 @@ static const fv_tensor *find_output(const fv_inference *inference, const char *n
     return named || position >= inference->tensor_count ? named : &inference->tensors[position];
 }
 
+int64_t element_count(const fv_tensor *tensor)
+{
+    return (int64_t)(fv_tensor_bytes(tensor) / fv_dtype_size(tensor->dtype));
+}
+
 int64_t output_columns(const fv_inference *inference, const char *name, size_t position)
 {
     const fv_tensor *tensor = find_output(inference, name, position);

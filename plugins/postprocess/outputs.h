@@ -32,6 +32,8 @@ FV_MUST_CHECK fv_status use_up_undecoded(fv_packet *packet, void *state,
 FV_MUST_CHECK fv_status output_chosen(const fv_inference *inference, const char *name,
                                       const fv_tensor **tensor);
 
+int64_t element_count(const fv_tensor *tensor);
+
 /* The length of the last axis of that output, which output_table() has found before. */
 int64_t output_columns(const fv_inference *inference, const char *name, size_t position);
 
@@ -39,6 +41,10 @@ int64_t output_columns(const fv_inference *inference, const char *name, size_t p
 #define STRIDES_PROPERTY(state, usual)                                                             \
     FV_NUMBERS(state, strides, .initial_text = (usual), .min = 1, .max = 1024, .min_count = 1,     \
                .help = "The input pixels in a cell of each grid, finest first")
+
+#define OBJECTNESS_PROPERTY(state)                                                                 \
+    FV_NUMBER(state, min_objectness, .min = 0, .max = 1,                                           \
+              .help = "Pass over boxes whose objectness is not above this")
 
 struct grid {
     float stride;

@@ -1,5 +1,6 @@
 #include "postprocess/outputs.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -10,18 +11,25 @@ enum {
 
 struct yolox {
     fv_numbers strides;
+    double min_objectness;
+    bool best_class;
 };
 
 static const fv_property properties[] = {
     STRIDES_PROPERTY(struct yolox, "[8, 16, 32]"),
+    OBJECTNESS_PROPERTY(struct yolox),
+    FV_BOOL(struct yolox, best_class,
+            .help = "Give a cell only its best class, and not each that scores enough"),
 };
 
-static void decode_cell(const float *row, int64_t columns, int32_t x, int32_t y, float stride,
-                        const fv_candidate_sink *sink)
+static void decode_cell(const struct yolox *self, const float *row, int64_t columns, int32_t x,
+                        int32_t y, float stride, const fv_candidate_sink *sink)
 {
     const fv_box box = box_around((row[0] + (float)x) * stride, (row[1] + (float)y) * stride,
                                   expf(row[2]) * stride, expf(row[3]) * stride);
-    for (int64_t column = FIRST_CLASS; column < columns; column++) {
+    const int64_t first =
+        FIRST_CLASS + (self->best_class ? best_of(row + FIRST_CLASS, columns - FIRST_CLASS, 1) : 0);
+    for (int64_t column = first; column < (self->best_class ? first + 1 : columns); column++) {
         const float score = row[OBJECTNESS] * row[column];
         if (score > sink->min_score)
             sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = score,
@@ -32,7 +40,8 @@ static void decode_cell(const float *row, int64_t columns, int32_t x, int32_t y,
 static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
-    const fv_numbers *strides = &((const struct yolox *)state)->strides;
+    const struct yolox *self = state;
+    const fv_numbers *strides = &self->strides;
     const int32_t width = inference->input_width, height = inference->input_height;
     struct table output;
     FV_TRY(output_table(inference, NULL, 0, &output));
@@ -48,8 +57,8 @@ static fv_status decode(const void *state, const fv_inference *inference,
         const struct grid grid = grid_for(inference, strides->items[i]);
         for (int32_t cell = 0; cell < grid.cells; cell++, row += output.columns) {
             /* No class can score above the objectness, and nearly all cells fail here. */
-            if (row[OBJECTNESS] > sink->min_score)
-                decode_cell(row, output.columns, cell % grid.across, cell / grid.across,
+            if (row[OBJECTNESS] > MAX(sink->min_score, self->min_objectness))
+                decode_cell(self, row, output.columns, cell % grid.across, cell / grid.across,
                             grid.stride, sink);
         }
     }

@@ -17,7 +17,8 @@ fv_status line_file_close(struct line_file *self)
     return !file || file == stdout || fclose(file) == 0 ? FV_OK : cannot_write(self);
 }
 
-static fv_status put(const struct line_file *self, const char *text)
+static fv_status put_bytes(const struct line_file *self, const void *bytes, size_t size,
+                           bool end_line)
 {
     /* A reader that has paused, as a pager does, must not keep the stream from stopping. */
     struct pollfd output = {.fd = fileno(self->file), .events = POLLOUT};
@@ -25,10 +26,18 @@ static fv_status put(const struct line_file *self, const char *text)
         if (fv_node_stopping(self->node))
             return FV_END;
     }
-    /* One call, so that lines from several streams never mix; flushed, so that a reader is never
+    /* Locked, so that lines from several streams never mix; flushed, so that a reader is never
      * behind and a crash loses nothing. */
-    return fprintf(self->file, "%s\n", text) >= 0 && fflush(self->file) == 0 ? FV_OK
-                                                                             : cannot_write(self);
+    flockfile(self->file);
+    const bool written = fwrite(bytes, 1, size, self->file) == size &&
+                         (!end_line || fputc('\n', self->file) != EOF) && fflush(self->file) == 0;
+    funlockfile(self->file);
+    return written ? FV_OK : cannot_write(self);
+}
+
+static fv_status put(const struct line_file *self, const char *text)
+{
+    return put_bytes(self, text, strlen(text), true);
 }
 
 static fv_status open_for(struct line_file *self, const fv_packet *packet)
@@ -65,9 +74,15 @@ fv_status line_file_open(struct line_file *self, fv_node *node, const char *patt
 
 fv_status line_file_write(struct line_file *self, const fv_packet *packet, const char *text)
 {
+    return line_file_write_bytes(self, packet, text, strlen(text), true);
+}
+
+fv_status line_file_write_bytes(struct line_file *self, const fv_packet *packet, const void *bytes,
+                                size_t size, bool end_line)
+{
     if (fv_output_path_varies(self->pattern))
         FV_TRY(open_for(self, packet));
-    return put(self, text);
+    return put_bytes(self, bytes, size, end_line);
 }
 
 void line_file_clear(struct line_file *self)

@@ -24,6 +24,9 @@ FV_MUST_CHECK fv_status line_file_open(struct line_file *self, fv_node *node, co
 FV_MUST_CHECK fv_status line_file_write(struct line_file *self, const fv_packet *packet,
                                         const char *text);
 
+FV_MUST_CHECK fv_status line_file_write_bytes(struct line_file *self, const fv_packet *packet,
+                                              const void *bytes, size_t size, bool end_line);
+
 fv_status line_file_close(struct line_file *self);
 void line_file_clear(struct line_file *self);
 

@@ -53,7 +53,7 @@ FV_API fv_status fv_manager_remove(fv_manager *manager, const char *stream, doub
 /* The claim on one send's result, which fv_manager_receive() and callbacks then never see. */
 typedef struct fv_ticket fv_ticket;
 
-/* What to send to a stream that starts with `input`: exactly one of bytes, an image or tensors.
+/* What to send to a stream that starts with `input`: bytes or an image, tensors, or both.
  * Bytes and tensors are copied, and the image is shared. */
 typedef struct fv_input {
     size_t struct_size;

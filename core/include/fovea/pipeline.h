@@ -26,6 +26,16 @@ typedef struct fv_load_options {
     const char *const *untrusted_settings; /* ending in NULL */
     bool untrusted_stream;
     const char *const *allowed_hosts; /* "host", "host:port" or "10.0.0.0/24", ending in NULL */
+
+    /* As `check_only`, and weights, cards and label files need not be there. The side files of an
+     * mxVision file are not opened. */
+    bool no_models;
+
+    /* For an mxVision file: what stands for its .om files, and the AIPP files that went into them.
+     * Each is "PATH" if it has one model, else "NAME=PATH" with the name of the .om file or of the
+     * element. Both end in NULL. */
+    const char *const *models;
+    const char *const *aipp_files;
 } fv_load_options;
 
 /* `path` may also be the name of a bundled pipeline, such as "pedestrian".
@@ -40,6 +50,11 @@ FV_API FV_MUST_CHECK fv_status fv_pipeline_load_text(const char *text,
                                                      const fv_load_options *options,
                                                      fv_pipeline **pipeline);
 
+/* The text of the native file that does the same as an mxVision file, which is checked as by
+ * fv_pipeline_load_file(). Release it with fv_free(). */
+FV_API FV_MUST_CHECK fv_status fv_pipeline_import(const char *path, const fv_load_options *options,
+                                                  char **text);
+
 FV_API fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline);
 FV_API void fv_pipeline_unref(fv_pipeline *pipeline);
 
@@ -52,6 +67,10 @@ FV_API const char *fv_pipeline_stream_name(const fv_pipeline *pipeline, size_t i
  * source comes first, and each step after those that it reads from. */
 FV_API const struct fv_plugin *fv_pipeline_step(const fv_pipeline *pipeline, size_t stream,
                                                 size_t step, const char **name);
+
+/* The names in `tensors` of a stream's `input` step. NULL past the end. */
+FV_API const char *fv_pipeline_input_tensor(const fv_pipeline *pipeline, size_t stream,
+                                            size_t index);
 
 /* Whether a step writes to the path "-". */
 FV_API bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline);

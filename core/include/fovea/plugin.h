@@ -26,6 +26,7 @@ enum {
     FV_DECODABLE = 1 << 5,
     /* Those of a model whose card names none. The step that needs them removes them. */
     FV_UNDECODED = 1 << 6,
+    FV_PAYLOAD = 1 << 7,
 };
 
 enum {

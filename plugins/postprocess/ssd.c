@@ -1,0 +1,63 @@
+#include "postprocess/outputs.h"
+
+static void add(const fv_inference *inference, const float *corners, float score, double class_id,
+                const fv_candidate_sink *sink)
+{
+    if (!(score > sink->min_score && class_id >= 0 && class_id < 1e6))
+        return;
+    const float width = (float)inference->input_width, height = (float)inference->input_height;
+    const fv_box box = {corners[1] * width, corners[0] * height, corners[3] * width,
+                        corners[2] * height};
+    sink->add(sink->user,
+              FV_OPTIONS(fv_candidate, .box = box, .score = score, .class_id = (int32_t)class_id));
+}
+
+static fv_status decode_priors(const fv_inference *inference, const fv_candidate_sink *sink)
+{
+    struct table boxes, scores;
+    FV_TRY(output_table(inference, "boxes", 0, &boxes));
+    FV_TRY(output_table(inference, "scores", 1, &scores));
+    if (boxes.columns != 4 || boxes.rows != scores.rows)
+        return fv_fail(FV_FAILED, "it needs an output of boxes, and then one of their scores");
+    for (int64_t row = 0; row < boxes.rows; row++) {
+        for (int32_t column = 1; column < scores.columns; column++)
+            add(inference, boxes.values + row * 4, scores.values[row * scores.columns + column],
+                column, sink);
+    }
+    return FV_OK;
+}
+
+static const fv_tensor *part(const fv_inference *inference, const char *name, size_t position)
+{
+    const fv_tensor *named = output_named(inference, name);
+    return named ? named : &inference->tensors[position];
+}
+
+static fv_status decode_detections(const fv_inference *inference, const fv_candidate_sink *sink)
+{
+    const fv_tensor *count = part(inference, "num_detections", 0),
+                    *scores = part(inference, "detection_scores", 1),
+                    *classes = part(inference, "detection_classes", 3);
+    struct table boxes;
+    FV_TRY(output_table(inference, "detection_boxes", 2, &boxes));
+    if (boxes.columns != 4 || element_count(count) != 1 || element_count(scores) != boxes.rows ||
+        element_count(classes) != boxes.rows)
+        return fv_fail(FV_FAILED, "its outputs must be a count, scores, boxes and classes");
+    for (int64_t row = 0; row < boxes.rows && (double)row < fv_tensor_value(count, 0); row++)
+        add(inference, boxes.values + row * 4, (float)fv_tensor_value(scores, row),
+            fv_tensor_value(classes, row), sink);
+    return FV_OK;
+}
+
+static fv_status decode(const void *state, const fv_inference *inference,
+                        const fv_candidate_sink *sink)
+{
+    (void)state;
+    return inference->tensor_count < 4 ? decode_priors(inference, sink)
+                                       : decode_detections(inference, sink);
+}
+
+FV_DECODER(.name = "ssd",
+           .help = "TensorFlow's and MindSpore's SSDs, with y0, x0, y1, x1 as fractions and class "
+                   "0 for the background: boxes and scores, or a count, scores, boxes and classes",
+           .decode = decode);

@@ -1,0 +1,47 @@
+#include "sink/line_file.h"
+
+#include <string.h>
+
+struct write_payload {
+    const char *path;
+    struct line_file file;
+};
+
+static const fv_property properties[] = {
+    FV_OUTPUT_PATH(struct write_payload, path, .required = true,
+                   .help = "The file to write, or \"-\" for standard output"),
+};
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct write_payload *self = state;
+    return line_file_open(&self->file, node, self->path, NULL);
+}
+
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+{
+    struct line_file *file = &((struct write_payload *)state)->file;
+    const fv_payload *payload;
+    for (size_t i = 0; (payload = fv_packet_payload(packet, i)); i++) {
+        if (payload->byte_count)
+            FV_TRY(line_file_write_bytes(file, packet, payload->bytes, payload->byte_count,
+                                         strcmp(payload->type, "application/json") == 0));
+    }
+    return FV_OK;
+}
+
+static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    return line_file_close(&((struct write_payload *)state)->file);
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    line_file_clear(&((struct write_payload *)state)->file);
+}
+
+FV_PLUGIN(.name = "write_payload",
+          .help = "Write each frame's payload after the last; JSON gets a line each",
+          .needs = FV_PAYLOAD, .flags = FV_SINK, .state_size = sizeof(struct write_payload),
+          .properties = FV_LIST(properties), .main_property = "path", .start = start,
+          .process = process, .drain = drain, .stop = stop);
