@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c data/*.c kernels/*.c picture/*.c model/*.c graph/*.c stream/*.c harness/*.c)
+     base/*.c data/*.c kernels/*.c picture/*.c model/*.c mxvision/*.c
+     graph/*.c stream/*.c harness/*.c)
 
 file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 

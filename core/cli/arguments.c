@@ -78,11 +78,22 @@ bool read_settings_file(const char *path, GPtrArray *settings)
     return true;
 }
 
+static bool flag_is_set(const GOptionEntry *options, const char *name)
+{
+    for (; options && options->long_name; options++) {
+        if (strcmp(options->long_name, name) == 0)
+            return *(const gboolean *)options->arg_data;
+    }
+    return false;
+}
+
 fv_pipeline *load_pipeline(const struct command *command, char **arguments,
                            const GOptionEntry *options, bool check_only)
 {
     g_auto(GStrv) given = NULL;
     g_auto(GStrv) files = NULL;
+    g_auto(GStrv) models = NULL;
+    g_auto(GStrv) aipp_files = NULL;
     g_autofree char *device = NULL;
     const GOptionEntry shared[] = {
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given,
@@ -90,6 +101,7 @@ fv_pipeline *load_pipeline(const struct command *command, char **arguments,
         {"settings", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files,
          "Take such settings from a file, as 'fovea tune' writes them", "FILE"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &device, "Run on auto, cpu or cuda:N", "DEVICE"},
+        MODEL_OPTION_ENTRIES(models, aipp_files),
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) rest = parse(command, arguments, shared, options, 1, SIZE_MAX);
@@ -107,7 +119,9 @@ fv_pipeline *load_pipeline(const struct command *command, char **arguments,
     fv_pipeline *pipeline;
     const fv_load_options *load = FV_OPTIONS(
         fv_load_options, .settings = (const char *const *)settings->pdata,
-        .inputs = (const char *const *)rest + 1, .device = device, .check_only = check_only);
+        .inputs = (const char *const *)rest + 1, .device = device, .check_only = check_only,
+        .no_models = flag_is_set(options, "no-models"), .models = (const char *const *)models,
+        .aipp_files = (const char *const *)aipp_files);
     if (fv_pipeline_load_file(rest[0], load, &pipeline) != FV_OK)
         console_say("%s", fv_error_message());
     return pipeline;

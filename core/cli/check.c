@@ -4,7 +4,8 @@ static int check_command(const struct command *command, char **arguments)
 {
     gboolean no_models = FALSE;
     const GOptionEntry options[] = {
-        {"no-models", 0, 0, G_OPTION_ARG_NONE, &no_models, "Do not open the models", NULL},
+        {"no-models", 0, 0, G_OPTION_ARG_NONE, &no_models,
+         "Do not open the models, nor need them to be there", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, true);

@@ -36,7 +36,22 @@ struct command {
 GStrv parse_arguments(const struct command *command, char **arguments, const GOptionEntry *options,
                       size_t least, size_t most);
 
-/* Reads "FILE [INPUT...]", --set, --settings and --device as well, and loads the pipeline. */
+/* For mxVision's files: the rows that fill two lists for fv_load_options. */
+#define MODEL_OPTION_ENTRIES(models, aipp_files)                                                   \
+    {"model",                                                                                      \
+     0,                                                                                            \
+     0,                                                                                            \
+     G_OPTION_ARG_FILENAME_ARRAY,                                                                  \
+     &(models),                                                                                    \
+     "The ONNX file or card that stands for an mxVision file's .om",                               \
+     "[NAME=]MODEL"},                                                                              \
+    {                                                                                              \
+        "aipp", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(aipp_files),                                  \
+            "The AIPP file that went into that .om", "[NAME=]FILE"                                 \
+    }
+
+/* Reads "FILE [INPUT...]", --set, --settings and --device as well, and loads the pipeline. If
+ * `options` has a flag "no-models", that counts too. */
 fv_pipeline *load_pipeline(const struct command *command, char **arguments,
                            const GOptionEntry *options, bool check_only);
 

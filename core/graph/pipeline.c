@@ -4,7 +4,9 @@
 #include "graph/build.h"
 #include "graph/outputs.h"
 #include "graph/settings.h"
+#include "graph/stand_in.h"
 #include "graph/untrusted.h"
+#include "mxvision/mxvision.h"
 
 #include <string.h>
 
@@ -107,6 +109,8 @@ static void add_copies(struct loader *loader, fv_scope scope, const fv_value *na
                        const fv_value *steps, bool only_stream)
 {
     scope.stream = name->text;
+    if (loader->input_count)
+        steps = fv_stand_in_for_input(loader->report, steps);
     const char *wanted = loader->options.stream;
     if (wanted && only_stream && strcmp(wanted, name->text) != 0) {
         loader->untrusted_name = loader->options.untrusted_stream;
@@ -288,11 +292,21 @@ static void read_root(struct loader *loader, const fv_value *root)
 }
 
 static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *options,
-                      fv_pipeline **result)
+                      fv_pipeline **result, const fv_value **translated)
 {
     *result = NULL;
     struct loader loader = {.report = report};
     FV_TRY(fv_copy_sized(&loader.options, sizeof loader.options, options));
+    report->no_models = loader.options.no_models;
+    loader.options.check_only |= report->no_models || translated;
+    if (fv_mxvision_recognise(root))
+        root = fv_mxvision_translate(report, root, &loader.options);
+    else if (root && (translated || loader.options.models || loader.options.aipp_files))
+        fv_report_error(
+            report, (fv_place){.file = root->place.file}, "this is no mxVision file; %s",
+            translated ? "use it as it is" : "choose its model with --set infer.model=...");
+    if (translated)
+        *translated = root;
     g_autoptr(fv_pipeline) pipeline = loader.pipeline = g_atomic_rc_box_new0(fv_pipeline);
     pipeline->arena = fv_arena_ref(report->arena);
     pipeline->graphs = g_ptr_array_new();
@@ -324,7 +338,18 @@ fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options
     g_autoptr(fv_report) report = fv_report_new();
     path = find_file(report->arena, path);
     const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
-    return load(report, root, options, pipeline);
+    return load(report, root, options, pipeline, NULL);
+}
+
+fv_status fv_pipeline_import(const char *path, const fv_load_options *options, char **text)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    g_autoptr(fv_pipeline) pipeline = NULL;
+    const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
+    *text = NULL;
+    FV_TRY(load(report, root, options, &pipeline, &root));
+    *text = fv_mxvision_print(root, report->no_models);
+    return FV_OK;
 }
 
 fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options,
@@ -332,7 +357,8 @@ fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options
 {
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value origin = {.place.file = "pipeline"};
-    return load(report, fv_document_parse(report, text, strlen(text), &origin), options, pipeline);
+    return load(report, fv_document_parse(report, text, strlen(text), &origin), options, pipeline,
+                NULL);
 }
 
 fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline)

@@ -15,7 +15,7 @@ from ._errors import EndOfStream, FailedError, Timeout
 from ._library import Handle, c, check, encode, logger, wait_for
 from ._pipeline import Pipeline, PipelineSource
 from ._result import Result
-from ._sending import Input, Sendable
+from ._sending import Input, Sendable, Tensors
 from ._statistics import Statistics, read_statistics
 
 _CLOSE_SECONDS = 10.0
@@ -111,6 +111,7 @@ class Manager:
         format: Literal["bgr", "rgb"] = "bgr",
         source: str | os.PathLike[str] | None = None,
         time: float | None = None,
+        tensors: Tensors | None = None,
         timeout: float | None = None,
     ) -> None:
         """Feeds a stream that starts with `input`, waiting while its queue is full.
@@ -118,8 +119,9 @@ class Manager:
         data: it is copied, so its memory may be used again at once. An Image is shared instead.
         format: the order of the channels, if it is an array of pixels.
         source, time: they come back in the result. A time makes it a frame of a video.
+        tensors: further ones that go with a picture.
         """
-        self._send(stream, Input(data, format, source, time), timeout, None)
+        self._send(stream, Input(data, format, source, time, tensors), timeout, None)
 
     def submit(
         self,
@@ -129,11 +131,12 @@ class Manager:
         format: Literal["bgr", "rgb"] = "bgr",
         source: str | os.PathLike[str] | None = None,
         time: float | None = None,
+        tensors: Tensors | None = None,
         timeout: float | None = None,
     ) -> Ticket:
         """As `send`, with a ticket that ties the result to this call."""
         ticket = Handle(c.fv_ticket_free)
-        self._send(stream, Input(data, format, source, time), timeout, ticket)
+        self._send(stream, Input(data, format, source, time, tensors), timeout, ticket)
         return Ticket(ticket)
 
     def receive(self, stream: str, timeout: float | None = None) -> Result:

@@ -29,6 +29,8 @@ class Pipeline:
         device: str | None = None,
         settings: Mapping[str, object] | None = None,
         capture: bool = False,
+        models: Inputs = None,
+        aipp_files: Inputs = None,
         **params: object,
     ) -> None:
         """Raises InvalidError with every mistake.
@@ -38,12 +40,15 @@ class Pipeline:
         settings: what `--set` takes, such as {"boxes.iou": 0.6}, and so also a param whose name is
             one of these keywords.
         capture: every stream gives results, `output` step or not, and none prints them.
+        models, aipp_files: for an mxVision file, what `--model` and `--aipp` take.
         """
         chosen = {**(settings or {}), **params}
         options = s.fv_load_options(
             settings=_texts(f"{name}={_spell(name, value)}" for name, value in chosen.items()),
             inputs=_texts(_listed(input)),
             device=None if device is None else encode(device),
+            models=_texts(_listed(models)) if models else None,
+            aipp_files=_texts(_listed(aipp_files)) if aipp_files else None,
         )
         try:
             self._handle = _load(source, options)
@@ -71,7 +76,7 @@ def _load(source: PipelineSource, options: s.fv_load_options) -> Handle:
     handle = Handle(c.fv_pipeline_unref)
     if isinstance(source, Mapping):
         source = _to_yaml(source) + "\n"
-    if isinstance(source, str) and re.search(r"\n|streams[\"']?\s*:", source):
+    if isinstance(source, str) and re.search(r"\n|(streams|factory)[\"']?\s*:", source):
         check(c.fv_pipeline_load_text(encode(source), options, handle))
     else:
         check(c.fv_pipeline_load_file(encode(source), options, handle))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import json
 import math
@@ -94,6 +95,12 @@ class Result:
     @cached_property
     def shapes(self) -> list[Shape]:
         return [_read_shape(item.contents) for item in _each(c.fv_packet_shape, self._packet)]
+
+    @cached_property
+    def payloads(self) -> dict[str, bytes]:
+        """What steps such as `encode` made, by their names."""
+        found = (item.contents for item in _each(c.fv_packet_payload, self._packet))
+        return {decode(item.step): ctypes.string_at(item.bytes, item.byte_count) for item in found}
 
     @cached_property
     def class_map(self) -> ClassMap | None:

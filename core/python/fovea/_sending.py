@@ -26,6 +26,7 @@ class Input:
         format: Literal["bgr", "rgb"],
         source: str | os.PathLike[str] | None,
         time: float | None,
+        tensors: Tensors | None = None,
     ) -> None:
         self.struct = s.fv_input(
             source=None if source is None else encode(source),
@@ -41,21 +42,23 @@ class Input:
         elif isinstance(data, bytes | bytearray | memoryview):
             picture = np.frombuffer(data, np.uint8)
             self.struct.bytes, self.struct.byte_count = self._lend(picture), picture.size
-        elif isinstance(data, Mapping):
-            self._set_tensors([self._tensor(name, array) for name, array in data.items()])
-        elif isinstance(data, list | tuple):
-            self._set_tensors([self._tensor(None, array) for array in data])
+        elif isinstance(data, Mapping | list | tuple) and not tensors:
+            self._set_tensors(data)
         else:
             raise TypeError(
                 f"cannot send {type(data).__name__}; send a picture's bytes, as from "
                 "Path.read_bytes(), an array of pixels, an Image, or a dict or list of tensors"
             )
+        if tensors:
+            self._set_tensors(tensors)
 
     def _lend(self, array: NDArray[Any]) -> int:
         self._borrowed.append(array)
         return array.ctypes.data
 
-    def _set_tensors(self, tensors: list[s.fv_tensor]) -> None:
+    def _set_tensors(self, given: Tensors) -> None:
+        named = given.items() if isinstance(given, Mapping) else ((None, item) for item in given)
+        tensors = [self._tensor(name, array) for name, array in named]
         self.struct.tensors = (s.fv_tensor * len(tensors))(*tensors)
         self.struct.tensor_count = len(tensors)
 

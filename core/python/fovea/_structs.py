@@ -147,6 +147,12 @@ class fv_shape(Sized):
     )
 
 
+class fv_payload(Sized):
+    _fields_ = _fields(
+        struct_size=c_size_t, type=c_char_p, step=c_char_p, bytes=c_void_p, byte_count=c_size_t
+    )
+
+
 class fv_class_map(Sized):
     _fields_ = _fields(
         struct_size=c_size_t,
@@ -177,6 +183,13 @@ class fv_load_options(Sized):
         inputs=POINTER(c_char_p),
         device=c_char_p,
         check_only=c_bool,
+        stream=c_char_p,
+        untrusted_settings=POINTER(c_char_p),
+        untrusted_stream=c_bool,
+        allowed_hosts=POINTER(c_char_p),
+        no_models=c_bool,
+        models=POINTER(c_char_p),
+        aipp_files=POINTER(c_char_p),
     )
 
 
