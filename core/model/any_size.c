@@ -1,20 +1,10 @@
-/* ONNX is Protocol Buffers, whose readers pass over fields that they do not know. So a field is
- * removed by renumbering it in place, and no length needs mending. */
 #include "model/any_size.h"
 
 #include "model/protobuf.h"
 
 enum {
-    UNUSED_NUMBER = 9, /* in each message that loses a field */
     MAX_CHANNELS = 4,
 };
-
-/* All the numbers here fit in the tag's first byte. */
-static void remove_field(struct fv_field field)
-{
-    if (field.tag)
-        *field.tag = (uint8_t)((*field.tag & 0x87) | UNUSED_NUMBER << 3);
-}
 
 static void free_sides(struct fv_span shape)
 {
@@ -24,7 +14,7 @@ static void free_sides(struct fv_span shape)
             continue;
         const struct fv_field length = fv_proto_find(dimension.content, DIMENSION_VALUE);
         if (!is_batch && length.value > MAX_CHANNELS)
-            remove_field(length);
+            fv_proto_hide(length);
         is_batch = false;
     }
 }
@@ -39,9 +29,9 @@ bool fv_allow_any_size(uint8_t *model, size_t size)
     free_sides(fv_proto_shape(input.content).content);
     for (struct fv_field field; fv_proto_next(&graph, &field);) {
         if (field.number == GRAPH_VALUE_INFO)
-            remove_field(field);
+            fv_proto_hide(field);
         else if (field.number == GRAPH_OUTPUT)
-            remove_field(fv_proto_shape(field.content));
+            fv_proto_hide(fv_proto_shape(field.content));
     }
     return input.tag != NULL;
 }

@@ -3,10 +3,14 @@
 #include "data/gpu.h"
 #include "data/tensor.h"
 #include "model/any_size.h"
+#include "model/prepared.h"
 #include "model/providers.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define ORT_TRY(call) FV_TRY(fv_runtime_check(call))
 
@@ -109,17 +113,28 @@ static fv_status create_session(fv_engine *engine, const char *path, OrtSessionO
 {
     const OrtApi *api = engine->runtime->api;
     OrtEnv *environment = engine->runtime->environment;
-    if (!engine->options.any_size)
-        return fv_runtime_check(api->CreateSession(environment, path, options, &engine->session));
-    g_autofree char *bytes = NULL;
     g_autoptr(GError) error = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &bytes, &size, &error))
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fv_fail(FV_FAILED, "%s", g_strerror(errno));
+    /* Changes stay in memory. */
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, TRUE, &error);
+    close(file);
+    if (!mapped)
         return fv_fail(FV_FAILED, "%s", error->message);
-    if (!fv_allow_any_size((uint8_t *)bytes, size))
+    uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(mapped);
+    const size_t size = g_mapped_file_get_length(mapped);
+    if (engine->options.any_size && !fv_allow_any_size(bytes, size))
         return fv_fail(FV_FAILED, "it holds no graph with an input");
+    if (engine->options.device == FV_CPU && size > 0)
+        engine->session =
+            fv_prepared_session(engine->runtime, (struct fv_span){bytes, bytes + size}, options);
+    if (engine->session)
+        return FV_OK;
     return fv_runtime_check(
-        api->CreateSessionFromArray(environment, bytes, size, options, &engine->session));
+        engine->options.any_size
+            ? api->CreateSessionFromArray(environment, bytes, size, options, &engine->session)
+            : api->CreateSession(environment, path, options, &engine->session));
 }
 
 static fv_status open_session(fv_engine *engine, const char *path, OrtSessionOptions *options)

@@ -7,6 +7,10 @@ enum wire_type {
     FIXED_32 = 5,
 };
 
+enum {
+    UNUSED_NUMBER = 9, /* in each message that loses a field */
+};
+
 static bool read_varint(struct fv_span *span, uint64_t *value)
 {
     *value = 0;
@@ -53,4 +57,20 @@ struct fv_field fv_proto_shape(struct fv_span value_info)
     return fv_proto_find(
         fv_proto_find(fv_proto_find(value_info, VALUE_TYPE).content, TYPE_TENSOR).content,
         TENSOR_SHAPE);
+}
+
+void fv_proto_hide(struct fv_field field)
+{
+    if (field.tag)
+        *field.tag = (uint8_t)((*field.tag & 0x87) | UNUSED_NUMBER << 3);
+}
+
+void fv_proto_append(GByteArray *message, uint8_t number, const void *content, size_t size)
+{
+    g_byte_array_append(message, &(uint8_t){number << 3 | DELIMITED}, 1);
+    size_t rest = size;
+    for (; rest >= 0x80; rest >>= 7)
+        g_byte_array_append(message, &(uint8_t){rest | 0x80}, 1);
+    g_byte_array_append(message, &(uint8_t){rest}, 1);
+    g_byte_array_append(message, content, size);
 }

@@ -39,4 +39,11 @@ struct fv_field fv_proto_find(struct fv_span message, uint64_t number);
 /* The shape that a graph's input or output declares. */
 struct fv_field fv_proto_shape(struct fv_span value_info);
 
+/* Removes a field, whose number is below 16, from a graph or a declaration. Readers pass over
+ * fields that they do not know, so it is renumbered in place, and no length needs mending. */
+void fv_proto_hide(struct fv_field field);
+
+/* Adds a delimited field, whose number is below 16. */
+void fv_proto_append(GByteArray *message, uint8_t number, const void *content, size_t size);
+
 #endif

@@ -1,0 +1,107 @@
+#include "model/prepared.h"
+
+#include "base/folders.h"
+#include "model/fuse.h"
+#include "model/silu.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+#include <libavutil/mem.h>
+#include <libavutil/murmur3.h>
+
+#define ORT_TRY(call) FV_TRY(fv_runtime_check(call))
+
+/* By all that shapes it. The blocked layout depends on the processor. */
+static char *cache_path(const struct fv_runtime *runtime, struct fv_span model)
+{
+    uint64_t digest[2];
+    struct AVMurMur3 *hash = av_murmur3_alloc();
+    if (!hash)
+        return NULL;
+    av_murmur3_init(hash);
+    av_murmur3_update(hash, model.at, model.end - model.at);
+    av_murmur3_final(hash, (uint8_t *)digest);
+    av_free(hash);
+    g_autofree char *folder = fv_engine_cache();
+    return g_strdup_printf("%s/%016" PRIx64 "%016" PRIx64 "-%s-%s-%s.onnx", folder, digest[0],
+                           digest[1], FOVEA_VERSION, runtime->version, fv_silu_instructions());
+}
+
+static fv_status optimise(const struct fv_runtime *runtime, struct fv_span model,
+                          OrtSessionOptions *options, const char *path)
+{
+    OrtSession *session;
+    ORT_TRY(runtime->api->SetOptimizedModelFilePath(options, path));
+    ORT_TRY(runtime->api->CreateSessionFromArray(runtime->environment, model.at,
+                                                 model.end - model.at, options, &session));
+    runtime->api->ReleaseSession(session);
+    return FV_OK;
+}
+
+static fv_status prepare(const struct fv_runtime *runtime, struct fv_span model,
+                         const OrtSessionOptions *options, GByteArray **prepared)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = NULL;
+    const int file = g_file_open_tmp("fovea-XXXXXX.onnx", &path, &error);
+    if (file < 0)
+        return fv_fail(FV_FAILED, "%s", error->message);
+    g_close(file, NULL);
+    OrtSessionOptions *saving = NULL;
+    char *bytes = NULL;
+    size_t size = 0;
+    fv_status status = fv_runtime_check(runtime->api->CloneSessionOptions(options, &saving));
+    if (status == FV_OK)
+        status = optimise(runtime, model, saving, path);
+    if (status == FV_OK && !g_file_get_contents(path, &bytes, &size, &error))
+        status = fv_fail(FV_FAILED, "%s", error->message);
+    runtime->api->ReleaseSessionOptions(saving);
+    g_unlink(path);
+    FV_TRY(status);
+    *prepared = g_byte_array_new_take((uint8_t *)bytes, size);
+    return fv_fuse_silu(*prepared) ? FV_OK : fv_fail(FV_FAILED, "no SiLU is in the blocked layout");
+}
+
+static void keep(const char *path, const GByteArray *prepared)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GError) error = NULL;
+    g_mkdir_with_parents(folder, 0700);
+    if (!g_file_set_contents(path, (const char *)prepared->data, prepared->len, &error))
+        fv_log(FV_LOG_DEBUG, "the prepared model is not kept: %s", error->message);
+}
+
+static fv_status open_prepared(const struct fv_runtime *runtime, struct fv_span model,
+                               const OrtSessionOptions *options, OrtSessionOptions *as_it_is,
+                               OrtSession **session)
+{
+    const OrtApi *api = runtime->api;
+    ORT_TRY(api->SetSessionGraphOptimizationLevel(as_it_is, ORT_DISABLE_ALL));
+    FV_TRY(fv_silu_register(runtime, as_it_is));
+    g_autofree char *path = cache_path(runtime, model);
+    if (!path)
+        return fv_fail(FV_FAILED, "out of memory");
+    if (fv_runtime_check(api->CreateSession(runtime->environment, path, as_it_is, session)) ==
+        FV_OK)
+        return FV_OK;
+    g_autoptr(GByteArray) prepared = NULL;
+    FV_TRY(prepare(runtime, model, options, &prepared));
+    ORT_TRY(api->CreateSessionFromArray(runtime->environment, prepared->data, prepared->len,
+                                        as_it_is, session));
+    keep(path, prepared);
+    return FV_OK;
+}
+
+OrtSession *fv_prepared_session(const struct fv_runtime *runtime, struct fv_span model,
+                                const OrtSessionOptions *options)
+{
+    if (!fv_silu_instructions() || !fv_can_fuse_silu(model))
+        return NULL;
+    OrtSession *session = NULL;
+    OrtSessionOptions *as_it_is = NULL;
+    if (fv_runtime_check(runtime->api->CloneSessionOptions(options, &as_it_is)) != FV_OK ||
+        open_prepared(runtime, model, options, as_it_is, &session) != FV_OK)
+        fv_log(FV_LOG_DEBUG, "the model runs without fused SiLU: %s", fv_error_message());
+    runtime->api->ReleaseSessionOptions(as_it_is);
+    return session;
+}
