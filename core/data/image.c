@@ -2,6 +2,8 @@
 
 #include "data/pool.h"
 
+#include <string.h>
+
 struct fv_image {
     fv_image_info info;
     fv_pixels pixels;
@@ -11,11 +13,15 @@ struct fv_image {
     fv_release_fn release;
     void *owner;
 
+    fv_status (*make)(void *owner, fv_image **made); /* NULL unless it is deferred */
+    GMutex making;
+    bool made;
+
     GMutex moving;
     fv_image *twin; /* a copy on the host if it is on a GPU, and the other way round */
 };
 
-static fv_status check_info(const fv_image_info *info)
+fv_status fv_image_check(const fv_image_info *info)
 {
     if (info->format < FV_GRAY8 || info->format > FV_NV12)
         return fv_fail(FV_INVALID, "%d is not a pixel format", (int)info->format);
@@ -82,7 +88,7 @@ fv_status fv_image_new_on(fv_queue *queue, const fv_image_info *info, fv_image *
                           fv_pixels *pixels)
 {
     *image = NULL;
-    FV_TRY(check_info(info));
+    FV_TRY(fv_image_check(info));
     g_autoptr(fv_image) made = blank_image(queue, info);
     made->pixels = lay_out(info);
     FV_TRY(allocate(made, made->pixels.plane_count));
@@ -96,6 +102,40 @@ fv_status fv_image_new(const fv_image_info *info, fv_image **image, fv_pixels *p
     return fv_image_new_on(NULL, info, image, pixels);
 }
 
+fv_status fv_image_new_deferred(const fv_image_info *info,
+                                fv_status (*make)(void *owner, fv_image **made),
+                                fv_release_fn release, void *owner, fv_image **image)
+{
+    fv_pixels unused;
+    const fv_status status = fv_image_new(info, image, &unused);
+    if (status != FV_OK) {
+        release(owner);
+        return status;
+    }
+    (*image)->make = make;
+    (*image)->release = release;
+    (*image)->owner = owner;
+    return FV_OK;
+}
+
+/* Asking for planes can't fail, so the image has had its memory from the start, untouched. */
+static void make_deferred(fv_image *image)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&image->making);
+    if (image->made)
+        return;
+    image->made = true;
+    g_autoptr(fv_image) made = NULL;
+    const fv_plane *planes = image->pixels.planes;
+    const int32_t count = image->pixels.plane_count;
+    if (image->make(image->owner, &made) == FV_OK &&
+        fv_copy_planes(NULL, made->pixels.planes, NULL, planes, count) == FV_OK)
+        return;
+    fv_log(FV_LOG_WARNING, "an image is left blank: %s", fv_error_message());
+    for (int32_t i = 0; i < count; i++)
+        memset(planes[i].data, 0, planes[i].stride * planes[i].height);
+}
+
 fv_status fv_image_wrap_on(fv_queue *queue, const fv_image_info *info, uint8_t *const data[],
                            const ptrdiff_t strides[], fv_release_fn release, void *owner,
                            fv_image **image)
@@ -104,7 +144,7 @@ fv_status fv_image_wrap_on(fv_queue *queue, const fv_image_info *info, uint8_t *
     g_autoptr(fv_image) made = blank_image(queue, info);
     made->release = release;
     made->owner = owner;
-    FV_TRY(check_info(info));
+    FV_TRY(fv_image_check(info));
     made->pixels = lay_out(info);
     for (int32_t i = 0; i < made->pixels.plane_count; i++) {
         fv_plane *plane = &made->pixels.planes[i];
@@ -139,7 +179,8 @@ fv_status fv_image_new_luma(const fv_image *parent, fv_image **image, fv_plane *
 {
     g_autoptr(fv_image) made = NULL;
     *image = NULL;
-    FV_TRY(fv_image_view(parent, &parent->info, &parent->pixels, &made));
+    const fv_pixels pixels = fv_image_planes(parent);
+    FV_TRY(fv_image_view(parent, &parent->info, &pixels, &made));
     FV_TRY(allocate(made, 1));
     *luma = made->pixels.planes[0];
     *image = g_steal_pointer(&made);
@@ -151,7 +192,7 @@ fv_status fv_image_copy_on(fv_queue *queue, const fv_image *image, fv_image **co
 {
     *copy = NULL;
     fv_queue *source = image->queue;
-    fv_pixels from = image->pixels;
+    fv_pixels from = fv_image_planes(image);
     if (source && queue && fv_queue_device(source) != fv_queue_device(queue)) {
         FV_TRY(fv_image_pixels(image, &from));
         source = NULL;
@@ -203,6 +244,7 @@ static void clear_image(void *data)
     if (image->release)
         image->release(image->owner);
     fv_queue_unref(image->queue);
+    g_mutex_clear(&image->making);
     g_mutex_clear(&image->moving);
 }
 
@@ -224,6 +266,8 @@ fv_queue *fv_image_queue(const fv_image *image)
 
 fv_pixels fv_image_planes(const fv_image *image)
 {
+    if (image->make)
+        make_deferred((fv_image *)image);
     return image->pixels;
 }
 
@@ -231,6 +275,6 @@ fv_status fv_image_pixels(const fv_image *image, fv_pixels *pixels)
 {
     g_autoptr(fv_image) on_host = NULL;
     FV_TRY(fv_image_move(image, NULL, &on_host));
-    *pixels = on_host->pixels;
+    *pixels = fv_image_planes(on_host);
     return FV_OK;
 }

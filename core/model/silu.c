@@ -13,8 +13,8 @@ enum {
 
 /* Both variants work out x / (1 + 2^t), where t = -x / ln 2 is split into a whole number and a
  * rest. The series is that of 2^rest, highest power first, and is good to a float's last bit. */
-static const float series[] = {1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F,
-                               2.4022651e-1F, 6.9314718e-1F, 1};
+static const float series[] = {
+    1.5403530e-4F, 1.3333558e-3F, 9.6181291e-3F, 5.5504109e-2F, 2.4022651e-1F, 6.9314718e-1F, 1};
 static const float to_exponent = -1.44269504F;
 static const float exponent_limit = 64; /* keeps the next layer clear of slow subnormal numbers */
 

@@ -6,8 +6,16 @@
 
 #include <libavcodec/codec_id.h>
 
+struct fv_jpeg_reduction {
+    int32_t side; /* the least that the longer side may become; 0 for the full size */
+    /* What came of it. */
+    int32_t divisor;
+    int32_t full_width, full_height;
+};
+
 /* Both give FV_GRAY8 or FV_RGB. `name` is the format's, for messages. */
-fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, fv_image **image);
+fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, struct fv_jpeg_reduction *reduction,
+                         fv_image **image);
 fv_status fv_codec_decode(enum AVCodecID codec, const char *name, const uint8_t *bytes, size_t size,
                           fv_image **image);
 

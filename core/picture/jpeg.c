@@ -14,6 +14,7 @@
 enum {
     /* Encoders write about ten. Each costs a pass over the picture, however few bytes it has. */
     MAX_SCANS = 256,
+    MAX_DIVISOR = 8,
 };
 
 struct errors {
@@ -96,8 +97,21 @@ static void read_rows(j_decompress_ptr codec, const fv_plane *plane)
     }
 }
 
+static void reduce(j_decompress_ptr codec, struct fv_jpeg_reduction *reduction)
+{
+    reduction->full_width = (int32_t)codec->image_width;
+    reduction->full_height = (int32_t)codec->image_height;
+    const int32_t longer = MAX(reduction->full_width, reduction->full_height);
+    reduction->divisor = reduction->side > 0 ? MAX_DIVISOR : 1;
+    while (reduction->divisor > 1 && longer / reduction->divisor < reduction->side)
+        reduction->divisor /= 2;
+    codec->scale_num = 1;
+    codec->scale_denom = reduction->divisor;
+    jpeg_calc_output_dimensions(codec);
+}
+
 static fv_status decompress(j_decompress_ptr codec, const uint8_t *bytes, size_t size,
-                            fv_image **image)
+                            struct fv_jpeg_reduction *reduction, fv_image **image)
 {
     struct errors *errors = (struct errors *)codec->err;
     struct jpeg_progress_mgr progress = {.progress_monitor = limit_scans};
@@ -110,9 +124,13 @@ static fv_status decompress(j_decompress_ptr codec, const uint8_t *bytes, size_t
 
     const bool grey = codec->num_components == 1;
     codec->out_color_space = grey ? JCS_GRAYSCALE : codec->num_components == 4 ? JCS_CMYK : JCS_RGB;
-    const fv_image_info info = {.format = grey ? FV_GRAY8 : FV_RGB,
-                                .width = (int32_t)codec->image_width,
-                                .height = (int32_t)codec->image_height};
+    fv_image_info info = {.format = grey ? FV_GRAY8 : FV_RGB,
+                          .width = (int32_t)codec->image_width,
+                          .height = (int32_t)codec->image_height};
+    FV_TRY(fv_image_check(&info));
+    reduce(codec, reduction);
+    info.width = (int32_t)codec->output_width;
+    info.height = (int32_t)codec->output_height;
     fv_pixels pixels;
     FV_TRY(fv_image_new(&info, image, &pixels));
     jpeg_start_decompress(codec);
@@ -123,11 +141,12 @@ static fv_status decompress(j_decompress_ptr codec, const uint8_t *bytes, size_t
     return errors->ran_out && !surely_whole ? fail_to_read(errors) : FV_OK;
 }
 
-fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, fv_image **image)
+fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, struct fv_jpeg_reduction *reduction,
+                         fv_image **image)
 {
     struct errors errors = {0};
     struct jpeg_decompress_struct codec = {.err = catch_errors(&errors)};
-    const fv_status status = decompress(&codec, bytes, size, image);
+    const fv_status status = decompress(&codec, bytes, size, reduction, image);
     jpeg_destroy_decompress(&codec);
     if (status != FV_OK)
         g_clear_pointer(image, fv_image_unref);

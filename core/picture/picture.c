@@ -45,7 +45,8 @@ static const struct format *find_format(const uint8_t *bytes, size_t size)
     return NULL;
 }
 
-fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image)
+static fv_status decode(const void *bytes, size_t size, struct fv_jpeg_reduction *reduction,
+                        fv_image **image)
 {
     *image = NULL;
     if (size == 0)
@@ -56,11 +57,50 @@ fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image)
 
     g_autoptr(fv_image) stored = NULL;
     if (format->codec == AV_CODEC_ID_MJPEG)
-        FV_TRY(fv_jpeg_decode(bytes, size, &stored));
+        FV_TRY(fv_jpeg_decode(bytes, size, reduction, &stored));
     else
         FV_TRY(fv_codec_decode(format->codec, format->name, bytes, size, &stored));
     const fv_orientation turn = format->orientation ? format->orientation(bytes, size) : FV_UPRIGHT;
     return fv_image_orient(stored, turn, image, NULL);
+}
+
+fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image)
+{
+    return decode(bytes, size, &(struct fv_jpeg_reduction){0}, image);
+}
+
+static fv_status decode_in_full(void *file, fv_image **image)
+{
+    return fv_picture_decode(g_bytes_get_data(file, NULL), g_bytes_get_size(file), image);
+}
+
+fv_status fv_picture_decode_reduced(const void *bytes, size_t size, int32_t side, fv_image **image,
+                                    fv_image **reduced, fv_transform *to_image)
+{
+    *image = *reduced = NULL;
+    *to_image = fv_transform_identity();
+    struct fv_jpeg_reduction reduction = {.side = side, .divisor = 1};
+    g_autoptr(fv_image) decoded = NULL;
+    FV_TRY(decode(bytes, size, &reduction, &decoded));
+    if (reduction.divisor == 1) {
+        *image = g_steal_pointer(&decoded);
+        return FV_OK;
+    }
+    const fv_orientation turn = fv_jpeg_orientation(bytes, size);
+    const fv_image_info *small = fv_image_describe(decoded);
+    fv_image_info full = *small;
+    full.width = turn & FV_TRANSPOSE ? reduction.full_height : reduction.full_width;
+    full.height = turn & FV_TRANSPOSE ? reduction.full_width : reduction.full_height;
+    FV_TRY(fv_image_new_deferred(&full, decode_in_full, (fv_release_fn)g_bytes_unref,
+                                 g_bytes_new(bytes, size), image));
+
+    /* The last stored pixels may overhang the picture, and a flip brings them to the front. */
+    fv_rect covered = {0, 0, small->width * reduction.divisor, small->height * reduction.divisor};
+    covered.x = turn & FV_FLIP_X ? full.width - covered.width : 0;
+    covered.y = turn & FV_FLIP_Y ? full.height - covered.height : 0;
+    *to_image = fv_transform_between((fv_rect){0, 0, small->width, small->height}, covered);
+    *reduced = g_steal_pointer(&decoded);
+    return FV_OK;
 }
 
 fv_status fv_picture_encode(const fv_image *image, const fv_picture_options *options, void **bytes,

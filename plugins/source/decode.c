@@ -1,20 +1,25 @@
 #include <fovea/plugin.h>
 
+#include "source/album.h"
 #include "source/camera.h"
 #include "source/demuxer.h"
 #include "source/pictures.h"
 #include "source/video.h"
 
+enum {
+    USUAL_PICTURE_THREADS = 8, /* at most; each holds a picture, which may be large */
+};
+
 struct decode {
     const char *uri, *user, *password;
     double start, duration, timeout;
     bool reconnect;
-    int32_t threads;
+    int32_t threads, reduce_to;
 
     struct camera *camera; /* for an address or a device */
     struct video *video;   /* for a video file */
+    struct album *album;   /* for pictures */
     GPtrArray *pictures;
-    guint next_picture;
 };
 
 static const fv_property properties[] = {
@@ -30,7 +35,11 @@ static const fv_property properties[] = {
     FV_BOOL(struct decode, reconnect, .initial = true,
             .help = "Keep trying a camera that is offline; otherwise the stream fails"),
     FV_INT(struct decode, threads, .initial = 1, .min = 1, .max = 16,
-           .help = "Threads that decode the video; each holds further frames in memory"),
+           .help = "Threads that decode; each holds further frames in memory. Unless it is "
+                   "given, pictures get one a core, up to 8"),
+    FV_INT(struct decode, reduce_to, .min = 0, .max = FV_MAX_IMAGE_SIDE,
+           .help = "Decode a JPEG picture at a half, a quarter or an eighth of its size, as long "
+                   "as its longer side keeps this many pixels; 0 for never"),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -59,6 +68,10 @@ static fv_status start(fv_node *node, void *state)
     for (guint i = 0; i < self->pictures->len; i++)
         fv_node_protect_input(node, self->pictures->pdata[i]);
     fv_node_set_expected_frames(node, self->pictures->len);
+    const int32_t threads = fv_node_has(node, "threads")
+                                ? self->threads
+                                : MIN(fv_thread_count(), USUAL_PICTURE_THREADS);
+    self->album = album_new(self->pictures, threads, self->reduce_to);
     return FV_OK;
 }
 
@@ -78,15 +91,7 @@ static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
         return camera_read(self->camera, packet);
     if (self->video)
         return read_video(self, packet);
-    if (self->next_picture == self->pictures->len)
-        return FV_END;
-
-    const char *path = self->pictures->pdata[self->next_picture++];
-    fv_packet_set_source_name(packet, path);
-    fv_image *image = NULL;
-    FV_TRY(pictures_load(path, &image));
-    fv_packet_set_source_image(packet, image);
-    return FV_OK;
+    return album_read(self->album, packet);
 }
 
 static void interrupt(G_GNUC_UNUSED fv_node *node, void *state)
@@ -100,6 +105,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct decode *self = state;
     g_clear_pointer(&self->camera, camera_free);
+    g_clear_pointer(&self->album, album_free);
     video_free(self->video);
     g_ptr_array_unref(self->pictures);
 }

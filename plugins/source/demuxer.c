@@ -107,13 +107,26 @@ static fv_status probe(struct demuxer *self)
     return result < 0 || should_give_up(self) ? explain(self, "read", result) : FV_OK;
 }
 
+/* An MP4's index says all that probing would learn of these codecs by decoding the first frames. */
+static bool is_described(AVFormatContext *format)
+{
+    const int best = av_find_best_stream(format, AVMEDIA_TYPE_VIDEO, -1, -1, NULL, 0);
+    if (best < 0 || !av_match_name("mp4", format->iformat->name))
+        return false;
+    const AVStream *stream = format->streams[best];
+    const AVCodecParameters *codec = stream->codecpar;
+    return (codec->codec_id == AV_CODEC_ID_H264 || codec->codec_id == AV_CODEC_ID_HEVC) &&
+           codec->extradata_size > 0 && stream->nb_frames > 0 && stream->avg_frame_rate.num > 0 &&
+           stream->duration > 0;
+}
+
 /* The prefix and the setting keep "cam:1.mp4" and "a%d.gif" from being read as more than names. */
 static fv_status open_file(struct demuxer *self)
 {
     self->timeout = 0;
     g_autofree char *url = g_strconcat("file:", self->uri, NULL);
     FV_TRY(open_url(self, url, NULL, "pattern_type=none"));
-    return probe(self);
+    return is_described(self->format) ? FV_OK : probe(self);
 }
 
 static fv_status open_camera(struct demuxer *self)

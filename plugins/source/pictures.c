@@ -1,7 +1,5 @@
 #include "source/pictures.h"
 
-#include <fovea/picture.h>
-
 #include "common/path.h"
 
 #include <errno.h>
@@ -14,7 +12,6 @@
 
 enum {
     HEAD_SIZE = 2048,
-    MAX_FILE_SIZE = 1 << 30,
 };
 
 struct head {
@@ -156,17 +153,4 @@ fv_status pictures_find(const char *path, GPtrArray *paths)
     }
     g_ptr_array_sort(paths, compare_paths);
     return FV_OK;
-}
-
-fv_status pictures_load(const char *path, fv_image **image)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > MAX_FILE_SIZE)
-        return fv_fail(FV_BAD_DATA, "the file is past the limit of 1 GB for a picture");
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(path, &bytes, &size, &error))
-        return fv_fail(FV_BAD_DATA, "%s", error->message);
-    return fv_picture_decode(bytes, size, image);
 }

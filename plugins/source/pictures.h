@@ -2,15 +2,12 @@
 #ifndef FOVEA_SOURCE_PICTURES_H
 #define FOVEA_SOURCE_PICTURES_H
 
-#include <fovea/image.h>
+#include <fovea/base.h>
 
 #include <glib.h>
 
 /* Fills `paths`, in order, with the pictures that `path` stands for; with none if it is a video.
  * Fails if it stands for nothing. */
 FV_MUST_CHECK fv_status pictures_find(const char *path, GPtrArray *paths);
-
-/* FV_BAD_DATA if the file is unreadable or corrupt. */
-FV_MUST_CHECK fv_status pictures_load(const char *path, fv_image **image);
 
 #endif

@@ -1,0 +1,117 @@
+#include "source/album.h"
+
+#include <fovea/picture.h>
+
+#include <sys/stat.h>
+
+enum {
+    MAX_FILE_SIZE = 1 << 30,
+};
+
+struct page {
+    const char *path;
+    fv_image *image, *reduced;
+    fv_transform to_image;
+    fv_status status;
+    char *error;
+    bool ready; /* under the album's lock */
+};
+
+struct album {
+    const GPtrArray *paths;
+    int32_t reduce_to;
+    guint next_path, ahead;
+    GQueue pages;         /* those asked for and not yet read, in order */
+    GThreadPool *threads; /* NULL if the reader does the work */
+    GMutex lock;
+    GCond page_ready;
+};
+
+static void free_page(void *data)
+{
+    struct page *page = data;
+    fv_image_unref(page->image);
+    fv_image_unref(page->reduced);
+    g_free(page->error);
+    g_free(page);
+}
+
+static fv_status load(const struct album *self, struct page *page)
+{
+    struct stat status;
+    if (stat(page->path, &status) == 0 && status.st_size > MAX_FILE_SIZE)
+        return fv_fail(FV_BAD_DATA, "the file is past the limit of 1 GB for a picture");
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(page->path, &bytes, &size, &error))
+        return fv_fail(FV_BAD_DATA, "%s", error->message);
+    return fv_picture_decode_reduced(bytes, size, self->reduce_to, &page->image, &page->reduced,
+                                     &page->to_image);
+}
+
+static void prepare(void *data, void *album)
+{
+    struct page *page = data;
+    struct album *self = album;
+    page->status = load(self, page);
+    if (page->status != FV_OK)
+        page->error = g_strdup(fv_error_message());
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    page->ready = true;
+    g_cond_signal(&self->page_ready);
+}
+
+struct album *album_new(const GPtrArray *paths, int32_t threads, int32_t reduce_to)
+{
+    struct album *self = g_new(struct album, 1);
+    *self = (struct album){.paths = paths, .reduce_to = reduce_to, .ahead = 1};
+    if (threads > 1 && paths->len > 1) {
+        self->threads = g_thread_pool_new(prepare, self, threads, FALSE, NULL);
+        self->ahead += threads;
+    }
+    return self;
+}
+
+void album_free(struct album *self)
+{
+    if (self->threads)
+        g_thread_pool_free(self->threads, TRUE, TRUE);
+    g_queue_clear_full(&self->pages, free_page);
+    g_mutex_clear(&self->lock);
+    g_cond_clear(&self->page_ready);
+    g_free(self);
+}
+
+static struct page *next_page(struct album *self)
+{
+    while (self->pages.length < self->ahead && self->next_path < self->paths->len) {
+        struct page *page = g_new0(struct page, 1);
+        page->path = self->paths->pdata[self->next_path++];
+        g_queue_push_tail(&self->pages, page);
+        if (self->threads)
+            g_thread_pool_push(self->threads, page, NULL);
+        else
+            prepare(page, self);
+    }
+    struct page *page = g_queue_pop_head(&self->pages);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (page && !page->ready)
+        g_cond_wait(&self->page_ready, &self->lock);
+    return page;
+}
+
+fv_status album_read(struct album *self, fv_packet *packet)
+{
+    struct page *page = next_page(self);
+    if (!page)
+        return FV_END;
+    fv_packet_set_source_name(packet, page->path);
+    if (page->image)
+        fv_packet_set_source_image(packet, g_steal_pointer(&page->image));
+    if (page->reduced)
+        fv_packet_set_image(packet, g_steal_pointer(&page->reduced), &page->to_image);
+    const fv_status status = page->error ? fv_fail(page->status, "%s", page->error) : FV_OK;
+    free_page(page);
+    return status;
+}

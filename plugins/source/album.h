@@ -1,0 +1,16 @@
+/* Pictures in order, decoded a few ahead on several threads. */
+#ifndef FOVEA_SOURCE_ALBUM_H
+#define FOVEA_SOURCE_ALBUM_H
+
+#include <fovea/packet.h>
+
+#include <glib.h>
+
+/* Borrows `paths`. `reduce_to` is fv_picture_decode_reduced()'s `side`. */
+struct album *album_new(const GPtrArray *paths, int32_t threads, int32_t reduce_to);
+void album_free(struct album *self);
+
+/* Fills a source's empty packet. FV_BAD_DATA if the file is unreadable or corrupt. */
+FV_MUST_CHECK fv_status album_read(struct album *self, fv_packet *packet);
+
+#endif
