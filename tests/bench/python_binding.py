@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from bench.common import ENVIRONMENT, FOVEA
-from bench.pipeline import camera_clip
+from bench.speed.inputs import camera_clip
 from support import ROOT
 
 ROUNDS = 6
