@@ -2,7 +2,7 @@
  * merge with the first. */
 #include "model/fuse.h"
 
-#include "model/silu.h"
+#include "model/silu_operator.h"
 
 #include <string.h>
 

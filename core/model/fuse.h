@@ -1,4 +1,4 @@
-/* Putting the operator of silu.h into the bytes of an ONNX model. */
+/* Putting the operator of silu_operator.h into the bytes of an ONNX model. */
 #ifndef FOVEA_MODEL_FUSE_H
 #define FOVEA_MODEL_FUSE_H
 

@@ -3,6 +3,7 @@
 #include "base/folders.h"
 #include "model/fuse.h"
 #include "model/silu.h"
+#include "model/silu_operator.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>

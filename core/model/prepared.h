@@ -1,5 +1,6 @@
-/* Sessions on the CPU with the operator of silu.h. Getting it into a model takes two loads, so the
- * outcome is kept in the user's cache, from which it loads faster than the model itself. */
+/* Sessions on the CPU with the operator of silu_operator.h. Getting it into a model takes two
+ * loads, so the outcome is kept in the user's cache, from which it loads faster than the model
+ * itself. */
 #ifndef FOVEA_MODEL_PREPARED_H
 #define FOVEA_MODEL_PREPARED_H
 

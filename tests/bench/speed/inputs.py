@@ -72,7 +72,7 @@ def quiet_clip():
 
 
 def enlarged_set():
-    """The labelled COCO pictures at 12 megapixels, with grain that gives them a camera's file size."""
+    """The labelled COCO pictures at 12 megapixels, with grain to give a camera's file size."""
     path = FOLDER / "photos"
     if path.exists():
         return path

@@ -61,7 +61,8 @@ def measure(*commands, weighed=False):
             if weighed and times[-1] > weighed_at + SECONDS_BETWEEN_WEIGHINGS:
                 megabytes, weighed_at = max(megabytes, weigh(processes)), times[-1]
         os.close(reader)
-        if any([process.wait() for process in processes]):  # noqa: C419 (wait for them all)
+        codes = [process.wait() for process in processes]
+        if any(codes):
             messages.seek(0)
             sys.exit(f"This failed: {' '.join(map(str, commands[0]))}\n{messages.read().decode()}")
     results = [json.loads(line) for line in b"".join(chunks).splitlines()]

@@ -1,0 +1,87 @@
+"""Models with SiLU are rewritten and cached; they must still give what ONNX Runtime gives."""
+
+import platform
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from command import run_steps
+from media import picture
+from onnx.helper import make_node
+from safetensors.numpy import load_file
+from toy import save_model
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="SiLU is fused only on x86")
+
+SIDE = 37  # not a whole number of vectors, and more than one thread's share
+
+
+def silu_model(folder, seed=1, outputs=("out",)):
+    random = np.random.default_rng(seed)
+    nodes = [
+        make_node("Conv", ["image", "first"], ["a"]),
+        make_node("Sigmoid", ["a"], ["a_gate"]),
+        make_node("Mul", ["a", "a_gate"], ["b"]),
+        make_node("Conv", ["b", "second"], ["c"]),
+        make_node("Sigmoid", ["c"], ["c_gate"]),
+        make_node("Mul", ["c_gate", "c"], ["d"]),
+        make_node("Sigmoid", ["d"], ["d_gate"]),
+        make_node("Mul", ["d_gate", "b"], ["out"]),  # a gate, but not of its own input
+    ]
+    return save_model(
+        folder / "silu.onnx",
+        nodes,
+        {"image": [1, 3, SIDE, SIDE]},
+        {name: [1, 32, SIDE, SIDE] for name in outputs},
+        first=np.float32(random.normal(0, 0.02, (32, 3, 1, 1))),
+        second=np.float32(random.normal(0, 0.2, (32, 32, 1, 1))),
+    )
+
+
+def check(folder, model, **keys):
+    """Compares the outputs, and gives what is in the cache."""
+    pixels = np.random.default_rng(0).integers(0, 256, (SIDE, SIDE, 3), np.uint8)
+    steps = [{"decode": {"uri": picture(folder / "in.png", pixels)}}]
+    steps += [{"infer": {"model": model, **keys}}, {"write_tensors": "out.safetensors"}]
+    run_steps(folder, steps, env={"XDG_CACHE_HOME": folder / "cache"})
+    session = onnxruntime.InferenceSession(model)
+    expected = session.run(None, {"image": np.float32(pixels).transpose(2, 0, 1)[None]})
+    found = load_file(folder / "out.safetensors")
+    for output, values in zip(session.get_outputs(), expected, strict=True):
+        np.testing.assert_allclose(found[output.name], values, atol=1e-4)
+    return sorted(folder.glob("cache/fovea/engines/*"))
+
+
+def count_fused(path):
+    return sum(node.op_type == "Silu" for node in onnx.load(path).graph.node)
+
+
+def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
+    model = silu_model(tmp_path)
+    [kept] = check(tmp_path, model)
+    assert count_fused(kept) == 2
+    written, whole = kept.stat().st_mtime_ns, kept.read_bytes()
+    assert check(tmp_path, model, threads=2) == [kept]
+    assert kept.stat().st_mtime_ns == written
+
+    kept.write_bytes(whole[: len(whole) // 2])
+    check(tmp_path, model)
+    assert count_fused(kept) == 2
+    assert len(check(tmp_path, silu_model(tmp_path, seed=2))) == 2
+
+
+def test_a_gate_that_is_also_an_output_stays(tmp_path):
+    [kept] = check(tmp_path, silu_model(tmp_path, outputs=("out", "a_gate")))
+    assert count_fused(kept) == 1
+
+
+def test_it_runs_where_the_cache_cannot_be_written(tmp_path):
+    (tmp_path / "cache").touch()
+    assert check(tmp_path, silu_model(tmp_path)) == []
+
+
+def test_weights_in_another_file_are_never_cached(tmp_path):
+    model = silu_model(tmp_path)
+    onnx.save(onnx.load(model), model, save_as_external_data=True, location="weights")
+    assert check(tmp_path, model) == []
