@@ -83,8 +83,14 @@ static fv_status add_library(fv_registry *registry, fv_report *report, const cha
     /* Given a bare name, dlopen would search the system's folders instead. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     void *library = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
+    const char *cause = library ? NULL : dlerror();
+    if (cause && strstr(cause, "undefined symbol: fv_"))
+        return fv_fail(FV_INVALID,
+                       "it was built for a newer Fovea than %s (%s); upgrade Fovea, or build and "
+                       "link it against this one",
+                       fv_version(), cause);
     if (!library)
-        return fv_fail(FV_INVALID, "%s; build it, or correct the path", dlerror());
+        return fv_fail(FV_INVALID, "%s; build it, or correct the path", cause);
     const fv_module *module = dlsym(library, "fv_module_exports");
     if (!module) {
         dlclose(library);

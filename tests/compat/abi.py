@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 FROZEN = Path(__file__).parent / "frozen"
 
 # Besides the structs that carry their size, these may gain fields at their end: the library
-# allocates them one by one, or, for fv_property, their table carries the size.
+# allocates them one by one. fv_property counts among the former, since its table carries the size.
 LIBRARY_SIZED = {
     "fv_conformance_rule",
     "fv_diagnosis",
@@ -21,7 +21,6 @@ LIBRARY_SIZED = {
     "fv_inference",
     "fv_model_info",
     "fv_object",
-    "fv_property",
     "fv_step_report",
 }
 
@@ -66,8 +65,13 @@ def without_appended_fields(new, old):
         known = before.get(struct.get("name"))
         if known is None or len(struct) <= len(known):
             continue
-        carries_size = known.find("data-member/var-decl[@name='struct_size']") is not None
-        if carries_size or struct.get("name") in LIBRARY_SIZED:
+        size_field = known.find("data-member/var-decl[@name='struct_size']")
+        carries_size = size_field is not None or struct.get("name") == "fv_property"
+        # An older caller's size covers the padding at the end, which may hold anything.
+        in_padding = int(struct[len(known)].get("layout-offset-in-bits")) < int(
+            known.get("size-in-bits")
+        )
+        if (carries_size and not in_padding) or struct.get("name") in LIBRARY_SIZED:
             del struct[len(known) :]
             struct.set("size-in-bits", known.get("size-in-bits"))
     return ElementTree.tostring(after, encoding="unicode")

@@ -36,26 +36,29 @@ def test_the_library_exports_what_the_headers_declare_and_no_more(tmp_path):
     output_of(*compiler, *link, input="\n".join(source))
 
 
-def test_nothing_of_the_frozen_abi_is_broken(tmp_path):
-    today = describe(INCLUDE, exports(LIBRARY), tmp_path)
+@pytest.fixture(scope="module")
+def today(tmp_path_factory):
+    return describe(INCLUDE, exports(LIBRARY), tmp_path_factory.mktemp("abi"))
+
+
+def test_nothing_of_the_frozen_abi_is_broken(today, tmp_path):
     report = breaks((FROZEN / "libfovea.abi").read_text(), today, tmp_path)
     assert not report, f"{report}\nIf that break is meant, see Compatibility in docs/install.md."
 
 
 @pytest.fixture
-def edited(tmp_path):
+def edited(today, tmp_path):
     """Gives the report on headers with some text replaced, against the same without."""
 
     def report(*edits, added=(), removed=()):
         include = shutil.copytree(INCLUDE, tmp_path / "include")
         functions = exports(LIBRARY)
-        before = describe(include, functions, tmp_path)
         for header, old, new in edits:
             path = include / "fovea" / header
             assert old in path.read_text()
             path.write_text(path.read_text().replace(old, new, 1))
         functions = [name for name in [*functions, *added] if name not in removed]
-        return breaks(before, describe(include, functions, tmp_path), tmp_path)
+        return breaks(today, describe(include, functions, tmp_path), tmp_path)
 
     return report
 
@@ -90,6 +93,7 @@ BREAKS = {
         [("base.h", "int32_t fv_thread_count", "double fv_thread_count")],
     ),
     "fixed size": ("fv_tensor", [appended("tensor.h", "fv_tensor")]),
+    "in padding": ("fv_harness_options", [appended("harness.h", "fv_harness_options", "bool b;")]),
     "insertion": ("fv_input", [("fovea.h", "size_t byte_count;", "size_t early, byte_count;")]),
     "order": ("fv_plugin", [("plugin.h", "needs, makes", "makes, needs")]),
     "removal": ("fv_plugin", [("plugin.h", "const char *main_property;", "")]),

@@ -63,9 +63,8 @@ def test_a_plugin_from_a_newer_abi_is_named_as_one(tmp_path):
 
 def test_a_plugin_that_calls_a_newer_function_is_refused_before_it_runs(tmp_path):
     source = SOURCE + "FV_API void fv_later(void); void use(void) { fv_later(); }"
-    assert re.search(
-        r"cannot load './old.so': .*fv_later", run_built(tmp_path, source, expect=2).err
-    )
+    message = run_built(tmp_path, source, expect=2).err
+    assert re.search(r"load './old.so': .*for a newer Fovea.*fv_later.*upgrade Fovea", message)
 
 
 def test_a_library_that_is_no_plugin_is_named_as_one(tmp_path):

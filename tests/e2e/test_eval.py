@@ -249,6 +249,7 @@ BLOCK_LIST = "val:\n- val.txt\nnames:\n- blue\n\n- green\n- red\nnc: 3"
     [
         ("images/val", "labels/val", "data.yaml", BLOCK_MAP, "."),
         ("images/val", "labels/val", "data.yaml", BLOCK_MAP, "images/val"),
+        ("images/val", "labels/val", "data.yaml", BLOCK_MAP.replace("s/val", "s\\val"), "."),
         ("valid/images", "valid/labels", "data.yaml", FLOW_LIST, "data.yaml"),
         ("images", "labels", "mine.yml", BLOCK_LIST, "mine.yml"),
         ("images", "labels", "classes.txt", "blue\ngreen\nred\n\n", "."),
@@ -271,6 +272,7 @@ def test_yolo_labels_with_no_names_go_by_number(tmp_path, scenes):
     outcome = evaluate(tmp_path, scenes, "--json")
     assert by_class(outcome.results[0]) == {"0": 0, "1": 100, "2": 0}
     assert "of the same numbers" in outcome.err
+    assert f"the pictures are all those in {tmp_path / 'set'}" in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,40 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
 
+FORK = """
+import multiprocessing, fovea
+
+def work():
+    try:
+        return len(list(fovea.run("streams: {a: [counter: {frames: 2}]}"))) > 0
+    except fovea.FailedError as error:
+        return "spawn" in str(error) and "refused"
+
+def in_a_child():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply_async(work).get(60)
+
+print(in_a_child(), work(), in_a_child())
+"""
+
+CYCLE = """
+import gc, fovea
+
+class Viewer:
+    def __init__(self):
+        self.itself = self
+
+    def __del__(self):
+        print(self.run.statistics["a"].state, self.result.to_dict()["stream"])
+
+run = fovea.run("streams: {a: [counter: {frames: 1000000}]}")
+result = next(run)
+viewer = Viewer()  # the youngest, and so the last to be finalised
+viewer.run, viewer.result = run, result
+del run, result, viewer
+gc.collect()
+"""
+
 UNLINKED_PLUGIN = """
 #include <fovea/plugin.h>
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -91,6 +125,14 @@ def test_an_exit_finishes_the_streams_that_are_running_and_a_fork_leaves_them_al
     python("-W", "ignore::DeprecationWarning", "-c", EXIT)
     for name in "abc":
         assert probe(f"{name}.mp4")["times"]
+
+
+def test_a_fork_runs_streams_only_if_its_parent_has_not():
+    assert python("-W", "ignore::DeprecationWarning", "-c", FORK) == "True True refused\n"
+
+
+def test_what_is_collected_in_a_cycle_stays_valid_for_its_finalisers():
+    assert python("-c", CYCLE).split() in (["running", "a"], ["finished", "a"])
 
 
 def test_a_plugin_that_was_not_linked_to_the_library_loads():

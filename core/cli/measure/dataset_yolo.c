@@ -155,7 +155,7 @@ static fv_status list_split(const char *path, yaml_document_t *yaml, const char 
         return fv_fail(FV_INVALID, "%s names no pictures under '%s'; give another key with --split",
                        path, split);
     for (guint i = 0; i < places->len; i++) {
-        g_autofree char *place = resolve(folder, root, places->pdata[i]);
+        g_autofree char *place = resolve(folder, root, g_strdelimit(places->pdata[i], "\\", '/'));
         if (!place)
             return fv_fail(FV_INVALID,
                            "%s: '%s' is %s, which is not there; correct it, or give the pictures' "
@@ -175,6 +175,8 @@ static fv_status list_layout(const char *folder, const char *split, GPtrArray *p
     if (!place)
         return fv_fail(FV_INVALID, "%s has neither images/%s nor %s/images", folder, split, split);
     g_autofree char *plain = g_canonicalize_filename(place, NULL);
+    if (!split)
+        fv_log(FV_LOG_INFO, "the pictures are all those in %s", plain);
     return list_pictures(plain, paths);
 }
 

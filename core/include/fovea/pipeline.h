@@ -6,7 +6,7 @@
 
 FV_BEGIN_DECLS
 
-/* Checked streams, ready for a manager. It never changes, and may be used from any thread. */
+/* Checked streams, ready for a manager. Only capture.h changes it; any thread may use it. */
 typedef struct fv_pipeline fv_pipeline;
 
 typedef struct fv_load_options {

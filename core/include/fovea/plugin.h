@@ -151,23 +151,29 @@ FV_END_DECLS
 #define FV_MODULE_VISIBILITY "default"
 #endif
 
+#ifdef __cplusplus
+#define FV_C_LINKAGE extern "C"
+#else
+#define FV_C_LINKAGE
+#endif
+
 /* The linker gathers the exports of all files in one section, and keeps one `fv_module_exports`. */
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FV_EXPORT(kind, type, ...)                                                                 \
-    static const type fv_descriptor = {.struct_size = sizeof(type), __VA_ARGS__};                  \
+    static const type fv_descriptor = FV_FILLED(type, .struct_size = sizeof(type), __VA_ARGS__);   \
     __attribute__((used, section("fv_exports"), aligned(sizeof(void *))))                          \
     static const fv_export fv_exported = {kind, &fv_descriptor};                                   \
     __attribute__((visibility("hidden"))) extern const fv_export                                   \
         fv_exports_begin[] __asm__("__start_fv_exports"),                                          \
         fv_exports_end[] __asm__("__stop_fv_exports");                                             \
-    __attribute__((weak, visibility(FV_MODULE_VISIBILITY)))                                        \
+    FV_C_LINKAGE __attribute__((weak, visibility(FV_MODULE_VISIBILITY)))                           \
     const fv_module fv_module_exports = {FV_ABI_VERSION, fv_exports_begin, fv_exports_end}
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
-/* One of these a C source file; a library may have any number of files. They take designated
- * initialisers of fv_plugin and fv_decoder. */
+/* One of these a source file, in C or C++; a library may have any number of files. They take
+ * designated initialisers of fv_plugin and fv_decoder. */
 #define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
 #define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
 

@@ -132,12 +132,18 @@ def share_symbols() -> None:
     ctypes.CDLL(_PATH, mode=os.RTLD_GLOBAL)
 
 
+_untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
+
+
 class Handle(c_void_p):
     """A reference that Python owns. Empty, it serves as the `T **` for a call to fill."""
 
     def __init__(self, release: Callable[[c_void_p], None], address: int | None = None) -> None:
         super().__init__(address)
         self._release = functools.partial(release, c_void_p.from_address(ctypes.addressof(self)))
+        # The collector finalises a cycle in any order, and would release this while a generator's
+        # `finally` or a `__del__` can still use it. Hidden from it, this goes only with its owner.
+        _untrack(self)
 
     # No Python code runs in it, or a Ctrl-C that came just then would be printed and ignored.
     __del__ = property(operator.attrgetter("_release"))

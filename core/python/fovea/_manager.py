@@ -74,6 +74,7 @@ class Manager:
 
     def start(self, stream: str | None = None) -> None:
         """Returns at once. A stream runs once; to run it again, remove it and add it anew."""
+        _claim_threads()
         check(c.fv_manager_start(self._handle, _name(stream)))
 
     def wait(self, stream: str | None = None, timeout: float | None = None) -> None:
@@ -196,6 +197,18 @@ def _name(stream: str | None) -> bytes | None:
     return None if stream is None else encode(stream)
 
 
+def _claim_threads() -> None:
+    """The library keeps pooled threads and models' workers, which a forked child would wait for."""
+    global _threads_pid
+    _threads_pid = _threads_pid or os.getpid()
+    if _threads_pid != os.getpid():
+        raise FailedError(
+            "this process was forked from one that had run a stream, and lacks the library's "
+            "threads; start it with multiprocessing.get_context('spawn')"
+        )
+
+
+_threads_pid = 0  # of the process that first started a stream
 _managers: weakref.WeakSet[Manager] = weakref.WeakSet()
 
 
