@@ -1,5 +1,7 @@
 #include "measure/watch.h"
 
+#include <fovea/job.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@ struct job {
     fv_pipeline *pipeline;
     fv_manager *manager;
     struct watch *watch;
+    fv_job_options options;
 };
 
 static fv_stream_statistics statistics_of(const struct job *job, const char *stream)
@@ -33,8 +36,8 @@ static void show_progress(const struct job *job)
     for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
         const fv_stream_statistics now = statistics_of(job, stream);
         const bool ended = now.state >= FV_STREAM_FINISHED;
-        frames += now.frames;
-        expected += ended ? now.frames : now.expected_frames;
+        frames += now.earlier_frames + now.frames;
+        expected += ended ? now.earlier_frames + now.frames : now.expected_frames;
         all_known &= ended || now.expected_frames > 0;
         rate += ended || now.seconds <= 0 ? 0 : (double)now.frames / now.seconds;
     }
@@ -97,7 +100,7 @@ static int summarise(const struct job *job)
     const char *stream;
     for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
         const fv_stream_statistics end = statistics_of(job, stream);
-        if (end.state != FV_STREAM_FINISHED || end.failed)
+        if (end.state != FV_STREAM_FINISHED || end.failed || end.earlier_failed)
             code = EXIT_FAILED;
         if (end.state == FV_STREAM_FAILED && end.frames == 0)
             continue;
@@ -109,6 +112,8 @@ static int summarise(const struct job *job)
         append_count(line, end.skipped, "skipped");
         append_count(line, end.dropped, "dropped");
         append_count(line, end.failed, "failed");
+        append_count(line, end.earlier_frames, "done earlier");
+        append_count(line, end.earlier_failed, "failed earlier");
         append_steps_drops(line, job, stream);
         console_say("%s%s", line->str, end.state == FV_STREAM_FAILED ? "; the stream failed" : "");
         watch_say_profile(job->watch, i, job->manager);
@@ -144,7 +149,7 @@ static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
 
 static fv_status start(const struct job *job, const struct watch_options *watching)
 {
-    FV_TRY(fv_manager_add(job->manager, job->pipeline, NULL));
+    FV_TRY(fv_manager_add_job(job->manager, job->pipeline, &job->options));
     const char *stream;
     for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
         if (statistics_of(job, stream).takes_input)
@@ -176,7 +181,15 @@ static int run_job(const struct job *job, const struct watch_options *watching)
 static int run_command(const struct command *command, char **arguments)
 {
     struct watch_options watching = {.dump = DUMP_DEFAULTS};
+    gboolean resume = FALSE;
+    fv_job_options asked = {.struct_size = sizeof asked};
     const GOptionEntry options[] = {
+        {"resume", 0, 0, G_OPTION_ARG_NONE, &resume,
+         "Carry on where the same command was cut short, or begin", NULL},
+        {"checkpoint", 0, 0, G_OPTION_ARG_DOUBLE, &asked.checkpoint,
+         "Note the progress this often, for --resume", "SECONDS"},
+        {"at-once", 0, 0, G_OPTION_ARG_INT, &asked.at_once,
+         "Run only this many streams together; with --resume, by default one a core", "COUNT"},
         {"profile", 0, 0, G_OPTION_ARG_NONE, &watching.profile,
          "End with each step's times and transfers, and the bottleneck", NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &watching.trace,
@@ -187,7 +200,11 @@ static int run_command(const struct command *command, char **arguments)
     g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, false);
     int code = EXIT_WRONG;
     if (pipeline) {
-        const struct job job = {pipeline, fv_manager_new(), watch_new(pipeline)};
+        asked.resume = resume;
+        /* Only videos that have ended are kept, so they must not all end together. */
+        if (resume && asked.at_once == 0)
+            asked.at_once = fv_thread_count();
+        const struct job job = {pipeline, fv_manager_new(), watch_new(pipeline), asked};
         code = run_job(&job, &watching);
         fv_manager_free(job.manager);
         if (!watch_finish(job.watch) && code == EXIT_DONE)

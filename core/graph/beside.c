@@ -1,6 +1,5 @@
 /* Whether streams from two loads would spoil each other's files. */
-#include "base/properties.h"
-#include "graph/graph.h"
+#include "graph/repeat.h"
 
 #include <string.h>
 
@@ -12,13 +11,10 @@ static GPtrArray *paths_of(const fv_graph *graph, fv_property_type type)
 {
     GPtrArray *paths = g_ptr_array_new();
     for (size_t i = 0; i < graph->step_count; i++) {
-        const fv_step *step = graph->steps[i];
-        for (size_t j = 0; step->state && j < step->plugin->properties.count; j++) {
-            const fv_property *property = &step->plugin->properties.items[j];
-            const char *path =
-                property->type == type ? FV_FIELD(const char *, step->state, property) : NULL;
-            if (path && !g_strv_contains(FV_CHOICES("-", "/dev/null"), path))
-                g_ptr_array_add(paths, (char *)path);
+        g_autoptr(GPtrArray) own = fv_step_paths(graph->steps[i], type);
+        for (guint j = 0; j < own->len; j++) {
+            if (strcmp(own->pdata[j], "-") != 0)
+                g_ptr_array_add(paths, own->pdata[j]);
         }
     }
     return paths;

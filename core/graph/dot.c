@@ -1,5 +1,5 @@
 /* A pipeline as a Graphviz drawing, and as JSON. */
-#include "graph/graph.h"
+#include "graph/repeat.h"
 #include "graph/untrusted.h"
 
 #include <jansson.h>
@@ -87,7 +87,7 @@ char *fv_pipeline_to_dot(const fv_pipeline *pipeline)
     return g_string_free(g_string_append(dot, "}\n"), FALSE);
 }
 
-static json_t *describe_step(const fv_step *step)
+json_t *fv_step_describe(const fv_step *step)
 {
     json_t *from = json_array(), *properties = json_object();
     for (size_t i = 0; i < step->input_count; i++)
@@ -132,7 +132,7 @@ char *fv_pipeline_stream_to_json(const fv_pipeline *pipeline, size_t stream)
     json_t *steps = json_array(), *params = json_array();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < graph->step_count; i++) {
-        json_array_append_new(steps, describe_step(graph->steps[i]));
+        json_array_append_new(steps, fv_step_describe(graph->steps[i]));
         describe_params(params, seen, graph->steps[i]);
     }
     json_auto_t *described = json_pack("{so so}", "steps", steps, "params", params);

@@ -27,6 +27,7 @@ fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step
     node->graph = graph;
     node->step = step;
     node->host = host;
+    fv_ledger_init(&node->ledger);
     node->state = g_memdup2(step->state, step->plugin->state_size);
     node->models = g_ptr_array_new_with_free_func((GDestroyNotify)fv_model_unref);
     const fv_property_list *table = &step->plugin->properties;
@@ -44,6 +45,7 @@ void fv_node_free(fv_node *node)
 {
     g_ptr_array_unref(node->models);
     fv_queue_unref(node->queue);
+    fv_ledger_clear(&node->ledger);
     g_mutex_clear(&node->lock);
     g_cond_clear(&node->stopped);
     g_free(node->state);
@@ -73,8 +75,9 @@ fv_status fv_node_start(fv_node *node)
         FV_TRY(blame(node, fv_model_load(node->models->pdata[i], node->queue)));
     if (node->stopping)
         return FV_END;
-    node->needs_stop = true;
     forget_last_error();
+    FV_TRY(blame(node, fv_node_find_files(node)));
+    node->needs_stop = true;
     const fv_status status = plugin->start ? plugin->start(node, node->state) : FV_OK;
     FV_TRY(blame(node, status != FV_OK && node->stopping ? FV_END : status));
     g_mutex_lock(&node->lock);

@@ -5,6 +5,7 @@
 #include "data/packet.h"
 #include "data/queue.h"
 #include "graph/graph.h"
+#include "graph/ledger.h"
 
 #define FV_UNEXPLAINED "it failed without saying why"
 
@@ -28,6 +29,7 @@ struct fv_node {
     GCond stopped;
     bool needs_stop, running;
     int64_t last_utc; /* of the last path with {utc}, in milliseconds */
+    struct fv_ledger ledger;
 
     /* Under a harness: the thread whose waits take no time, and how long they would have been. */
     GThread *_Atomic hurried_thread;

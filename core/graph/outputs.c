@@ -91,6 +91,14 @@ static fv_status claim_stem(fv_node *node, const char *pattern, const fv_packet 
     return FV_OK;
 }
 
+static char *redirected(const fv_node *node, const char *path)
+{
+    if (!node->ledger.part_folder || strcmp(path, "/dev/null") == 0)
+        return g_strdup(path);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_strconcat(node->ledger.part_folder, absolute, NULL);
+}
+
 fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packet *packet,
                               char **path)
 {
@@ -102,13 +110,17 @@ fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packe
     if (strstr(pattern, "{stem}"))
         FV_TRY(claim_stem(node, pattern, packet));
     g_autofree char *filled = fill_in(node, pattern, fields, packet);
-    g_autofree char *folder = g_path_get_dirname(filled);
     if (strcmp(filled, "-") != 0 && fv_file_guard_forbids(node->pipeline->files, filled))
         return fv_fail(FV_FAILED, "'%s' is an input, and is not replaced; write somewhere else",
                        filled);
+    g_autofree char *placed = redirected(node, filled);
+    g_autofree char *folder = g_path_get_dirname(placed);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return fv_fail(FV_FAILED, "cannot make the folder '%s': %s", folder, g_strerror(errno));
-    *path = g_steal_pointer(&filled);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    if (node->ledger.folders)
+        g_hash_table_add(node->ledger.folders, g_steal_pointer(&folder));
+    *path = g_steal_pointer(&placed);
     return FV_OK;
 }
 

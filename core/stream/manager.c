@@ -1,5 +1,6 @@
 /* The application API: streams by name. */
 #include "stream/ends.h"
+#include "stream/job.h"
 
 #include <string.h>
 
@@ -29,28 +30,46 @@ void fv_manager_free(fv_manager *manager)
     g_free(manager);
 }
 
-fv_status fv_manager_add(fv_manager *manager, const fv_pipeline *pipeline, const char *stream)
+static fv_status add(fv_manager *manager, const fv_pipeline *pipeline, const char *stream,
+                     const fv_job_options *job)
 {
     if (!pipeline->runnable)
         return fv_fail(FV_INVALID, "this pipeline was loaded with check_only, and cannot be run");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
-    g_autoptr(GPtrArray) graphs = g_ptr_array_new();
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)fv_stream_unref);
     for (guint i = 0; i < pipeline->graphs->len; i++) {
-        fv_graph *graph = pipeline->graphs->pdata[i];
-        if (stream && strcmp(stream, graph->name) != 0)
-            continue;
-        if (g_hash_table_contains(manager->streams, graph->name))
-            return fv_fail(FV_INVALID, "there is already a stream '%s'; remove it first",
-                           graph->name);
-        g_ptr_array_add(graphs, graph);
+        const fv_graph *graph = pipeline->graphs->pdata[i];
+        if (!stream || strcmp(stream, graph->name) == 0)
+            g_ptr_array_add(streams, fv_stream_new(pipeline, graph));
     }
-    if (stream && graphs->len == 0)
+    if (stream && streams->len == 0)
         return fv_fail(FV_INVALID, "the pipeline has no stream '%s'", stream);
-    for (guint i = 0; i < graphs->len; i++) {
-        const fv_graph *graph = graphs->pdata[i];
-        g_hash_table_insert(manager->streams, (char *)graph->name, fv_stream_new(pipeline, graph));
+    if (job)
+        FV_TRY(fv_job_prepare(streams, job));
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
+    for (guint i = 0; i < streams->len; i++) {
+        const char *name = ((fv_stream *)streams->pdata[i])->graph->name;
+        if (g_hash_table_contains(manager->streams, name))
+            return fv_fail(FV_INVALID, "there is already a stream '%s'; remove it first", name);
+    }
+    for (guint i = 0; i < streams->len; i++) {
+        fv_stream *added = fv_stream_ref(streams->pdata[i]);
+        g_hash_table_insert(manager->streams, (char *)added->graph->name, added);
     }
     return FV_OK;
+}
+
+fv_status fv_manager_add(fv_manager *manager, const fv_pipeline *pipeline, const char *stream)
+{
+    return add(manager, pipeline, stream, NULL);
+}
+
+fv_status fv_manager_add_job(fv_manager *manager, const fv_pipeline *pipeline,
+                             const fv_job_options *options)
+{
+    fv_job_options known;
+    FV_TRY(fv_copy_sized(&known, sizeof known, options));
+    return add(manager, pipeline, NULL, &known);
 }
 
 fv_status fv_manager_load_file(fv_manager *manager, const char *path,
@@ -97,6 +116,15 @@ static fv_status choose(fv_manager *manager, const char *name, GPtrArray **strea
     while (g_hash_table_iter_next(&each, NULL, (void **)&stream))
         g_ptr_array_add(*streams, fv_stream_ref(stream));
     return FV_OK;
+}
+
+fv_status fv_manager_set_part(fv_manager *manager, const char *stream, const fv_part *part)
+{
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, stream, &found));
+    fv_part known;
+    FV_TRY(fv_copy_sized(&known, sizeof known, part));
+    return fv_stream_set_part(found, &known);
 }
 
 fv_status fv_manager_start(fv_manager *manager, const char *stream)

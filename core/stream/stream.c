@@ -2,6 +2,7 @@
 
 #include "stream/assembly.h"
 #include "stream/ends.h"
+#include "stream/job.h"
 
 /* Set while this thread is inside one of a stream's plugins or callbacks. */
 static _Thread_local const fv_stream *serving;
@@ -29,6 +30,7 @@ fv_stream *fv_stream_ref(fv_stream *stream)
 static void clear_stream(void *data)
 {
     fv_stream *stream = data;
+    fv_job_free_progress(stream);
     fv_mailbox_free(stream->inbox);
     fv_mailbox_free(stream->outbox);
     for (size_t i = 0; i < stream->graph->step_count; i++)
@@ -174,8 +176,12 @@ static fv_status start_nodes(fv_stream *stream, bool writers)
 /* Only once there is a packet, so that a run that yields nothing replaces no old results. */
 static bool start_writers(fv_stream *stream)
 {
-    const fv_status status = stream->writers_started ? FV_OK : start_nodes(stream, true);
+    if (stream->writers_started)
+        return true;
     stream->writers_started = true;
+    fv_status status = fv_progress_begin(stream);
+    if (status == FV_OK)
+        status = start_nodes(stream, true);
     fv_stream_heed(stream, status);
     return status == FV_OK;
 }
@@ -213,6 +219,7 @@ static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
 
 static fv_status play(fv_stream *stream)
 {
+    FV_TRY(fv_job_enter(stream));
     FV_TRY(fv_gstreamer_start());
     FV_TRY(open_queues(stream));
     FV_TRY(start_nodes(stream, false));
@@ -224,8 +231,11 @@ static fv_status play(fv_stream *stream)
     g_mutex_unlock(&stream->lock);
 
     fv_flight_count_streams(+1);
+    /* A resumed stream has outputs to complete, even if no input is left. */
+    if (stream->nodes[0]->ledger.next_file > 0)
+        start_writers(stream);
     while (read_packet(stream, assembly))
-        continue;
+        fv_stream_heed(stream, fv_progress_advance(stream));
     if (stream->writers_started && !fv_stream_error(stream))
         send_last_packet(stream, assembly);
     fv_assembly_end(assembly);
@@ -247,6 +257,7 @@ static double seconds_running(const fv_stream *stream)
 
 static void conclude(fv_stream *stream)
 {
+    fv_job_leave(stream);
     if (stream->inbox)
         fv_mailbox_discard(stream->inbox);
     g_mutex_lock(&stream->lock);
@@ -298,8 +309,15 @@ fv_status fv_stream_start(fv_stream *stream)
     return FV_FAILED;
 }
 
+static void cut_short(fv_stream *stream)
+{
+    stream->cut_short = true;
+    fv_job_wake(stream);
+}
+
 void fv_stream_drain(fv_stream *stream)
 {
+    cut_short(stream);
     if (claim(stream))
         conclude(stream);
     else if (stream->inbox)
@@ -310,6 +328,7 @@ void fv_stream_drain(fv_stream *stream)
 
 void fv_stream_stop(fv_stream *stream)
 {
+    cut_short(stream);
     for (size_t i = 0; i < stream->graph->step_count; i++)
         fv_node_interrupt(stream->nodes[i]);
     /* Here, and not only at the end, so that a stuck plugin keeps no waiting ticket with it. */

@@ -16,6 +16,8 @@ typedef struct fv_stream {
     fv_result_fn on_result;     /* set only before the start */
     fv_step_fn on_step;
     void *on_result_user, *on_step_user;
+    struct fv_progress *progress; /* NULL unless it is of a job */
+    atomic_bool cut_short;        /* it was asked to drain or stop */
 
     /* The stream's thread's own. */
     int64_t next_index;

@@ -210,7 +210,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "infer",
           .help = "Run a model on the current image, on its tiles, or on objects' crops",
-          .makes = FV_TENSORS, .flags = FV_PARALLEL | FV_ON_DEVICE,
+          .makes = FV_TENSORS, .flags = FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct infer), .properties = FV_LIST(properties),
           .main_property = "model", .check = check, .start = start, .process = process,
           .stop = stop);

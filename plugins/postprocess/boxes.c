@@ -140,6 +140,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",
-          .needs = FV_TENSORS | FV_DECODABLE, .makes = FV_OBJECTS,
+          .needs = FV_TENSORS | FV_DECODABLE, .makes = FV_OBJECTS, .flags = FV_STATELESS,
           .state_size = sizeof(struct boxes), .properties = FV_LIST(properties),
           .process = process);

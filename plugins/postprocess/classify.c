@@ -239,6 +239,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "classify",
           .help =
               "Turn a classifier's scores into the frame's classes, or an attribute of each object",
-          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_SEES_SKIPPED,
+          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_SEES_SKIPPED | FV_STATELESS,
           .state_size = sizeof(struct classify), .properties = FV_LIST(properties), .start = start,
           .process = process, .stop = stop);

@@ -67,5 +67,6 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 
 FV_PLUGIN(.name = "filter",
           .help = "Keep only the objects with a given label, score, size or attribute",
-          .needs = FV_OBJECTS, .flags = FV_SEES_SKIPPED, .state_size = sizeof(struct filter),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_OBJECTS, .flags = FV_SEES_SKIPPED | FV_STATELESS,
+          .state_size = sizeof(struct filter), .properties = FV_LIST(properties), .check = check,
+          .process = process);

@@ -74,5 +74,5 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 }
 
 FV_PLUGIN(.name = "pick", .help = "Keep objects by class number or area, or only the largest few",
-          .needs = FV_OBJECTS, .flags = FV_SEES_SKIPPED, .state_size = sizeof(struct pick),
-          .properties = FV_LIST(properties), .process = process);
+          .needs = FV_OBJECTS, .flags = FV_SEES_SKIPPED | FV_STATELESS,
+          .state_size = sizeof(struct pick), .properties = FV_LIST(properties), .process = process);

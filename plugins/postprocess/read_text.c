@@ -58,6 +58,6 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 
 FV_PLUGIN(.name = "read_text",
           .help = "Spell out what a CTC text reader such as CRNN gives, with its labels as symbols",
-          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL,
+          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct read_text), .properties = FV_LIST(properties),
           .process = process);

@@ -163,6 +163,6 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 
 FV_PLUGIN(.name = "segment",
           .help = "Turn a model's scores into a class for each pixel, which `draw` shows",
-          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL,
+          .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct segment), .properties = FV_LIST(properties),
           .process = process);

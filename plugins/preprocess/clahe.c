@@ -27,5 +27,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "clahe", .help = "Equalise luma tile by tile, with a limit on the contrast added",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct clahe),
-          .properties = FV_LIST(properties), .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct clahe), .properties = FV_LIST(properties),
+          .process = process);

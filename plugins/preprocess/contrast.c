@@ -33,5 +33,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "contrast", .help = "Stretch or compress ranges of levels", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE, .state_size = sizeof(struct contrast),
+          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct contrast),
           .properties = FV_LIST(properties), .check = check, .process = process);

@@ -22,5 +22,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "convert", .help = "Change the image's pixel format", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE, .state_size = sizeof(struct convert),
+          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct convert),
           .properties = FV_LIST(properties), .process = process);

@@ -29,4 +29,4 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 FV_PLUGIN(.name = "crop_to_box",
           .help = "Keep the part of the image that the application sent with it, as a tensor of "
                   "x0, y0, x1, y1; with none, all of it",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS, .process = process);

@@ -34,5 +34,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "gaussian", .help = "Smooth with a Gaussian filter", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE, .state_size = sizeof(struct gaussian),
+          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct gaussian),
           .properties = FV_LIST(properties), .check = check, .process = process);

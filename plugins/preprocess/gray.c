@@ -11,4 +11,4 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "gray", .help = "Drop the image's colour", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE, .process = process);
+          .flags = FV_ON_DEVICE | FV_STATELESS, .process = process);

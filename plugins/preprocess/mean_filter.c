@@ -29,5 +29,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "mean_filter", .help = "Smooth by the mean of the square around each pixel",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct mean_filter),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct mean_filter), .properties = FV_LIST(properties),
+          .check = check, .process = process);

@@ -29,5 +29,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "median", .help = "Remove specks and keep edges, by the median around each pixel",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct median),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct median), .properties = FV_LIST(properties), .check = check,
+          .process = process);

@@ -55,6 +55,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "resize", .help = "Scale the image", .needs = FV_IMAGE, .flags = FV_ON_DEVICE,
-          .state_size = sizeof(struct resize), .properties = FV_LIST(properties), .check = check,
-          .process = process);
+FV_PLUGIN(.name = "resize", .help = "Scale the image", .needs = FV_IMAGE,
+          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct resize),
+          .properties = FV_LIST(properties), .check = check, .process = process);

@@ -65,5 +65,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "rotate", .help = "Turn or mirror the image", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE, .state_size = sizeof(struct rotate),
+          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct rotate),
           .properties = FV_LIST(properties), .process = process);

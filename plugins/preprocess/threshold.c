@@ -36,5 +36,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "threshold", .help = "Turn the image into a black and white mask",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct threshold),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct threshold), .properties = FV_LIST(properties), .check = check,
+          .process = process);

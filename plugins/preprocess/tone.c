@@ -47,5 +47,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "tone", .help = "Brighten, darken, invert or posterise, in one pass",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct tone),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct tone), .properties = FV_LIST(properties), .check = check,
+          .process = process);

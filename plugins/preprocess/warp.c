@@ -52,5 +52,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "warp", .help = "Straighten a four-sided part of the image into a rectangle",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE, .state_size = sizeof(struct warp),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct warp), .properties = FV_LIST(properties), .check = check,
+          .process = process);

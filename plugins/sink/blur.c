@@ -101,6 +101,7 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 FV_PLUGIN(.name = "blur",
           .help = "Hide objects for good, or the whole frame if no detector has seen it",
           .needs = FV_IMAGE | FV_OBJECTS,
-          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_PARALLEL | FV_REPLACES_SOURCE,
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_PARALLEL | FV_REPLACES_SOURCE |
+                   FV_STATELESS,
           .state_size = sizeof(struct blur), .properties = FV_LIST(properties),
           .main_property = "objects", .process = process);

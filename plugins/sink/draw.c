@@ -210,6 +210,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "draw",
           .help =
               "Draw what is known of the frame: objects, tracks, classes, lines, zones and counts",
-          .needs = FV_IMAGE, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
+          .needs = FV_IMAGE, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_STATELESS,
           .state_size = sizeof(struct draw), .properties = FV_LIST(properties), .start = start,
           .process = process, .stop = stop);

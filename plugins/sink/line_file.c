@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio_ext.h>
 #include <string.h>
+#include <unistd.h>
 
 static fv_status cannot_write(const struct line_file *self)
 {
@@ -26,18 +28,33 @@ static fv_status put_bytes(const struct line_file *self, const void *bytes, size
         if (fv_node_stopping(self->node))
             return FV_END;
     }
+    const off_t before = self->file == stdout ? -1 : lseek(output.fd, 0, SEEK_END);
     /* Locked, so that lines from several streams never mix; flushed, so that a reader is never
      * behind and a crash loses nothing. */
     flockfile(self->file);
     const bool written = fwrite(bytes, 1, size, self->file) == size &&
                          (!end_line || fputc('\n', self->file) != EOF) && fflush(self->file) == 0;
     funlockfile(self->file);
-    return written ? FV_OK : cannot_write(self);
+    if (written)
+        return FV_OK;
+    const fv_status status = cannot_write(self);
+    /* A full disk takes a part of the line. */
+    if (before >= 0 && ftruncate(output.fd, before) == 0)
+        __fpurge(self->file);
+    return status;
 }
 
 static fv_status put(const struct line_file *self, const char *text)
 {
     return put_bytes(self, text, strlen(text), true);
+}
+
+/* Tells core that the open file grows. False if it is to be replaced first. */
+static bool appends(const struct line_file *self)
+{
+    /* A frame's number or time never comes round again, so those paths need no remembering. */
+    return !strstr(self->pattern, "{frame}") && !strstr(self->pattern, "{utc}") &&
+           fv_node_appends_to(self->node, self->open_path);
 }
 
 static fv_status open_for(struct line_file *self, const fv_packet *packet)
@@ -49,9 +66,7 @@ static fv_status open_for(struct line_file *self, const fv_packet *packet)
     FV_TRY(line_file_close(self));
     g_free(self->open_path);
     self->open_path = g_steal_pointer(&wanted);
-    /* A frame's number or time never comes round again, so those paths need no remembering. */
-    const bool fresh = strstr(self->pattern, "{frame}") || strstr(self->pattern, "{utc}") ||
-                       g_hash_table_add(self->begun, g_strdup(self->open_path));
+    const bool fresh = !appends(self);
     self->file = fopen(self->open_path, fresh ? "we" : "ae");
     if (!self->file)
         return cannot_write(self);
@@ -61,11 +76,7 @@ static fv_status open_for(struct line_file *self, const fv_packet *packet)
 fv_status line_file_open(struct line_file *self, fv_node *node, const char *pattern,
                          const char *header)
 {
-    *self =
-        (struct line_file){.node = node,
-                           .pattern = pattern,
-                           .header = header,
-                           .begun = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *self = (struct line_file){.node = node, .pattern = pattern, .header = header};
     if (strcmp(pattern, "-") != 0)
         return fv_output_path_varies(pattern) ? FV_OK : open_for(self, NULL);
     self->file = stdout;
@@ -82,6 +93,8 @@ fv_status line_file_write_bytes(struct line_file *self, const fv_packet *packet,
 {
     if (fv_output_path_varies(self->pattern))
         FV_TRY(open_for(self, packet));
+    if (self->open_path)
+        appends(self);
     return put_bytes(self, bytes, size, end_line);
 }
 
@@ -89,5 +102,4 @@ void line_file_clear(struct line_file *self)
 {
     line_file_close(self);
     g_free(self->open_path);
-    g_clear_pointer(&self->begun, g_hash_table_unref);
 }

@@ -13,7 +13,6 @@ struct line_file {
     const char *header; /* the first line of each file, or NULL */
     FILE *file;
     char *open_path;
-    GHashTable *begun; /* the files of a varying path that this run has already replaced */
 };
 
 /* It has to be cleared even if this fails. */

@@ -218,7 +218,9 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     track_memory_free(((struct mxvision_json *)state)->lives);
 }
 
+/* It remembers only tracks, and the step that makes those is not stateless. */
 FV_PLUGIN(.name = "mxvision_json", .help = "Make the results a payload of JSON in mxVision's form",
-          .makes = FV_PAYLOAD, .flags = FV_SEES_SKIPPED, .state_size = sizeof(struct mxvision_json),
-          .properties = FV_LIST(properties), .main_property = "records", .check = check,
-          .start = start, .process = process, .stop = stop);
+          .makes = FV_PAYLOAD, .flags = FV_SEES_SKIPPED | FV_STATELESS,
+          .state_size = sizeof(struct mxvision_json), .properties = FV_LIST(properties),
+          .main_property = "records", .check = check, .start = start, .process = process,
+          .stop = stop);

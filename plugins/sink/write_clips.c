@@ -210,6 +210,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 
 /* It does not ask for an image, so that it also gets the events of a camera that is offline. */
 FV_PLUGIN(.name = "write_clips", .help = "Save a video of the seconds before and after an event",
-          .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED,
+          .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPEATABLE,
           .state_size = sizeof(struct write_clips), .properties = FV_LIST(properties),
           .check = check, .start = start, .process = process, .drain = finish_clip, .stop = stop);

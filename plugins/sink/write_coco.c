@@ -13,6 +13,14 @@ struct write_coco {
     int64_t image_count, annotation_count;
 };
 
+/* The first letter of what is remembered for a run that resumes. Journals hold these. */
+enum note {
+    ANNOTATION_COUNT = 'a',
+    CATEGORY = 'c',
+    IMAGE = 'i',
+    NAME = 'n',
+};
+
 static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_coco, path, .required = true, .help = "The JSON file to write"),
     FV_INPUT_PATH(struct write_coco, ids,
@@ -79,6 +87,42 @@ static fv_status read_ids(struct write_coco *self)
     return FV_OK;
 }
 
+static fv_status keep_image(struct write_coco *self, const char *line)
+{
+    if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
+        return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
+    return FV_OK;
+}
+
+static void add_category(struct write_coco *self, const char *label)
+{
+    json_object_set_new(self->category_ids, label,
+                        json_integer((json_int_t)json_object_size(self->category_ids) + 1));
+}
+
+static void remember(const struct write_coco *self, enum note kind, const char *text)
+{
+    g_autofree char *note = g_strdup_printf("%c%s", kind, text);
+    fv_node_remember(self->lines.node, note);
+}
+
+static fv_status recall(const fv_node *node, struct write_coco *self)
+{
+    const char *note;
+    for (size_t i = 0; (note = fv_node_recall(node, i)); i++) {
+        if (*note == ANNOTATION_COUNT)
+            self->annotation_count = g_ascii_strtoll(note + 1, NULL, 10);
+        if (*note == CATEGORY)
+            add_category(self, note + 1);
+        if (*note == NAME)
+            json_object_set(self->image_ids, note + 1, json_true());
+        if (*note == IMAGE && self->images)
+            FV_TRY(keep_image(self, note + 1));
+        self->image_count += *note == IMAGE;
+    }
+    return FV_OK;
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct write_coco *self = state;
@@ -88,6 +132,7 @@ static fv_status start(fv_node *node, void *state)
         FV_TRY(read_ids(self));
     else if (!(self->images = tmpfile()))
         return fv_fail(FV_FAILED, "cannot make a temporary file: %s", g_strerror(errno));
+    FV_TRY(recall(node, self));
     return line_file_open(&self->lines, node, self->path, self->ids ? "[" : "{\"annotations\": [");
 }
 
@@ -105,9 +150,10 @@ static fv_status add_annotation(struct write_coco *self, const fv_packet *packet
                                 const fv_object *object)
 {
     g_autofree char *label = g_utf8_make_valid(object->label, -1);
-    if (!self->ids && !json_object_get(self->category_ids, label))
-        json_object_set_new(self->category_ids, label,
-                            json_integer((json_int_t)json_object_size(self->category_ids) + 1));
+    if (!self->ids && !json_object_get(self->category_ids, label)) {
+        add_category(self, label);
+        remember(self, CATEGORY, label);
+    }
     json_t *category_id = json_object_get(self->category_ids, label);
     if (!category_id) {
         fv_log_once(FV_LOG_WARNING, "%s has no category '%s', so those objects are left out",
@@ -155,12 +201,15 @@ static fv_status add_image(struct write_coco *self, const fv_packet *packet, con
 {
     g_autofree char *name = g_path_get_basename(path);
     const bool taken = json_object_get(self->image_ids, name);
-    if (taken)
+    if (taken) {
         fv_log_once(FV_LOG_WARNING,
                     "several pictures have one name, so in %s the later ones keep their folders",
                     self->path);
-    else if (isnan(fv_packet_frame(packet)->time)) /* a video's names never repeat, and are many */
+    } else if (isnan(fv_packet_frame(packet)->time)) {
+        /* A video's names never repeat, and are many. */
         json_object_set(self->image_ids, name, json_true());
+        remember(self, NAME, name);
+    }
 
     *id = json_integer(++self->image_count);
     const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
@@ -168,9 +217,8 @@ static fv_status add_image(struct write_coco *self, const fv_packet *packet, con
         list_item(json_pack("{sO ss si si}", "id", *id, "file_name", taken ? path : name, "width",
                             info->width, "height", info->height),
                   self->image_count == 1);
-    if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
-        return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
-    return FV_OK;
+    remember(self, IMAGE, line);
+    return keep_image(self, line);
 }
 
 static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
@@ -182,6 +230,8 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
         FV_TRY(add_annotation(self, packet, id, object));
+    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);
+    remember(self, ANNOTATION_COUNT, count);
     return FV_OK;
 }
 
@@ -222,6 +272,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "write_coco", .help = "Write objects as a COCO data set, or as results to score",
-          .needs = FV_IMAGE | FV_OBJECTS, .flags = FV_SINK, .state_size = sizeof(struct write_coco),
-          .properties = FV_LIST(properties), .main_property = "path", .check = check,
-          .start = start, .process = process, .drain = drain, .stop = stop);
+          .needs = FV_IMAGE | FV_OBJECTS, .flags = FV_SINK | FV_RESUMABLE,
+          .state_size = sizeof(struct write_coco), .properties = FV_LIST(properties),
+          .main_property = "path", .check = check, .start = start, .process = process,
+          .drain = drain, .stop = stop);

@@ -2,6 +2,9 @@
 
 #include "common/path.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 struct write_images {
     const char *path;
     int32_t quality;
@@ -25,27 +28,48 @@ static fv_status check(fv_node *node, const void *state)
     return FV_OK;
 }
 
-static fv_status start(G_GNUC_UNUSED fv_node *node, void *state)
+static fv_status start(fv_node *node, void *state)
 {
     struct write_images *self = state;
     if (strstr(self->path, "{stem}") && !strstr(self->path, "{frame}") &&
         !strstr(self->path, "{utc}"))
         self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (size_t i = 0; self->source_by_path && fv_node_recall(node, i + 1); i += 2)
+        g_hash_table_insert(self->source_by_path, g_strdup(fv_node_recall(node, i)),
+                            g_strdup(fv_node_recall(node, i + 1)));
     return FV_OK;
 }
 
 /* cat.jpg and cat.png have the same stem, as do a/1.jpg and b/1.jpg. */
-static fv_status claim(struct write_images *self, const char *path, const char *source)
+static fv_status claim(fv_node *node, struct write_images *self, const char *path,
+                       const char *source)
 {
     if (!self->source_by_path || !source)
         return FV_OK;
     const char *owner = g_hash_table_lookup(self->source_by_path, path);
-    if (!owner)
+    if (!owner) {
         g_hash_table_insert(self->source_by_path, g_strdup(path), g_strdup(source));
-    else if (!g_str_equal(owner, source))
+        fv_node_remember(node, path);
+        fv_node_remember(node, source);
+    } else if (!g_str_equal(owner, source)) {
         return fv_fail(FV_BAD_DATA, "%s was already written for %s; add {frame} to the path", path,
                        owner);
+    }
     return FV_OK;
+}
+
+/* Through a rename, so that a program that watches the path never sees half a picture. The other
+ * name is always the same, so that a run which resumes clears away what a crash left. */
+static fv_status save(const char *path, const void *bytes, size_t size)
+{
+    g_autofree char *unfinished = g_strconcat(path, ".part", NULL);
+    FILE *file = fopen(unfinished, "we");
+    const bool written = file && fwrite(bytes, 1, size, file) == size;
+    if (file && fclose(file) == 0 && written && rename(unfinished, path) == 0)
+        return FV_OK;
+    const fv_status status = fv_fail(FV_FAILED, "can't write %s: %s", path, g_strerror(errno));
+    remove(unfinished);
+    return status;
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -56,7 +80,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         return FV_OK;
     g_autofree char *path = NULL;
     FV_TRY(fv_node_output_path(node, self->path, packet, &path));
-    FV_TRY(claim(self, path, fv_packet_frame(packet)->source));
+    FV_TRY(claim(node, self, path, fv_packet_frame(packet)->source));
 
     g_autofree void *bytes = NULL;
     size_t size = 0;
@@ -64,14 +88,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     FV_TRY(fv_picture_encode(fv_packet_image(packet, NULL),
                              FV_OPTIONS(fv_picture_options, .type = type, .quality = self->quality),
                              &bytes, &size));
-
-    /* Through a rename, so that a program that watches the path never sees half a picture. */
-    g_autoptr(GError) error = NULL;
-    const GFileSetContentsFlags flags =
-        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-    if (!g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, &error))
-        return fv_fail(FV_FAILED, "can't write %s: %s", path, error->message);
-    return FV_OK;
+    return save(path, bytes, size);
 }
 
 static void stop(G_GNUC_UNUSED fv_node *node, void *state)
@@ -81,6 +98,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "write_images", .help = "Save the current image as a JPEG or PNG file",
-          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED,
+          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_RESUMABLE,
           .state_size = sizeof(struct write_images), .properties = FV_LIST(properties),
           .check = check, .start = start, .process = process, .stop = stop);

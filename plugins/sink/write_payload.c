@@ -42,6 +42,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "write_payload",
           .help = "Write each frame's payload after the last; JSON gets a line each",
-          .needs = FV_PAYLOAD, .flags = FV_SINK, .state_size = sizeof(struct write_payload),
-          .properties = FV_LIST(properties), .main_property = "path", .start = start,
-          .process = process, .drain = drain, .stop = stop);
+          .needs = FV_PAYLOAD, .flags = FV_SINK | FV_RESUMABLE,
+          .state_size = sizeof(struct write_payload), .properties = FV_LIST(properties),
+          .main_property = "path", .start = start, .process = process, .drain = drain,
+          .stop = stop);

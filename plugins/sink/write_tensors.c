@@ -77,6 +77,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 
 FV_PLUGIN(.name = "write_tensors",
           .help = "Save a model's outputs as they are, a file for each frame", .needs = FV_TENSORS,
-          .flags = FV_SINK | FV_OWN_THREAD, .state_size = sizeof(struct write_tensors),
-          .properties = FV_LIST(properties), .main_property = "path", .check = check,
-          .process = process);
+          .flags = FV_SINK | FV_OWN_THREAD | FV_RESUMABLE,
+          .state_size = sizeof(struct write_tensors), .properties = FV_LIST(properties),
+          .main_property = "path", .check = check, .process = process);

@@ -111,6 +111,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "write_video", .help = "Save the current images as an H.264 video",
-          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED,
+          .needs = FV_IMAGE,
+          .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPEATABLE,
           .state_size = sizeof(struct write_video), .properties = FV_LIST(properties),
           .check = check, .start = start, .process = process, .drain = finish_file, .stop = stop);

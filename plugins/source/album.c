@@ -18,9 +18,9 @@ struct page {
 };
 
 struct album {
-    const GPtrArray *paths;
+    fv_node *node;
     int32_t reduce_to;
-    guint next_path, ahead;
+    guint ahead;
     GQueue pages;         /* those asked for and not yet read, in order */
     GThreadPool *threads; /* NULL if the reader does the work */
     GMutex lock;
@@ -62,11 +62,11 @@ static void prepare(void *data, void *album)
     g_cond_signal(&self->page_ready);
 }
 
-struct album *album_new(const GPtrArray *paths, int32_t threads, int32_t reduce_to)
+struct album *album_new(fv_node *node, int32_t threads, int32_t reduce_to)
 {
     struct album *self = g_new(struct album, 1);
-    *self = (struct album){.paths = paths, .reduce_to = reduce_to, .ahead = 1};
-    if (threads > 1 && paths->len > 1) {
+    *self = (struct album){.node = node, .reduce_to = reduce_to, .ahead = 1};
+    if (threads > 1 && fv_node_peek_file(node, 1)) {
         self->threads = g_thread_pool_new(prepare, self, threads, FALSE, NULL);
         self->ahead += threads;
     }
@@ -85,9 +85,11 @@ void album_free(struct album *self)
 
 static struct page *next_page(struct album *self)
 {
-    while (self->pages.length < self->ahead && self->next_path < self->paths->len) {
+    const char *path;
+    while (self->pages.length < self->ahead &&
+           (path = fv_node_peek_file(self->node, self->pages.length))) {
         struct page *page = g_new0(struct page, 1);
-        page->path = self->paths->pdata[self->next_path++];
+        page->path = path;
         g_queue_push_tail(&self->pages, page);
         if (self->threads)
             g_thread_pool_push(self->threads, page, NULL);
@@ -106,7 +108,7 @@ fv_status album_read(struct album *self, fv_packet *packet)
     struct page *page = next_page(self);
     if (!page)
         return FV_END;
-    fv_packet_set_source_name(packet, page->path);
+    fv_node_next_file(self->node, packet);
     if (page->image)
         fv_packet_set_source_image(packet, g_steal_pointer(&page->image));
     if (page->reduced)

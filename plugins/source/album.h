@@ -2,12 +2,13 @@
 #ifndef FOVEA_SOURCE_ALBUM_H
 #define FOVEA_SOURCE_ALBUM_H
 
-#include <fovea/packet.h>
+#include <fovea/plugin.h>
 
 #include <glib.h>
 
-/* Borrows `paths`. `reduce_to` is fv_picture_decode_reduced()'s `side`. */
-struct album *album_new(const GPtrArray *paths, int32_t threads, int32_t reduce_to);
+/* Of the files that the node has still to do. `reduce_to` is fv_picture_decode_reduced()'s `side`.
+ */
+struct album *album_new(fv_node *node, int32_t threads, int32_t reduce_to);
 void album_free(struct album *self);
 
 /* Fills a source's empty packet. FV_BAD_DATA if the file is unreadable or corrupt. */

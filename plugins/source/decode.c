@@ -19,7 +19,6 @@ struct decode {
     struct camera *camera; /* for an address or a device */
     struct video *video;   /* for a video file */
     struct album *album;   /* for pictures */
-    GPtrArray *pictures;
 };
 
 static const fv_property properties[] = {
@@ -48,6 +47,22 @@ static fv_status check(fv_node *node, const void *state)
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
 
+static bool is_camera(const struct decode *self)
+{
+    return is_address(self->uri) || demuxer_is_device(self->uri);
+}
+
+static fv_status find_files(fv_node *node, const void *state)
+{
+    const struct decode *self = state;
+    g_autoptr(GPtrArray) pictures = g_ptr_array_new_with_free_func(g_free);
+    if (!is_camera(self))
+        FV_TRY(pictures_find(self->uri, pictures));
+    for (guint i = 0; i < pictures->len; i++)
+        fv_node_add_file(node, pictures->pdata[i]);
+    return FV_OK;
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct decode *self = state;
@@ -57,21 +72,16 @@ static fv_status start(fv_node *node, void *state)
                                           .duration = self->duration,
                                           .timeout = self->timeout,
                                           .threads = self->threads};
-    self->pictures = g_ptr_array_new_with_free_func(g_free);
-    if (is_address(self->uri) || demuxer_is_device(self->uri)) {
+    if (is_camera(self)) {
         self->camera = camera_new(node, &options, self->reconnect);
         return FV_OK;
     }
-    FV_TRY(pictures_find(self->uri, self->pictures));
-    if (self->pictures->len == 0)
+    if (fv_node_file_count(node) == 0)
         return video_open(node, &options, &self->video);
-    for (guint i = 0; i < self->pictures->len; i++)
-        fv_node_protect_input(node, self->pictures->pdata[i]);
-    fv_node_set_expected_frames(node, self->pictures->len);
     const int32_t threads = fv_node_has(node, "threads")
                                 ? self->threads
                                 : MIN(fv_thread_count(), USUAL_PICTURE_THREADS);
-    self->album = album_new(self->pictures, threads, self->reduce_to);
+    self->album = album_new(node, threads, self->reduce_to);
     return FV_OK;
 }
 
@@ -107,10 +117,10 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     g_clear_pointer(&self->camera, camera_free);
     g_clear_pointer(&self->album, album_free);
     video_free(self->video);
-    g_ptr_array_unref(self->pictures);
 }
 
 FV_PLUGIN(.name = "decode", .help = "Read frames from a video, from pictures or from a camera",
-          .makes = FV_IMAGE, .flags = FV_SOURCE | FV_ON_DEVICE, .state_size = sizeof(struct decode),
-          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
-          .interrupt = interrupt, .stop = stop);
+          .makes = FV_IMAGE, .flags = FV_SOURCE | FV_ON_DEVICE | FV_REPEATABLE,
+          .state_size = sizeof(struct decode), .properties = FV_LIST(properties), .check = check,
+          .start = start, .process = process, .interrupt = interrupt, .stop = stop,
+          .find_files = find_files);

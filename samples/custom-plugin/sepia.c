@@ -31,5 +31,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "sepia", .help = "Tint the image like an old photograph", .needs = FV_IMAGE,
-          .flags = FV_PARALLEL, .state_size = sizeof(struct sepia),
+          .flags = FV_PARALLEL | FV_STATELESS, .state_size = sizeof(struct sepia),
           .properties = FV_LIST(properties), .process = process);

@@ -55,7 +55,7 @@ def claims():
 
 def complaints(claims):
     include = ROOT / "core" / "include"
-    headers = ("capture", "fovea", "geometry", "model", "picture")
+    headers = ("capture", "fovea", "job", "plugin")
     source = "".join(f"#include <fovea/{header}.h>\n" for header in headers) + PRELUDE
     source += "".join(f'static_assert({claim}, "{claim}");\n' for claim in claims)
     command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{include}", "-xc++", "-"]

@@ -1,6 +1,7 @@
 """Signals, exits, forks and loading, each in a process of its own."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -142,6 +143,17 @@ def test_a_plugin_that_was_not_linked_to_the_library_loads():
     assert (
         python("-c", f"import fovea; print(next(fovea.run({text!r})).events[0].type)") == "mine\n"
     )
+
+
+def test_the_cpp_library_still_throws_through_its_own_unwinder():
+    """Bound to GStreamer's libunwind instead, it makes extensions such as Ray's abort."""
+    command = [sys.executable, "-c", "import fovea"]
+    traced = os.environ | {"LD_DEBUG": "bindings", "LD_BIND_NOW": "1"}
+    bindings = subprocess.run(command, env=traced, capture_output=True, text=True).stderr
+    [target] = re.findall(
+        r"file \S*libstdc\+\+\S* .* to (\S+) .*`_Unwind_RaiseException'", bindings
+    )
+    assert "libgcc_s" in target or "libasan" in target
 
 
 def test_a_loop_over_objects_starts_without_numpy():

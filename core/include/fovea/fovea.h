@@ -127,9 +127,10 @@ typedef struct fv_stream_statistics {
     int64_t dropped;         /* at a live source */
     int64_t expected_frames; /* 0 if unknown */
     int64_t objects;
-    double seconds;     /* that it has been running for */
-    bool takes_input;   /* it has an `input` step */
-    bool gives_results; /* it has an `output` step */
+    double seconds;                         /* that it has been running for */
+    bool takes_input;                       /* it has an `input` step */
+    bool gives_results;                     /* it has an `output` step */
+    int64_t earlier_frames, earlier_failed; /* by the runs that this one resumes */
 } fv_stream_statistics;
 
 typedef struct fv_step_statistics {

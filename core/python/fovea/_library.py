@@ -45,10 +45,13 @@ WORKING: dict[str, tuple[Any, ...]] = {
     "fv_pipeline_load_text": (_status, c_char_p, POINTER(s.fv_load_options), _out),
     "fv_pipeline_capture_results": (_status, _handle),
     "fv_pipeline_to_dot": (c_void_p, _handle),
+    "fv_pipeline_stream_to_json": (c_void_p, _handle, c_size_t),
+    "fv_pipeline_list_files": (_status, _handle, c_size_t, s.FileCallback, c_void_p),
     "fv_pipeline_unref": (None, _handle),
     "fv_manager_new": (_handle,),
     "fv_manager_free": (None, _handle),
     "fv_manager_add": (_status, _handle, _handle, c_char_p),
+    "fv_manager_set_part": (_status, _handle, c_char_p, POINTER(s.fv_part)),
     "fv_manager_start": (_status, _handle, c_char_p),
     "fv_manager_wait": (_status, _handle, c_char_p, c_double),
     "fv_manager_drain": (_status, _handle, c_char_p, c_double),
@@ -82,6 +85,8 @@ INSTANT: dict[str, tuple[Any, ...]] = {
     "fv_free": (None, c_void_p),
     "fv_pipeline_stream_count": (c_size_t, _handle),
     "fv_pipeline_stream_name": (c_char_p, _handle, c_size_t),
+    "fv_pipeline_step": (POINTER(s.fv_plugin), _handle, c_size_t, c_size_t, POINTER(c_char_p)),
+    "fv_thread_count": (c_int,),
     "fv_packet_frame": (POINTER(s.fv_frame), _handle),
     "fv_packet_source_image": (_handle, _handle),
     "fv_packet_image": (_handle, _handle, POINTER(s.fv_transform)),
@@ -90,7 +95,6 @@ INSTANT: dict[str, tuple[Any, ...]] = {
     "fv_packet_class_map": (POINTER(s.fv_class_map), _handle),
     "fv_packet_payload": (POINTER(s.fv_payload), _handle, c_size_t),
     "fv_pipeline_input_tensor": (c_char_p, _handle, c_size_t, c_size_t),
-    "fv_pipeline_step": (c_void_p, _handle, c_size_t, c_size_t, POINTER(c_char_p)),
     "fv_packet_shape": (POINTER(s.fv_shape), _handle, c_size_t),
     "fv_packet_event": (POINTER(s.fv_event), _handle, c_size_t),
     "fv_packet_inference": (POINTER(s.fv_inference), _handle, c_size_t),
@@ -104,6 +108,9 @@ INSTANT: dict[str, tuple[Any, ...]] = {
 
 def _bind() -> SimpleNamespace:
     try:
+        # Loaded along with GStreamer's libunwind, the C++ library would throw through that, and a
+        # C++ extension that is imported later would abort at its first exception.
+        ctypes.CDLL("libstdc++.so.6")
         tables = [(ctypes.CDLL(_PATH), WORKING), (ctypes.PyDLL(_PATH), INSTANT)]
     except OSError as error:
         mend = (
@@ -152,7 +159,7 @@ class Handle(c_void_p):
         raise TypeError("this is the library's memory; copy to_dict() or the arrays instead")
 
 
-def encode(text: str | os.PathLike[str]) -> bytes:
+def encode(text: str | bytes | os.PathLike[str]) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise InvalidError("a name, a value or a pipeline's text cannot hold a NUL character")

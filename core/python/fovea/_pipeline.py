@@ -83,7 +83,7 @@ def _load(source: PipelineSource, options: s.fv_load_options) -> Handle:
     return handle
 
 
-def _texts(texts: Iterable[PathLike]) -> Array[c_char_p]:
+def _texts(texts: Iterable[PathLike | bytes]) -> Array[c_char_p]:
     encoded = [encode(text) for text in texts]
     return (c_char_p * (len(encoded) + 1))(*encoded, None)
 

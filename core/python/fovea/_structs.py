@@ -23,6 +23,7 @@ from typing import Any, Final, Literal
 
 FV_OK, FV_END, FV_TIMEOUT, FV_BAD_DATA, FV_INVALID, FV_FAILED = 0, 2, 3, 4, 5, 6
 FV_MAX_RANK = 8
+FV_STATELESS, FV_REPEATABLE, FV_RESUMABLE = 1 << 10, 1 << 11, 1 << 12
 
 Format = Literal["gray8", "rgb", "bgr", "i420", "nv12"]
 FORMATS: dict[int, Format] = {1: "gray8", 2: "rgb", 3: "bgr", 4: "i420", 5: "nv12"}
@@ -191,6 +192,26 @@ class fv_load_options(Sized):
         models=POINTER(c_char_p),
         aipp_files=POINTER(c_char_p),
     )
+
+
+class fv_plugin(Sized):
+    _fields_ = _fields(
+        struct_size=c_size_t,
+        name=c_char_p,
+        help=c_char_p,
+        needs=c_uint32,
+        makes=c_uint32,
+        flags=c_uint32,
+    )
+
+
+class fv_part(Sized):
+    _fields_ = _fields(
+        struct_size=c_size_t, files=POINTER(c_char_p), first_frame=c_int64, folder=c_char_p
+    )
+
+
+FileCallback = ctypes.CFUNCTYPE(None, c_char_p, c_void_p)
 
 
 class fv_input(Sized):

@@ -1,0 +1,31 @@
+/* Which steps can do their work again, and what that work depends on. */
+#ifndef FOVEA_GRAPH_REPEAT_H
+#define FOVEA_GRAPH_REPEAT_H
+
+#include "graph/graph.h"
+
+#include <jansson.h>
+
+/* The values of a step's path properties of one type, less /dev/null. */
+GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type);
+
+/* FV_INVALID, naming the step, unless a second run would only replace what the first has written.
+ * `action` completes "cannot be". */
+FV_MUST_CHECK fv_status fv_graph_check_repeatable(const fv_graph *graph, const char *action,
+                                                  bool allow_stdout);
+
+/* The first step that would have to see the stream's earlier packets again, or NULL. */
+const fv_step *fv_graph_find_memory(const fv_graph *graph);
+
+/* A file's size and time of change, as text. */
+char *fv_stamp_file(const char *path);
+
+/* A map of text, with all that decides a stream's results but the files that its source finds.
+ * `digests` holds the checksums of files by path, so that each is read once. */
+FV_MUST_CHECK fv_status fv_graph_fingerprint(const fv_graph *graph, GHashTable *digests,
+                                             json_t **fingerprint);
+
+/* dot.c: as in fv_pipeline_stream_to_json(). */
+json_t *fv_step_describe(const fv_step *step);
+
+#endif

@@ -1,0 +1,227 @@
+/* Writing a stream's journal. */
+#include "stream/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SHORTEST_INTERVAL = 2 * G_USEC_PER_SEC,
+    LONGEST_INTERVAL = 60 * G_USEC_PER_SEC,
+    INTERVAL_PER_PAUSE = 100,
+};
+
+fv_status fv_progress_describe(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    if (progress->fingerprint)
+        return FV_OK;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->job->describing);
+    return fv_graph_fingerprint(stream->graph, progress->job->digests, &progress->fingerprint);
+}
+
+/* Before they are read, so that a file which changes meanwhile never passes for finished. */
+void fv_progress_stamp_inputs(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    const GPtrArray *files = stream->nodes[0]->ledger.files;
+    if (progress->inputs)
+        return;
+    progress->inputs = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *stamp = fv_stamp_file(files->pdata[i]);
+        g_autofree char *path = fv_journal_escape(files->pdata[i]);
+        g_ptr_array_add(progress->inputs, g_strconcat(stamp, " ", path, NULL));
+    }
+    progress->midway = files->len > 0 && !fv_graph_find_memory(stream->graph);
+}
+
+static void schedule(fv_progress *progress, int64_t pause)
+{
+    const double asked = progress->job->options.checkpoint * G_USEC_PER_SEC;
+    const int64_t cheap = CLAMP(pause * INTERVAL_PER_PAUSE, SHORTEST_INTERVAL, LONGEST_INTERVAL);
+    progress->due = g_get_monotonic_time() + (asked > 0 ? (int64_t)MIN(asked, 1e15) : cheap);
+}
+
+static fv_status delete_old_journals(const fv_graph *graph)
+{
+    g_autoptr(GPtrArray) paths = fv_journal_paths(graph);
+    for (guint i = 0; i < paths->len; i++) {
+        fv_journal *old;
+        if (!g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
+            continue;
+        FV_TRY(fv_journal_open(paths->pdata[i], &old));
+        fv_journal_delete(old);
+    }
+    return FV_OK;
+}
+
+static fv_status open_journal(fv_stream *stream)
+{
+    g_autoptr(GPtrArray) paths = fv_journal_paths(stream->graph);
+    fv_progress *progress = stream->progress;
+    return progress->journal ? FV_OK : fv_journal_open(paths->pdata[0], &progress->journal);
+}
+
+/* The journal first, so that it never tells of more than the files hold. */
+static fv_status roll_back(fv_stream *stream)
+{
+    const fv_progress *progress = stream->progress;
+    FV_TRY(open_journal(stream));
+    FV_TRY(fv_journal_keep(progress->journal, progress->entries));
+    const char *name;
+    json_t *account;
+    json_object_foreach(progress->files, name, account)
+    {
+        g_autofree char *path = fv_journal_unescape(name);
+        if (truncate(path, json_integer_value(json_object_get(account, "size"))) != 0)
+            return fv_fail(FV_FAILED, "cannot write to %s: %s", path, g_strerror(errno));
+        for (size_t i = 0; i < stream->graph->step_count; i++)
+            g_hash_table_add(stream->nodes[i]->ledger.begun, g_strdup(path));
+    }
+    return FV_OK;
+}
+
+fv_status fv_progress_begin(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    if (!progress)
+        return FV_OK;
+    FV_TRY(progress->job->options.resume ? roll_back(stream) : delete_old_journals(stream->graph));
+    if (!progress->recording)
+        return FV_OK;
+    fv_progress_stamp_inputs(stream);
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        struct fv_ledger *ledger = &stream->nodes[i]->ledger;
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->nodes[i]->lock);
+        ledger->grown = fv_text_set_new();
+        ledger->folders = fv_text_set_new();
+        ledger->notes = progress->midway ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    }
+    schedule(progress, 0);
+    return FV_OK;
+}
+
+/* One call for each file system, since one for each of many small files would take far longer. */
+static fv_status flush(GHashTable *folders, GHashTable *flushed)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, folders);
+    for (const char *path; g_hash_table_iter_next(&each, (void **)&path, NULL);) {
+        struct stat about;
+        if (stat(path, &about) != 0 ||
+            !g_hash_table_add(flushed, g_strdup_printf("%jx", (uintmax_t)about.st_dev)))
+            continue;
+        const int folder = open(path, O_RDONLY | O_CLOEXEC);
+        const int problem = folder >= 0 && syncfs(folder) == 0 ? 0 : errno;
+        close(folder);
+        if (problem)
+            return fv_fail(FV_FAILED, "cannot write to %s: %s", path, g_strerror(problem));
+    }
+    g_hash_table_remove_all(folders);
+    return FV_OK;
+}
+
+/* Moves what a step has done since the last checkpoint into the entry. */
+static fv_status take_ledger(fv_node *node, json_t *entry, GHashTable *flushed)
+{
+    struct fv_ledger *ledger = &node->ledger;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ledger->grown);
+    for (const char *path; g_hash_table_iter_next(&each, (void **)&path, NULL);) {
+        g_autofree char *name = fv_journal_escape(path);
+        json_object_set_new(json_object_get(entry, "files"), name, fv_journal_measure(path));
+        g_hash_table_add(ledger->folders, g_path_get_dirname(path));
+    }
+    g_hash_table_remove_all(ledger->grown);
+
+    json_t *notes = json_array();
+    json_array_append_new(json_object_get(entry, "notes"), notes);
+    for (guint i = 0; ledger->notes && i < ledger->notes->len; i++) {
+        g_autofree char *note = fv_journal_escape(ledger->notes->pdata[i]);
+        json_array_append_new(notes, json_string(note));
+    }
+    if (ledger->notes)
+        g_ptr_array_set_size(ledger->notes, 0);
+    return flush(ledger->folders, flushed);
+}
+
+static fv_status record(fv_stream *stream, bool finished)
+{
+    fv_progress *progress = stream->progress;
+    const fv_stream_statistics now = fv_stream_read_statistics(stream);
+    const json_int_t frames = now.earlier_frames + now.frames;
+    const json_int_t failed = now.earlier_failed + now.failed;
+    json_auto_t *entry = json_pack("{sb sI sI s[] s{} s[]}", "finished", finished, "frames", frames,
+                                   "failed", failed, "inputs", "files", "notes");
+    const guint end = finished ? progress->inputs->len : stream->nodes[0]->ledger.next_file;
+    for (; progress->recorded < end; progress->recorded++)
+        json_array_append_new(json_object_get(entry, "inputs"),
+                              json_string(progress->inputs->pdata[progress->recorded]));
+    g_autoptr(GHashTable) flushed = fv_text_set_new();
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        FV_TRY(take_ledger(stream->nodes[i], entry, flushed));
+    FV_TRY(open_journal(stream));
+    return fv_journal_add(progress->journal, progress->fingerprint, entry);
+}
+
+/* Waits until no frame is in flight. False if one may have been abandoned on its way. */
+static bool settle(fv_stream *stream)
+{
+    g_mutex_lock(&stream->lock);
+    while (stream->in_flight > 0)
+        g_cond_wait(&stream->changed, &stream->lock);
+    g_mutex_unlock(&stream->lock);
+    bool sound = true;
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        sound &= !stream->nodes[i]->stopping && !stream->nodes[i]->ended;
+    return sound;
+}
+
+/* A run that was not asked to resume is better off without a journal than failed for want of one.
+ */
+static fv_status tolerate(fv_stream *stream, fv_status status)
+{
+    if (status == FV_OK || stream->progress->job->options.resume)
+        return status;
+    fv_log(FV_LOG_WARNING, "stream '%s' goes on without a journal: %s", stream->graph->name,
+           fv_error_message());
+    stream->progress->recording = false;
+    return FV_OK;
+}
+
+static fv_status take_checkpoint(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    /* Now, and not hours later, when the model's file may no longer be the one that was loaded. */
+    FV_TRY(fv_progress_describe(stream));
+    const int64_t paused = g_get_monotonic_time();
+    if (!progress->midway || !settle(stream))
+        return FV_OK;
+    FV_TRY(record(stream, false));
+    schedule(progress, g_get_monotonic_time() - paused);
+    return FV_OK;
+}
+
+fv_status fv_progress_advance(fv_stream *stream)
+{
+    const fv_progress *progress = stream->progress;
+    if (!progress || !progress->recording || g_get_monotonic_time() < progress->due)
+        return FV_OK;
+    return tolerate(stream, take_checkpoint(stream));
+}
+
+fv_status fv_progress_finish(fv_stream *stream)
+{
+    const fv_progress *progress = stream->progress;
+    if (!progress->recording || !stream->writers_started)
+        return FV_OK;
+    /* Unasked, a stream that was over before its first checkpoint is not worth a wait for the disk.
+     */
+    if (!progress->job->options.resume && !progress->fingerprint)
+        return FV_OK;
+    const fv_status described = fv_progress_describe(stream);
+    return tolerate(stream, described == FV_OK ? record(stream, true) : described);
+}

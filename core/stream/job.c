@@ -1,0 +1,112 @@
+#include "stream/job.h"
+
+#include <math.h>
+
+static void clear_job(void *data)
+{
+    fv_job *job = data;
+    g_hash_table_unref(job->digests);
+    g_ptr_array_unref(job->journals);
+    g_mutex_clear(&job->describing);
+    g_mutex_clear(&job->lock);
+    g_cond_clear(&job->changed);
+}
+
+static fv_status check_resumable(const fv_graph *graph)
+{
+    FV_TRY(fv_graph_check_repeatable(graph, "resumed", false));
+    g_autoptr(GPtrArray) paths = fv_journal_paths(graph);
+    if (paths->len == 0)
+        return fv_fail(FV_INVALID, "stream '%s' writes no file, so there is nothing to resume",
+                       graph->name);
+    return FV_OK;
+}
+
+fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options)
+{
+    if (!(options->checkpoint >= 0 && isfinite(options->checkpoint)) || options->at_once < 0)
+        return fv_fail(FV_INVALID, "the time between checkpoints and the number of streams at "
+                                   "once cannot be negative");
+    fv_job *job = g_atomic_rc_box_new0(fv_job);
+    job->options = *options;
+    job->count = job->unfinished = streams->len;
+    job->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    job->journals = g_ptr_array_new_with_free_func((GDestroyNotify)fv_journal_close);
+    fv_status status = FV_OK;
+    bool begun = false;
+    for (guint i = 0; i < streams->len && status == FV_OK; i++) {
+        fv_stream *stream = streams->pdata[i];
+        const fv_status able = check_resumable(stream->graph);
+        stream->progress = g_new(fv_progress, 1);
+        *stream->progress = (fv_progress){
+            .job = g_atomic_rc_box_acquire(job), .place = i, .recording = able == FV_OK};
+        if (options->resume)
+            status = able == FV_OK ? fv_progress_recover(stream) : able;
+        begun |= stream->progress->entries > 0;
+    }
+    if (options->resume && status == FV_OK && !begun)
+        fv_log(FV_LOG_INFO,
+               "no journal tells of finished work, so the job starts at its beginning");
+    g_atomic_rc_box_release_full(job, clear_job);
+    return status;
+}
+
+void fv_job_free_progress(fv_stream *stream)
+{
+    g_autofree fv_progress *progress = stream->progress;
+    if (!progress)
+        return;
+    fv_journal_close(progress->journal);
+    json_decref(progress->fingerprint);
+    json_decref(progress->files);
+    g_clear_pointer(&progress->inputs, g_ptr_array_unref);
+    g_atomic_rc_box_release_full(progress->job, clear_job);
+}
+
+void fv_job_wake(const fv_stream *stream)
+{
+    if (!stream->progress)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->progress->job->lock);
+    g_cond_broadcast(&stream->progress->job->changed);
+}
+
+fv_status fv_job_enter(fv_stream *stream)
+{
+    const fv_progress *progress = stream->progress;
+    if (!progress)
+        return FV_OK;
+    fv_job *job = progress->job;
+    const guint at_once = job->options.at_once ? (guint)job->options.at_once : job->count;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
+    while (progress->place >= job->ended + at_once && !stream->cut_short)
+        g_cond_wait(&job->changed, &job->lock);
+    return progress->finished || stream->cut_short ? FV_END : FV_OK;
+}
+
+/* True for the stream that finishes a job which nobody asked to keep journals of. */
+static bool leaves_nothing_to_resume(fv_job *job)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
+    return --job->unfinished == 0 && !job->options.resume;
+}
+
+void fv_job_leave(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    if (!progress)
+        return;
+    fv_job *job = progress->job;
+    const bool whole = !stream->cut_short && !fv_stream_error(stream);
+    if (whole && !leaves_nothing_to_resume(job))
+        fv_stream_heed(stream, fv_progress_finish(stream));
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
+    if (whole && progress->journal && !job->options.resume)
+        g_ptr_array_add(job->journals, g_steal_pointer(&progress->journal));
+    g_clear_pointer(&progress->journal, fv_journal_close);
+    job->ended++;
+    while (job->ended == job->count && job->unfinished == 0 && job->journals->len)
+        fv_journal_delete(g_ptr_array_steal_index_fast(job->journals, 0));
+    g_cond_broadcast(&job->changed);
+}

@@ -1,0 +1,242 @@
+"""Runs that are killed at chosen frames, or run out of room, and are then resumed."""
+
+import fcntl
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from command import FOVEA, PROBES, fovea, write_pipeline
+from jobs import WRITERS, make_job, make_photos, snapshot
+from media import clip
+from toy import patch_finder
+
+OFTEN = ("--checkpoint", "0.000001")
+OUT, JOURNAL = Path("out"), Path("out/.all.jsonl.fovea-journal")
+LINES = [{"write_json": "out/all.jsonl"}]
+
+
+@pytest.fixture
+def tmp_path():
+    """In memory, since each checkpoint waits for all that other tests have written to the disk."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def colours(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return make_photos(tmp_path / "photos", range(20))
+
+
+def uninterrupted(*arguments, expect=0):
+    fovea("run", *arguments, expect=expect)
+    assert not list(OUT.rglob("*journal"))
+    outputs = snapshot(OUT)
+    shutil.rmtree(OUT)
+    return outputs
+
+
+def crash(frame, *arguments, stream="main"):
+    Path(f"trip-{stream}-{frame}").touch()
+    return fovea("run", *arguments, *OFTEN, expect=-signal.SIGKILL)
+
+
+def test_every_writer_ends_as_if_nothing_had_happened(tmp_path, colours):
+    job = make_job(tmp_path)
+    expected = uninterrupted(job)
+    crash(3, job)
+    assert "after 3 of 20" in crash(9, job, "--resume").err
+    crash(19, job, "--resume")
+    for path in (OUT / "all.jsonl", OUT / "all.csv", OUT / "coco.json", JOURNAL):
+        with path.open("a") as file:
+            file.write('{"torn')
+    (OUT / "drawn/00019.png.part").touch()
+    assert "1 frame in" in fovea("run", job, "--resume").err
+    assert snapshot(OUT) == expected
+
+    results = map(json.loads, (OUT / "all.jsonl").read_text().splitlines())
+    assert [sorted(found["label"] for found in r["objects"]) for r in results] == colours
+    assert "0 frames in 0.0 s (0.0 a second), 20 done earlier" in fovea("run", job, "--resume").err
+    assert snapshot(OUT) == expected
+
+
+def test_a_users_writer_takes_part(tmp_path, colours):
+    job = make_job(tmp_path, [{"tally": {"path": "out/tally.txt"}}])
+    crash(11, job)
+    assert "11 done earlier" in fovea("run", job, "--resume").err
+    totals = [sum(map(len, colours[: count + 1])) for count in range(20)]
+    assert list(map(int, (OUT / "tally.txt").read_text().split())) == totals
+
+
+@pytest.mark.parametrize("more", [0, 3])
+def test_the_end_of_a_job_is_undone_for_more_inputs_or_if_it_was_not_noted(tmp_path, more):
+    job = make_job(tmp_path)
+    fovea("run", job, "--resume", *OFTEN)
+    [journal] = OUT.rglob("*journal")
+    make_photos(tmp_path / "photos", range(20, 20 + more))
+    if not more:
+        journal.write_text(journal.read_text()[:-5])
+    assert f"after 20 of {20 + more}" in fovea("run", job, "--resume").err
+    resumed = snapshot(OUT)
+    assert resumed == uninterrupted(job)
+
+
+def test_odd_names_and_failures_are_remembered(tmp_path):
+    odd = os.fsdecode(b'photos/0 %41 "\xff\n.png')
+    os.rename("photos/00000.png", odd)
+    Path("photos/00001.png").write_text("no picture")
+    shutil.copy("photos/00002.png", "photos/00007.jpg")
+    job = make_job(tmp_path, [*LINES, WRITERS[-1]])
+    expected = uninterrupted(job, expect=1)
+    crash(8, job)
+    err = fovea("run", job, "--resume", expect=1).err
+    assert "1 failed earlier" in err and "already written for photos/00007.jpg" in err
+    assert snapshot(OUT) == expected
+
+
+def test_a_full_disk_tears_no_line(tmp_path):
+    job = make_job(tmp_path, [*LINES, {"write_csv": "out/all.csv"}])
+    expected = uninterrupted(job)
+    done = subprocess.run(
+        [FOVEA, "run", job, "--resume", "--checkpoint", "100"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "cannot write to out/all.jsonl" in done.stderr
+    for name, text in snapshot(OUT).items():
+        assert text.endswith(b"\n") and expected[name].startswith(text)
+    fovea("run", job, "--resume")
+    assert snapshot(OUT) == expected
+
+
+def test_finished_videos_stay_and_the_others_start_again(tmp_path):
+    videos = [clip(tmp_path / f"{name}.mp4").name for name in "abc"]
+    writers = [
+        {"write_json": "out/${stream}.jsonl"},
+        {"write_video": {"path": "out/${stream}.mp4"}},
+    ]
+    job = [make_job(tmp_path, ["track", *writers]), *videos]
+    expected = uninterrupted(*job)
+    crash(6, *job, "--at-once", "1", stream="b")
+    assert not (OUT / "c.jsonl").exists()
+    written = (OUT / "a.mp4").stat().st_mtime_ns
+    err = fovea("run", *job, "--resume").err
+    assert "a: 0 frames" in err and "b: 10 frames" in err and "c: 10 frames" in err
+    assert snapshot(OUT) == expected and (OUT / "a.mp4").stat().st_mtime_ns == written
+    os.utime("a.mp4", (1, 1))
+    assert "'decode.uri (size@time)' has changed" in fovea("run", *job, "--resume", expect=2).err
+
+
+def test_pictures_behind_a_tracker_start_again(tmp_path):
+    job = make_job(tmp_path, ["track", *LINES])
+    expected = uninterrupted(job)
+    crash(9, job, "--resume")
+    assert "step 'track' may depend on earlier frames" in fovea("run", job, "--resume").err
+    assert snapshot(OUT) == expected
+
+
+def test_a_run_without_the_flag_starts_afresh_and_drops_the_journal(tmp_path):
+    job = make_job(tmp_path, LINES)
+    crash(9, job)
+    assert "20 frames" in fovea("run", job, "--set", "boxes.min_score=0.85").err
+    assert not JOURNAL.exists()
+
+
+def edit(path, old, new):
+    Path(path).write_text(Path(path).read_text().replace(old, new, 1))
+
+
+CHANGES = {
+    "'steps' has changed": lambda: edit("test.pipeline", '"boxes"', '"boxes", "draw"'),
+    "'boxes.iou' has changed, from <not set> to <0.6>": lambda: ["--set", "boxes.iou=0.6"],
+    "'infer.model (weights)' has changed": lambda: patch_finder(Path(), side=64) and None,
+    "'infer.model (card)' has changed": lambda: edit("patches.card", "rgb", "bgr"),
+    "input photos/00002.png has changed": lambda: os.utime("photos/00002.png", (1, 1)),
+    "input photos/00002.png is gone": lambda: os.remove("photos/00002.png"),
+    "input photos/0.png is new": lambda: os.link("photos/00002.png", "photos/0.png"),
+    "output out/all.jsonl has changed": lambda: edit(OUT / "all.jsonl", "main", "mine"),
+    "output out/all.jsonl is gone": lambda: os.remove(OUT / "all.jsonl"),
+    "is damaged on line 2": lambda: edit(JOURNAL, '"inputs"', '"inpots"'),
+    "is of version 2": lambda: edit(JOURNAL, '"fovea_journal":1', '"fovea_journal":2'),
+}
+
+
+@pytest.mark.parametrize("message", CHANGES)
+def test_a_change_is_refused_and_named(tmp_path, message):
+    job = make_job(tmp_path, LINES)
+    crash(5, job)
+    options = CHANGES[message]() or []
+    before = snapshot(OUT), JOURNAL.read_bytes()
+    assert message in fovea("run", job, "--resume", *options, expect=2).err
+    assert (snapshot(OUT), JOURNAL.read_bytes()) == before
+
+
+def test_what_does_not_touch_finished_results_may_change(tmp_path):
+    job = make_job(tmp_path, LINES)
+    crash(5, job)
+    edit(job, "{", "# a comment\n{")
+    os.remove("photos/00005.png")
+    fovea("run", job, "--resume", "--set", "infer.workers=1")
+    resumed = snapshot(OUT)
+    assert resumed == uninterrupted(job)
+
+
+def test_two_runs_do_not_share_outputs(tmp_path):
+    job = make_job(tmp_path, LINES)
+    crash(5, job)
+    before = snapshot(OUT)
+    with JOURNAL.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert "another run" in fovea("run", job, "--resume", expect=2).err
+        assert "another run" in fovea("run", job, expect=1).err
+    assert snapshot(OUT) == before
+
+
+DECODE = {"decode": {"uri": "photos"}}
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([DECODE, "write_json"], "step 'write_json' of stream 'main' cannot be resumed"),
+        ([DECODE, {"write_images": {"path": "{utc}.png"}}], "{utc} would give a frame a second"),
+        ([DECODE, {"gst": {"launch": "fakesink", "name": "mine"}}, *LINES], "step 'mine' of"),
+        ([{"decode": {"uri": "/dev/zero"}}, *LINES], "step 'decode' of"),
+        (["counter", *LINES], "step 'counter' of"),
+        ([DECODE, "gray"], "writes no file"),
+    ],
+)
+def test_what_cannot_be_resumed_is_refused_by_name(tmp_path, steps, message):
+    job = write_pipeline(tmp_path, steps, plugins=[PROBES])
+    assert message in fovea("run", job, "--resume", expect=2).err
+    assert not OUT.exists()
+
+
+def test_a_journal_of_version_1_is_read(tmp_path):
+    """Written out as the manual describes it."""
+    job = write_pipeline(tmp_path, [DECODE, *LINES]).name
+    os.utime("photos/00000.png", (7, 7))
+    OUT.mkdir()
+    (OUT / "all.jsonl").write_text("kept\ncut\n")
+    described = {"stream": "main", "steps": "decode, write_json", "decode.uri": "photos"}
+    head = {"fovea_journal": 1, "job": described | {"write_json.path": "out/all.jsonl"}}
+    entry = {
+        "finished": False,
+        "frames": 1,
+        "failed": 0,
+        "inputs": [f"{os.path.getsize('photos/00000.png')}@7.000000000 photos/00000.png"],
+        "files": {"out/all.jsonl": {"size": 5, "tail": sha256(b"kept\n").hexdigest()[:16]}},
+        "notes": [[], []],
+    }
+    JOURNAL.write_text(f"{json.dumps(head)}\n{json.dumps(entry)}\n")
+    fovea("run", job, "--resume")
+    first, *rest = (OUT / "all.jsonl").read_text().splitlines()
+    assert first == "kept" and [json.loads(line)["frame"] for line in rest] == [*range(1, 20)]
