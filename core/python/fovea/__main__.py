@@ -11,6 +11,7 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    os.environ.setdefault("FOVEA_PYTHON", sys.executable)  # where the extras of `convert` are
     command = str(PREFIX / "bin" / "fovea")
     os.execv(command, [command, *sys.argv[1:]])
 
