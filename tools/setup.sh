@@ -62,6 +62,11 @@ from_conda() {
     "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge "$2" >&2
 }
 
+onnxruntime_from_conda() {
+    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
+    from_conda "$1" 'onnxruntime-cpp=1.20.1=*cpu'
+}
+
 onnxruntime_from_microsoft() {
     local release=https://github.com/microsoft/onnxruntime/releases/download/v1.24.2
     local sha256=43725474ba5663642e17684717946693850e2005efbd724ac72da278fead25e6
@@ -82,8 +87,7 @@ need_onnxruntime() {
     fi
     mkdir -p build
     rm -rf "$folder"
-    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
-    from_conda "$folder" 'onnxruntime-cpp=1.20.1=*cpu' || onnxruntime_from_microsoft "$folder" ||
+    onnxruntime_from_conda "$folder" || onnxruntime_from_microsoft "$folder" ||
         fail "cannot get ONNX Runtime. Install version 1.20 or later, with its headers, under" \
             "/usr/local or $folder; or install micromamba, and run this again."
 }
