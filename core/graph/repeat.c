@@ -38,6 +38,16 @@ static bool sends_out(const fv_step *step)
     return sends;
 }
 
+static bool appends(const fv_step *step)
+{
+    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        if (property->type == FV_TYPE_BOOL && strcmp(property->name, "append") == 0)
+            return FV_FIELD(bool, step->state, property);
+    }
+    return false;
+}
+
 static const char *obstacle_in_source(const fv_step *step)
 {
     if (!(step->plugin->flags & FV_REPEATABLE))
@@ -58,6 +68,8 @@ static const char *obstacle_in(const fv_step *step, bool allow_stdout)
         return "results that were handed over cannot be taken back; use 'write_json' with a file";
     if (sends_out(step) && !(step->plugin->flags & (FV_REPEATABLE | FV_RESUMABLE)))
         return "it might send some results twice; leave it out, or write files and send those";
+    if (sends_out(step) && appends(step))
+        return "a second try would add its results again; leave out 'append'";
     g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_OUTPUT_PATH);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];

@@ -180,8 +180,7 @@ static bool settle(fv_stream *stream)
     return sound;
 }
 
-/* A run that was not asked to resume is better off without a journal than failed for want of one.
- */
+/* A run that was not asked to resume must not fail for want of a journal. */
 static fv_status tolerate(fv_stream *stream, fv_status status)
 {
     if (status == FV_OK || stream->progress->job->options.resume)
@@ -218,8 +217,7 @@ fv_status fv_progress_finish(fv_stream *stream)
     const fv_progress *progress = stream->progress;
     if (!progress->recording || !stream->writers_started)
         return FV_OK;
-    /* Unasked, a stream that was over before its first checkpoint is not worth a wait for the disk.
-     */
+    /* Unasked, a stream that ended before its first checkpoint is not worth a flush. */
     if (!progress->job->options.resume && !progress->fingerprint)
         return FV_OK;
     const fv_status described = fv_progress_describe(stream);

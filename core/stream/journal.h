@@ -1,5 +1,4 @@
-/* A journal's file: lines of JSON that are only ever added to. docs/large-jobs.md has the format.
- */
+/* A journal's file: lines of JSON, only ever added to. docs/large-jobs.md has the format. */
 #ifndef FOVEA_STREAM_JOURNAL_H
 #define FOVEA_STREAM_JOURNAL_H
 

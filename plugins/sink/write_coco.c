@@ -133,7 +133,8 @@ static fv_status start(fv_node *node, void *state)
     else if (!(self->images = tmpfile()))
         return fv_fail(FV_FAILED, "cannot make a temporary file: %s", g_strerror(errno));
     FV_TRY(recall(node, self));
-    return line_file_open(&self->lines, node, self->path, self->ids ? "[" : "{\"annotations\": [");
+    self->lines.header = self->ids ? "[" : "{\"annotations\": [";
+    return line_file_open(&self->lines, node, self->path);
 }
 
 /* Consumes `entry`. */

@@ -11,12 +11,14 @@ enum rows {
 struct write_csv {
     const char *path;
     int32_t rows;
+    bool append;
     struct line_file lines;
 };
 
 static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_csv, path, .initial_text = "-",
                    .help = "The file to write, or \"-\" for standard output"),
+    FV_BOOL(struct write_csv, append, .help = LINE_FILE_APPEND_HELP),
     FV_CHOICE(
         struct write_csv, rows, .choices = FV_CHOICES("objects", "events"),
         .help =
@@ -121,8 +123,9 @@ static void add_events(GString *rows, const GString *lead, const json_t *events)
 static fv_status start(fv_node *node, void *state)
 {
     struct write_csv *self = state;
-    const char *header = headers[self->rows] + (strcmp(self->path, "-") == 0 ? strlen(MARK) : 0);
-    return line_file_open(&self->lines, node, self->path, header);
+    self->lines.header = headers[self->rows] + (strcmp(self->path, "-") == 0 ? strlen(MARK) : 0);
+    self->lines.append = self->append;
+    return line_file_open(&self->lines, node, self->path);
 }
 
 /* By way of the JSON line, so that the two always say the same. */

@@ -2,18 +2,21 @@
 
 struct write_json {
     const char *path;
+    bool append;
     struct line_file lines;
 };
 
 static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_json, path, .initial_text = "-",
                    .help = "The file to write, or \"-\" for standard output"),
+    FV_BOOL(struct write_json, append, .help = LINE_FILE_APPEND_HELP),
 };
 
 static fv_status start(fv_node *node, void *state)
 {
     struct write_json *self = state;
-    return line_file_open(&self->lines, node, self->path, NULL);
+    self->lines.append = self->append;
+    return line_file_open(&self->lines, node, self->path);
 }
 
 static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)

@@ -15,7 +15,7 @@ static const fv_property properties[] = {
 static fv_status start(fv_node *node, void *state)
 {
     struct write_payload *self = state;
-    return line_file_open(&self->file, node, self->path, NULL);
+    return line_file_open(&self->file, node, self->path);
 }
 
 static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)

@@ -6,7 +6,7 @@ import time
 
 from bench.cameras import cpu_seconds, megabytes, write_streams
 from bench.common import ENVIRONMENT, FOLDER, output_of
-from bench.pipeline import camera_clip
+from bench.speed.inputs import camera_clip
 from e2e.servers import RtspServer, running
 
 HOME = FOLDER / "sizing"

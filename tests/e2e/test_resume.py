@@ -101,6 +101,16 @@ def test_odd_names_and_failures_are_remembered(tmp_path):
     assert snapshot(OUT) == expected
 
 
+def test_a_data_set_remembers_the_names_that_are_taken(tmp_path):
+    for folder in ("photos/a", "photos/b"):
+        make_photos(tmp_path / folder, range(2))
+    job = make_job(tmp_path, [{"write_coco": "out/coco.json"}])
+    crash(2, job, "--set", "input=photos/*/*.png")
+    assert "after 2 of 4" in fovea("run", job, "--set", "input=photos/*/*.png", "--resume").err
+    names = [image["file_name"] for image in json.loads((OUT / "coco.json").read_text())["images"]]
+    assert names == ["00000.png", "00001.png", "photos/b/00000.png", "photos/b/00001.png"]
+
+
 def test_a_full_disk_tears_no_line(tmp_path):
     job = make_job(tmp_path, [*LINES, {"write_csv": "out/all.csv"}])
     expected = uninterrupted(job)
@@ -211,6 +221,7 @@ DECODE = {"decode": {"uri": "photos"}}
         ([DECODE, {"gst": {"launch": "fakesink", "name": "mine"}}, *LINES], "step 'mine' of"),
         ([{"decode": {"uri": "/dev/zero"}}, *LINES], "step 'decode' of"),
         (["counter", *LINES], "step 'counter' of"),
+        ([DECODE, {"write_csv": {"path": "a.csv", "append": True}}], "leave out 'append'"),
         ([DECODE, "gray"], "writes no file"),
     ],
 )

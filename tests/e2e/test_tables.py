@@ -52,6 +52,29 @@ def test_csv_has_a_row_for_each_object_and_for_empty_and_failed_pictures(tmp_pat
     assert rows[3]["error"] and all(None not in (*row, *row.values()) for row in rows)
 
 
+def test_append_keeps_earlier_runs_and_a_torn_line_to_itself(tmp_path, detect):
+    table, lines = tmp_path / "out.csv", tmp_path / "out.jsonl"
+    steps = [*detect, {"write_csv": {"path": "out.csv", "append": True}}]
+    steps += [{"write_json": {"path": "out.jsonl", "append": True}}]
+    run_steps(tmp_path, steps, expect=1)
+    rows, results = rows_of(table), lines.read_text().splitlines()
+    assert (len(rows), len(results)) == (4, 3)
+
+    run_steps(tmp_path, steps, expect=1)
+    # As a spreadsheet saves it, and then cut within a quoted cell.
+    saved = table.read_text(encoding="utf-8-sig").replace("\n", "\r\n")
+    table.write_bytes(f'{saved}main,"in/b, e'.encode())
+    lines.write_text(lines.read_text() + '{"str')
+    run_steps(tmp_path, steps, expect=1)
+    torn = dict.fromkeys(rows[0]) | {"stream": "main", "source": "in/b, e"}
+    assert rows_of(table) == [*rows, *rows, torn, *rows]
+    assert lines.read_text().splitlines() == [*results, *results, '{"str', *results]
+
+    table.write_text("other,columns\n")
+    assert "cannot append to" in fovea("run", write_pipeline(tmp_path, steps), expect=1).err
+    assert table.read_text() == "other,columns\n"
+
+
 def test_csv_of_children_and_of_events(tmp_path, detect):
     crops = [
         {"infer": {"model": "./patches.card", "objects": LABELS[0]}},

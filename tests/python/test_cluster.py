@@ -43,7 +43,7 @@ def in_parts(file, *inputs):
     assert not OUT.exists()
     outputs = Outputs(printed := io.BytesIO())
     for part in plan.parts:
-        outputs.add(done[part].folder, part.stream, plan.steps[part.stream], not part.files)
+        outputs.add(done[part].folder, part, plan.steps[part.stream])
     outputs.finish_stream()
     return len(plan.parts), (snapshot(OUT), printed.getvalue().decode())
 
@@ -76,6 +76,15 @@ def test_a_stem_that_two_parts_share_keeps_the_first(tmp_path, capsys):
     expected = local(job, expect=1)
     assert in_parts(job)[1] == expected
     assert "00002.png was written for another picture" in capsys.readouterr().err
+
+
+def test_pictures_that_share_a_name_keep_their_folders(tmp_path):
+    for folder in ("photos/a", "photos/b", "photos/ü"):
+        make_photos(tmp_path / folder, range(2))
+    job = make_job(tmp_path, [{"write_coco": "out/coco.json"}])
+    expected = local(job, "photos/*/*.png")
+    assert "photos/ü/00001.png".encode() in expected[0]["coco.json"]
+    assert in_parts(job, "photos/*/*.png") == (3, expected)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """Putting the parts' files together, into what one run of each stream would have written."""
 
 import codecs
+import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from .. import _structs as s
 from .._errors import FailedError
 from ._console import say
 from ._job import Step
-from ._part import STDOUT
+from ._part import STDOUT, Part
 
 _LINES = ("write_json", "write_csv", "write_payload")
 _JOINABLE = (*_LINES, "write_coco", "write_images", "write_tensors")
@@ -33,6 +34,7 @@ class Coco:
     def __init__(self) -> None:
         self._annotations = 0
         self._images: list[bytes] = []  # each from after its id
+        self._names: set[str] = set()
         self._categories: dict[bytes, int] = {}
         self._between: list[bytes] = []
 
@@ -40,8 +42,18 @@ class Coco:
     def _entry(number: int, rest: bytes) -> bytes:
         return b'%s{"id":%d,%s' % (b" " if number == 1 else b",", number, rest)
 
-    def add(self, part: bytes) -> bytes:
-        """What is to be written now."""
+    def _name_apart(self, image: bytes, paths: Mapping[str, str]) -> bytes:
+        """A picture whose name an earlier one has keeps its folder."""
+        entry = json.loads(b"{" + image)
+        name = entry["file_name"]
+        if name not in self._names:
+            self._names.add(name)
+            return image
+        entry["file_name"] = paths.get(name, name)
+        return f"{json.dumps(entry, ensure_ascii=False, separators=(',', ':'))[1:]}\n".encode()
+
+    def add(self, part: bytes, files: Sequence[bytes]) -> bytes:
+        """What is to be written now. No two of `files` may have the same name."""
         between: list[bytes] = []
         lists: list[list[bytes]] = []
         for line in part.splitlines(keepends=True):
@@ -63,7 +75,8 @@ class Coco:
             self._annotations += 1
             own = re.sub(rb'^"image_id":(\d+),"category_id":(\d+)', renumber, rest) if ids else rest
             lines.append(self._entry(self._annotations, own))
-        self._images += images
+        paths = {os.path.basename(p): p for p in (file.decode(errors="replace") for file in files)}
+        self._images += [self._name_apart(image, paths) for image in images]
         self._between = between
         return b"".join(lines)
 
@@ -85,12 +98,13 @@ class Outputs:
         self._owners: dict[str, tuple[str, int]] = {}
         self._cocos: dict[str, Coco] = {}
 
-    def add(self, folder: str, stream: str, steps: Sequence[Step], whole: bool) -> None:
+    def add(self, folder: str, part: Part, steps: Sequence[Step]) -> None:
+        whole = not part.files
         for index, path, made in _files_in(folder):
-            step, again = steps[index], self._claim(path, stream, index)
+            step, again = steps[index], self._claim(path, part.stream, index)
             if step.plugin == "write_coco" and not whole:
                 coco = self._cocos.setdefault(path, Coco())
-                self._write(path, coco.add(made.read_bytes()), again)
+                self._write(path, coco.add(made.read_bytes(), part.files), again)
             elif path == STDOUT or (step.plugin in _LINES and not whole):
                 text = made.read_bytes()
                 if step.plugin == "write_csv" and again:

@@ -2,10 +2,11 @@
 
 import contextlib
 import itertools
+import os
 import tempfile
 import time
 from collections import Counter, deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import Any
@@ -45,9 +46,20 @@ def plan(job: Job, batch: int) -> Plan:
         if obstacle or not files:
             parts.append(Part(stream))
         else:
-            starts = range(0, len(files), batch)
-            parts += [Part(stream, start, tuple(files[start : start + batch])) for start in starts]
+            names_matter = any(step.plugin == "write_coco" for step in steps[stream])
+            parts += _batches(stream, files, batch, names_matter)
     return Plan(job, steps, parts)
+
+
+def _batches(stream: str, files: list[bytes], size: int, names_matter: bool) -> Iterator[Part]:
+    """If names matter, none comes twice in a batch, so that each tells its picture's path."""
+    first, names = 0, set[bytes]()
+    for index, name in enumerate(map(os.path.basename, files)):
+        if index - first == size or (names_matter and name in names):
+            yield Part(stream, first, tuple(files[first:index]))
+            first, names = index, set()
+        names.add(name)
+    yield Part(stream, first, tuple(files[first:]))
 
 
 def run(ray: Ray, plan: Plan, need: Need, scratch: str, stdout: BufferedIOBase) -> bool:
@@ -66,7 +78,7 @@ def run(ray: Ray, plan: Plan, need: Need, scratch: str, stdout: BufferedIOBase) 
                     for message in done.messages:
                         say(message)
                     if done.folder:
-                        outputs.add(done.folder, stream, plan.steps[stream], not part.files)
+                        outputs.add(done.folder, part, plan.steps[stream])
                     if done.broke:
                         broken.add(stream)
                     counts.update(frames=done.frames, objects=done.objects, failed=done.failed)

@@ -33,11 +33,14 @@ def plan(job: Job, cpus: Mapping[str, float], gpus: Mapping[str, float], size: i
     pipeline = job.load()
     for index, stream in enumerate(pipeline.streams):
         for step in steps_of(pipeline, index):
-            overwrites = step.plugin.startswith("write_") and "{utc}" not in step.path
-            if overwrites or step.plugin in ("input", "output"):
+            keeps = "{utc}" in step.path or (step.appends and step.path not in ("", "-"))
+            if step.plugin in ("input", "output") or (
+                step.plugin.startswith("write_") and not keeps
+            ):
                 raise InvalidError(
                     f"step '{step.name}' of stream '{stream}' would lose its results when the "
-                    "stream moves; send them with 'mqtt' or 'kafka', or to a path with {utc}"
+                    "stream moves; send them with 'mqtt' or 'kafka', or to a file with 'append' "
+                    "or with {utc} in its path"
                 )
     if unknown := {*cpus, *gpus} - {"", *pipeline.streams}:
         raise InvalidError(f"there is no stream '{min(unknown)}' to give CPUs or GPUs to")
