@@ -1,9 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/path.h"
-
-#include <errno.h>
-#include <stdio.h>
+#include "sink/whole_file.h"
 
 struct write_images {
     const char *path;
@@ -58,20 +56,6 @@ static fv_status claim(fv_node *node, struct write_images *self, const char *pat
     return FV_OK;
 }
 
-/* Through a rename, so that a program that watches the path never sees half a picture. The other
- * name is always the same, so that a run which resumes clears away what a crash left. */
-static fv_status save(const char *path, const void *bytes, size_t size)
-{
-    g_autofree char *unfinished = g_strconcat(path, ".part", NULL);
-    FILE *file = fopen(unfinished, "we");
-    const bool written = file && fwrite(bytes, 1, size, file) == size;
-    if (file && fclose(file) == 0 && written && rename(unfinished, path) == 0)
-        return FV_OK;
-    const fv_status status = fv_fail(FV_FAILED, "can't write %s: %s", path, g_strerror(errno));
-    remove(unfinished);
-    return status;
-}
-
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_images *self = state;
@@ -88,7 +72,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     FV_TRY(fv_picture_encode(fv_packet_image(packet, NULL),
                              FV_OPTIONS(fv_picture_options, .type = type, .quality = self->quality),
                              &bytes, &size));
-    return save(path, bytes, size);
+    return whole_file_save(path, bytes, size);
 }
 
 static void stop(G_GNUC_UNUSED fv_node *node, void *state)

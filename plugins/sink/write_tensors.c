@@ -1,5 +1,7 @@
 #include <fovea/plugin.h>
 
+#include "sink/whole_file.h"
+
 #include <glib.h>
 #include <jansson.h>
 #include <string.h>
@@ -66,13 +68,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     put_header(file, header);
 
     g_autofree char *path = NULL;
-    g_autoptr(GError) error = NULL;
     FV_TRY(fv_node_output_path(node, ((struct write_tensors *)state)->path, packet, &path));
-    if (!g_file_set_contents_full(
-            path, file->str, (gssize)file->len,
-            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &error))
-        return fv_fail(FV_FAILED, "%s", error->message);
-    return FV_OK;
+    return whole_file_save(path, file->str, file->len);
 }
 
 FV_PLUGIN(.name = "write_tensors",

@@ -45,10 +45,10 @@ def run_with_kills(command, chance):
 
 
 def verdict(folder, expected):
-    same = snapshot(folder) == expected
-    print(f"  all {len(expected)} files are {'the same' if same else 'NOT the same'}", flush=True)
+    different = sorted({name for name, _ in snapshot(folder).items() ^ expected.items()})
+    print(f"  {len(different)} of {len(expected)} files differ", *different[:10], flush=True)
     shutil.rmtree(folder)
-    return same
+    return not different
 
 
 def main():

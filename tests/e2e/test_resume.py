@@ -58,6 +58,7 @@ def test_every_writer_ends_as_if_nothing_had_happened(tmp_path, colours):
         with path.open("a") as file:
             file.write('{"torn')
     (OUT / "drawn/00019.png.part").touch()
+    (OUT / "raw/000019.safetensors.part").touch()
     assert "1 frame in" in fovea("run", job, "--resume").err
     assert snapshot(OUT) == expected
 
