@@ -4,6 +4,7 @@ import json
 import os
 import re
 import resource
+import select
 import statistics
 import subprocess
 import sys
@@ -44,30 +45,42 @@ def processor_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
+def outputs_of(processes):
+    """Each piece of standard output as it comes, with its process."""
+    pipes = {process.stdout: process for process in processes}
+    while pipes:
+        for pipe in select.select(pipes, [], [])[0]:
+            if chunk := os.read(pipe.fileno(), 1 << 16):
+                yield pipes[pipe], chunk
+            else:
+                del pipes[pipe]
+                pipe.close()
+
+
 def measure(*commands, weighed=False):
     """Runs the commands side by side."""
-    reader, writer = os.pipe()
-    chunks, times, megabytes, weighed_at = [], [], 0, 0
+    times, megabytes, weighed_at, at_first = [], 0, 0, 0
     with tempfile.TemporaryFile() as messages:
         used, began = processor_seconds(), time.perf_counter()
         processes = [
-            subprocess.Popen(command, env=ENVIRONMENT, stdout=writer, stderr=messages)
+            subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=messages)
             for command in commands
         ]
-        os.close(writer)
-        while chunk := os.read(reader, 1 << 16):
-            chunks.append(chunk)
-            times.append(time.perf_counter())
-            if weighed and times[-1] > weighed_at + SECONDS_BETWEEN_WEIGHINGS:
-                megabytes, weighed_at = max(megabytes, weigh(processes)), times[-1]
-        os.close(reader)
+        printed = {process: bytearray() for process in processes}
+        for process, chunk in outputs_of(processes):
+            printed[process] += chunk
+            if b"\n" in chunk:
+                times.append(time.perf_counter())
+                at_first = at_first or chunk.count(b"\n")
+            if weighed and time.perf_counter() > weighed_at + SECONDS_BETWEEN_WEIGHINGS:
+                megabytes, weighed_at = max(megabytes, weigh(processes)), time.perf_counter()
         codes = [process.wait() for process in processes]
         if any(codes):
             messages.seek(0)
             sys.exit(f"This failed: {' '.join(map(str, commands[0]))}\n{messages.read().decode()}")
-    results = [json.loads(line) for line in b"".join(chunks).splitlines()]
+    results = [json.loads(line) for line in b"".join(printed.values()).splitlines()]
     results = [result for result in results if "frame" in result]
-    rate = (len(results) - chunks[0].count(b"\n")) / max(times[-1] - times[0], 1e-9)
+    rate = (len(results) - at_first) / max(times[-1] - times[0], 1e-9)
     return Run(times[0] - began, rate, processor_seconds() - used, megabytes, results)
 
 
