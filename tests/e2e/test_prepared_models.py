@@ -65,9 +65,11 @@ def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
     assert check(tmp_path, model, threads=2) == [kept]
     assert kept.stat().st_mtime_ns == written
 
-    kept.write_bytes(whole[: len(whole) // 2])
-    check(tmp_path, model)
-    assert count_fused(kept) == 2
+    weights = max((tensor.raw_data for tensor in onnx.load(kept).graph.initializer), key=len)
+    for spoilt in whole[: len(whole) // 2], whole.replace(weights, bytes(len(weights))):
+        kept.write_bytes(spoilt)
+        check(tmp_path, model)
+        assert count_fused(kept) == 2
     assert len(check(tmp_path, silu_model(tmp_path, seed=2))) == 2
 
 
