@@ -5,6 +5,9 @@
 #include <string.h>
 #include <yaml.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
     MAX_DEPTH = 32,
     MAX_VALUES = 200000, /* with aliases counted each time that they are used */
@@ -265,6 +268,20 @@ static const fv_value *read_document(struct parser *parser)
     return NULL;
 }
 
+/* Text that was copied from a web page looks right, and gives errors that make no sense. */
+static void warn_of_false_space(const struct parser *parser, size_t size)
+{
+    const char *bytes = parser->bytes;
+    for (size_t at = 1; at + 1 < size; at++) {
+        if (memcmp(bytes + at, NO_BREAK_SPACE, 2) == 0 && memchr("\n :-", bytes[at - 1], 4)) {
+            fv_report_warning(parser->report, place_of_byte(parser, at),
+                              "this is a no-break space, which YAML takes for a letter; replace "
+                              "each with a plain space");
+            return;
+        }
+    }
+}
+
 const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t size,
                                   const fv_value *origin)
 {
@@ -274,6 +291,7 @@ const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t s
     }
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct parser parser = {.report = report, .bytes = bytes, .here = *origin, .anchors = anchors};
+    warn_of_false_space(&parser, size);
     yaml_parser_initialize(&parser.yaml);
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
     const fv_value *document = read_document(&parser);
@@ -282,7 +300,9 @@ const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t s
     return document;
 }
 
-const char *fv_read_small_file(fv_report *report, const char *path, fv_place blame, size_t *size)
+/* With a NUL after its bytes. */
+static const char *read_small_file(fv_report *report, const char *path, fv_place blame,
+                                   size_t *size)
 {
     g_autofree char *bytes = g_malloc(FV_MAX_FILE_BYTES + 1);
     g_ptr_array_add(report->files, g_strdup(path));
@@ -301,10 +321,23 @@ const char *fv_read_small_file(fv_report *report, const char *path, fv_place bla
     return NULL;
 }
 
+const char *fv_read_small_text(fv_report *report, const char *path, fv_place blame)
+{
+    size_t size;
+    const char *text = read_small_file(report, path, blame, &size);
+    if (!text)
+        return NULL;
+    if (strlen(text) != size) {
+        fv_report_error(report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
+        return NULL;
+    }
+    return text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
 const fv_value *fv_document_load(fv_report *report, const char *path, fv_place blame)
 {
     size_t size;
-    const char *bytes = fv_read_small_file(report, path, blame, &size);
+    const char *bytes = read_small_file(report, path, blame, &size);
     if (!bytes)
         return NULL;
     const char *folder = fv_arena_take(report->arena, g_path_get_dirname(path));

@@ -55,7 +55,10 @@ static void print_json(const evaluation_t *evaluation, const dataset_t *dataset)
 static void print_name(const char *name)
 {
     g_autofree char *shown = console_disarm(g_strdup(name));
-    printf("%s%*s", shown, (int)MAX(0, NAME_WIDTH - g_utf8_strlen(name, -1)), "");
+    int columns = 0;
+    for (const char *at = shown; *at; at = g_utf8_next_char(at))
+        columns += g_unichar_iswide(g_utf8_get_char(at)) ? 2 : 1;
+    printf("%s%*s", shown, MAX(0, NAME_WIDTH - columns), "");
 }
 
 static void print_figure(double figure)

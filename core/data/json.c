@@ -12,6 +12,14 @@ static void set_text(json_t *map, const char *key, const char *text)
     json_object_set_new(map, key, json_string(valid));
 }
 
+/* Names in another encoding must stay apart, so their bytes are spelt as in a URL. */
+static void set_path(json_t *map, const char *key, const char *path)
+{
+    g_autofree char *escaped =
+        path && !g_utf8_validate(path, -1, NULL) ? g_uri_escape_string(path, "/", TRUE) : NULL;
+    set_text(map, key, escaped ? escaped : path);
+}
+
 static json_t *rounded(double value, double scale)
 {
     return isfinite(value) ? json_real(round(value * scale) / scale) : json_null();
@@ -164,7 +172,7 @@ char *fv_packet_to_json(const fv_packet *packet)
     const fv_frame *frame = &packet->frame;
     json_auto_t *result = json_object();
     set_text(result, "stream", frame->stream);
-    set_text(result, "source", frame->source);
+    set_path(result, "source", frame->source);
     if (frame->index >= 0)
         json_object_set_new(result, "frame", json_integer(frame->index));
     if (isfinite(frame->time))

@@ -38,19 +38,13 @@ static const fv_value *from_file(fv_scope *scope, const fv_value *use, const cha
 {
     fv_arena *arena = scope->report->arena;
     const char *path = fv_value_path(arena, fv_value_new_text(arena, use, name));
-    size_t size;
-    const char *text = fv_read_small_file(scope->report, path, use->place, &size);
+    const char *text = fv_read_small_text(scope->report, path, use->place);
     if (!text)
         return unknown(scope, use);
-    if (strlen(text) != size) {
-        fv_report_error(scope->report, use->place, "'%s' is not UTF-8 text; save it as UTF-8",
-                        path);
-        return unknown(scope, use);
-    }
-    const size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    while (size > mark && (text[size - 1] == '\n' || text[size - 1] == '\r'))
+    size_t size = strlen(text);
+    while (size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r'))
         size--;
-    return literal(scope, use, g_strndup(text + mark, size - mark));
+    return literal(scope, use, g_strndup(text, size));
 }
 
 GPtrArray *fv_param_names(const fv_value *const *layers, size_t count)

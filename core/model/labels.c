@@ -63,16 +63,14 @@ static fv_texts read_list(fv_report *report, const fv_value *list)
 
 static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
 {
-    size_t size;
-    const char *text = fv_read_small_file(report, path, blame, &size);
+    const char *text = fv_read_small_text(report, path, blame);
     if (!text)
         return (fv_texts){0};
-    if (!g_utf8_validate(text, (gssize)size, NULL)) {
+    if (!g_utf8_validate(text, -1, NULL)) {
         fv_report_error(report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
         return (fv_texts){0};
     }
-    const char *byte_order_mark = "\xef\xbb\xbf";
-    g_autofree char *trimmed = g_strdup(text + (g_str_has_prefix(text, byte_order_mark) ? 3 : 0));
+    g_autofree char *trimmed = g_strdup(text);
     g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(trimmed), 0, 0);
     const size_t count = g_strv_length(lines);
     if (count == 0)

@@ -18,7 +18,7 @@ bool mx_is_aipp_file(const char *path)
         return false;
     start[fread(start, 1, sizeof start - 1, file)] = '\0';
     fclose(file);
-    return g_regex_match_simple("^[^#\\n]*aipp_op\\s*:?\\s*\\{", start,
+    return g_regex_match_simple("(*ANYCRLF)^[^#\\r\\n]*aipp_op\\s*:?\\s*\\{", start,
                                 G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 

@@ -99,7 +99,8 @@ static const char *find_aipp(struct mx_translation *self, const struct model *mo
     const fv_value *native = model->native;
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(aipp_suffixes); i++) {
         const char *path = mx_locate(self, i % 2 ? native : model->written, aipp_suffixes[i / 2]);
-        if (path && mx_is_aipp_file(path))
+        /* One that can be nothing else gets its error, if it is unreadable. */
+        if (path && (strstr(aipp_suffixes[i / 2], "aipp") || mx_is_aipp_file(path)))
             return path;
     }
     if (model->card)

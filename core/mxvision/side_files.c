@@ -35,22 +35,14 @@ const char *mx_locate(struct mx_translation *self, const fv_value *path, const c
 
 const fv_value *mx_read_lines(struct mx_translation *self, const char *path, fv_place blame)
 {
-    size_t size;
-    const char *text = fv_read_small_file(self->report, path, blame, &size);
+    const char *text = fv_read_small_text(self->report, path, blame);
     if (!text)
         return NULL;
-    if (strlen(text) != size) {
-        fv_report_error(self->report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
-        return NULL;
-    }
     fv_value origin = {.place = {path, 1, 1}};
     fv_value *lines = mx_new(self->arena, FV_VALUE_LIST, &origin);
-    g_auto(GStrv) parts =
-        g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", -1);
-    for (size_t i = 0; parts[i]; i++, origin.place.line++) {
-        parts[i][strcspn(parts[i], "\r")] = '\0';
+    g_auto(GStrv) parts = g_regex_split_simple("\\r{0,2}\\n|\\r", text, G_REGEX_RAW, 0);
+    for (size_t i = 0; parts[i]; i++, origin.place.line++)
         mx_append(self->arena, lines, mx_text(self->arena, &origin, parts[i]));
-    }
     while (lines->count && !*lines->items[lines->count - 1]->text)
         lines->count--;
     return lines;

@@ -98,8 +98,9 @@ fv_status fv_codec_decode(enum AVCodecID codec, const char *name, const uint8_t 
                        name);
     if (result < 0)
         return fv_fail(FV_BAD_DATA,
-                       "the %s picture is corrupt, truncated or past the limit of %d pixels", name,
-                       FV_MAX_IMAGE_PIXELS);
+                       "the %s picture is corrupt, truncated, of a kind that FFmpeg lacks, or past "
+                       "the limit of %d pixels",
+                       name, FV_MAX_IMAGE_PIXELS);
     return to_image(job.frame, image);
 }
 

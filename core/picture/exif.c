@@ -6,6 +6,7 @@
 enum {
     ORIENTATION_TAG = 0x112,
     TIFF_ENTRY_SIZE = 12,
+    TIFF_LONG = 4, /* the type of a value of four bytes */
     JPEG_APP1 = 0xe1,
     JPEG_START_OF_SCAN = 0xda,
 };
@@ -34,6 +35,19 @@ static bool has_prefix(const uint8_t *bytes, size_t size)
     return size >= sizeof exif_prefix && memcmp(bytes, exif_prefix, sizeof exif_prefix) == 0;
 }
 
+uint32_t fv_tiff_tag(const uint8_t *bytes, size_t size, uint16_t tag)
+{
+    const struct reader tiff = {bytes, size, size > 0 && bytes[0] == 'M'};
+    const uint64_t directory = number_at(&tiff, 4, 4);
+    const uint64_t count = number_at(&tiff, directory, 2);
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t entry = directory + 2 + i * TIFF_ENTRY_SIZE;
+        if (number_at(&tiff, entry, 2) == tag)
+            return number_at(&tiff, entry + 8, number_at(&tiff, entry + 2, 2) == TIFF_LONG ? 4 : 2);
+    }
+    return 0;
+}
+
 fv_orientation fv_tiff_orientation(const uint8_t *bytes, size_t size)
 {
     static const fv_orientation by_value[] = {
@@ -41,17 +55,8 @@ fv_orientation fv_tiff_orientation(const uint8_t *bytes, size_t size)
         [5] = FV_TRANSPOSE,  [6] = FV_ROTATE_90,  [7] = FV_TRANSPOSE | FV_ROTATE_180,
         [8] = FV_ROTATE_270,
     };
-    const struct reader tiff = {bytes, size, size > 0 && bytes[0] == 'M'};
-    const uint64_t directory = number_at(&tiff, 4, 4);
-    const uint64_t count = number_at(&tiff, directory, 2);
-    for (uint64_t i = 0; i < count; i++) {
-        const uint64_t entry = directory + 2 + i * TIFF_ENTRY_SIZE;
-        if (number_at(&tiff, entry, 2) == ORIENTATION_TAG) {
-            const uint64_t value = number_at(&tiff, entry + 8, 2);
-            return value <= 8 ? by_value[value] : FV_UPRIGHT;
-        }
-    }
-    return FV_UPRIGHT;
+    const uint32_t value = fv_tiff_tag(bytes, size, ORIENTATION_TAG);
+    return value <= 8 ? by_value[value] : FV_UPRIGHT;
 }
 
 /* Only JPEG should have the prefix, but some programs carry it over to the other formats. */

@@ -29,4 +29,10 @@ fv_orientation fv_png_orientation(const uint8_t *bytes, size_t size);
 fv_orientation fv_webp_orientation(const uint8_t *bytes, size_t size);
 fv_orientation fv_tiff_orientation(const uint8_t *bytes, size_t size);
 
+/* A number in a TIFF file's first directory; 0 if it is absent. */
+uint32_t fv_tiff_tag(const uint8_t *bytes, size_t size, uint16_t tag);
+
+/* What a picture is, if it is of a kind that people have and the readers lack; else NULL. */
+const char *fv_unreadable_kind(const uint8_t *bytes, size_t size);
+
 #endif

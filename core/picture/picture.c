@@ -24,6 +24,7 @@ static const struct format formats[] = {
     {"WebP", 8, "WEBP", AV_CODEC_ID_WEBP, fv_webp_orientation},
     {"TIFF", 0, "II*", AV_CODEC_ID_TIFF, fv_tiff_orientation},
     {"TIFF", 0, "MM", AV_CODEC_ID_TIFF, fv_tiff_orientation},
+    {"GIF", 0, "GIF8", AV_CODEC_ID_GIF, NULL},
     {"BMP", 0, "BM", AV_CODEC_ID_BMP, NULL},
     {"PNM", 0, "P1", AV_CODEC_ID_PBM, NULL},
     {"PNM", 0, "P2", AV_CODEC_ID_PGM, NULL},
@@ -45,15 +46,28 @@ static const struct format *find_format(const uint8_t *bytes, size_t size)
     return NULL;
 }
 
+/* FFmpeg makes up the rest of a GIF that is cut. Some have a few bytes after their end. */
+static bool gif_ends(const uint8_t *bytes, size_t size)
+{
+    const size_t tail = MIN(size, 64);
+    return memmem(bytes + size - tail, tail, "\0;", 2);
+}
+
 static fv_status decode(const void *bytes, size_t size, struct fv_jpeg_reduction *reduction,
                         fv_image **image)
 {
     *image = NULL;
     if (size == 0)
         return fv_fail(FV_BAD_DATA, "the picture is empty");
+    const char *kind = fv_unreadable_kind(bytes, size);
+    if (kind)
+        return fv_fail(FV_BAD_DATA, "this is %s, which Fovea can't read; save it as JPEG or PNG",
+                       kind);
     const struct format *format = find_format(bytes, size);
     if (!format)
-        return fv_fail(FV_BAD_DATA, "this is not a JPEG, PNG, WebP, BMP, TIFF or PNM picture");
+        return fv_fail(FV_BAD_DATA, "this is not a JPEG, PNG, WebP, GIF, BMP, TIFF or PNM picture");
+    if (format->codec == AV_CODEC_ID_GIF && !gif_ends(bytes, size))
+        return fv_fail(FV_BAD_DATA, "the GIF picture is truncated");
 
     g_autoptr(fv_image) stored = NULL;
     if (format->codec == AV_CODEC_ID_MJPEG)

@@ -178,7 +178,8 @@ static char *path_of(const fv_frame *frame)
 {
     if (!frame->source || !isnan(frame->time))
         return g_strdup_printf("%06" G_GINT64_FORMAT ".jpg", frame->index);
-    return g_utf8_make_valid(frame->source, -1);
+    return g_utf8_validate(frame->source, -1, NULL) ? g_strdup(frame->source)
+                                                    : g_uri_escape_string(frame->source, "/", TRUE);
 }
 
 static fv_status find_image(const struct write_coco *self, const char *path, json_t **id)

@@ -12,6 +12,7 @@
 
 enum {
     HEAD_SIZE = 2048,
+    MAX_JPEG_FRAME_SIZE = 16 << 20,
 };
 
 struct head {
@@ -19,14 +20,20 @@ struct head {
     size_t size;
 };
 
+static size_t read_start(const char *path, void *bytes, size_t most)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return 0;
+    const size_t size = fread(bytes, 1, most, file);
+    fclose(file);
+    return size;
+}
+
 static struct head read_head(const char *path)
 {
     struct head head = {0};
-    FILE *file = fopen(path, "rbe");
-    if (file) {
-        head.size = fread(head.bytes, 1, HEAD_SIZE, file);
-        fclose(file);
-    }
+    head.size = read_start(path, head.bytes, HEAD_SIZE);
     return head;
 }
 
@@ -38,7 +45,9 @@ static bool starts_as_picture(const struct head *head)
     return head->size >= 16 &&
            (memcmp(bytes, "\xff\xd8\xff", 3) == 0 || memcmp(bytes, "\x89PNG", 4) == 0 ||
             memcmp(bytes, "II*\0", 4) == 0 || memcmp(bytes, "MM\0*", 4) == 0 ||
-            memcmp(bytes + 8, "WEBPVP8", 7) == 0 || bitmap);
+            memcmp(bytes + 8, "WEBPVP8", 7) == 0 || memcmp(bytes + 4, "ftyphei", 7) == 0 ||
+            memcmp(bytes + 4, "ftypmif1", 8) == 0 || memcmp(bytes + 4, "ftypavif", 8) == 0 ||
+            bitmap);
 }
 
 static bool starts_as_video(struct head *head)
@@ -51,14 +60,24 @@ static bool starts_as_video(struct head *head)
 
 static bool named_as_picture(const char *path)
 {
-    return PATH_ENDS_IN(path, "jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff",
-                        "pnm", "pbm", "pgm", "ppm");
+    return PATH_ENDS_IN(path, "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "webp", "gif", "bmp",
+                        "tif", "tiff", "pnm", "pbm", "pgm", "ppm");
 }
 
-/* By content, but for Motion JPEG, which starts as one JPEG picture does. */
+/* Whether one JPEG picture ends and the next begins. */
+static bool has_second_jpeg(const char *path)
+{
+    static const char seam[] = "\xff\xd9\xff\xd8\xff";
+    g_autofree char *bytes = g_malloc(MAX_JPEG_FRAME_SIZE);
+    return memmem(bytes, read_start(path, bytes, MAX_JPEG_FRAME_SIZE), seam, strlen(seam));
+}
+
+/* By content, but Motion JPEG starts as one picture does, and a phone's photo may hold several. */
 static bool holds_picture(const char *path, const struct head *head)
 {
-    return starts_as_picture(head) && !PATH_ENDS_IN(path, "mjpg", "mjpeg");
+    if (!starts_as_picture(head) || PATH_ENDS_IN(path, "mjpg", "mjpeg"))
+        return false;
+    return !PATH_ENDS_IN(path, "avi", "mkv", "mov", "mp4") || !has_second_jpeg(path);
 }
 
 static bool is_lone_picture(const char *path)
@@ -93,7 +112,7 @@ static fv_status list_folder(const char *folder, GPtrArray *paths)
     if (paths->len == 0)
         return fv_fail(FV_FAILED,
                        "the folder %s has no pictures; give each video as an input of its own, "
-                       "and reach into subfolders with a glob such as \"*/*.jpg\"",
+                       "and reach into subfolders with a glob such as \"**/*.jpg\"",
                        folder);
     return FV_OK;
 }
@@ -116,17 +135,46 @@ static char *escape_existing_folders(const char *pattern)
     return g_string_free(escaped, FALSE);
 }
 
-static fv_status list_matches(const char *pattern, GPtrArray *paths)
+static GPtrArray *expand(const char *pattern)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    glob_t matches = {0};
+    const bool matched = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &matches) == 0;
+    for (size_t i = 0; matched && i < matches.gl_pathc; i++)
+        g_ptr_array_add(paths, g_strdup(matches.gl_pathv[i]));
+    globfree(&matches);
+    return paths;
+}
+
+/* As in a shell, two stars stand for any number of folders, but not for links to them. */
+static GPtrArray *expand_deeply(const char *pattern)
 {
     g_autofree char *escaped = escape_existing_folders(pattern);
-    glob_t matches = {0};
-    const bool matched = glob(escaped, GLOB_NOSORT | GLOB_BRACE, NULL, &matches) == 0;
-    for (size_t i = 0; matched && i < matches.gl_pathc; i++) {
-        if (is_listed(matches.gl_pathv[i]))
-            g_ptr_array_add(paths, g_strdup(matches.gl_pathv[i]));
+    g_auto(GStrv) sides = g_strsplit(escaped, "**/", 2);
+    if (!sides[1])
+        return expand(escaped);
+    g_autofree char *here = g_strconcat(sides[0], sides[1], NULL);
+    g_autofree char *inside = g_strconcat(sides[0], "*", NULL);
+    GPtrArray *paths = expand(here);
+    g_autoptr(GPtrArray) entries = expand(inside);
+    for (guint i = 0; i < entries->len; i++) {
+        struct stat status;
+        if (lstat(entries->pdata[i], &status) != 0 || !S_ISDIR(status.st_mode))
+            continue;
+        g_autofree char *deeper = g_strconcat(entries->pdata[i], "/**/", sides[1], NULL);
+        g_ptr_array_extend_and_steal(paths, expand_deeply(deeper));
     }
-    globfree(&matches);
-    if (!matched)
+    return paths;
+}
+
+static fv_status list_matches(const char *pattern, GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) matches = expand_deeply(pattern);
+    for (guint i = 0; i < matches->len; i++) {
+        if (is_listed(matches->pdata[i]))
+            g_ptr_array_add(paths, g_strdup(matches->pdata[i]));
+    }
+    if (matches->len == 0)
         return fv_fail(FV_FAILED, "no file matches %s", pattern);
     if (paths->len == 0)
         return fv_fail(FV_FAILED, "no picture matches %s; give each video as an input of its own",
@@ -150,6 +198,8 @@ fv_status pictures_find(const char *path, GPtrArray *paths)
         FV_TRY(list_folder(path, paths));
     } else if (S_ISREG(status.st_mode) && is_lone_picture(path)) {
         g_ptr_array_add(paths, g_strdup(path));
+    } else if (S_ISREG(status.st_mode) && status.st_size == 0) {
+        return fv_fail(FV_FAILED, "%s is empty", path);
     }
     g_ptr_array_sort(paths, compare_paths);
     return FV_OK;

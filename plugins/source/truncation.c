@@ -1,10 +1,13 @@
 #include "source/truncation.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 
 enum {
     EBML_HEADER = 0x1a45dfa3,
     MATROSKA_SEGMENT = 0x18538067,
+    TS_SYNC = 0x47,
+    TS_PACKET_SIZE = 188,
 };
 
 /* The size of a Matroska element, whose leading zeros count its bytes. 0 if it was left open. */
@@ -37,6 +40,30 @@ static int64_t declared_size(AVIOContext *input)
     return avio_tell(input) + size;
 }
 
+/* Whether three transport packets in a row start at `last` and before it. */
+static bool packets_start_at(AVIOContext *input, int64_t last, int64_t stride)
+{
+    for (int64_t at = last - 2 * stride; at <= last; at += stride) {
+        if (avio_seek(input, at, SEEK_SET) < 0 || avio_r8(input) != TS_SYNC)
+            return false;
+    }
+    return true;
+}
+
+/* Not by the file's size: a capture may start within a packet, and a recorder may pad its end. */
+static bool ends_within_packet(AVFormatContext *format, int64_t size)
+{
+    int64_t stride = 0; /* some kinds have more bytes between their packets */
+    av_opt_get_int(format->priv_data, "ts_packetsize", 0, &stride);
+    if (!(format->pb->seekable & AVIO_SEEKABLE_NORMAL) || stride < TS_PACKET_SIZE)
+        return false;
+    for (int64_t left = stride; left > 0; left--) {
+        if (packets_start_at(format->pb, size - left, stride))
+            return left < TS_PACKET_SIZE;
+    }
+    return false;
+}
+
 bool is_truncated(AVFormatContext *format, AVStream *stream)
 {
     const int64_t size = avio_size(format->pb);
@@ -47,5 +74,7 @@ bool is_truncated(AVFormatContext *format, AVStream *stream)
         const AVIndexEntry *last = avformat_index_get_entry(stream, count - 1);
         return last && last->pos > size - last->size;
     }
+    if (av_match_name("mpegts", format->iformat->name))
+        return ends_within_packet(format, size);
     return declared_size(format->pb) > size;
 }

@@ -28,7 +28,8 @@ struct video {
     struct timeline timeline;
     struct pace pace;
     fv_orientation orientation;
-    int64_t index; /* of `frame` */
+    int64_t index;      /* of `frame` */
+    int64_t damaged_at; /* how many packets had been read at the latest damage */
     bool awaits_key_frame;
     bool timed_by_arrival;
     bool warned;
@@ -102,7 +103,7 @@ static void announce_length(const struct video *self)
 fv_status video_open(fv_node *node, const struct video_options *options, struct video **opened)
 {
     g_autoptr(video) self = g_new(struct video, 1);
-    *self = (struct video){.node = node, .options = *options, .index = -1};
+    *self = (struct video){.node = node, .options = *options, .index = -1, .damaged_at = -1};
     FV_TRY(demuxer_open(&self->demuxer, node, options->uri, options->login, options->timeout));
     FV_TRY(open_decoder(self));
 
@@ -133,6 +134,8 @@ static fv_status tolerate(struct video *self, int result)
 {
     if (result == AVERROR(ENOMEM))
         return fv_fail(FV_FAILED, "out of memory while decoding %s", self->options.uri);
+    if (result < 0)
+        self->damaged_at = self->demuxer.packets;
     /* A live source is usually joined in the middle of something. */
     if (result < 0 && !self->warned && (self->delivered || !self->demuxer.live)) {
         self->warned = true;
@@ -269,6 +272,12 @@ fv_status video_read(struct video *self, struct video_frame *frame)
     const fv_status status = next_frame(self);
     if (status == FV_END && !self->delivered && !fv_node_stopping(self->node))
         return explain_no_frames(self);
+    /* In a raw stream, this is the only sign of a cut. */
+    if (status == FV_END && self->damaged_at == self->demuxer.packets &&
+        !fv_node_stopping(self->node))
+        return fv_fail(FV_FAILED,
+                       "%s is truncated, or damaged at its end; the frames before were read",
+                       self->options.uri);
     FV_TRY(status);
     const struct timeline *timeline = &self->timeline;
     if (video_is_late(&self->options, timeline->time))

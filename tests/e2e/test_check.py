@@ -125,6 +125,11 @@ def test_a_mistake_has_its_place_and_its_mend(tmp_path, text, word, mend):
     assert line.startswith(place_of(text, word)) and mend in line
 
 
+def test_a_space_from_a_web_page_is_named(tmp_path):
+    lines = problems(tmp_path, stream("resize:\N{NO-BREAK SPACE}{width: 9}"))
+    assert any(line.startswith("x.pipeline:4:14: warning: this is a no-break") for line in lines)
+
+
 def test_a_library_that_is_no_plugin_is_named(tmp_path):
     [line] = problems(tmp_path, f"plugins: ['{BUILD}/lib/libfovea.so']\n" + stream())
     assert "not a Fovea plugin" in line

@@ -53,16 +53,16 @@ def names(results):
 
 def test_folder_is_sorted_and_strays_are_ignored(tmp_path):
     folder = tmp_path / "in"
-    for name in ["b.JPG", "c.webp", "a.png", ".hidden.png", "inner.png/d.png"]:
+    for name in ["b.JPG", "c.webp", "d.gif", "a.png", "._a.png", "inner.png/d.png"]:
         picture(folder / name)
     picture(folder / "no extension", format="PNG")
     (folder / "notes.txt").write_text("BMW at the gate, 10:30")
     clip(folder / "clip.mp4")
     os.mkfifo(folder / "pipe.jpg")
     results = decode(tmp_path, "in").results
-    assert names(results) == ["a.png", "b.JPG", "c.webp", "no extension"]
-    assert column(results, "frame") == [0, 1, 2, 3]
-    assert column(results, "time") == [None] * 4
+    assert names(results) == ["a.png", "b.JPG", "c.webp", "d.gif", "no extension"]
+    assert column(results, "frame") == [0, 1, 2, 3, 4]
+    assert column(results, "time") == [None] * 5
 
 
 def test_bad_pictures_fail_alone(tmp_path):
@@ -70,11 +70,13 @@ def test_bad_pictures_fail_alone(tmp_path):
     (tmp_path / "in/b.jpg").write_bytes(whole[:-60])
     (tmp_path / "in/c.jpg").symlink_to("nowhere")
     (tmp_path / "in/d.png").touch()
-    picture(tmp_path / "in/e.jpg")
+    (tmp_path / "in/e.HEIC").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    (tmp_path / "in/f.jpg").symlink_to("a.jpg")
     results = decode(tmp_path, "in", expect=1).results
-    assert names(results) == ["a.jpg", "b.jpg", "c.jpg", "d.png", "e.jpg"]
-    assert column(results, "width") == [96, None, None, None, 96]
-    for result, cause in zip(results[1:4], ["truncated", "No such file", "empty"], strict=True):
+    assert names(results) == ["a.jpg", "b.jpg", "c.jpg", "d.png", "e.HEIC", "f.jpg"]
+    assert column(results, "width") == [96, None, None, None, None, 96]
+    causes = ["truncated", "No such file", "empty", "HEIC"]
+    for result, cause in zip(results[1:5], causes, strict=True):
         assert cause in result["error"]
 
 
@@ -84,11 +86,13 @@ def test_bad_pictures_fail_alone(tmp_path):
         ("shots [2]/*.png", ["[ab].png", "a.png", "b.png"]),
         ("shots [2]/[ab].png", ["[ab].png"]),
         ("*/?.{png,jpg}", ["a.png", "b.png", "c.jpg"]),
+        ("**/*.jpg", ["c.jpg", "e.jpg", "top.jpg"]),
     ],
 )
 def test_globs(tmp_path, uri, expected):
-    for name in ["b.png", "a.png", "[ab].png", "c.jpg", ".d.png"]:
+    for name in ["b.png", "a.png", "[ab].png", "c.jpg", ".d.png", "x[1]/y/e.jpg", "../top.jpg"]:
         picture(tmp_path / "shots [2]" / name)
+    (tmp_path / "shots [2]" / "loop").symlink_to("..")
     assert names(decode(tmp_path, uri).results) == expected
 
 
@@ -99,6 +103,8 @@ def test_content_counts_for_more_than_the_extension(tmp_path):
     assert np.array_equal(pixels, quarters())
     clip(tmp_path / "video.jpg", f"{H264} -f mp4")
     assert len(decode(tmp_path, "video.jpg").results) == 10
+    clip(tmp_path / "raw.avi", "-f mjpeg")
+    assert len(decode(tmp_path, "raw.avi").results) == 10
 
 
 def test_odd_names_are_only_names(tmp_path):
@@ -107,8 +113,6 @@ def test_odd_names_are_only_names(tmp_path):
     assert column(decode(tmp_path, "a%d.png").results, "width") == [96]
     name = clip(tmp_path / "cam:1 '门' %d?.mp4").name
     assert names(decode(tmp_path, name).results) == [name] * 10
-    picture(tmp_path / "in" / os.fsdecode(b"\xff.png"))
-    assert column(decode(tmp_path, "in").results, "width") == [96]
 
 
 @pytest.mark.parametrize(
@@ -119,12 +123,14 @@ def test_odd_names_are_only_names(tmp_path):
         ("*.mp4", "no picture matches"),
         ("missing.mp4", "No such file"),
         ("junk.mp4", "no video or picture"),
+        ("nothing.mp4", "is empty"),
         ("notes.txt", "no video"),
         ("ftp://127.0.0.1/a.mp4", "rtsp, http or https"),
     ],
 )
 def test_nothing_to_read_is_an_error(tmp_path, uri, message):
     (tmp_path / "empty").mkdir()
+    (tmp_path / "nothing.mp4").touch()
     (tmp_path / "junk.mp4").write_bytes(b"junk" * 100)
     (tmp_path / "notes.txt").write_text("a line of text\n" * 500)
     outcome = decode(tmp_path, uri, expect=1)
@@ -260,6 +266,24 @@ def test_truncated_video_gives_its_frames_and_then_fails(tmp_path, name):
         outcome = decode(tmp_path, path, expect=1)
         assert column(outcome.results, "frame") == list(range(12))
         assert "is truncated" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.m2ts"])
+def test_transport_stream_is_truncated_only_if_it_ends_within_a_packet(tmp_path, name):
+    path = clip(tmp_path / name, f"{H264} -bf 0")
+    whole = path.read_bytes()
+    path.write_bytes(whole + bytes(1000))
+    assert len(decode(tmp_path, path).results) == 10
+    path.write_bytes(whole + whole[:100])
+    outcome = decode(tmp_path, path, expect=1)
+    assert len(outcome.results) == 10 and "is truncated" in outcome.err
+
+
+def test_raw_stream_that_ends_within_a_frame_is_truncated(tmp_path):
+    path = clip(tmp_path / "a.h264", f"{H264} -g 1")
+    path.write_bytes(path.read_bytes()[:-300])
+    outcome = decode(tmp_path, path, expect=1)
+    assert len(outcome.results) == len(probe(path)["times"]) and "is truncated" in outcome.err
 
 
 def test_damage_in_the_middle_is_a_warning(tmp_path):

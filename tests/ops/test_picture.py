@@ -71,6 +71,7 @@ EXACT = {
     "png grey": saved("PNG", "L"),
     "png one bit": saved("PNG", "1"),
     "webp lossless": saved("WEBP", lossless=True),
+    "gif": saved("GIF"),
     "bmp": saved("BMP"),
     "bmp palette": saved("BMP", "P"),
     "tiff": saved("TIFF"),
@@ -163,6 +164,22 @@ def test_sizes_past_the_limit_are_refused():
 def test_other_bytes_are_refused():
     assert "empty" in refusal(b"")
     assert "not a JPEG, PNG" in refusal(b"<html>404</html>")
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (saved("TIFF", compression="jpeg"), "JPEG compression"),
+        (saved("TIFF", tiffinfo={254: 1}), "raw file"),
+        (saved("TIFF", big_tiff=True), "BigTIFF"),
+        (saved("WEBP", save_all=True, append_images=[Pillow.new("RGB", (67, 45))]), "animated"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
+        (b"\0\0\0\x18ftypavif\0\0\0\0mif1avif", "AVIF"),
+    ],
+    ids=range(6),
+)
+def test_a_kind_that_is_not_read_is_named(data, kind):
+    assert kind in refusal(data)
 
 
 @needs_data

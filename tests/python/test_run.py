@@ -1,6 +1,7 @@
 """fovea.run()."""
 
 import logging
+import os
 import threading
 from pathlib import Path
 
@@ -27,6 +28,12 @@ def test_a_bundled_pipeline_gives_the_commands_results_and_prints_nothing(tmp_pa
     assert [(r.frame, r.time) for r in results] == [(n, pytest.approx(n / 10)) for n in range(5)]
     printed = command.fovea("run", "pedestrian", "clip.mp4", "--set", f"model={model}").results
     assert [result.to_dict() for result in results] == printed
+
+
+def test_a_name_that_is_not_utf8_comes_back_as_a_path_that_opens(tmp_path):
+    name = walker(Path("clip.mp4")).rename(os.fsdecode(b"-\xb3\xb5 [1]:%d'.mp4"))
+    results = fovea.run("pedestrian", input=name, model=person_finder(tmp_path))
+    assert [result.source for result in results] == [str(name)] * 5
 
 
 def test_several_inputs_are_streams_and_one_that_fails_spares_the_rest(tmp_path):

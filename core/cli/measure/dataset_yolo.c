@@ -5,7 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#define PICTURE "\\.(jpe?g|jfif|png|webp|bmp|tiff?|p[nbgp]m)$"
+#define PICTURE "\\.(jpe?g|jfif|mpo|png|webp|gif|hei[cf]|avif|bmp|tiff?|p[nbgp]m)$"
 #define DATA_FILES "{data,dataset}.{yaml,yml}"
 
 enum {

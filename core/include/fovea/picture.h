@@ -6,8 +6,8 @@
 
 FV_BEGIN_DECLS
 
-/* Reads JPEG, PNG, WebP, BMP, TIFF or PNM, told apart by content, and turns it upright as its EXIF
- * data says. FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
+/* Reads JPEG, PNG, WebP, GIF, BMP, TIFF or PNM, told apart by content, and turns it upright as its
+ * EXIF data says. FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
 FV_API FV_MUST_CHECK fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image);
 
 /* The same, and faster where a small copy is mostly enough. If it is a JPEG picture whose longer

@@ -50,7 +50,7 @@ class Image:
 
     @classmethod
     def decode(cls, picture: bytes) -> Image:
-        """Reads the bytes of a JPEG, PNG, WebP, BMP, TIFF or PNM file."""
+        """Reads the bytes of a JPEG, PNG, WebP, GIF, BMP, TIFF or PNM file."""
         data, handle = np.frombuffer(picture, np.uint8), Handle(c.fv_image_unref)
         check(c.fv_picture_decode(data.ctypes.data, data.size, handle))
         return cls(handle)
