@@ -1,6 +1,7 @@
 #include "model/prepared.h"
 
 #include "base/folders.h"
+#include "model/focus.h"
 #include "model/fuse.h"
 #include "model/silu.h"
 #include "model/silu_operator.h"
@@ -14,8 +15,9 @@
 #define ORT_TRY(call) FV_TRY(fv_runtime_check(call))
 
 enum {
-    REVISION = 1,   /* raise it when fuse.c makes anything else of a model */
-    SEAL_FIELD = 9, /* which ONNX does not use */
+    REVISION = 3,              /* raise it when focus.c or fuse.c makes anything else of a model */
+    MAX_MODEL_BYTES = 1 << 30, /* preparing holds several copies */
+    SEAL_FIELD = 9,            /* which ONNX does not use */
     SEAL_SIZE = 2 + 16,
 };
 
@@ -47,10 +49,13 @@ static char *cache_path(const struct fv_runtime *runtime, struct digest model)
 static fv_status optimise(const struct fv_runtime *runtime, struct fv_span model,
                           OrtSessionOptions *options, const char *path)
 {
+    g_autoptr(GByteArray) folded = g_byte_array_new();
+    g_byte_array_append(folded, model.at, model.end - model.at);
+    fv_fold_focus(folded);
     OrtSession *session;
     ORT_TRY(runtime->api->SetOptimizedModelFilePath(options, path));
-    ORT_TRY(runtime->api->CreateSessionFromArray(runtime->environment, model.at,
-                                                 model.end - model.at, options, &session));
+    ORT_TRY(runtime->api->CreateSessionFromArray(runtime->environment, folded->data, folded->len,
+                                                 options, &session));
     runtime->api->ReleaseSession(session);
     return FV_OK;
 }
@@ -136,7 +141,8 @@ static fv_status open_prepared(const struct fv_runtime *runtime, struct fv_span 
 OrtSession *fv_prepared_session(const struct fv_runtime *runtime, struct fv_span model,
                                 const OrtSessionOptions *options)
 {
-    if (!fv_silu_instructions() || !fv_can_fuse_silu(model))
+    if (!fv_silu_instructions() || model.end - model.at > MAX_MODEL_BYTES ||
+        !fv_can_fuse_silu(model))
         return NULL;
     OrtSession *session = NULL;
     OrtSessionOptions *as_it_is = NULL;

@@ -1,5 +1,7 @@
 #include "model/protobuf.h"
 
+#include <string.h>
+
 enum wire_type {
     VARINT = 0,
     FIXED_64 = 1,
@@ -43,13 +45,26 @@ bool fv_proto_next(struct fv_span *message, struct fv_field *field)
     return true;
 }
 
-struct fv_field fv_proto_find(struct fv_span message, uint64_t number)
+struct fv_field fv_proto_nth(struct fv_span message, uint64_t number, size_t index)
 {
     for (struct fv_field field; fv_proto_next(&message, &field);) {
-        if (field.number == number)
+        if (field.number == number && index-- == 0)
             return field;
     }
     return (struct fv_field){0};
+}
+
+struct fv_field fv_proto_find(struct fv_span message, uint64_t number)
+{
+    return fv_proto_nth(message, number, 0);
+}
+
+bool fv_proto_says(struct fv_span message, uint64_t number, const char *text)
+{
+    const struct fv_span found = fv_proto_find(message, number).content;
+    const size_t length = strlen(text);
+    return (size_t)(found.end - found.at) == length &&
+           (length == 0 || memcmp(found.at, text, length) == 0);
 }
 
 struct fv_field fv_proto_shape(struct fv_span value_info)
@@ -65,12 +80,35 @@ void fv_proto_hide(struct fv_field field)
         *field.tag = (uint8_t)((*field.tag & 0x87) | UNUSED_NUMBER << 3);
 }
 
-void fv_proto_append(GByteArray *message, uint8_t number, const void *content, size_t size)
+static void append_varint(GByteArray *message, uint64_t value)
 {
-    g_byte_array_append(message, &(uint8_t){number << 3 | DELIMITED}, 1);
-    size_t rest = size;
-    for (; rest >= 0x80; rest >>= 7)
-        g_byte_array_append(message, &(uint8_t){rest | 0x80}, 1);
-    g_byte_array_append(message, &(uint8_t){rest}, 1);
-    g_byte_array_append(message, content, size);
+    for (; value >= 0x80; value >>= 7)
+        g_byte_array_append(message, &(uint8_t){value | 0x80}, 1);
+    g_byte_array_append(message, &(uint8_t){value}, 1);
+}
+
+void fv_proto_append(GByteArray *message, uint64_t number, const void *content, size_t size)
+{
+    append_varint(message, number << 3 | DELIMITED);
+    append_varint(message, size);
+    if (size)
+        g_byte_array_append(message, content, size);
+}
+
+void fv_proto_append_text(GByteArray *message, uint64_t number, const char *text)
+{
+    fv_proto_append(message, number, text, strlen(text));
+}
+
+void fv_proto_append_number(GByteArray *message, uint64_t number, uint64_t value)
+{
+    append_varint(message, number << 3 | VARINT);
+    append_varint(message, value);
+}
+
+void fv_proto_copy(GByteArray *message, struct fv_field field)
+{
+    if (field.tag)
+        fv_proto_append(message, field.number, field.content.at,
+                        field.content.end - field.content.at);
 }

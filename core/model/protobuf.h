@@ -36,6 +36,12 @@ bool fv_proto_next(struct fv_span *message, struct fv_field *field);
 /* Its `tag` is NULL, and its content empty, if there is none. */
 struct fv_field fv_proto_find(struct fv_span message, uint64_t number);
 
+/* The same for one that is repeated. */
+struct fv_field fv_proto_nth(struct fv_span message, uint64_t number, size_t index);
+
+/* Whether that field holds `text`. One that is missing holds "". */
+bool fv_proto_says(struct fv_span message, uint64_t number, const char *text);
+
 /* The shape that a graph's input or output declares. */
 struct fv_field fv_proto_shape(struct fv_span value_info);
 
@@ -43,7 +49,10 @@ struct fv_field fv_proto_shape(struct fv_span value_info);
  * fields that they do not know, so it is renumbered in place, and no length needs mending. */
 void fv_proto_hide(struct fv_field field);
 
-/* Adds a delimited field, whose number is below 16. */
-void fv_proto_append(GByteArray *message, uint8_t number, const void *content, size_t size);
+/* Each adds a field. The last takes a delimited one, and adds nothing if its `tag` is NULL. */
+void fv_proto_append(GByteArray *message, uint64_t number, const void *content, size_t size);
+void fv_proto_append_text(GByteArray *message, uint64_t number, const char *text);
+void fv_proto_append_number(GByteArray *message, uint64_t number, uint64_t value);
+void fv_proto_copy(GByteArray *message, struct fv_field field);
 
 #endif

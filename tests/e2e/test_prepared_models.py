@@ -39,9 +39,9 @@ def silu_model(folder, seed=1, outputs=("out",)):
     )
 
 
-def check(folder, model, **keys):
+def check(folder, model, side=SIDE, **keys):
     """Compares the outputs, and gives what is in the cache."""
-    pixels = np.random.default_rng(0).integers(0, 256, (SIDE, SIDE, 3), np.uint8)
+    pixels = np.random.default_rng(0).integers(0, 256, (side, side, 3), np.uint8)
     steps = [{"decode": {"uri": picture(folder / "in.png", pixels)}}]
     steps += [{"infer": {"model": model, **keys}}, {"write_tensors": "out.safetensors"}]
     run_steps(folder, steps, env={"XDG_CACHE_HOME": folder / "cache"})
@@ -76,6 +76,39 @@ def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
 def test_a_gate_that_is_also_an_output_stays(tmp_path):
     [kept] = check(tmp_path, silu_model(tmp_path, outputs=("out", "a_gate")))
     assert count_fused(kept) == 1
+
+
+def focus_model(folder, order):
+    """YOLOX's first layer, with the checkerboards that begin at these rows and columns."""
+    nodes = [
+        make_node("Slice", ["image", f"n{y}", "end", "n2", "n2"], [f"rows{y}"]) for y in (0, 1)
+    ]
+    nodes += [
+        make_node("Slice", [f"rows{y}", f"n{x}", "end", "n3", "n2"], [y + x]) for y, x in order
+    ]
+    nodes += [
+        make_node("Concat", order, ["stack"], axis=1),
+        make_node("Conv", ["stack", "weights", "bias"], ["a"], pads=[1] * 4),
+        make_node("Sigmoid", ["a"], ["gate"]),
+        make_node("Mul", ["a", "gate"], ["out"]),
+    ]
+    random = np.random.default_rng(1)
+    return save_model(
+        folder / "focus.onnx",
+        nodes,
+        {"image": [1, 3, 12, 12]},
+        {"out": [1, 16, 6, 6]},
+        weights=np.float32(random.normal(0, 0.005, (16, 12, 3, 3))),
+        bias=np.float32(random.normal(0, 1, 16)),
+        end=np.int64([2**63 - 1]),
+        **{f"n{number}": np.int64([number]) for number in range(4)},
+    )
+
+
+@pytest.mark.parametrize(("order", "folded"), [("00 10 01 11", True), ("00 01 10 11", False)])
+def test_only_yolox_s_own_slices_fold_into_its_first_convolution(tmp_path, order, folded):
+    [kept] = check(tmp_path, focus_model(tmp_path, order.split()), side=12)
+    assert any(node.op_type == "Slice" for node in onnx.load(kept).graph.node) != folded
 
 
 def test_it_runs_where_the_cache_cannot_be_written(tmp_path):
