@@ -40,6 +40,7 @@ void fv_harness_free(fv_harness *harness)
         fv_node_free(harness->node);
     }
     g_queue_clear_full(&harness->finished, (GDestroyNotify)fv_packet_free);
+    g_clear_pointer(&harness->models, g_hash_table_unref);
     fv_pipeline_unref(harness->pipeline);
     fv_registry_free(harness->registry);
     fv_report_free(harness->report);
@@ -84,7 +85,7 @@ static fv_status pretend_model(const fv_harness *harness, const char *output, fv
     const fv_value origin = {.place.file = "output"};
     fv_value *step = fv_value_new(report->arena, FV_VALUE_MAP, &origin, 1);
     step->keys[0] = fv_value_new_text(report->arena, &origin, "output");
-    step->items[0] = fv_harness_parse(report, "output", output ? output : "{}");
+    step->items[0] = fv_harness_parse(report, "output", output);
     const fv_card *card =
         fv_card_resolve(report, fv_value_new_text(report->arena, &origin, "harness.onnx"), step,
                         harness->registry->decoders);
@@ -94,6 +95,21 @@ static fv_status pretend_model(const fv_harness *harness, const char *output, fv
         ((fv_card *)card)->decoder = (const fv_decoder *)fv_arena_take(
             report->arena, g_memdup2(card->decoder, sizeof *card->decoder));
     *model = fv_model_new(card, report->arena);
+    return FV_OK;
+}
+
+/* As in a stream, a card is one model for as long as the step runs, which may remember it. */
+static fv_status share_model(fv_harness *harness, const char *output, fv_model **model)
+{
+    if (!harness->models)
+        harness->models =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fv_model_unref);
+    fv_model *kept = g_hash_table_lookup(harness->models, output);
+    if (!kept) {
+        FV_TRY(pretend_model(harness, output, &kept));
+        g_hash_table_insert(harness->models, g_strdup(output), kept);
+    }
+    *model = g_atomic_rc_box_acquire(kept);
     return FV_OK;
 }
 
@@ -108,7 +124,7 @@ fv_status fv_harness_add_tensors(fv_harness *harness, fv_packet *packet,
     const fv_rect input = {0, 0, given.input_width ? given.input_width : whole.width,
                            given.input_height ? given.input_height : whole.height};
     struct pretence *pretence = g_new0(struct pretence, 1);
-    if (pretend_model(harness, given.output, &pretence->model) != FV_OK ||
+    if (share_model(harness, given.output ? given.output : "{}", &pretence->model) != FV_OK ||
         fv_inference_from_tensors(given.tensors, given.tensor_count, &pretence->copies) != FV_OK) {
         release_pretence(pretence);
         return FV_INVALID;
@@ -120,6 +136,7 @@ fv_status fv_harness_add_tensors(fv_harness *harness, fv_packet *packet,
     made->model = pretence->model;
     made->input_width = input.width;
     made->input_height = input.height;
+    made->content = (fv_box){0, 0, (float)input.width, (float)input.height};
     if (image)
         made->to_source = fv_transform_between(input, whole);
     fv_packet_add_inference(packet, made);

@@ -12,7 +12,8 @@ struct fv_harness {
     fv_registry *registry;
     fv_pipeline *pipeline;
     fv_node *node;
-    GQueue finished; /* fv_packet */
+    GQueue finished;    /* fv_packet */
+    GHashTable *models; /* of added tensors, by their `output`; NULL until there is one */
     int64_t next_index;
     bool drained;
     bool real_clock;

@@ -142,6 +142,22 @@ static void a_decoder_reads_given_tensors(G_GNUC_UNUSED void **state)
     assert_string_equal(fv_model_decoder(fv_packet_inference(kept, 0)->model)->name, "corners");
 }
 
+static void given_tensors_cover_the_image_and_share_a_model(G_GNUC_UNUSED void **state)
+{
+    const fv_tensor scores = {"scores", FV_FLOAT32, 3, {1, 1, 2}, (float[]){0.1f, 0.75f}};
+    const fv_harness_tensors given = {sizeof given, &scores, 1, NULL, 2, 1};
+    fv_harness *harness = harness_for("segment");
+    g_autoptr(fv_packet) packet = packet_of(harness, false, NULL);
+    g_autoptr(fv_packet) later = packet_of(harness, false, NULL);
+    ok(fv_harness_add_tensors(harness, packet, &given));
+    ok(fv_harness_add_tensors(harness, later, &given));
+    assert_ptr_equal(fv_packet_inference(packet, 0)->model, fv_packet_inference(later, 0)->model);
+    ok(fv_harness_push(harness, packet));
+    ok(fv_harness_pull(harness, &packet));
+    fv_harness_free(harness);
+    assert_int_equal(fv_image_describe(fv_packet_class_map(packet)->image)->width, 2);
+}
+
 static void conformance_runs_in_the_callers_process(G_GNUC_UNUSED void **state)
 {
     ok(fv_conformance_check("resize: {width: 40}", NULL));
@@ -161,6 +177,7 @@ int main(void)
         cmocka_unit_test(the_last_setting_wins_and_mistakes_are_named),
         cmocka_unit_test(a_source_is_pulled_and_its_waits_take_no_time),
         cmocka_unit_test(a_decoder_reads_given_tensors),
+        cmocka_unit_test(given_tensors_cover_the_image_and_share_a_model),
         cmocka_unit_test(conformance_runs_in_the_callers_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
