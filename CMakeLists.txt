@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 
 option(FOVEA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FOVEA_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(FOVEA_FUZZ "Instrument for libFuzzer; needs clang" OFF)
 option(FOVEA_WERROR "Treat warnings as errors" OFF)
 option(FOVEA_KERNELS_ONLY "Build just the kernels and their check, which need only libc" OFF)
 option(FOVEA_CUDA "Build the CUDA module if nvcc is found" ON)
@@ -37,6 +38,12 @@ if(FOVEA_SANITIZE_THREADS)
 endif()
 
 add_subdirectory(core/kernels)
+if(FOVEA_FUZZ)
+  # No target reaches the kernels, which take minutes to instrument.
+  target_compile_options(fovea_kernels PRIVATE -fno-sanitize=all)
+  # Clang takes the locks of g_autoptr for unused.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-unused-variable)
+endif()
 if(FOVEA_CUDA AND NOT FOVEA_SANITIZE)
   include(cmake/cuda.cmake)
 endif()

@@ -27,6 +27,9 @@ void fv_remember_secret(const char *secret);
 void fv_remember_address(const char *address);
 void fv_remember_launch_line(const char *as_written, const char *escaped);
 
+/* For a process that reads files without end and runs none of them, as a fuzzer does. */
+void fv_forget_secrets(void);
+
 /* A copy of `text` without secrets or the passwords of addresses. */
 char *fv_redact(const char *text);
 

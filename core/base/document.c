@@ -304,10 +304,12 @@ const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t s
 static const char *read_small_file(fv_report *report, const char *path, fv_place blame,
                                    size_t *size)
 {
-    g_autofree char *bytes = g_malloc(FV_MAX_FILE_BYTES + 1);
+    g_autoptr(GString) bytes = g_string_new(NULL);
     g_ptr_array_add(report->files, g_strdup(path));
     FILE *file = fopen(path, "rbe");
-    *size = file ? fread(bytes, 1, FV_MAX_FILE_BYTES + 1, file) : 0;
+    for (char block[4096]; file && !feof(file) && !ferror(file) && bytes->len <= FV_MAX_FILE_BYTES;)
+        g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, file));
+    *size = bytes->len;
     const int error = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
@@ -317,7 +319,7 @@ static const char *read_small_file(fv_report *report, const char *path, fv_place
         fv_report_error(report, blame, "'%s' is past the limit of 1 MiB; is it the right file?",
                         path);
     else
-        return memcpy(fv_arena_alloc(report->arena, *size + 1), bytes, *size);
+        return memcpy(fv_arena_alloc(report->arena, *size + 1), bytes->str, *size);
     return NULL;
 }
 

@@ -80,6 +80,12 @@ void fv_remember_launch_line(const char *as_written, const char *escaped)
         remember(as_written, g_steal_pointer(&hidden));
 }
 
+void fv_forget_secrets(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    g_clear_pointer(&stand_ins, g_tree_unref);
+}
+
 static gboolean hide_in_address(const GMatchInfo *match, GString *result,
                                 void *unused G_GNUC_UNUSED)
 {

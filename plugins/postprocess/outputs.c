@@ -46,7 +46,10 @@ fv_status output_table(const fv_inference *inference, const char *name, size_t p
         fv_free(found);
         return FV_FAILED;
     }
-    *table = (struct table){tensor->data, tensor->shape[rank - 2], tensor->shape[rank - 1]};
+    /* An empty tensor may have NULL for data, to which not even 0 may be added. */
+    static const float none;
+    const float *values = tensor->data ? tensor->data : &none;
+    *table = (struct table){values, tensor->shape[rank - 2], tensor->shape[rank - 1]};
     return FV_OK;
 }
 

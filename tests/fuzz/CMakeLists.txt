@@ -1,0 +1,34 @@
+# One program holds every target: under libFuzzer in the `fuzz` preset, and in the others under
+# replay.c, which runs the seeds and past findings of inputs/ as tests.
+if(NOT TARGET serve)
+  return()
+endif()
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+# The modules are linked in, so that the fence of fence.c goes round them too.
+add_executable(fuzz ${targets} fuzz.c fence.c parts.c
+               $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
+target_include_directories(fuzz PRIVATE .)
+target_link_libraries(fuzz PRIVATE
+  fovea_core PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
+foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full
+             fv_manager_start fv_manager_send fv_ticket_wait view_take
+             MHD_start_daemon MHD_lookup_connection_value MHD_queue_response)
+  target_link_options(fuzz PRIVATE LINKER:--wrap=${call})
+endforeach()
+# Beside an empty folder of modules.
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzer
+                      C_VISIBILITY_PRESET default)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzer/fovea)
+
+if(FOVEA_FUZZ)
+  target_sources(fuzz PRIVATE libfuzzer.c mutate.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+target_sources(fuzz PRIVATE replay.c)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/inputs inputs/*)
+foreach(name ${names})
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz ${name} ${inputs})
+endforeach()
