@@ -100,7 +100,8 @@ static fv_status read_tone_options(const fv_tone_options *options, fv_tone_optio
 
 static uint8_t toned(int32_t level, const fv_tone_options *tone)
 {
-    double x = fmin(fmax(level * tone->gain + tone->offset, 0), 255) / 255;
+    const double linear = level * tone->gain + tone->offset;
+    double x = CLAMP(linear, 0, 255) / 255;
     if (tone->curve == FV_TONE_LOG)
         x = log1p(tone->strength * x) / log1p(tone->strength);
     else if (tone->curve == FV_TONE_EXPONENTIAL)
@@ -108,6 +109,8 @@ static uint8_t toned(int32_t level, const fv_tone_options *tone)
     if (tone->gamma != 1)
         x = pow(fmin(x, 1), tone->gamma);
     const int32_t rounded = (int32_t)lrint(255 * (tone->invert ? 1 - x : x));
+    if (tone->levels == FV_LEVELS)
+        return (uint8_t)rounded;
     const int32_t band = rounded * tone->levels / FV_LEVELS, top_band = tone->levels - 1;
     return (uint8_t)((band * 255 + top_band / 2) / top_band);
 }

@@ -115,7 +115,7 @@ static struct table_shape shape_of(const uint8_t *table)
 FV_INLINE void vector_look_up(const struct fv_look_up_job *job, int32_t begin, int32_t end)
 {
     const enum fv_luma_source luma = job->luma;
-    const int32_t count = fv_luma_count(&job->source, luma);
+    ptrdiff_t count = fv_luma_count(&job->source, luma);
     if (count < BYTE_LANES) {
         fv_look_up_c(job, begin, end);
         return;
@@ -125,6 +125,12 @@ FV_INLINE void vector_look_up(const struct fv_look_up_job *job, int32_t begin, i
     const struct table_shape shape = shape_of(entries);
     const byte_vector low = repeat_byte(shape.low), high = repeat_byte(shape.high);
     const byte_vector first = repeat_byte(entries[0]), last = repeat_byte(entries[FV_LEVELS - 1]);
+    /* Rows with no gap between them go as one, since the simplest tables are as fast as a copy. */
+    if (luma == FV_EACH_BYTE && job->source.stride == count && job->target.stride == count &&
+        begin < end) {
+        count *= end - begin;
+        end = begin + 1;
+    }
 
     for (int32_t y = begin; y < end; y++) {
         const uint8_t *source = fv_row(&job->source, y);
