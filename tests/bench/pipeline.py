@@ -7,6 +7,7 @@ It also draws the latest figures of every row, as performance.svg in the build's
 
 import json
 import sys
+import time
 
 from bench.common import FOLDER, require_data
 from bench.speed.plot import bars
@@ -34,6 +35,7 @@ def main(*names):
     if unknown := [name for name in names if name not in rows]:
         sys.exit(f"There is no row '{unknown[0]}'. The rows are: {' '.join(rows)}")
     require_data()
+    began = time.monotonic()
     print("| Row | Work | Fovea | Peer | Ratio | Target | Notes |")
     print("|---|---|--:|--:|--:|---|---|")
     fresh = {name: [] for name in names or rows}
@@ -44,6 +46,7 @@ def main(*names):
             if line.plotted:
                 plotted.append((line.work.replace("`", ""), line.ratio, line.target))
     draw(fresh)
+    print(f"This took {time.monotonic() - began:.0f} seconds.")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from bench.common import FOLDER, output_of, require_data
 from support import DATA
 
 AS_A_CAMERA = "-c:v libx264 -preset veryfast -b:v 4M -g 60 -pix_fmt yuv420p"
+RATE = 30
 PHOTO_PIXELS = 12e6
 VISIT = range(540, 660)  # the frames of quiet_clip() in which people move, a tenth of all
 
@@ -43,9 +44,9 @@ def opening(frames):
     return converted(f"shop-{frames}.mp4", camera_clip(), f"-c copy -frames:v {frames}")
 
 
-def ready_clip():
+def ready_clip(frames):
     """At the model's size and not compressed, so that it costs next to nothing to read."""
-    return converted("shop-ready.y4m", camera_clip(), "-vf scale=416:234")
+    return converted(f"shop-{frames}.y4m", opening(frames), "-vf scale=416:234")
 
 
 def small_clip(frames):
@@ -63,10 +64,10 @@ def quiet_clip():
     graph = (
         f"[1]loop={VISIT.start - 1}:1,setsar=1,split[before][after];"
         f"[0]trim=end_frame={len(VISIT)},setsar=1[visit];"
-        "[before][visit][after]concat=3,setpts=N/30/TB,noise=c0s=4:c0f=t"
+        f"[before][visit][after]concat=3,setpts=N/{RATE}/TB,noise=c0s=4:c0f=t"
     )
     with making(path) as partial:
-        sources = ["-i", camera_clip(), "-i", still, "-filter_complex", graph, "-r", "30"]
+        sources = ["-i", camera_clip(), "-i", still, "-filter_complex", graph, "-r", str(RATE)]
         output_of("ffmpeg", "-y", *sources, *AS_A_CAMERA.split(), partial)
     return path
 

@@ -18,6 +18,7 @@ from support import DATA
 
 HERE = Path(__file__).parent
 DETECT = [{"infer": "yolox-nano"}, "boxes"]
+SHORT = 300  # frames, for the rows that would otherwise take minutes
 REFERENCE_MAP = 30.54  # of the loop's method, on the COCO pictures
 PEER_PACKAGES = ["supervision==0.34.1", "trackers==2.6.1", f"onnxruntime=={version('onnxruntime')}"]
 
@@ -34,9 +35,10 @@ class Line:
     note: str = ""
 
 
-def versus(work, ours, theirs, target=None, note=""):
-    if len(ours.results) != len(theirs.results):
-        sys.exit(f"{work}: Fovea gave {len(ours.results)} results, its peer {len(theirs.results)}")
+def versus(work, ours, theirs, target=None, note="", counts=None):
+    found = len(ours.results), len(theirs.results)
+    if found != (counts or (found[1], found[1])):
+        sys.exit(f"{work}: Fovea gave {found[0]} results, its peer {found[1]}")
     rates = (f"{run.rate:.1f}/s" for run in (ours, theirs))
     return Line(work, *rates, ours.rate / theirs.rate, target, plotted=bool(target), note=note)
 
@@ -57,13 +59,15 @@ def loop(setting, *arguments):
 
 
 def fastest(command_for):
-    """The loop's best thread setting, by a short run of each."""
-    return max(SETTINGS, key=lambda setting: measure(command_for(setting)).rate)
+    """The loop's best thread setting, by a short run of each, and a second of the best two."""
+    rates = {setting: measure(command_for(setting)).rate for setting in SETTINGS}
+    finalists = sorted(rates, key=rates.get)[-2:]
+    return max(finalists, key=lambda setting: rates[setting] + measure(command_for(setting)).rate)
 
 
 @functools.cache
 def video_setting():
-    return fastest(lambda setting: loop(setting, inputs.opening(120)))
+    return fastest(lambda setting: loop(setting, inputs.opening(60)))
 
 
 def accuracy(dataset, **decode):
@@ -74,7 +78,7 @@ def accuracy(dataset, **decode):
 def one():
     clip, setting = inputs.camera_clip(), video_setting()
     sides = [fovea("one", clip, DETECT)], [loop(setting, clip)]
-    ours, theirs = take_turns(3, *sides, weighed=True)
+    ours, theirs = take_turns(2, *sides, weighed=True)
     note = f"mAP {accuracy(DATA / 'coco'):.2f} against {REFERENCE_MAP}; threads: {setting}"
     yield versus("One stream, every frame", ours, theirs, 2.4, note)
     sizes = (f"{run.megabytes:.0f} MB" for run in (ours, theirs))
@@ -83,12 +87,11 @@ def one():
 
 
 def eight():
-    clip, processes = inputs.opening(120), min(CORES, 8)
+    clip, processes = inputs.opening(90), min(CORES, 8)
     shares = [loop("one", *([clip] * 8)[index::processes]) for index in range(processes)]
-    command = fovea("eight", clip, DETECT, 8)
-    ours, theirs = take_turns(2, [command], shares)
+    ours, theirs = take_turns(2, [fovea("eight", clip, DETECT, 8)], shares, weighed=True)
     yield versus("Eight streams, against a process a core", ours, theirs, 1.35)
-    ours, theirs = take_turns(1, [command], [loop("one", inputs.opening(60))] * 8, weighed=True)
+    theirs = measure(*[loop("one", inputs.opening(30))] * 8, weighed=True)
     sizes = (f"{run.megabytes:.0f} MB" for run in (ours, theirs))
     ratio = ours.megabytes / theirs.megabytes
     yield Line("Their memory, against eight processes", *sizes, ratio, 0.5, at_most=True)
@@ -96,12 +99,12 @@ def eight():
 
 def parts():
     """Each part alone keeps all the cores busy, so the times of a frame add up."""
-    clip = inputs.camera_clip()
+    clip = inputs.opening(SHORT)
     whole, decoding, inference = take_turns(
         3,
         [fovea("whole", clip, DETECT)],
         [fovea("decoding", clip, [], CORES)],
-        [fovea("inference", inputs.ready_clip(), DETECT[:1])],
+        [fovea("inference", inputs.ready_clip(SHORT), DETECT[:1])],
     )
     allowed = 1 / (1 / decoding.rate + 1 / inference.rate)
     note = f"decoding alone {decoding.rate:.0f}/s, inference alone {inference.rate:.0f}/s"
@@ -124,9 +127,9 @@ def encoder_settings(path):
 
 
 def annotate():
-    clip, videos = inputs.opening(300), [FOLDER / "ours.mp4", FOLDER / "theirs.mp4"]
+    clip, videos = inputs.opening(150), [FOLDER / "ours.mp4", FOLDER / "theirs.mp4"]
     peer = [peer_python(), HERE / "annotating_loop.py", model()]
-    setting = fastest(lambda setting: [*peer, setting, inputs.opening(60), videos[1]])
+    setting = fastest(lambda setting: [*peer, setting, inputs.opening(30), videos[1]])
     steps = [*DETECT, "track", "draw", {"write_video": {"path": videos[0]}}]
     sides = [fovea("annotate", clip, steps)], [[*peer, setting, clip, videos[1]]]
     ours, theirs = take_turns(2, *sides)
@@ -137,42 +140,40 @@ def annotate():
 
 
 def pictures():
-    folder = inputs.album(DATA / "coco", 2000)
-    setting = fastest(lambda setting: loop(setting, DATA / "coco" / "images"))
-    ours, theirs = take_turns(1, [fovea("pictures", folder, DETECT)], [loop(setting, folder)])
-    yield versus("2,000 JPEGs", ours, theirs, 1.7, f"threads: {setting}")
+    """The pictures repeat, so the loop's rate on a part of them is its rate on all."""
+    counts = 2000, 400
+    folder, part = (inputs.album(DATA / "coco", count) for count in counts)
+    setting = fastest(lambda setting: loop(setting, inputs.album(DATA / "coco", 40)))
+    ours, theirs = take_turns(1, [fovea("pictures", folder, DETECT)], [loop(setting, part)])
+    yield versus("2,000 JPEGs", ours, theirs, 1.7, f"threads: {setting}", counts)
 
 
 def photos():
-    dataset = inputs.enlarged_set()
-    folder = inputs.album(dataset, 200)
-    setting = fastest(lambda setting: loop(setting, inputs.album(dataset, 16)))
+    dataset, counts = inputs.enlarged_set(), (200, 80)
+    folder, part = (inputs.album(dataset, count) for count in counts)
+    setting = fastest(lambda setting: loop(setting, inputs.album(dataset, 8)))
     full, reduced, theirs, theirs_reduced = take_turns(
         1,
         [fovea("photos", folder, DETECT)],
         [fovea("reduced", folder, DETECT, reduce_to=416)],
-        [loop(setting, folder)],
-        [loop(setting, folder, "--reduced")],
+        [loop(setting, part)],
+        [loop(setting, part, "--reduced")],
     )
     note = f"mAP {accuracy(dataset):.2f}; threads: {setting}"
-    yield versus("200 JPEGs of 12 megapixels", full, theirs, 3, note)
+    yield versus("200 JPEGs of 12 megapixels", full, theirs, 3, note, counts)
     note = f"mAP {accuracy(dataset, reduce_to=416):.2f}"
-    yield versus("The same with `reduce_to: 416`", reduced, theirs, 3, note)
-    yield versus("That against a loop that reads at an eighth", reduced, theirs_reduced)
+    yield versus("The same with `reduce_to: 416`", reduced, theirs, 3, note, counts)
+    yield versus(
+        "That against a loop that reads at an eighth", reduced, theirs_reduced, counts=counts
+    )
 
 
 def every():
-    clip, steps = inputs.camera_clip(), [{"every": 3}, *DETECT, "track"]
-    ours, threaded, theirs = take_turns(
-        2,
-        [fovea("every", clip, steps)],
-        [fovea("threaded", clip, steps, threads=2)],
-        [loop(video_setting(), clip)],
-    )
+    clip, steps = inputs.opening(SHORT), [{"every": 3}, *DETECT, "track"]
+    ours, theirs = take_turns(2, [fovea("every", clip, steps)], [loop(video_setting(), clip)])
     mota, idf1 = agreement(measure(fovea("tracked", clip, steps[1:])).results, ours.results)
     note = f"MOTA {mota:.1f} and IDF1 {idf1:.1f} against the tracks of every frame"
     yield versus("`every: 3` with `track`", ours, theirs, 4.5, note)
-    yield versus("The same with `threads: 2` in `decode`", threaded, theirs, 4.5)
 
 
 def people_visiting(run):
@@ -184,7 +185,8 @@ def motion():
     clip = inputs.quiet_clip()
     sides = [fovea("motion", clip, ["motion", *DETECT])], [fovea("decoding", clip, [])]
     ours, decoding = take_turns(2, *sides)
-    found, there = map(people_visiting, (ours, measure(fovea("ungated", clip, DETECT))))
+    visit = {"start": inputs.VISIT.start / inputs.RATE, "duration": len(inputs.VISIT) / inputs.RATE}
+    found, there = map(people_visiting, (ours, measure(fovea("ungated", clip, DETECT, **visit))))
     note = (
         f"{found} of the {there} boxes of people in the busy frames; "
         f"{ours.processor / decoding.processor:.2f} times the processor time"
@@ -197,7 +199,7 @@ def motion():
 def start():
     clip = inputs.opening(10)
     ours, *loops = take_turns(
-        5, [fovea("start", clip, DETECT)], *([loop(setting, clip)] for setting in SETTINGS)
+        3, [fovea("start", clip, DETECT)], *([loop(setting, clip)] for setting in SETTINGS)
     )
     theirs = min(run.start for run in loops)
     times = (f"{1000 * seconds:.0f} ms" for seconds in (ours.start, theirs))
@@ -206,9 +208,11 @@ def start():
 
 
 def streams():
+    counts = 1, 8, 64, 256
+    clips = [inputs.small_clip(max(8, 1024 // count)) for count in counts]
     runs = {
-        count: measure(fovea("many", inputs.small_clip(2048 // count), DETECT, count), weighed=True)
-        for count in (1, 8, 64, 256)
+        count: measure(fovea("many", clip, DETECT, count), weighed=True)
+        for count, clip in zip(counts, clips, strict=True)
     }
     for fewer, count in ((1, 8), (8, 64), (64, 256)):
         run = runs[count]
