@@ -12,3 +12,6 @@ DATA = Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared" / "data")).
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="real pictures, clips and models are absent: set FOVEA_TEST_DATA"
 )
+release_only = pytest.mark.skipif(
+    BUILD.name == "sanitize", reason="its time goes on Python or a real model, not on Fovea's C"
+)

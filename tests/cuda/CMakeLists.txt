@@ -38,7 +38,9 @@ target_include_directories(check_module PRIVATE ${core}/include ${core})
 target_link_libraries(check_module PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_test(NAME cuda_module_emulated COMMAND check_module $<TARGET_FILE:cuda_emulated>)
-add_test(NAME cuda_kernels_emulated COMMAND check_kernels $<TARGET_FILE:cuda_emulated>)
+# The emulator is very slow under ASan, so there each kernel gets fewer cases.
+add_test(NAME cuda_kernels_emulated
+         COMMAND check_kernels $<TARGET_FILE:cuda_emulated> $<IF:$<BOOL:${FOVEA_SANITIZE}>,80,400>)
 add_test(NAME cuda_reports_emulated
          COMMAND ${CMAKE_COMMAND} -DCHECK=$<TARGET_FILE:check_kernels>
                  -DMODULE=$<TARGET_FILE:cuda_emulated> -P ${CMAKE_CURRENT_SOURCE_DIR}/reports.cmake)

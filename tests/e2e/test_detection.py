@@ -8,7 +8,7 @@ from onnx import TensorProto, helper
 from toy import constant_model, found, patch_finder, patches, save_model
 
 from scoring import score
-from support import DATA, ROOT, needs_data
+from support import DATA, ROOT, needs_data, release_only
 
 BOXES = {"red": (40, 20, 120, 90), "green": (200, 110, 310, 150), "blue": (0, 100, 60, 180)}
 
@@ -182,6 +182,7 @@ def test_accuracy_equals_that_of_the_usual_script(tmp_path, model, dataset, expe
         ("mask", "masks", 11, ["mask", "no_mask"]),
     ],
 )
+@release_only
 def test_the_samples_find_their_objects_in_real_footage(sample, clip, seconds, labels):
     arguments = [ROOT / "pipelines" / f"{sample}.pipeline", DATA / "video" / f"{clip}.mp4"]
     environment = {"FOVEA_MODEL_PATH": DATA / "models"}

@@ -10,6 +10,8 @@ from command import fovea
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import save_file
 
+from support import release_only
+
 BACKBONE = "model.backbone.conv_encoder.model"
 WEIGHTS = "detr-resnet-50.safetensors"
 NARROW = 8  # stands for the backbone's and the feed-forward layers' widths
@@ -116,6 +118,7 @@ def convert(folder, expect=0):
     return fovea("convert", "detr-resnet-50", "--json", cwd=folder, env=environment, expect=expect)
 
 
+@release_only
 def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
     reference = Reference()
     batches = [
@@ -141,6 +144,7 @@ def test_graph_computes_detr_at_any_batch_and_size(tmp_path):
 
 
 @pytest.mark.parametrize(("kept", "message"), [(-50, "download it again"), (None, "does not hold")])
+@release_only
 def test_wrong_weights_are_explained_and_write_nothing(tmp_path, kept, message):
     weights = tmp_path / WEIGHTS
     save_file({"other": np.zeros(100, np.float32)}, weights)
