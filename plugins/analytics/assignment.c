@@ -16,7 +16,7 @@ struct choice {
     double cost;
 };
 
-struct row {
+struct assignment_row {
     struct choice choices[MAX_CHOICES + 1];
     int32_t choice_count, column;
     double potential;
@@ -31,17 +31,25 @@ struct column {
 };
 
 struct problem {
-    struct row *rows;
+    struct assignment_row *rows;
     struct column *columns;
     int32_t *reached; /* the search's columns, the settled ones first */
     int32_t reached_count;
 };
 
-/* Keeps the choices in order, the cheapest first. */
-static void offer(struct row *row, struct choice choice)
+static bool comes_before(struct choice a, struct choice b)
 {
+    return a.cost != b.cost ? a.cost < b.cost : a.column < b.column;
+}
+
+/* Keeps the choices in order, the cheapest first. */
+void assignment_offer(struct assignment_row *row, int32_t column, double gain)
+{
+    if (!(gain > 0))
+        return;
+    const struct choice choice = {column, -gain};
     int32_t at = row->choice_count;
-    for (; at > 0 && row->choices[at - 1].cost > choice.cost; at--)
+    for (; at > 0 && comes_before(choice, row->choices[at - 1]); at--)
         row->choices[at] = row->choices[at - 1];
     row->choices[at] = choice;
     row->choice_count = MIN(row->choice_count + 1, MAX_CHOICES);
@@ -49,7 +57,7 @@ static void offer(struct row *row, struct choice choice)
 
 static void reach_from(struct problem *problem, int32_t from, double distance)
 {
-    const struct row *row = &problem->rows[from];
+    const struct assignment_row *row = &problem->rows[from];
     for (int32_t i = 0; i < row->choice_count; i++) {
         const struct choice *choice = &row->choices[i];
         struct column *column = &problem->columns[choice->column];
@@ -100,7 +108,7 @@ static void add_row(struct problem *problem, int32_t start)
     }
     for (int32_t index = problem->reached[settled - 1]; index != UNASSIGNED;) {
         struct column *column = &problem->columns[index];
-        struct row *row = &problem->rows[column->reached_from];
+        struct assignment_row *row = &problem->rows[column->reached_from];
         const int32_t freed = row->column;
         column->row = column->reached_from;
         row->column = index;
@@ -108,12 +116,12 @@ static void add_row(struct problem *problem, int32_t start)
     }
 }
 
-void assignment_solve(int32_t rows, int32_t columns, assignment_gain_fn gain, void *user,
+void assignment_solve(int32_t rows, int32_t columns, assignment_offers_fn offers, void *user,
                       int32_t *column_of_row)
 {
     if (rows <= 0)
         return;
-    struct row *all_rows = g_new0(struct row, rows);
+    struct assignment_row *all_rows = g_new0(struct assignment_row, rows);
     struct column *all_columns = g_new0(struct column, columns + rows);
     int32_t *reached = g_new0(int32_t, columns + rows);
     struct problem problem = {all_rows, all_columns, reached, 0};
@@ -121,13 +129,9 @@ void assignment_solve(int32_t rows, int32_t columns, assignment_gain_fn gain, vo
         all_columns[i] = (struct column){.row = UNASSIGNED, .distance = INFINITY};
 
     for (int32_t i = 0; i < rows; i++) {
-        struct row *row = &all_rows[i];
+        struct assignment_row *row = &all_rows[i];
         row->column = UNASSIGNED;
-        for (int32_t j = 0; j < columns; j++) {
-            const double worth = gain(user, i, j);
-            if (worth > 0)
-                offer(row, (struct choice){j, -worth});
-        }
+        offers(user, i, row);
         row->choices[row->choice_count++] = (struct choice){columns + i, 0};
         add_row(&problem, i);
     }

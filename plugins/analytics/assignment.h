@@ -6,12 +6,17 @@
 
 #define UNASSIGNED (-1)
 
-/* What a pair is worth; 0 or less if it cannot be. */
-typedef double (*assignment_gain_fn)(void *user, int32_t row, int32_t column);
+struct assignment_row;
+
+/* Says what a column is worth to the row. With 0 or less, as with no offer, they cannot pair. */
+void assignment_offer(struct assignment_row *row, int32_t column, double gain);
+
+/* Makes the offers for row `index`, each column at most once and in any order. */
+typedef void (*assignment_offers_fn)(void *user, int32_t index, struct assignment_row *row);
 
 /* Fills in each row's column, or UNASSIGNED, so that the sum of the gains is the greatest. To bound
  * the work, only the 16 best columns of each row are in the running. */
-void assignment_solve(int32_t rows, int32_t columns, assignment_gain_fn gain, void *user,
+void assignment_solve(int32_t rows, int32_t columns, assignment_offers_fn offers, void *user,
                       int32_t *column_of_row);
 
 #endif

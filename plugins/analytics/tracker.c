@@ -2,6 +2,7 @@
 
 #include "analytics/assignment.h"
 #include "analytics/stream_clock.h"
+#include "common/box_grid.h"
 #include "common/boxes.h"
 
 #include <math.h>
@@ -45,6 +46,7 @@ struct contest {
     const struct tracker *tracker;
     const struct round *round;
     GPtrArray *tracks, *sightings;
+    box_grid *grid; /* of the sightings */
 };
 
 void tracked_free(void *track)
@@ -69,12 +71,10 @@ static fv_box padded(fv_box box, float share)
     return (fv_box){box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
 }
 
-static double gain(void *user, int32_t row, int32_t column)
+static double gain(const struct contest *contest, const struct tracked *track,
+                   const fv_object *object)
 {
-    const struct contest *contest = user;
     const struct round *round = contest->round;
-    const struct tracked *track = contest->tracks->pdata[row];
-    const fv_object *object = ((struct sighting *)contest->sightings->pdata[column])->object;
     const double iou =
         box_overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
     if (iou <= contest->tracker->min_iou)
@@ -84,6 +84,30 @@ static double gain(void *user, int32_t row, int32_t column)
     if ((doubtful || !familiar) && (iou < close_iou || round->padding > 0))
         return 0;
     return (iou - contest->tracker->min_iou) * object->score * (familiar ? 1 : 0.5);
+}
+
+static void offer_boxes(void *user, int32_t index, struct assignment_row *row)
+{
+    const struct contest *contest = user;
+    const struct tracked *track = contest->tracks->pdata[index];
+    guint count;
+    const guint *near =
+        box_grid_near(contest->grid, padded(track->expected, contest->round->padding), &count);
+    for (guint i = 0; i < count; i++) {
+        const struct sighting *sighting = contest->sightings->pdata[near[i]];
+        assignment_offer(row, (int32_t)near[i], gain(contest, track, sighting->object));
+    }
+}
+
+static box_grid *grid_of(const GPtrArray *sightings, float padding)
+{
+    g_autofree fv_box *boxes = g_new(fv_box, sightings->len);
+    for (guint i = 0; i < sightings->len; i++)
+        boxes[i] = padded(((const struct sighting *)sightings->pdata[i])->object->box, padding);
+    box_grid *grid = box_grid_new(boxes, sizeof *boxes, sightings->len);
+    for (guint i = 0; i < sightings->len; i++)
+        box_grid_add(grid, i, boxes[i]);
+    return grid;
 }
 
 static void note_sighting(const struct tracker *self, struct tracked *track,
@@ -125,9 +149,12 @@ static void play(struct tracker *self, const struct round *round, double now,
             tracker_finds_strong(self, &sightings[i]) != round->weak_boxes)
             g_ptr_array_add(boxes, &sightings[i]);
     }
+    if (tracks->len == 0 || boxes->len == 0)
+        return;
+    g_autoptr(box_grid) grid = grid_of(boxes, round->padding);
     g_autofree int32_t *chosen = g_new(int32_t, tracks->len);
-    assignment_solve((int32_t)tracks->len, (int32_t)boxes->len, gain,
-                     &(struct contest){self, round, tracks, boxes}, chosen);
+    assignment_solve((int32_t)tracks->len, (int32_t)boxes->len, offer_boxes,
+                     &(struct contest){self, round, tracks, boxes, grid}, chosen);
     for (guint i = 0; i < tracks->len; i++) {
         if (chosen[i] == UNASSIGNED)
             continue;
@@ -143,13 +170,20 @@ static void play(struct tracker *self, const struct round *round, double now,
 /* Detectors suppress boxes within a class, so a pickup comes as both a car and a truck. */
 static void mark_duplicates(struct sighting *sightings, int32_t count)
 {
-    for (int32_t i = 0; i < count; i++) {
-        const fv_object *object = sightings[i].object;
-        for (int32_t j = 0; j < i && !sightings[i].duplicate; j++) {
-            const fv_object *better = sightings[j].object;
-            sightings[i].duplicate = !sightings[j].duplicate &&
-                                     box_overlap(object->box, better->box) > duplicate_iou &&
-                                     strcmp(object->label, better->label) != 0;
+    g_autoptr(GPtrArray) all = g_ptr_array_sized_new(count);
+    for (int32_t i = 0; i < count; i++)
+        g_ptr_array_add(all, &sightings[i]);
+    g_autoptr(box_grid) grid = grid_of(all, 0);
+    for (int32_t at = 0; at < count; at++) {
+        struct sighting *sighting = &sightings[at];
+        const fv_object *object = sighting->object;
+        guint near_count;
+        const guint *near = box_grid_near(grid, object->box, &near_count);
+        for (guint i = 0; i < near_count && !sighting->duplicate; i++) {
+            const struct sighting *other = &sightings[near[i]];
+            sighting->duplicate = other < sighting && !other->duplicate &&
+                                  box_overlap(object->box, other->object->box) > duplicate_iou &&
+                                  strcmp(object->label, other->object->label) != 0;
         }
     }
 }
@@ -204,7 +238,7 @@ static bool start_tracks(struct tracker *self, double now, struct sighting *sigh
 
 bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count)
 {
-    /* The work grows with the square of this. */
+    /* Where all boxes overlap, the work grows with the square of this. */
     count = MIN(count, MAX(4 * self->max_tracks, 1000));
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];

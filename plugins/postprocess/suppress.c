@@ -1,5 +1,6 @@
 #include "postprocess/suppress.h"
 
+#include "common/box_grid.h"
 #include "common/boxes.h"
 
 /* A piece of an object lies at least this far inside the box of the whole. */
@@ -17,40 +18,88 @@ static int whole_first(const void *left, const void *right)
     return order ? order : best_first(left, right);
 }
 
+static box_grid *grid_for_finds(const GArray *finds)
+{
+    const struct find *all = (const struct find *)finds->data;
+    return box_grid_new(finds->len ? &all->box : NULL, sizeof *all, finds->len);
+}
+
+static bool is_suppressed(const struct find *find, const struct find *kept, box_grid *grid,
+                          float iou)
+{
+    guint count;
+    const guint *near = box_grid_near(grid, find->box, &count);
+    for (guint i = 0; i < count; i++) {
+        const struct find *better = &kept[near[i]];
+        if (better->class_id == find->class_id && box_overlap(better->box, find->box) > iou)
+            return true;
+    }
+    return false;
+}
+
 void suppress_overlaps(GArray *finds, float iou, guint most)
 {
     g_array_sort(finds, best_first);
+    g_array_set_size(finds, MIN(finds->len, iou < 1 ? MAX_CANDIDATES : most));
+    if (iou >= 1)
+        return;
+    g_autoptr(box_grid) grid = grid_for_finds(finds);
     struct find *all = (struct find *)finds->data;
     guint kept = 0;
-    for (guint i = 0; i < MIN(finds->len, MAX_CANDIDATES) && kept < most; i++) {
-        bool suppressed = false;
-        for (guint j = 0; j < kept && iou < 1 && !suppressed; j++)
-            suppressed =
-                all[j].class_id == all[i].class_id && box_overlap(all[j].box, all[i].box) > iou;
-        if (!suppressed)
-            all[kept++] = all[i];
+    for (guint i = 0; i < finds->len && kept < most; i++) {
+        if (is_suppressed(&all[i], all, grid, iou))
+            continue;
+        box_grid_add(grid, kept, all[i].box);
+        all[kept++] = all[i];
     }
     g_array_set_size(finds, kept);
 }
 
-/* Two tiles show the same object if its boxes agree where both tiles could see. */
-static bool absorb(struct find *kept, const struct find *other, float iou)
+static bool are_comparable(const struct find *a, const struct find *b)
 {
-    if (kept->class_id != other->class_id || kept->inference == other->inference ||
-        kept->inference->model != other->inference->model)
-        return false;
+    return a->class_id == b->class_id && a->inference != b->inference &&
+           a->inference->model == b->inference->model;
+}
+
+/* Two tiles show the same object if its boxes agree where both tiles could see. */
+static bool are_same(const struct find *kept, const struct find *other, float iou)
+{
     const fv_box seen =
         other->cut ? box_intersection(kept->view, other->view) : box_union(kept->box, other->box);
-    const bool same =
-        box_overlap(box_intersection(kept->box, seen), box_intersection(other->box, seen)) > iou;
-    if (same && kept->cut) {
-        kept->box = box_union(kept->box, other->box);
-        kept->view = box_union(kept->view, other->view);
-    } else if (same) {
-        kept->score = MAX(kept->score, other->score);
+    return box_overlap(box_intersection(kept->box, seen), box_intersection(other->box, seen)) > iou;
+}
+
+static bool is_piece_of(const struct find *kept, const struct find *other)
+{
+    return other->cut &&
+           box_area(box_intersection(kept->box, other->box)) > PIECE_INSIDE * box_area(other->box);
+}
+
+/* Merges it into the first of the kept that shows its object. False if none does. */
+static bool absorb(const struct find *other, struct find *kept, box_grid *grid, float iou)
+{
+    guint count, first = G_MAXUINT;
+    const guint *near = box_grid_near(grid, other->box, &count);
+    for (guint i = 0; i < count; i++) {
+        const struct find *find = &kept[near[i]];
+        if (near[i] < first && are_comparable(find, other) &&
+            (are_same(find, other, iou) || is_piece_of(find, other)))
+            first = near[i];
     }
-    return same || (other->cut && box_area(box_intersection(kept->box, other->box)) >
-                                      PIECE_INSIDE * box_area(other->box));
+    if (first == G_MAXUINT)
+        return false;
+    struct find *whole = &kept[first];
+    const bool same = are_same(whole, other, iou);
+    if (same && whole->cut) {
+        const float area = box_area(whole->box);
+        whole->box = box_union(whole->box, other->box);
+        whole->view = box_union(whole->view, other->view);
+        if (box_area(whole->box) > area)
+            box_grid_add(grid, first, whole->box);
+    } else if (same) {
+        whole->score = MAX(whole->score, other->score);
+    }
+    return true;
 }
 
 void merge_views(GArray *finds, float iou)
@@ -58,14 +107,14 @@ void merge_views(GArray *finds, float iou)
     g_array_sort(finds, best_first);
     g_array_set_size(finds, MIN(finds->len, MAX_CANDIDATES));
     g_array_sort(finds, whole_first);
+    g_autoptr(box_grid) grid = grid_for_finds(finds);
     struct find *all = (struct find *)finds->data;
     guint kept = 0;
     for (guint i = 0; i < finds->len; i++) {
-        bool absorbed = false;
-        for (guint j = 0; j < kept && !absorbed; j++)
-            absorbed = absorb(&all[j], &all[i], iou);
-        if (!absorbed)
-            all[kept++] = all[i];
+        if (absorb(&all[i], all, grid, iou))
+            continue;
+        box_grid_add(grid, kept, all[i].box);
+        all[kept++] = all[i];
     }
     g_array_set_size(finds, kept);
     g_array_sort(finds, best_first);

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* Bounds the work of suppression, which grows with the square, for a model gone wrong. */
+/* For a model gone wrong: where all boxes overlap, the work grows with the square. */
 #define MAX_CANDIDATES 30000
 
 struct find {

@@ -14,9 +14,11 @@ struct table {
     double gains[SIDE][SIDE];
 };
 
-static double look_up(void *user, int32_t row, int32_t column)
+static void look_up(void *user, int32_t index, struct assignment_row *row)
 {
-    return ((const struct table *)user)->gains[row][column];
+    const struct table *table = user;
+    for (int32_t column = 0; column < table->columns; column++)
+        assignment_offer(row, column, table->gains[index][column]);
 }
 
 static double best_by_trying_all(const struct table *table, int32_t row, unsigned taken)
@@ -61,9 +63,11 @@ static void test_no_pairing_is_better(void **state G_GNUC_UNUSED)
 }
 
 /* Every pair is possible, and each row likes best the column at the other end. */
-static double mirrored(void *user, int32_t row, int32_t column)
+static void mirrored(void *user, int32_t index, struct assignment_row *row)
 {
-    return 1.0 / (1 + ABS(*(const int32_t *)user - 1 - row - column));
+    const int32_t side = *(const int32_t *)user;
+    for (int32_t column = 0; column < side; column++)
+        assignment_offer(row, column, 1.0 / (1 + ABS(side - 1 - index - column)));
 }
 
 static void test_a_crowded_row_keeps_its_best_columns(void **state G_GNUC_UNUSED)
