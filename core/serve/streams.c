@@ -1,5 +1,6 @@
 #include "streams.h"
 
+#include <malloc.h>
 #include <string.h>
 
 /* Frames in flight get the first to finish, and then outputs the second to close. */
@@ -162,9 +163,12 @@ fv_status streams_remove(struct streams *self, const char *name)
         status = fv_manager_stop(self->manager, name, REMOVAL_STOP_SECONDS);
     view_close(leaver->view);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_mutex_lock(&self->lock);
     leaver->given_up = true;
     sweep(self);
+    g_mutex_unlock(&self->lock);
+    /* Or else each of malloc's many arenas comes to hold the most that it ever had. */
+    malloc_trim(0);
     return status == FV_TIMEOUT ? status : FV_OK;
 }
 
