@@ -2,6 +2,7 @@
 
 #include "common/boxes.h"
 #include "common/labels.h"
+#include "postprocess/outputs.h"
 #include "postprocess/suppress.h"
 
 #include <math.h>
@@ -62,6 +63,22 @@ static void collect(void *user, const fv_candidate *given)
                               .inference = search->inference};
     g_array_append_val(search->finds, find);
     g_array_append_vals(search->keypoints, candidate.keypoints, find.keypoint_count);
+}
+
+/* Decoders pass over what is not a number, which must not look like an empty scene. */
+static fv_status check_numbers(const struct search *search)
+{
+    const fv_inference *inference = search->inference;
+    bool bad = false;
+    for (size_t i = 0; i < inference->tensor_count && !bad; i++)
+        bad = has_bad_numbers(&inference->tensors[i]);
+    if (bad && search->finds->len == 0)
+        return fail_for_bad_numbers(inference);
+    if (bad)
+        fv_log_once(FV_LOG_WARNING,
+                    "'%s' gives some numbers that are infinite or NaN, so objects may be missed",
+                    fv_model_name(inference->model));
+    return FV_OK;
 }
 
 static bool reaches_seam(fv_box box, fv_box view, fv_box frame)
@@ -126,6 +143,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         struct search search = {self, inference, g_array_set_size(finds, 0), keypoints};
         const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
+        FV_TRY(check_numbers(&search));
         const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
         suppress_overlaps(finds, overlaps_stay ? 1 : (float)self->iou, self->max_objects);
         place(&search, fv_packet_source_image(packet), all);

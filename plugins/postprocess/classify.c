@@ -108,11 +108,11 @@ static fv_status read_scores(const struct classify *self, const fv_inference *in
         const double value = fv_tensor_value(tensor, i);
         (*classes)[i] = (struct vote){
             i, (float)(bytes ? (value + 128 * (tensor->dtype == FV_INT8)) / 256 : value)};
-        if (isnan(value) || value == INFINITY)
-            return fv_fail(FV_BAD_DATA, "'%s' gave a score that is infinite or not a number",
-                           fv_model_name(inference->model));
     }
     activate(bytes && self->activation == AUTO ? NONE : self->activation, *classes, *count);
+    /* Softmax makes NaN of logits that are all -infinity. */
+    if (has_bad_numbers(tensor) || isnan((*classes)[0].score))
+        return fail_for_bad_numbers(inference);
     return FV_OK;
 }
 

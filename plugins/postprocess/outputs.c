@@ -112,3 +112,21 @@ fv_status output_chosen(const fv_inference *inference, const char *name, const f
             fv_model_name(inference->model), name ? name : "");
     return FV_FAILED;
 }
+
+bool has_bad_numbers(const fv_tensor *tensor)
+{
+    const float *values = tensor->data;
+    const int64_t count = tensor->dtype == FV_FLOAT32 ? element_count(tensor) : 0;
+    int32_t bad = 0;
+    for (int64_t i = 0; i < count; i++)
+        bad |= !(values[i] < INFINITY);
+    return bad;
+}
+
+fv_status fail_for_bad_numbers(const fv_inference *inference)
+{
+    return fv_fail(FV_BAD_DATA,
+                   "'%s' gave numbers that are infinite or NaN; check its weights, its precision "
+                   "and its card's 'input'",
+                   fv_model_name(inference->model));
+}

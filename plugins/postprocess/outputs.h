@@ -32,6 +32,12 @@ FV_MUST_CHECK fv_status use_up_undecoded(fv_packet *packet, void *state,
 FV_MUST_CHECK fv_status output_chosen(const fv_inference *inference, const char *name,
                                       const fv_tensor **tensor);
 
+/* Whether it holds a NaN or +infinity. A logit that is masked out is rightly -infinity. */
+bool has_bad_numbers(const fv_tensor *tensor);
+
+/* Fails the frame for those. */
+fv_status fail_for_bad_numbers(const fv_inference *inference);
+
 int64_t element_count(const fv_tensor *tensor);
 
 /* The length of the last axis of that output, which output_table() has found before. */

@@ -24,6 +24,8 @@ static fv_status spell(const struct read_text *self, const fv_inference *inferen
         return fv_fail(FV_FAILED, "'%s' gives %s, not [steps, classes]",
                        fv_model_name(inference->model), found);
     }
+    if (has_bad_numbers(tensor))
+        return fail_for_bad_numbers(inference);
     int32_t previous = self->blank;
     for (int64_t at = 0; at < element_count(tensor); at += classes) {
         const int32_t symbol = scored ? best_of((const float *)tensor->data + at, classes, 1)

@@ -117,6 +117,8 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     const struct segment *self = state;
     struct scores scores;
     FV_TRY(read_shape(self, inference, &scores));
+    if (has_bad_numbers(scores.tensor))
+        return fail_for_bad_numbers(inference);
     if (fv_packet_class_map(packet) || inference->parent)
         return fv_fail(
             FV_FAILED,
