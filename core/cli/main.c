@@ -53,6 +53,8 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     /* A closed pipe is then a writer's error, and the other outputs still get finished. */
     signal(SIGPIPE, SIG_IGN);
+    /* A limit on file sizes is then an error that can be told, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
     console_start();
     const int code = dispatch(argv + (argc > 0));
     if (fflush(stdout) == 0 || code != EXIT_DONE)

@@ -20,8 +20,6 @@ void process_prepare(void)
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    /* A limit on file sizes is then an error that can be told, as a full disk is. */
-    signal(SIGXFSZ, SIG_IGN);
 
     /* Each stream takes several descriptors, and the usual limit is 1024. */
     struct rlimit files;

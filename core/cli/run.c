@@ -2,6 +2,7 @@
 
 #include <fovea/job.h>
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #define DRAIN_SECONDS 0.5
 #define STOP_SECONDS 1.3
 #define POLL_SECONDS 0.05
+#define POLLS_A_LOOK 20 /* for stuck steps */
 
 struct job {
     fv_pipeline *pipeline;
@@ -57,12 +59,29 @@ static bool results_share_terminal(const struct job *job)
     return isatty(STDOUT_FILENO) && (writes || fv_pipeline_uses_stdout(job->pipeline));
 }
 
+/* `told` holds the streams that were stuck at the last look. */
+static void warn_of_stuck_steps(const struct job *job, GHashTable *told)
+{
+    const char *stream;
+    for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
+        const char *step = statistics_of(job, stream).stuck_step;
+        if (!step)
+            g_hash_table_remove(told, stream);
+        else if (g_hash_table_add(told, (char *)stream))
+            console_say("warning: stream '%s' waits for step '%s', which has not returned", stream,
+                        step);
+    }
+}
+
 /* False if a stream is stuck. */
 static bool wait_for_streams(const struct job *job)
 {
-    const bool quiet = results_share_terminal(job);
+    const bool quiet = !isatty(STDERR_FILENO) || results_share_terminal(job);
     fv_status status = FV_TIMEOUT;
-    while (status == FV_TIMEOUT && !process_interrupted()) {
+    g_autoptr(GHashTable) stuck = g_hash_table_new(NULL, NULL);
+    for (uint64_t polls = 1; status == FV_TIMEOUT && !process_interrupted(); polls++) {
+        if (polls % POLLS_A_LOOK == 0)
+            warn_of_stuck_steps(job, stuck);
         if (!quiet)
             show_progress(job);
         status = fv_manager_wait(job->manager, NULL, POLL_SECONDS);
@@ -121,15 +140,17 @@ static int summarise(const struct job *job)
     return code;
 }
 
-static void print_line(const char *text, size_t length)
+static bool print_line(const char *text, size_t length)
 {
-    if (printf("%.*s\n", (int)length, text) < 0 || fflush(stdout) != 0)
-        process_interrupt();
+    if (printf("%.*s\n", (int)length, text) >= 0 && fflush(stdout) == 0)
+        return true;
+    fv_log_once(FV_LOG_ERROR, "cannot write to standard output: %s", g_strerror(errno));
+    return false;
 }
 
 /* Here the command is the application, so `output` prints its results, or the JSON that a step has
  * made of them. */
-static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
+static bool print_result(const fv_packet *result)
 {
     bool told = false;
     const fv_payload *payload;
@@ -137,14 +158,22 @@ static void print_result(const fv_packet *result, void *user G_GNUC_UNUSED)
         if (strcmp(payload->type, "application/json") != 0)
             continue;
         told = true;
-        if (payload->byte_count)
-            print_line(payload->bytes, payload->byte_count);
+        if (payload->byte_count && !print_line(payload->bytes, payload->byte_count))
+            return false;
     }
     if (told && !fv_packet_frame(result)->error)
+        return true;
+    g_autofree char *json = fv_packet_to_json(result);
+    return print_line(json, strlen(json));
+}
+
+static void on_result(const fv_packet *result, void *manager)
+{
+    if (print_result(result))
         return;
-    char *json = fv_packet_to_json(result);
-    print_line(json, strlen(json));
-    fv_free(json);
+    /* From its own callback this can only ask, and gives a timeout. */
+    G_GNUC_UNUSED const fv_status asked =
+        fv_manager_drain(manager, fv_packet_frame(result)->stream, 0);
 }
 
 static fv_status start(const struct job *job, const struct watch_options *watching)
@@ -159,7 +188,7 @@ static fv_status start(const struct job *job, const struct watch_options *watchi
                 "start it with 'decode', or if it takes pictures name some after the file",
                 stream);
     }
-    FV_TRY(fv_manager_on_result(job->manager, NULL, print_result, NULL));
+    FV_TRY(fv_manager_on_result(job->manager, NULL, on_result, job->manager));
     FV_TRY(watch_start(job->watch, watching, job->manager));
     process_prepare();
     return fv_manager_start(job->manager, NULL);

@@ -68,6 +68,19 @@ static fv_status blame(const fv_node *node, fv_status status)
                    step->place.line, node->graph->name, step->name, fv_error_message());
 }
 
+static int64_t count_call(fv_node *node, int change)
+{
+    const int64_t now = node->stirred_at = g_get_monotonic_time();
+    node->open_calls += change;
+    return now;
+}
+
+double fv_node_stall(const fv_node *node)
+{
+    return node->open_calls ? (double)(g_get_monotonic_time() - node->stirred_at) / G_USEC_PER_SEC
+                            : 0;
+}
+
 fv_status fv_node_start(fv_node *node)
 {
     const fv_plugin *plugin = node->step->plugin;
@@ -78,7 +91,9 @@ fv_status fv_node_start(fv_node *node)
     forget_last_error();
     FV_TRY(blame(node, fv_node_find_files(node)));
     node->needs_stop = true;
+    count_call(node, +1);
     const fv_status status = plugin->start ? plugin->start(node, node->state) : FV_OK;
+    count_call(node, -1);
     FV_TRY(blame(node, status != FV_OK && node->stopping ? FV_END : status));
     g_mutex_lock(&node->lock);
     node->running = true;
@@ -154,11 +169,11 @@ static fv_status call(fv_node *node, fv_packet *packet)
     forget_last_error();
     packet->step = node->step->name;
     packet->last_called = node->step;
-    const int64_t started = g_get_monotonic_time();
+    const int64_t started = count_call(node, +1);
     fv_meter_use(&node->transfers);
     const fv_status status = process_on_device(node, packet);
     fv_meter_use(NULL);
-    node->busy_microseconds += g_get_monotonic_time() - started;
+    node->busy_microseconds += count_call(node, -1) - started;
     node->calls += status != FV_END && !packet->frame.last;
     packet->step = NULL;
 
@@ -201,7 +216,11 @@ fv_status fv_node_drain(fv_node *node)
 {
     const fv_plugin *plugin = node->step->plugin;
     forget_last_error();
-    return blame(node, plugin->drain && node->running ? plugin->drain(node, node->state) : FV_OK);
+    count_call(node, +1);
+    const fv_status status =
+        plugin->drain && node->running ? plugin->drain(node, node->state) : FV_OK;
+    count_call(node, -1);
+    return blame(node, status);
 }
 
 void fv_node_interrupt(fv_node *node)
@@ -222,8 +241,10 @@ void fv_node_stop(fv_node *node)
     g_mutex_lock(&node->lock);
     node->running = false;
     g_mutex_unlock(&node->lock);
+    count_call(node, +1);
     if (node->needs_stop && node->step->plugin->stop)
         node->step->plugin->stop(node, node->state);
+    count_call(node, -1);
     node->needs_stop = false;
 }
 

@@ -21,6 +21,8 @@ struct fv_node {
     bool live, serial;
     atomic_int_fast64_t expected_frames;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
+    atomic_int open_calls;
+    atomic_int_fast64_t stirred_at; /* when a call last began or returned */
     struct fv_meter transfers;
     atomic_bool stopping;
     atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */
@@ -38,6 +40,9 @@ struct fv_node {
 
 /* Reports what the plugin's `check` finds, if the step's properties could all be read. */
 void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step);
+
+/* For how many seconds it has been in a call, with no other begun or ended; else 0. */
+double fv_node_stall(const fv_node *node);
 
 fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step, void *host);
 void fv_node_free(fv_node *node);

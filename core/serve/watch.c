@@ -172,12 +172,14 @@ json_t *watch_describe(watch *self, bool with_steps)
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     const bool running = now.state == FV_STREAM_RUNNING, offline = running && self->offline;
+    g_autofree char *stuck =
+        now.stuck_step ? g_strdup_printf("step '%s' does not return", now.stuck_step) : NULL;
     // clang-format off
     return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sb sb so so*}",
         "name", json_text(self->name),
         "pipeline", self->offer->name,
-        "state", offline ? "offline" : states[now.state],
-        "error", json_text(offline ? self->offline_reason : error),
+        "state", stuck ? "stuck" : offline ? "offline" : states[now.state],
+        "error", json_text(stuck ? stuck : offline ? self->offline_reason : error),
         "rate", running && !offline ? current_rate(self) : 0.0,
         "seconds", now.seconds,
         "frames", (json_int_t)now.frames,

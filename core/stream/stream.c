@@ -4,6 +4,10 @@
 #include "stream/ends.h"
 #include "stream/job.h"
 
+/* Seconds in one call that make a step count as stuck; and once it has been asked to stop. */
+#define LONGEST_CALL 30.0
+#define LONGEST_LAST_CALL 0.25
+
 /* Set while this thread is inside one of a stream's plugins or callbacks. */
 static _Thread_local const fv_stream *serving;
 
@@ -339,6 +343,26 @@ void fv_stream_stop(fv_stream *stream)
         conclude(stream);
 }
 
+/* The last one, since those before may only be waiting for it. A source waits for its input. */
+static const char *find_stuck_step(const fv_stream *stream)
+{
+    for (size_t i = stream->graph->step_count; i-- > 0;) {
+        const fv_node *node = stream->nodes[i];
+        const double longest = node->stopping ? LONGEST_LAST_CALL : LONGEST_CALL;
+        if ((i > 0 || node->stopping) && fv_node_stall(node) > longest)
+            return node->step->name;
+    }
+    return NULL;
+}
+
+static fv_status not_ended(const fv_stream *stream)
+{
+    const char *name = stream->graph->name, *stuck = find_stuck_step(stream);
+    return stuck ? fv_fail(FV_TIMEOUT, "stream '%s' has not ended: it is stuck in step '%s'", name,
+                           stuck)
+                 : fv_fail(FV_TIMEOUT, "stream '%s' has not ended yet", name);
+}
+
 fv_status fv_stream_wait(fv_stream *stream, int64_t deadline)
 {
     const char *name = stream->graph->name;
@@ -349,7 +373,7 @@ fv_status fv_stream_wait(fv_stream *stream, int64_t deadline)
         return fv_fail(FV_INVALID, "stream '%s' has not been started", name);
     while (stream->statistics.state < FV_STREAM_FINISHED) {
         if (!fv_wait_until(&stream->changed, &stream->lock, deadline))
-            return fv_fail(FV_TIMEOUT, "stream '%s' has not ended yet", name);
+            return not_ended(stream);
     }
     /* Or else that thread might be the one to free the application's images, and too late. */
     if (stream->thread)
@@ -361,6 +385,7 @@ fv_stream_statistics fv_stream_read_statistics(fv_stream *stream)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     fv_stream_statistics statistics = stream->statistics;
+    statistics.stuck_step = find_stuck_step(stream);
     statistics.expected_frames = stream->nodes[0]->expected_frames;
     if (statistics.state == FV_STREAM_RUNNING)
         statistics.seconds = seconds_running(stream);

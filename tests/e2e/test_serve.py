@@ -133,6 +133,16 @@ def test_a_body_past_its_limit_is_refused(tmp_path):
             server.ask("POST", "/v1/streams", itertools.repeat(b" " * 40000))
 
 
+def test_an_upload_that_stalls_holds_up_neither_another_nor_the_exit(tmp_path):
+    picture = cv2.imencode(".png", patches(8, 8))[1].tobytes()
+    path = "/v1/streams/main/pictures"
+    file = write_file(tmp_path, "main", ["input", "output"])
+    with serve(tmp_path, file) as server, server.connect() as slow:
+        slow.request("POST", path, picture[:9], {"Content-Length": str(len(picture))})
+        assert server.ask("POST", path, picture).json["frame"] == 0
+        assert server.interrupt() == 0
+
+
 def test_a_view_is_encoded_only_when_asked_for_and_once_for_all(tmp_path):
     picture = patches(2560, 1280, red=(200, 400, 1000, 800))
     cv2.imwrite(str(tmp_path / "in.png"), picture)
@@ -318,7 +328,7 @@ def test_a_stuck_stream_is_removed_and_holds_only_its_name(tmp_path):
         assert "yet to end" in server.add("main", "main", expect=409)["error"]
         server.add("main", "other", at=10**9)
         server.wait_for("other", frames=3)
-    assert "outputs may be incomplete" in server.log.read_text()
+    assert "stuck in step 'act'; its outputs may be incomplete" in server.log.read_text()
 
 
 def test_ctrl_c_finishes_the_outputs(tmp_path):

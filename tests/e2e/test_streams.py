@@ -145,7 +145,7 @@ def test_a_signal_ends_a_long_wait_and_outlasts_a_hung_plugin(tmp_path):
     code, results, _ = interrupt(tmp_path, waiting)
     assert (code, frames(results)) == (0, [0, 1, 2])
     code, results, errors = interrupt(tmp_path, ["counter", act("hang", at=3), "write_json"])
-    assert (code, frames(results)) == (1, [0, 1, 2]) and "has not ended" in errors
+    assert (code, frames(results)) == (1, [0, 1, 2]) and "stuck in step 'act'" in errors
 
 
 def test_a_signal_gets_past_a_reader_that_has_paused(tmp_path):

@@ -131,6 +131,9 @@ typedef struct fv_stream_statistics {
     bool takes_input;                       /* it has an `input` step */
     bool gives_results;                     /* it has an `output` step */
     int64_t earlier_frames, earlier_failed; /* by the runs that this one resumes */
+    /* The name of a step that has been in one call for 30 seconds, or that ignores a stop; or
+     * NULL. It lasts until the stream is removed. */
+    const char *stuck_step;
 } fv_stream_statistics;
 
 typedef struct fv_step_statistics {

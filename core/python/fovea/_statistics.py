@@ -33,6 +33,7 @@ class Statistics:
     seconds: float
     takes_input: bool
     gives_results: bool
+    stuck_step: str | None  # in one call for 30 seconds, or ignoring a stop
     steps: list[StepStatistics]
 
     @property
@@ -56,5 +57,6 @@ def read_statistics(manager: Handle, stream: bytes) -> Statistics:
         values = _values(StepStatistics, step, name=decode(step.name), device=device)
         steps.append(StepStatistics(**values))
     state, expected = s.STREAM_STATES[whole.state], whole.expected_frames or None
-    values = _values(Statistics, whole, state=state, expected_frames=expected, steps=steps)
-    return Statistics(**values)
+    stuck = decode(whole.stuck_step) if whole.stuck_step else None
+    special = {"state": state, "expected_frames": expected, "stuck_step": stuck, "steps": steps}
+    return Statistics(**_values(Statistics, whole, **special))

@@ -241,6 +241,9 @@ class fv_stream_statistics(Sized):
         seconds=c_double,
         takes_input=c_bool,
         gives_results=c_bool,
+        earlier_frames=c_int64,
+        earlier_failed=c_int64,
+        stuck_step=c_char_p,
     )
 
 

@@ -55,6 +55,7 @@ function showList(streams) {
 // What to say over the picture, if anything.
 function veil(stream) {
   if (stream.state === "failed") return ["This stream has failed", stream.error];
+  if (stream.state === "stuck") return ["The stream is stuck", stream.error];
   if (stream.state === "offline") return ["The camera is offline", stream.error ?? "Trying to reconnect."];
   if (!stream.has_view) return ["No picture is shown", "No step's image has been through every blur."];
   if (largeView) return null;
