@@ -1,6 +1,7 @@
 #include "sink/mp4.h"
 
 #include <libavformat/avformat.h>
+#include <unistd.h>
 
 /* Each second of video goes to the file as a fragment that needs nothing after it. */
 static const char muxer_settings[] =
@@ -10,7 +11,8 @@ static const char muxer_settings[] =
 struct mp4 {
     char *path;
     AVFormatContext *muxer;
-    int64_t origin; /* the first frame's timestamp */
+    int64_t origin;     /* the first frame's timestamp */
+    int64_t whole_size; /* up to the end of the last fragment that was written in full */
     bool failed;
 };
 
@@ -18,8 +20,13 @@ void mp4_free(struct mp4 *self)
 {
     if (!self)
         return;
+    const bool torn =
+        self->failed && self->muxer && self->muxer->pb && !g_str_equal(self->path, "-");
     if (self->muxer)
         avio_closep(&self->muxer->pb);
+    /* Half of a fragment's header makes the whole file unreadable. */
+    if (torn && truncate(self->path, self->whole_size) != 0)
+        fv_log(FV_LOG_DEBUG, "%s is left as it is", self->path);
     avformat_free_context(self->muxer);
     g_free(self->path);
     g_free(self);
@@ -30,7 +37,9 @@ static fv_status judge(struct mp4 *self, int result)
     if (result >= 0)
         return FV_OK;
     self->failed = true;
-    return fv_fail(FV_FAILED, "can't write %s: %s", self->path, av_err2str(result));
+    return fv_fail(FV_FAILED, "can't write %s: %s",
+                   g_str_equal(self->path, "-") ? "to standard output" : self->path,
+                   av_err2str(result));
 }
 
 static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
@@ -74,7 +83,9 @@ fv_status mp4_write(struct mp4 *self, const AVPacket *encoded)
     shifted->dts -= self->origin;
     av_packet_rescale_ts(shifted, (AVRational){1, TICKS_A_SECOND},
                          self->muxer->streams[0]->time_base);
-    return judge(self, av_write_frame(self->muxer, shifted));
+    FV_TRY(judge(self, av_write_frame(self->muxer, shifted)));
+    self->whole_size = avio_tell(self->muxer->pb);
+    return FV_OK;
 }
 
 fv_status mp4_finish(struct mp4 *self)
