@@ -20,6 +20,7 @@ fv_report *fv_report_new(void)
     report->arena = fv_arena_new();
     report->problems = g_array_new(FALSE, FALSE, sizeof(struct problem));
     report->files = g_ptr_array_new_with_free_func(g_free);
+    report->labels = g_hash_table_new(g_str_hash, g_str_equal);
     return report;
 }
 
@@ -28,6 +29,7 @@ void fv_report_free(fv_report *report)
     fv_arena_unref(report->arena);
     g_array_unref(report->problems);
     g_ptr_array_unref(report->files);
+    g_hash_table_unref(report->labels);
     g_free(report);
 }
 

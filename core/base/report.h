@@ -15,6 +15,7 @@ typedef struct fv_report {
     fv_arena *arena;
     GArray *problems;
     GPtrArray *files;   /* the paths of all that was read */
+    GHashTable *labels; /* fv_texts by their file's path, so that streams share them */
     size_t error_count; /* repeats included, so that a rise always means a new failure */
     bool no_models;     /* the files of models need not be there */
     size_t excused_count;

@@ -12,6 +12,7 @@
 
 enum {
     MAX_STREAMS = 1024,
+    MAX_PARAMS = 1024, /* each use of one searches them all */
 };
 
 struct loader {
@@ -22,6 +23,7 @@ struct loader {
     size_t input_count;
     const char **input_names;
     bool used_input;
+    bool too_many_streams;
     bool untrusted_name; /* a stranger chose what the stream is called */
     struct fv_device_choice file_device, stream_device;
 };
@@ -33,13 +35,17 @@ static void check_keys(fv_report *report, const fv_value *map, const char *owner
     fv_value_check_keys(report, map, known, owner, "key");
 }
 
-/* The value if it is a map; else NULL, with an error unless it is blank. */
-static const fv_value *optional_map(fv_report *report, const fv_value *value, const char *name)
+/* The value if it is a map of params; else NULL, with an error unless it is blank. */
+static const fv_value *read_params(fv_report *report, const fv_value *value, const char *name)
 {
     if (fv_value_is_blank(value) ||
         !fv_value_expect(report, value, FV_VALUE_MAP, name, "a map of 'name: value'"))
         return NULL;
-    return value;
+    if (value->count <= MAX_PARAMS)
+        return value;
+    fv_report_error(report, value->place, "%s has more than %d params; use a list, or 'each'", name,
+                    MAX_PARAMS);
+    return NULL;
 }
 
 static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, const fv_value *steps)
@@ -51,6 +57,7 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
     if (graphs->len == MAX_STREAMS) {
         fv_report_error(report, place, "there are more than %d streams; split the file",
                         MAX_STREAMS);
+        loader->too_many_streams = true;
         return;
     }
     for (guint i = 0; i < graphs->len; i++) {
@@ -108,6 +115,8 @@ static void check_entry(const fv_scope *scope, GHashTable *used)
 static void add_copies(struct loader *loader, fv_scope scope, const fv_value *name,
                        const fv_value *steps, bool only_stream)
 {
+    if (loader->too_many_streams || (loader->report->error_count && fv_scope_is_spent(&scope)))
+        return;
     scope.stream = name->text;
     if (loader->input_count)
         steps = fv_stand_in_for_input(loader->report, steps);
@@ -166,7 +175,7 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
         return;
     for (size_t i = 0; i < each->count; i++) {
         scope.layers[FV_LAYER_ENTRY] =
-            optional_map(report, fv_scope_open(&scope, each->items[i]), "an entry of 'each'");
+            read_params(report, fv_scope_open(&scope, each->items[i]), "an entry of 'each'");
         add_copies(loader, scope, each->keys[i], steps, false);
     }
 }
@@ -186,7 +195,7 @@ static char *name_input(const char *input)
     char *dot = host ? NULL : strrchr(name, '.');
     if (dot && dot != name)
         *dot = '\0';
-    return g_strdelimit(name, "/{}*?%", '_');
+    return g_strdelimit(name, strspn(name, ".") == strlen(name) ? "." : "/{}*?%", '_');
 }
 
 static void name_inputs(struct loader *loader)
@@ -272,7 +281,7 @@ static void read_root(struct loader *loader, const fv_value *root)
 
     g_autoptr(fv_overrides) overrides = fv_overrides_new(report);
     fv_scope scope = {.report = report, .overrides = overrides, .allow_unset = options->check_only};
-    const fv_value *defaults = optional_map(report, fv_value_get(root, "params"), "'params'");
+    const fv_value *defaults = read_params(report, fv_value_get(root, "params"), "'params'");
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
     scope.layers[FV_LAYER_SETTINGS] =
         fv_settings_read(report, options->settings, defaults, overrides);

@@ -237,13 +237,18 @@ static const fv_value *expand_text(fv_scope *scope, const fv_value *value)
     return result;
 }
 
+bool fv_scope_is_spent(const fv_scope *scope)
+{
+    return fv_arena_bytes(scope->report->arena) > MAX_EXPANDED_BYTES;
+}
+
 const fv_value *fv_scope_expand(fv_scope *scope, const fv_value *value)
 {
     fv_arena *arena = scope->report->arena;
     if (!value || value->expanded || value->kind == FV_VALUE_NULL ||
         value->kind == FV_VALUE_UNKNOWN)
         return value;
-    if (fv_arena_bytes(arena) > MAX_EXPANDED_BYTES) {
+    if (fv_scope_is_spent(scope)) {
         static const fv_value too_large = {.kind = FV_VALUE_UNKNOWN, .place.file = ""};
         fv_report_error(scope->report, (fv_place){.file = value->place.file},
                         "with its params filled in, the pipeline is past 128 MiB; make it smaller");

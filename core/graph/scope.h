@@ -29,7 +29,10 @@ typedef struct fv_scope {
 /* The value with everything in it filled in; NULL for NULL. What can't be becomes unknown. */
 const fv_value *fv_scope_expand(fv_scope *scope, const fv_value *value);
 
-/* The same, but a list or a map written out in the file is left for its parts to be expanded
+/* Whether the pipeline is past its limit on size, so that nothing more is filled in. */
+bool fv_scope_is_spent(const fv_scope *scope);
+
+/* Expands it, but a list or a map written out in the file is left for its parts to be expanded
  * later, so that nothing is asked of the parts that turn out to be disabled. */
 const fv_value *fv_scope_open(fv_scope *scope, const fv_value *value);
 

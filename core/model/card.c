@@ -10,10 +10,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_INPUT_SIDE = 8192,
-};
-
 static const fv_property card_rows[] = {
     FV_TEXT(fv_card, name, .help = "Its name in messages"),
     FV_TEXT(fv_card, about, .help = "One line on what it finds"),
@@ -49,10 +45,10 @@ static const fv_property input_rows[] = {
     FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
     FV_NUMBERS(struct fv_card_input, pad, .initial_text = "0", .min = 0, .max = 255, .min_count = 1,
                .max_count = 3),
-    FV_INT(struct fv_card_input, width, .min = 1, .max = MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, height, .min = 1, .max = MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, short_side, .min = 1, .max = MAX_INPUT_SIDE / 4.0),
+    FV_INT(struct fv_card_input, width, .min = 1, .max = FV_MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, height, .min = 1, .max = FV_MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = FV_MAX_INPUT_SIDE),
+    FV_INT(struct fv_card_input, short_side, .min = 1, .max = FV_MAX_INPUT_SIDE / 4.0),
     FV_NUMBER(struct fv_card_input, max_aspect, .initial = 4, .min = 1, .max = 4),
     FV_NUMBERS(struct fv_card_input, mean, .initial_text = "0", .min_count = 1, .max_count = 3),
     FV_NUMBERS(struct fv_card_input, std, .initial_text = "1", .min = 1e-6, .max = 1e6,

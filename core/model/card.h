@@ -7,6 +7,8 @@
 #include <fovea/model.h>
 
 #define FV_CARD_SUFFIX ".card"
+#define FV_MAX_INPUT_SIDE 8192
+#define FV_MAX_MODEL_BYTES INT32_MAX /* protobuf's own limit */
 
 /* The keys of a card that a step may also give. */
 #define FV_CARD_STEP_KEYS "input", "output", "provider", "precision", "workers", "threads", "batch"

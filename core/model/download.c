@@ -1,5 +1,7 @@
 #include "model/download.h"
 
+#include "model/card.h"
+
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +27,7 @@ struct transfer {
     const atomic_bool *cancelled;
     int64_t received;
     int write_error;
+    bool too_large;
 };
 
 static size_t on_data(char *bytes, size_t size, size_t count, void *user)
@@ -41,10 +44,11 @@ static size_t on_data(char *bytes, size_t size, size_t count, void *user)
 static int on_progress(void *user, curl_off_t total, curl_off_t done,
                        curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent G_GNUC_UNUSED)
 {
-    const struct transfer *transfer = user;
+    struct transfer *transfer = user;
+    transfer->too_large = MAX(total, done) > FV_MAX_MODEL_BYTES;
     if (transfer->received && done != total)
         fv_report_download(transfer->name, done, total);
-    return transfer->cancelled && *transfer->cancelled;
+    return transfer->too_large || (transfer->cancelled && *transfer->cancelled);
 }
 
 static char *with_mirror(const char *url)
@@ -83,6 +87,8 @@ static fv_status receive(const char *url, struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
     if (transfer->received)
         fv_report_download(transfer->name, transfer->received, transfer->received);
+    if (transfer->too_large)
+        return fv_fail(FV_FAILED, "%s: it is past the limit of 2 GiB for a model", url);
     if (code == CURLE_ABORTED_BY_CALLBACK)
         return FV_END;
     if (code != CURLE_OK)

@@ -3,6 +3,7 @@
 #include "data/gpu.h"
 #include "data/tensor.h"
 #include "model/any_size.h"
+#include "model/card.h"
 #include "model/prepared.h"
 #include "model/providers.h"
 
@@ -114,6 +115,9 @@ static fv_status create_session(fv_engine *engine, const char *path, OrtSessionO
     const OrtApi *api = engine->runtime->api;
     OrtEnv *environment = engine->runtime->environment;
     g_autoptr(GError) error = NULL;
+    struct stat about;
+    if (stat(path, &about) == 0 && about.st_size > FV_MAX_MODEL_BYTES)
+        return fv_fail(FV_FAILED, "it is past the limit of 2 GiB for one ONNX file");
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return fv_fail(FV_FAILED, "%s", g_strerror(errno));
@@ -124,9 +128,11 @@ static fv_status create_session(fv_engine *engine, const char *path, OrtSessionO
         return fv_fail(FV_FAILED, "%s", error->message);
     uint8_t *bytes = (uint8_t *)g_mapped_file_get_contents(mapped);
     const size_t size = g_mapped_file_get_length(mapped);
+    if (size == 0)
+        return fv_fail(FV_FAILED, "it is empty");
     if (engine->options.any_size && !fv_allow_any_size(bytes, size))
         return fv_fail(FV_FAILED, "it holds no graph with an input");
-    if (engine->options.device == FV_CPU && size > 0)
+    if (engine->options.device == FV_CPU)
         engine->session =
             fv_prepared_session(engine->runtime, (struct fv_span){bytes, bytes + size}, options);
     if (engine->session)

@@ -113,7 +113,11 @@ static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int h
         place(input, scaled(crop.width, scale), scaled(crop.height, scale), feed);
     } else if (input->width) {
         place(input, input->width, input->height, feed);
-    } else if (MIN(width, height) >= 1 && MAX(width, height) <= FV_MAX_IMAGE_SIDE) {
+    } else if (MAX(width, height) > FV_MAX_INPUT_SIDE) {
+        return refuse(
+            card, declared,
+            "which is past the limit of " G_STRINGIFY(FV_MAX_INPUT_SIDE) " pixels a side");
+    } else if (MIN(width, height) >= 1) {
         place(input, (int32_t)width, (int32_t)height, feed);
     } else {
         return refuse(card, declared, "so give 'width' and 'height' in its card's 'input'");

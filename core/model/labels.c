@@ -71,7 +71,8 @@ static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
         return (fv_texts){0};
     }
     g_autofree char *trimmed = g_strdup(text);
-    g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(trimmed), 0, 0);
+    /* As bytes, or else the rest of the text is validated again for each line. */
+    g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", g_strchomp(trimmed), G_REGEX_RAW, 0);
     const size_t count = g_strv_length(lines);
     if (count == 0)
         fv_report_error(report, blame, "'%s' is empty; put one label on each line", path);
@@ -84,6 +85,19 @@ static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
                             "its class");
     }
     return (fv_texts){labels, count};
+}
+
+static fv_texts read_file_once(fv_report *report, const char *path, fv_place blame)
+{
+    fv_texts *labels = g_hash_table_lookup(report->labels, path);
+    if (labels)
+        return *labels;
+    const size_t errors_before = report->error_count;
+    labels = FV_ARENA_NEW(report->arena, fv_texts, 1);
+    *labels = read_file(report, path, blame);
+    if (report->error_count == errors_before)
+        g_hash_table_insert(report->labels, (char *)path, labels);
+    return *labels;
 }
 
 fv_texts fv_labels_read(fv_report *report, const fv_value *value)
@@ -100,7 +114,8 @@ fv_texts fv_labels_read(fv_report *report, const fv_value *value)
     if (strcmp(value->text, "coco91") == 0)
         return coco_by_id(report->arena);
     const char *path = fv_value_path(report->arena, value);
-    return fv_report_excuses(report, path) ? (fv_texts){0} : read_file(report, path, value->place);
+    return fv_report_excuses(report, path) ? (fv_texts){0}
+                                           : read_file_once(report, path, value->place);
 }
 
 bool fv_labels_include(fv_texts labels, const char *label)

@@ -58,7 +58,11 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
         fv_feed_bounds(card, &options.smallest, &options.largest);
     }
     model->queue = fv_queue_ref(queue);
-    return fv_engine_acquire(path, &options, &model->engine);
+    const fv_status status = fv_engine_acquire(path, &options, &model->engine);
+    if (status != FV_OK && card->source_count)
+        return fv_fail(status, "%s\nIf that file is damaged, delete it, and it is fetched again",
+                       fv_error_message());
+    return status;
 }
 
 void fv_model_interrupt(fv_model *model)

@@ -28,7 +28,8 @@ bool fv_proto_next(struct fv_span *message, struct fv_field *field)
 {
     *field = (struct fv_field){.tag = message->at};
     uint64_t tag;
-    if (!read_varint(message, &tag))
+    /* No field has the number 0, so a file of zeros ends here. */
+    if (!read_varint(message, &tag) || tag >> 3 == 0)
         return false;
     field->number = tag >> 3;
     const uint64_t type = tag & 7;

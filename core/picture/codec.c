@@ -36,6 +36,8 @@ static int prepare(struct job *job, const AVCodec *codec)
  * with a tag that FFmpeg doesn't know, so it begins here, once the header has been read. */
 static int begin_pixels(AVCodecContext *codec, AVFrame *frame, int flags)
 {
+    if (MAX(frame->width, frame->height) > FV_MAX_IMAGE_SIDE)
+        return AVERROR(EINVAL);
     codec->err_recognition = AV_EF_EXPLODE;
     return avcodec_default_get_buffer2(codec, frame, flags);
 }
@@ -93,6 +95,9 @@ fv_status fv_codec_decode(enum AVCodecID codec, const char *name, const uint8_t 
     const int result = decoder ? decode(&job, decoder, bytes, (int)size) : AVERROR_PATCHWELCOME;
     if (result == AVERROR(ENOMEM))
         return fv_fail(FV_FAILED, "out of memory for a %s picture", name);
+    if (job.codec && job.codec->width > 0 && job.codec->height > 0)
+        FV_TRY(fv_image_check(&(fv_image_info){
+            .format = FV_RGB, .width = job.codec->width, .height = job.codec->height}));
     if (result == AVERROR_PATCHWELCOME)
         return fv_fail(FV_BAD_DATA, "this build of FFmpeg can't read this kind of %s picture",
                        name);

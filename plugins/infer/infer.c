@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+enum {
+    REGIONS_A_ROUND = 64, /* enough for a full batch on each of a GPU's workers */
+    MAX_OUTPUT_BYTES = 1 << 30,
+};
+
 enum once {
     EACH_FRAME,
     EACH_TRACK,
@@ -178,6 +183,37 @@ static fv_status run_on_tensors(const struct infer *self, const fv_region *whole
     return FV_OK;
 }
 
+static size_t bytes_of(const fv_inference *inference)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < inference->tensor_count; i++)
+        bytes += fv_tensor_bytes(&inference->tensors[i]);
+    return bytes;
+}
+
+/* In rounds, so that the first shows whether the outputs of all can be held. */
+static fv_status run_on_regions(const struct infer *self, const GArray *regions, fv_packet *packet)
+{
+    const guint most = MAX(REGIONS_A_ROUND, fv_thread_count());
+    g_autofree const fv_inference **results = g_new(const fv_inference *, most);
+    size_t bytes = 0;
+    for (guint done = 0, count; done < regions->len; done += count) {
+        if (done && bytes / done * regions->len > MAX_OUTPUT_BYTES)
+            return fv_fail(FV_BAD_DATA,
+                           "the outputs of '%s' for %u %s are past the limit of 1 GiB a frame; "
+                           "ask for fewer",
+                           fv_model_name(self->model), regions->len,
+                           self->tiles.count ? "tiles" : "objects");
+        count = MIN(most, regions->len - done);
+        FV_TRY(fv_model_run(self->model, &g_array_index(regions, fv_region, done), count, results));
+        for (guint i = 0; i < count; i++) {
+            bytes += bytes_of(results[i]);
+            fv_packet_add_inference(packet, results[i]);
+        }
+    }
+    return FV_OK;
+}
+
 static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
 {
     const struct infer *self = state;
@@ -196,11 +232,7 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
     else
         g_array_append_val(regions, whole);
 
-    g_autofree const fv_inference **results = g_new(const fv_inference *, regions->len);
-    FV_TRY(fv_model_run(self->model, (const fv_region *)regions->data, regions->len, results));
-    for (guint i = 0; i < regions->len; i++)
-        fv_packet_add_inference(packet, results[i]);
-    return FV_OK;
+    return run_on_regions(self, regions, packet);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)

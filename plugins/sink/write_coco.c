@@ -4,6 +4,11 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_IDS_BYTES = 1 << 30,
+};
 
 struct write_coco {
     const char *path, *ids;
@@ -69,6 +74,9 @@ static void add_endings(json_t *ids)
 
 static fv_status read_ids(struct write_coco *self)
 {
+    struct stat about;
+    if (stat(self->ids, &about) == 0 && about.st_size > MAX_IDS_BYTES)
+        return fv_fail(FV_FAILED, "%s is past the limit of 1 GiB for a COCO file", self->ids);
     g_autoptr(GError) problem = NULL;
     g_autofree char *text = NULL;
     if (!g_file_get_contents(self->ids, &text, NULL, &problem))

@@ -57,6 +57,10 @@ static fv_status open_decoder(struct video *self)
     if (!codec)
         return fv_fail(FV_FAILED, "this build of FFmpeg can't decode the %s video of %s", name,
                        self->options.uri);
+    const int width = stream->codecpar->width, height = stream->codecpar->height;
+    if (MAX(width, height) > FV_MAX_IMAGE_SIDE || (int64_t)width * height > FV_MAX_IMAGE_PIXELS)
+        return fv_fail(FV_FAILED, "%s is %dx%d, past the limit of %d pixels a side and %d in all",
+                       self->options.uri, width, height, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_PIXELS);
     self->decoder = avcodec_alloc_context3(codec);
     self->packet = av_packet_alloc();
     self->frame = av_frame_alloc();
@@ -251,7 +255,10 @@ static fv_status next_frame(struct video *self)
 static fv_status explain_no_frames(const struct video *self)
 {
     if (self->index < 0)
-        return fv_fail(FV_FAILED, "%s has no frames that can be decoded", self->options.uri);
+        return fv_fail(FV_FAILED,
+                       "%s has no frames that can be decoded; they are damaged, or past the limit "
+                       "of %d pixels",
+                       self->options.uri, FV_MAX_IMAGE_PIXELS);
     return fv_fail(FV_FAILED, "`start` is %g seconds, but the last frame of %s is at %g",
                    self->options.start, self->options.uri, self->timeline.time);
 }

@@ -22,10 +22,10 @@ class Outcome:
         return [json.loads(line) for line in self.out.splitlines()]
 
 
-def fovea(*arguments, cwd=None, env=None, expect=0, timeout=120):
-    """Runs the command and requires the exit code `expect`."""
+def fovea(*arguments, cwd=None, env=None, expect=0, timeout=120, limits=()):
+    """Runs the command and requires the exit code `expect`. `limits` are options of prlimit."""
     done = subprocess.run(
-        [FOVEA, *arguments],
+        [*(["prlimit", *limits] if limits else []), FOVEA, *arguments],
         cwd=cwd,
         env=os.environ | {name: str(value) for name, value in (env or {}).items()},
         capture_output=True,

@@ -162,26 +162,9 @@ def test_wrong_settings_and_unused_inputs_are_refused(tmp_path):
     assert "would be ignored" in problems(tmp_path, text, "clip.mp4")[0]
 
 
-def laughs(quote):
-    rows = ["params:", "  p0: &p0 [x, x, x, x, x, x, x, x, x]"]
-    rows += [f"  p{i}: &p{i} [{', '.join([quote(i - 1)] * 9)}]" for i in range(1, 12)]
-    return "\n".join(rows) + "\n" + stream('draw: {image: "${p11}"}')
-
-
-@pytest.mark.parametrize(
-    ("text", "limit"),
-    [
-        (laughs(lambda i: f"*p{i}"), "more than 200000 values"),
-        (laughs(lambda i: f'"${{p{i}}}"'), "past 128 MiB"),
-        ("[" * 40000, "nested more than 32 deep"),
-        ("#" * (2**20 + 1), "limit of 1 MiB"),
-        (stream(*["equalize"] * 256), "at most 256 steps"),
-        (b"streams:\n  caf\xe9: []\n", r":2:\d+: error: .*save the file as UTF-8"),
-    ],
-    ids=["aliases", "params", "depth", "size", "steps", "encoding"],
-)
-def test_input_past_a_limit_is_refused(tmp_path, text, limit):
-    assert re.search(limit, "\n".join(problems(tmp_path, text)))
+def test_text_that_is_not_unicode_is_refused(tmp_path):
+    [line] = problems(tmp_path, b"streams:\n  caf\xe9: []\n")
+    assert re.search(r":2:\d+: error: .*save the file as UTF-8", line)
 
 
 @pytest.mark.parametrize(

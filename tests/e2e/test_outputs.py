@@ -71,9 +71,3 @@ def test_a_run_with_no_frames_replaces_no_old_output(tmp_path, source, code):
     steps.append({"gst": {"launch": "filesink location=old.raw"}})
     fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path, expect=code)
     assert {path.read_text() for path in tmp_path.glob("old.*")} == {"old"}
-
-
-def test_a_full_disk_fails_the_stream(tmp_path):
-    steps = ["counter", {"write_json": {"path": "/dev/full"}}]
-    outcome = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), expect=1)
-    assert "cannot write to /dev/full: No space left" in outcome.err

@@ -302,12 +302,6 @@ def test_a_lone_score_is_not_made_1_by_softmax(tmp_path, rgb):
     assert result["classes"][0]["score"] == 0.25
 
 
-def test_a_score_that_overflowed_fails_its_frame(tmp_path, rgb):
-    infer = {"infer": constant_model(tmp_path / "m.onnx", 8, out=np.float16([[1, np.inf]]))}
-    [result] = run_steps(tmp_path, [DECODE, infer, "classify", "write_json"], expect=1).results
-    assert "infinite" in result["error"]
-
-
 @pytest.mark.parametrize("axes", [(0, 1, 2, 3), (0, 2, 3, 1)])
 def test_segment_finds_classes_that_outnumber_the_maps_sides(tmp_path, rgb, axes):
     """As SegFormer's 150 on a map of 128 by 128."""

@@ -9,6 +9,7 @@ import re
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -23,11 +24,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body, kind = self.server.body, self.path.rsplit("/", 1)[1]
         self.send_response({"refused": 403, "moved": 302}.get(kind, 200))
         self.send_header("Location", "/good")
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(2**32 if kind == "huge" else len(body)))
         self.end_headers()
         self.wfile.write(bytes(100) if kind == "altered" else body[:100])
         time.sleep(0.1)
-        if kind not in ("cut", "refused", "moved"):
+        if kind not in ("cut", "refused", "moved", "huge"):
             self.wfile.write(body[100:])
 
     def log_message(self, *arguments):
@@ -72,6 +73,26 @@ def test_streams_share_one_download_and_the_next_run_needs_none(server, tmp_path
     assert server.requests == ["/good"]
 
 
+def test_processes_share_one_download_and_what_a_killed_one_left_is_replaced(server, tmp_path):
+    card = card_with(server, "@/good")
+    path = Path(fovea("models", "fetch", card).out.strip())
+    path.rename(f"{path}.part").write_bytes(bytes(10**5))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: fovea("models", "fetch", card), range(3)))
+    assert server.requests == ["/good"] * 2
+    assert cached(tmp_path) == [path] and path.read_bytes() == server.body
+
+
+def test_a_full_disk_leaves_nothing_and_a_damaged_copy_is_named(server, tmp_path):
+    card = card_with(server, "@/good")
+    assert "cannot save it" in fovea("models", "fetch", card, limits=["--fsize=99"], expect=1).err
+    assert cached(tmp_path) == []
+    path = Path(fovea("models", "fetch", card).out.strip())
+    path.write_bytes(server.body[:500])
+    errors = fovea("check", write_pipeline(tmp_path, ["input", {"infer": card}]), expect=2).err
+    assert f"cannot load {path}" in errors and "delete it" in errors
+
+
 def test_the_next_source_is_tried_and_redirects_are_followed(server, tmp_path):
     path = fovea("models", "fetch", card_with(server, "@/refused", "@/altered", "@/moved")).out
     assert cached(tmp_path) == [Path(path.strip())]
@@ -79,7 +100,8 @@ def test_the_next_source_is_tried_and_redirects_are_followed(server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "cause"), [("refused", "403"), ("altered", "checksum"), ("cut", "bytes")]
+    ("kind", "cause"),
+    [("refused", "403"), ("altered", "checksum"), ("cut", "bytes"), ("huge", "limit of 2 GiB")],
 )
 def test_a_failure_leaves_nothing_and_says_which_file_to_put_where(server, tmp_path, kind, cause):
     card = card_with(server, f"@/{kind}")
