@@ -273,7 +273,7 @@ static void warn_of_false_space(const struct parser *parser, size_t size)
 {
     const char *bytes = parser->bytes;
     for (size_t at = 1; at + 1 < size; at++) {
-        if (memcmp(bytes + at, NO_BREAK_SPACE, 2) == 0 && memchr("\n :-", bytes[at - 1], 4)) {
+        if (memcmp(bytes + at, NO_BREAK_SPACE, 2) == 0 && strchr("\n :-", bytes[at - 1])) {
             fv_report_warning(parser->report, place_of_byte(parser, at),
                               "this is a no-break space, which YAML takes for a letter; replace "
                               "each with a plain space");

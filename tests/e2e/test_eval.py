@@ -261,6 +261,8 @@ def test_yolos_layouts(tmp_path, scenes, pictures, labels, names, text, given):
     draw_scenes(root / pictures)
     write_yolo_labels(root / labels, outlines=names == "classes.txt")
     (root / names).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    if names in ("classes.txt", "obj.names"):
+        (tmp_path / "data.yaml").write_text("names: [of, another, set]")
     (root / "val.txt").write_text("".join(f"./images/{i}.png\n" for i in range(len(SCENES))))
     [line] = evaluate(tmp_path, scenes, "--json", dataset=root / given).results
     assert (line["pictures"], by_class(line)) == (4, dict.fromkeys(NAMES, 100))

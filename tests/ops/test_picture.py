@@ -171,12 +171,13 @@ def test_other_bytes_are_refused():
     [
         (saved("TIFF", compression="jpeg"), "JPEG compression"),
         (saved("TIFF", tiffinfo={254: 1}), "raw file"),
+        (saved("TIFF").replace(struct.pack("<HH", 284, 3), struct.pack("<HH", 322, 3)), "tiled"),
         (saved("TIFF", big_tiff=True), "BigTIFF"),
         (saved("WEBP", save_all=True, append_images=[Pillow.new("RGB", (67, 45))]), "animated"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
         (b"\0\0\0\x18ftypavif\0\0\0\0mif1avif", "AVIF"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_kind_that_is_not_read_is_named(data, kind):
     assert kind in refusal(data)

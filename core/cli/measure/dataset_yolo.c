@@ -299,9 +299,11 @@ fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
         return fv_fail(FV_INVALID, "%s is no dataset; give a .json, a .yaml or a folder", path);
     g_autofree char *folder = is_folder ? g_strdup(whole) : g_path_get_dirname(whole);
     g_autofree char *own = is_yaml ? g_strdup(whole) : first_match(whole, DATA_FILES);
-    /* One further up still has the names, but its splits are not what was asked for. */
+    /* One further up still has the names, but its splits are not what was asked for. Above a
+     * folder with names of its own, it is another set's. */
+    g_autofree char *own_names = is_folder ? first_match(folder, "{classes.txt,*.names}") : NULL;
     g_autofree char *nearest =
-        own ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
+        own || own_names ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
     g_auto(yaml_document_t) yaml = {0};
     yaml_document_t *keys = &yaml;
     if (nearest)
