@@ -133,8 +133,8 @@ static struct mx_element *find_target(fv_report *report, GHashTable *by_name, co
 {
     if (!fv_value_expect(report, text, FV_VALUE_TEXT, "a link", "an element's name"))
         return NULL;
-    g_auto(GStrv) parts = g_strsplit(text->text, ":", 2);
-    const char *name = parts[0] ? parts[0] : "";
+    const char *colon = strchr(text->text, ':');
+    g_autofree char *name = g_strndup(text->text, strcspn(text->text, ":"));
     guint64 number = 0;
     struct mx_element *target = g_hash_table_lookup(by_name, name);
     if (!target) {
@@ -146,7 +146,7 @@ static struct mx_element *find_target(fv_report *report, GHashTable *by_name, co
     }
     if (!target->factory)
         return NULL;
-    if ((parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, MANY, &number, NULL)) ||
+    if ((colon && !g_ascii_string_to_unsigned(colon + 1, 10, 0, MANY, &number, NULL)) ||
         number >= target->factory->most_inputs) {
         fv_report_error(report, text->place, "'%s' has no such input port; %s takes %zu at most",
                         name, target->factory->name, target->factory->most_inputs);

@@ -1,7 +1,6 @@
 /* A translation as YAML, in the manner of a file written by hand. */
 #include "mxvision/mxvision.h"
 
-#include <jansson.h>
 #include <string.h>
 
 enum {
@@ -20,9 +19,18 @@ static void append_text(GString *yaml, const char *text)
         return;
     }
     g_autofree char *valid = g_utf8_make_valid(literal->str, -1);
-    json_auto_t *string = json_string(valid);
-    g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    g_string_append(yaml, quoted);
+    g_string_append_c(yaml, '"');
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        const gunichar letter = g_utf8_get_char(at);
+        /* YAML refuses or folds more characters than JSON does. */
+        if (letter != ' ' && (!g_unichar_isprint(letter) || g_unichar_isspace(letter)))
+            g_string_append_printf(yaml, letter > 0xffff ? "\\U%08x" : "\\u%04x", letter);
+        else if (letter == '"' || letter == '\\')
+            g_string_append_printf(yaml, "\\%c", *at);
+        else
+            g_string_append_unichar(yaml, letter);
+    }
+    g_string_append_c(yaml, '"');
 }
 
 static size_t column_of(const GString *yaml)

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "model/any_size.h"
+#include "model/focus.h"
 #include "model/fuse.h"
 #include "model/ultralytics.h"
 
@@ -18,6 +19,13 @@ static size_t count_fields(struct fv_span message)
 static size_t count_graph_fields(uint8_t *model, size_t size)
 {
     return count_fields(fv_proto_find((struct fv_span){model, model + size}, MODEL_GRAPH).content);
+}
+
+/* An edit that adds nothing changes nothing. */
+static void check_edit(const GByteArray *edited, const uint8_t *bytes, size_t size, size_t fields)
+{
+    FUZZ_REQUIRE(edited->len > size ? count_graph_fields(edited->data, size) == fields
+                                    : memcmp(edited->data, bytes, size) == 0);
 }
 
 void fuzz_editor(const uint8_t *bytes, size_t size)
@@ -38,8 +46,10 @@ void fuzz_editor(const uint8_t *bytes, size_t size)
     FUZZ_REQUIRE(count_graph_fields(model, size) == fields);
 
     g_autoptr(GByteArray) fused = g_byte_array_new_take(g_memdup2(bytes, size), size);
-    if (fv_fuse_silu(fused))
-        FUZZ_REQUIRE(fused->len > size && count_graph_fields(fused->data, size) == fields);
-    else
-        FUZZ_REQUIRE(fused->len == size && memcmp(fused->data, bytes, size) == 0);
+    FUZZ_REQUIRE(fv_fuse_silu(fused) == (fused->len > size));
+    check_edit(fused, bytes, size, fields);
+
+    g_autoptr(GByteArray) folded = g_byte_array_new_take(g_memdup2(bytes, size), size);
+    fv_fold_focus(folded);
+    check_edit(folded, bytes, size, fields);
 }

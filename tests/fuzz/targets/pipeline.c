@@ -64,19 +64,21 @@ static fv_pipeline *load(const char *path, const fv_load_options *options)
     return pipeline;
 }
 
-static bool have_same_steps(const fv_pipeline *one, const fv_pipeline *other)
+static bool are_alike(const fv_pipeline *one, const fv_pipeline *other)
 {
-    bool same = one->graphs->len == other->graphs->len;
-    for (guint i = 0; same && i < one->graphs->len; i++) {
-        const fv_graph *a = one->graphs->pdata[i], *b = other->graphs->pdata[i];
-        same = a->step_count == b->step_count;
-        for (size_t j = 0; same && j < a->step_count; j++)
-            same = strcmp(a->steps[j]->plugin->name, b->steps[j]->plugin->name) == 0;
+    const size_t count = fv_pipeline_stream_count(one);
+    bool alike = count == fv_pipeline_stream_count(other);
+    for (size_t i = 0; alike && i < count; i++) {
+        g_autofree char *a = fv_pipeline_stream_to_json(one, i);
+        g_autofree char *b = fv_pipeline_stream_to_json(other, i);
+        alike = strcmp(a, b) == 0;
+        if (!alike)
+            g_printerr("%s\n%s\n", a, b);
     }
-    return same;
+    return alike;
 }
 
-/* What `fovea import` prints must load, as the same streams of the same steps. */
+/* What `fovea import` prints must load, with the same steps and properties. */
 static void import(const fv_pipeline *original, fv_load_options options)
 {
     g_autofree char *text = NULL;
@@ -86,7 +88,7 @@ static void import(const fv_pipeline *original, fv_load_options options)
     options.models = options.aipp_files = NULL;
     options.check_only = true;
     g_autoptr(fv_pipeline) imported = load("imported.pipeline", &options);
-    FUZZ_REQUIRE(imported && have_same_steps(original, imported));
+    FUZZ_REQUIRE(imported && are_alike(original, imported));
 }
 
 static void load_parts(const GArray *parts, bool importing)
