@@ -14,7 +14,7 @@ struct decode {
     const char *uri, *user, *password;
     double start, duration, timeout;
     bool reconnect;
-    int32_t threads, reduce_to;
+    int32_t threads, reduce_to, every;
 
     struct camera *camera; /* for an address or a device */
     struct video *video;   /* for a video file */
@@ -39,17 +39,29 @@ static const fv_property properties[] = {
     FV_INT(struct decode, reduce_to, .min = 0, .max = FV_MAX_IMAGE_SIDE,
            .help = "Decode a JPEG picture at a half, a quarter or an eighth of its size, as long "
                    "as its longer side keeps this many pixels; 0 for never"),
+    FV_INT(struct decode, every, .initial = 1, .min = 1, .max = 1000,
+           .help = "As the step `every`, but faster for a video file: a skipped frame may go "
+                   "undecoded, and repeat the image before it"),
 };
-
-static fv_status check(fv_node *node, const void *state)
-{
-    const struct decode *self = state;
-    return login_check(node, (struct login){self->user, self->password}, self->uri);
-}
 
 static bool is_camera(const struct decode *self)
 {
     return is_address(self->uri) || demuxer_is_device(self->uri);
+}
+
+static fv_status refuse_every(fv_node *node, const struct decode *self)
+{
+    return fv_node_reject(node, "every",
+                          "decode's 'every' is for a video file; put a step 'every: %d' after it",
+                          self->every);
+}
+
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct decode *self = state;
+    if (self->every > 1 && is_camera(self))
+        return refuse_every(node, self);
+    return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
 
 static fv_status find_files(fv_node *node, const void *state)
@@ -71,13 +83,16 @@ static fv_status start(fv_node *node, void *state)
                                           .start = self->start,
                                           .duration = self->duration,
                                           .timeout = self->timeout,
-                                          .threads = self->threads};
+                                          .threads = self->threads,
+                                          .every = self->every};
     if (is_camera(self)) {
         self->camera = camera_new(node, &options, self->reconnect);
         return FV_OK;
     }
     if (fv_node_file_count(node) == 0)
         return video_open(node, &options, &self->video);
+    if (self->every > 1)
+        return refuse_every(node, self);
     const int32_t threads = fv_node_has(node, "threads")
                                 ? self->threads
                                 : MIN(fv_thread_count(), USUAL_PICTURE_THREADS);
@@ -91,7 +106,7 @@ static fv_status read_video(const struct decode *self, fv_packet *packet)
     const fv_status status = video_read(self->video, &frame);
     if (status == FV_OK || status == FV_BAD_DATA)
         video_fill_packet(self->uri, &frame, packet);
-    return status;
+    return status == FV_OK && frame.index % self->every ? FV_SKIP : status;
 }
 
 static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)

@@ -4,6 +4,7 @@
 #include "common/frame.h"
 #include "source/nvdec.h"
 #include "source/skipper.h"
+#include "source/thinner.h"
 #include "source/timeline.h"
 
 #include <libavcodec/avcodec.h>
@@ -21,9 +22,11 @@ struct video {
     struct video_options options;
     struct demuxer demuxer;
     struct skipper skipper;
+    struct thinner thinner;
     AVCodecContext *decoder;
     AVPacket *packet;
     AVFrame *frame;
+    AVFrame *ahead; /* decoded, and waiting for the spared frames before it */
     struct scaler scaler;
     struct timeline timeline;
     struct pace pace;
@@ -42,9 +45,11 @@ void video_free(struct video *self)
         return;
     scaler_clear(&self->scaler);
     av_frame_free(&self->frame);
+    av_frame_free(&self->ahead);
     av_packet_free(&self->packet);
     avcodec_free_context(&self->decoder);
     skipper_clear(&self->skipper);
+    thinner_clear(&self->thinner);
     demuxer_close(&self->demuxer);
     g_free(self);
 }
@@ -64,7 +69,8 @@ static fv_status open_decoder(struct video *self)
     self->decoder = avcodec_alloc_context3(codec);
     self->packet = av_packet_alloc();
     self->frame = av_frame_alloc();
-    if (!self->decoder || !self->packet || !self->frame)
+    self->ahead = av_frame_alloc();
+    if (!self->decoder || !self->packet || !self->frame || !self->ahead)
         return fv_fail(FV_FAILED, "out of memory for a video");
     self->decoder->pkt_timebase = stream->time_base;
     self->decoder->thread_count = self->options.threads;
@@ -113,6 +119,7 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
 
     const bool live = self->demuxer.live;
     skipper_init(&self->skipper, &self->demuxer, options->start > 0 && !live);
+    thinner_init(&self->thinner, &self->demuxer, options->every);
     self->orientation = demuxer_orientation(&self->demuxer);
     /* Joined between key frames, HEVC gives grey frames and does not flag them. */
     self->awaits_key_frame = self->decoder->codec_id == AV_CODEC_ID_HEVC;
@@ -160,19 +167,22 @@ static fv_status feed_decoder(struct video *self)
     if (self->packet->flags & AV_PKT_FLAG_KEY)
         self->awaits_key_frame = false;
     const bool usable = !self->awaits_key_frame && self->packet->size > 0;
+    const bool spared = usable && thinner_spares(&self->thinner, self->packet,
+                                                 self->delivered ? self->index + 1 : 0);
+    self->decoder->skip_frame = spared ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
     const int result = usable ? avcodec_send_packet(self->decoder, self->packet) : 0;
     av_packet_unref(self->packet);
     return tolerate(self, result);
 }
 
-static fv_status decode_frame(struct video *self)
+static fv_status decode_into(struct video *self, AVFrame *frame)
 {
     const double began = clock_now();
     const double patience = self->options.timeout * (self->delivered ? 1 : key_frame_patience);
     while (!fv_node_stopping(self->node)) {
-        const int result = avcodec_receive_frame(self->decoder, self->frame);
+        const int result = avcodec_receive_frame(self->decoder, frame);
         if (result >= 0)
-            return tolerate(self, self->frame->decode_error_flags ? AVERROR_INVALIDDATA : 0);
+            return tolerate(self, frame->decode_error_flags ? AVERROR_INVALIDDATA : 0);
         if (result == AVERROR_EOF)
             return skipper_read(&self->skipper, self->packet);
         /* The demuxer notices only silence, and not packets that never make a frame. */
@@ -184,6 +194,24 @@ static fv_status decode_frame(struct video *self)
         FV_TRY(result == AVERROR(EAGAIN) ? feed_decoder(self) : tolerate(self, result));
     }
     return FV_END;
+}
+
+/* A frame that was spared is the one before it, at another time. */
+static fv_status decode_frame(struct video *self)
+{
+    if (!self->thinner.waiting)
+        return decode_into(self, self->frame);
+    const fv_status status = self->ahead->buf[0] ? FV_OK : decode_into(self, self->ahead);
+    const int64_t gap =
+        thinner_next_gap(&self->thinner, status == FV_OK ? self->ahead->pts : INT64_MAX);
+    if (gap != AV_NOPTS_VALUE) {
+        self->frame->best_effort_timestamp = gap;
+        return FV_OK;
+    }
+    FV_TRY(status);
+    av_frame_unref(self->frame);
+    av_frame_move_ref(self->frame, self->ahead);
+    return FV_OK;
 }
 
 static void time_frame(struct video *self)

@@ -13,6 +13,7 @@ struct video_options {
     double duration; /* 0 for all the rest */
     double timeout;
     int32_t threads;
+    int32_t every; /* a frame whose number is no multiple of it may repeat the image before */
 };
 
 struct video_frame {

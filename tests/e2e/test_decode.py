@@ -244,6 +244,24 @@ def test_start_and_duration_give_a_slice_of_the_whole(tmp_path, name, options):
     assert np.array_equal(part_frames, [frames[i] for i in wanted])
 
 
+@pytest.mark.parametrize(
+    ("name", "keys", "spares"),
+    [("a.mp4", {}, True), ("a.mkv", {"threads": 3, "start": 1.25}, True), ("a.ts", {}, False)],
+)
+def test_every_gives_the_chosen_frames_exactly_and_spares_others(tmp_path, name, keys, spares):
+    path = clip(tmp_path / name, f"{H264} -g 10 -bf 3 -b_strategy 0", frames=41)
+    whole, pixels = decode_pixels(tmp_path, path, **keys)
+    thinned, thinned_pixels = decode_pixels(tmp_path, path, every=3, **keys)
+    assert thinned == [row | {"skipped": True} if row["frame"] % 3 else row for row in whole]
+    chosen = [image for row, image in zip(whole, pixels, strict=True) if row["frame"] % 3 == 0]
+    assert np.array_equal(thinned_pixels, chosen)
+    save = {"write_video": {"path": "out.mp4", "quality": 100}}
+    run_steps(tmp_path, [{"decode": {"uri": path, "every": 3, **keys}}, save])
+    video = read_frames(tmp_path / "out.mp4")
+    least_change = distance(video[1:], video[:-1]).mean((1, 2, 3)).min()
+    assert (least_change < 0.2) == spares, least_change
+
+
 def test_start_does_not_count_frames_that_an_edit_list_hides(tmp_path):
     whole = clip(tmp_path / "whole.mp4", f"{H264} -g 8", frames=40)
     ffmpeg("-ss", "0.5", "-i", whole, "-c", "copy", tmp_path / "cut.mp4")

@@ -170,10 +170,13 @@ def photos():
 
 def every():
     clip, steps = inputs.opening(SHORT), [{"every": 3}, *DETECT, "track"]
-    ours, theirs = take_turns(2, [fovea("every", clip, steps)], [loop(video_setting(), clip)])
+    sides = [fovea("every", clip, steps)], [fovea("sparing", clip, steps[1:], every=3)]
+    ours, sparing, theirs = take_turns(2, *sides, [loop(video_setting(), clip)])
     mota, idf1 = agreement(measure(fovea("tracked", clip, steps[1:])).results, ours.results)
     note = f"MOTA {mota:.1f} and IDF1 {idf1:.1f} against the tracks of every frame"
     yield versus("`every: 3` with `track`", ours, theirs, 4.5, note)
+    note = f"{'the same' if sparing.results == ours.results else 'OTHER'} results"
+    yield versus("The same with `every: 3` in `decode`", sparing, theirs, 4.5, note)
 
 
 def people_visiting(run):
