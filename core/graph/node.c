@@ -70,7 +70,8 @@ static fv_status blame(const fv_node *node, fv_status status)
 
 static int64_t count_call(fv_node *node, int change)
 {
-    const int64_t now = node->stirred_at = g_get_monotonic_time();
+    const int64_t now = g_get_monotonic_time();
+    node->stirred_at = now;
     node->open_calls += change;
     return now;
 }
