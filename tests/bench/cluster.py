@@ -11,20 +11,20 @@ import sys
 import time
 from pathlib import Path
 
+from bench.cameras import arrivals
 from bench.common import ENVIRONMENT, FOLDER, FOVEA, require_data
 from e2e.jobs import ISOLATED, make_job, make_photos, snapshot
 from e2e.media import ffmpeg
-from e2e.servers import MqttBroker, Process, RtspServer, Watched, is_listening, wait_for
+from e2e.servers import MqttBroker, Process, RtspServer, Watched, wait_for
 from support import DATA, ROOT
 
 HOME = FOLDER / "cluster"
-HEAD = "127.0.0.1:6379"
+HEAD = "127.0.0.2:6379"  # Ray would swap 127.0.0.1 for an address that other machines can reach
 CLUSTER = [sys.executable, "-m", "fovea.cluster"]
 SETTINGS = {
     "PYTHONPATH": str(ROOT / "core" / "python"),
     "RAY_ADDRESS": HEAD,
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
 
 
@@ -34,8 +34,11 @@ class Node(Process):
     def __init__(self, *options):
         command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options]
         command += ["--disable-usage-stats", f"--object-store-memory={100 << 20}"]
-        with (HOME / "nodes.log").open("a") as log:
+        said = HOME / "node.log"
+        with said.open("w") as log:
             self.process = subprocess.Popen(command, start_new_session=True, stdout=log, stderr=log)
+        wait_for(lambda: "runtime started" in said.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, said.read_text()
 
     def members(self):
         found = []
@@ -61,23 +64,15 @@ class Node(Process):
 
 @contextlib.contextmanager
 def cluster():
-    with Node("--head", "--num-cpus=0", "--include-dashboard=false", "--port=6379"):
-        wait_for(lambda: is_listening(6379), "the head")
-        with worker(0) as first, worker(1) as second:
-            wait_for_workers()
-            yield [first, second]
+    head = "--head --num-cpus=0 --include-dashboard=false --node-ip-address=127.0.0.2 --port=6379"
+    with Node(*head.split()), worker(3) as first, worker(4) as second:
+        yield [first, second]
 
 
 def worker(number):
-    low = 30000 + 1000 * number
+    low = 20000 + 1000 * number
     ports = [f"--min-worker-port={low}", f"--max-worker-port={low + 999}"]
-    return Node(f"--address={HEAD}", "--num-cpus=1", *ports)
-
-
-def wait_for_workers():
-    script = "import ray, time; ray.init()\n"
-    script += "while ray.cluster_resources().get('CPU', 0) < 2: time.sleep(0.1)"
-    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, timeout=120)
+    return Node(f"--address={HEAD}", f"--node-ip-address=127.0.0.{number}", "--num-cpus=1", *ports)
 
 
 def megabytes(pid):
@@ -134,9 +129,7 @@ def move(fault, job, broker):
         died = time.time()
 
         def later(stream):
-            return [
-                r["utc"] for r in heard.results if r["stream"] == stream and r["utc"] > died + 1
-            ]
+            return arrivals(heard, stream, since=died + 1)
 
         deadline = died + 120
         while not later("door") and time.time() < deadline:
@@ -182,7 +175,7 @@ def steady_rate(*command):
 def rate(rounds=3):
     (HOME / "many").mkdir()
     pictures = sorted((DATA / "coco" / "images").iterdir())
-    for number in range(1600):
+    for number in range(1280):
         (HOME / "many" / f"{number:05}.jpg").symlink_to(pictures[number % len(pictures)])
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     shares, same = [], True
