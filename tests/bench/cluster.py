@@ -25,6 +25,9 @@ SETTINGS = {
     "PYTHONPATH": str(ROOT / "core" / "python"),
     "RAY_ADDRESS": HEAD,
     "RAY_USAGE_STATS_ENABLED": "0",
+    # As the manual has them. By default, Ray waits a minute for a silent node.
+    "RAY_health_check_period_ms": "1000",
+    "RAY_health_check_timeout_ms": "2000",
 }
 
 
