@@ -19,6 +19,11 @@ struct decode {
     struct camera *camera; /* for an address or a device */
     struct video *video;   /* for a video file */
     struct album *album;   /* for pictures */
+
+    /* A file's first frame is decoded while the later steps load their models. */
+    GThread *head_start; /* gives the error's message, if any */
+    struct video_frame first;
+    fv_status first_status;
 };
 
 static const fv_property properties[] = {
@@ -75,6 +80,29 @@ static fv_status find_files(fv_node *node, const void *state)
     return FV_OK;
 }
 
+static void *read_first_frame(void *state)
+{
+    struct decode *self = state;
+    self->first_status = video_read(self->video, &self->first);
+    return self->first_status == FV_OK ? NULL : g_strdup(fv_error_message());
+}
+
+static fv_status take_first_frame(struct decode *self, struct video_frame *frame)
+{
+    g_autofree char *error = g_thread_join(g_steal_pointer(&self->head_start));
+    *frame = self->first;
+    return error ? fv_fail(self->first_status, "%s", error) : FV_OK;
+}
+
+static fv_status open_video(fv_node *node, struct decode *self, const struct video_options *options)
+{
+    FV_TRY(video_open(node, options, &self->video));
+    /* Only where it is quick, since `stop` has to wait for it. */
+    if (self->start == 0 && !fv_node_queue(node) && g_file_test(self->uri, G_FILE_TEST_IS_REGULAR))
+        self->head_start = g_thread_try_new("fovea-decode", read_first_frame, self, NULL);
+    return FV_OK;
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct decode *self = state;
@@ -90,7 +118,7 @@ static fv_status start(fv_node *node, void *state)
         return FV_OK;
     }
     if (fv_node_file_count(node) == 0)
-        return video_open(node, &options, &self->video);
+        return open_video(node, self, &options);
     if (self->every > 1)
         return refuse_every(node, self);
     const int32_t threads = fv_node_has(node, "threads")
@@ -100,10 +128,11 @@ static fv_status start(fv_node *node, void *state)
     return FV_OK;
 }
 
-static fv_status read_video(const struct decode *self, fv_packet *packet)
+static fv_status read_video(struct decode *self, fv_packet *packet)
 {
     struct video_frame frame;
-    const fv_status status = video_read(self->video, &frame);
+    const fv_status status =
+        self->head_start ? take_first_frame(self, &frame) : video_read(self->video, &frame);
     if (status == FV_OK || status == FV_BAD_DATA)
         video_fill_packet(self->uri, &frame, packet);
     return status == FV_OK && frame.index % self->every ? FV_SKIP : status;
@@ -131,6 +160,10 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     struct decode *self = state;
     g_clear_pointer(&self->camera, camera_free);
     g_clear_pointer(&self->album, album_free);
+    if (self->head_start) {
+        g_free(g_thread_join(self->head_start));
+        fv_image_unref(self->first.image);
+    }
     video_free(self->video);
 }
 
