@@ -4,23 +4,23 @@
 
 #include <glib.h>
 
-struct tally {
+struct racer {
     bool locked;
     GMutex lock;
     int64_t count;
 };
 
-static const fv_property properties[] = {FV_BOOL(struct tally, locked)};
+static const fv_property properties[] = {FV_BOOL(struct racer, locked)};
 
 static fv_status count_packet(fv_node *node G_GNUC_UNUSED, void *state,
                               fv_packet *packet G_GNUC_UNUSED)
 {
-    struct tally *self = state;
+    struct racer *self = state;
     g_usleep(1000); /* so that calls overlap */
     g_autoptr(GMutexLocker) locker = self->locked ? g_mutex_locker_new(&self->lock) : NULL;
     self->count++;
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "tally", .flags = FV_PARALLEL, .state_size = sizeof(struct tally),
+FV_PLUGIN(.name = "racer", .flags = FV_PARALLEL, .state_size = sizeof(struct racer),
           .properties = FV_LIST(properties), .process = count_packet);
