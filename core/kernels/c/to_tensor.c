@@ -23,6 +23,7 @@ void fv_to_tensor_c(const void *data, int32_t begin, int32_t end)
     const struct fv_axis across = {crop.width, target.width, 0};
     const struct fv_axis down = {crop.height, target.height, 0};
     const struct fv_yuv_gains gains = fv_yuv_gains_of(&job->source.info);
+    const int32_t channels = fv_tensor_channels(job);
 
     for (int32_t y = begin; y < end; y++) {
         const bool row_inside = y >= target.y && y < target.y + target.height;
@@ -31,7 +32,7 @@ void fv_to_tensor_c(const void *data, int32_t begin, int32_t end)
             uint8_t levels[3] = {job->pad[0], job->pad[1], job->pad[2]};
             if (row_inside && x >= target.x && x < target.x + target.width)
                 sample(job, &gains, fv_taps_of(across, crop.width, x - target.x), rows, levels);
-            for (int32_t c = 0; c < fv_tensor_channels(job); c++)
+            for (int32_t c = 0; c < channels; c++)
                 fv_store_element(job->tensor, job->element_size, fv_tensor_index(job, c, x, y),
                                  job->elements[c][levels[c]]);
         }
