@@ -329,7 +329,11 @@ const char *fv_read_small_text(fv_report *report, const char *path, fv_place bla
     const char *text = read_small_file(report, path, blame, &size);
     if (!text)
         return NULL;
-    if (strlen(text) != size) {
+    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")) {
+        char *converted = g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+        text = converted ? fv_arena_take(report->arena, converted) : NULL;
+    }
+    if (!text || strlen(text) != size) {
         fv_report_error(report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
         return NULL;
     }

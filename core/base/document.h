@@ -6,7 +6,8 @@
 
 #define FV_MAX_FILE_BYTES (1 << 20)
 
-/* The file less its byte order mark, in the report's arena; or NULL, reported at `blame`. */
+/* The file as UTF-8 with no byte order mark, in the report's arena; or NULL, reported at
+ * `blame`. */
 const char *fv_read_small_text(fv_report *report, const char *path, fv_place blame);
 
 /* The one document in `bytes`, or NULL if it has errors that leave it unreadable. The file name and

@@ -1,7 +1,8 @@
 /* An AIPP file: protobuf text, with one block of `key: value`. */
 #include "mxvision/side_files.h"
 
-#include <stdio.h>
+#include "base/document.h"
+
 #include <string.h>
 
 #define KNOWN_KEYS                                                                                 \
@@ -12,14 +13,12 @@
 
 bool mx_is_aipp_file(const char *path)
 {
-    char start[16384];
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-    if (!file)
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
-    start[fread(start, 1, sizeof start - 1, file)] = '\0';
-    fclose(file);
-    return g_regex_match_simple("(*ANYCRLF)^[^#\\r\\n]*aipp_op\\s*:?\\s*\\{", start,
-                                G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    g_autoptr(fv_report) unheard = fv_report_new();
+    const char *text = fv_read_small_text(unheard, path, (fv_place){0});
+    return text && g_regex_match_simple("(*ANYCRLF)^[^#\\r\\n]*aipp_op\\s*:?\\s*\\{", text,
+                                        G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static const fv_value *read_pairs(struct mx_translation *self, const fv_value *lines)

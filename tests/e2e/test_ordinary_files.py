@@ -110,8 +110,9 @@ def run_with_labels(folder, labels, **options):
     return run_steps(folder, steps, **options)
 
 
-def test_a_card_and_its_labels_as_notepad_saves_them(tmp_path):
-    labels = "red\r\ngreen\r\n蓝 车\t\r\n\r\n".encode("utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_card_and_its_labels_as_notepad_saves_them(tmp_path, encoding):
+    labels = "\ufeffred\r\ngreen\r\n蓝 车\t\r\n\r\n".encode(encoding)
     [result] = run_with_labels(tmp_path, labels).results
     assert found(result) == dict.fromkeys(["red", "蓝 车"], pytest.approx(BOX, abs=1))
 
@@ -147,17 +148,19 @@ def classify_as_mxvision(folder, **options):
     return fovea("run", write(folder, stream), "in.png", cwd=folder, **options)
 
 
-@pytest.mark.parametrize("newline", ["\r\n", "\r"])
-def test_mxvisions_side_files_as_people_save_them(tmp_path, newline):
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r"), ("utf-16", "\r\n")]
+)
+def test_mxvisions_side_files_as_people_save_them(tmp_path, encoding, newline):
     for name, text in SIDE_FILES.items():
-        (tmp_path / name).write_text(text + "\n", encoding="utf-8-sig", newline=newline)
+        (tmp_path / name).write_text(text + "\n", encoding=encoding, newline=newline)
     [result] = classify_as_mxvision(tmp_path).results
     classes = [(item["className"], item["confidence"]) for item in result["MxpiClass"]]
     assert classes == [("行人", 90), ("a", 50)]
 
 
-def test_a_side_file_in_another_encoding_is_never_passed_over(tmp_path):
+def test_a_side_file_in_an_unmarked_encoding_is_never_passed_over(tmp_path):
     for name, text in SIDE_FILES.items():
-        (tmp_path / name).write_text(text, encoding="utf-16")
+        (tmp_path / name).write_text(text, encoding="utf-16-le")
     messages = classify_as_mxvision(tmp_path, expect=2).err
     assert [name for name in SIDE_FILES if f"{name}' is not UTF-8" not in messages] == []
