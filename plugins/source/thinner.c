@@ -18,7 +18,7 @@ void thinner_init(struct thinner *self, const struct demuxer *demuxer, int32_t e
     const char *container = demuxer->format->iformat->name;
     const bool possible = demuxer->stream->codecpar->codec_id == AV_CODEC_ID_H264 &&
                           (av_match_name("mp4", container) || av_match_name("matroska", container));
-    *self = (struct thinner){.every = every};
+    *self = (struct thinner){.every = every, .given = INT64_MIN};
     if (every > 1 && possible)
         self->waiting = g_array_new(FALSE, FALSE, sizeof(struct waiting));
 }
@@ -36,13 +36,19 @@ bool thinner_spares(struct thinner *self, const AVPacket *packet, int64_t next_i
     guint place = self->waiting->len;
     while (place > 0 && g_array_index(self->waiting, struct waiting, place - 1).time > packet->pts)
         place--;
-    const struct waiting frame = {packet->pts, next_index && (next_index + place) % self->every};
+    /* A raw stream that was wrapped has times in the order of its packets, which tell nothing. */
+    self->reordered |= place < self->waiting->len;
+    self->confused |= packet->pts <= self->given;
+    const bool sure = next_index && self->reordered && !self->confused;
+    const struct waiting frame = {packet->pts, sure && (next_index + place) % self->every};
     g_array_insert_val(self->waiting, place, frame);
     return frame.spared;
 }
 
 int64_t thinner_next_gap(struct thinner *self, int64_t time)
 {
+    self->confused |= time < self->given;
+    self->given = time;
     while (self->waiting->len > 0) {
         const struct waiting first = g_array_index(self->waiting, struct waiting, 0);
         if (first.time > time)

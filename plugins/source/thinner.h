@@ -13,6 +13,9 @@
 struct thinner {
     int32_t every;
     GArray *waiting; /* in the order of time; NULL if nothing can be spared */
+    int64_t given;   /* the time of the last frame that came out */
+    bool reordered;  /* a packet has come after one of a later time */
+    bool confused;   /* a packet or a frame has come after a later frame was out */
 };
 
 void thinner_init(struct thinner *self, const struct demuxer *demuxer, int32_t every);

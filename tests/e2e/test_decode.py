@@ -262,6 +262,14 @@ def test_every_gives_the_chosen_frames_exactly_and_spares_others(tmp_path, name,
     assert (least_change < 0.2) == spares, least_change
 
 
+def test_every_is_exact_where_the_times_do_not_show_the_order_of_frames(tmp_path):
+    raw = clip(tmp_path / "a.h264", f"{H264} -g 10 -bf 3 -b_strategy 0", frames=41)
+    ffmpeg("-r", 10, "-i", raw, "-c", "copy", tmp_path / "wrapped.mp4")
+    whole, pixels = decode_pixels(tmp_path, "wrapped.mp4")
+    thinned, thinned_pixels = decode_pixels(tmp_path, "wrapped.mp4", every=3)
+    assert len(thinned) == len(whole) and np.array_equal(thinned_pixels, pixels[::3])
+
+
 def test_start_does_not_count_frames_that_an_edit_list_hides(tmp_path):
     whole = clip(tmp_path / "whole.mp4", f"{H264} -g 8", frames=40)
     ffmpeg("-ss", "0.5", "-i", whole, "-c", "copy", tmp_path / "cut.mp4")
