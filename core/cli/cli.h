@@ -64,6 +64,9 @@ int usage_error(const struct command *command, const char *problem);
 
 /* process.c */
 
+/* Each stream takes several descriptors, and the usual limit is 1024. */
+void process_allow_more_files(void);
+
 /* From here on Ctrl-C and SIGTERM only make process_interrupted() true; a second ends it all. */
 void process_prepare(void);
 void process_interrupt(void);

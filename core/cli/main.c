@@ -55,6 +55,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     /* A limit on file sizes is then an error that can be told, as a full disk is. */
     signal(SIGXFSZ, SIG_IGN);
+    process_allow_more_files();
     console_start();
     const int code = dispatch(argv + (argc > 0));
     if (fflush(stdout) == 0 || code != EXIT_DONE)

@@ -20,8 +20,10 @@ void process_prepare(void)
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
 
-    /* Each stream takes several descriptors, and the usual limit is 1024. */
+void process_allow_more_files(void)
+{
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

@@ -91,6 +91,10 @@ fv_status fv_progress_begin(fv_stream *stream)
     FV_TRY(progress->job->options.resume ? roll_back(stream) : delete_old_journals(stream->graph));
     if (!progress->recording)
         return FV_OK;
+    /* Locked from the start against a second run, unless each frame has files of its own. Any
+     * other failure comes again at the first checkpoint. */
+    if (fv_journal_guards_one_file(stream->graph) && open_journal(stream) == FV_INVALID)
+        return FV_INVALID;
     fv_progress_stamp_inputs(stream);
     for (size_t i = 0; i < stream->graph->step_count; i++) {
         struct fv_ledger *ledger = &stream->nodes[i]->ledger;
@@ -207,7 +211,12 @@ static fv_status take_checkpoint(fv_stream *stream)
 fv_status fv_progress_advance(fv_stream *stream)
 {
     const fv_progress *progress = stream->progress;
-    if (!progress || !progress->recording || g_get_monotonic_time() < progress->due)
+    if (!progress || !progress->recording)
+        return FV_OK;
+    /* A later run with further inputs undoes the end, and carries on from the one before. */
+    const bool last = progress->job->options.resume && progress->midway &&
+                      stream->nodes[0]->ledger.next_file == progress->inputs->len;
+    if (!last && g_get_monotonic_time() < progress->due)
         return FV_OK;
     return tolerate(stream, take_checkpoint(stream));
 }
@@ -217,8 +226,9 @@ fv_status fv_progress_finish(fv_stream *stream)
     const fv_progress *progress = stream->progress;
     if (!progress->recording || !stream->writers_started)
         return FV_OK;
-    /* Unasked, a stream that ended before its first checkpoint is not worth a flush. */
-    if (!progress->job->options.resume && !progress->fingerprint)
+    /* Unasked, a job's first moments are not worth a flush. */
+    if (!progress->job->options.resume && !progress->fingerprint &&
+        g_get_monotonic_time() < progress->job->began + SHORTEST_INTERVAL)
         return FV_OK;
     const fv_status described = fv_progress_describe(stream);
     return tolerate(stream, described == FV_OK ? record(stream, true) : described);

@@ -29,6 +29,7 @@ fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options
                                    "once cannot be negative");
     fv_job *job = g_atomic_rc_box_new0(fv_job);
     job->options = *options;
+    job->began = g_get_monotonic_time();
     job->count = job->unfinished = streams->len;
     job->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     job->journals = g_ptr_array_new_with_free_func((GDestroyNotify)fv_journal_close);
@@ -102,6 +103,8 @@ void fv_job_leave(fv_stream *stream)
         fv_stream_heed(stream, fv_progress_finish(stream));
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
+    if (progress->journal && fv_journal_is_empty(progress->journal))
+        g_clear_pointer(&progress->journal, fv_journal_delete);
     if (whole && progress->journal && !job->options.resume)
         g_ptr_array_add(job->journals, g_steal_pointer(&progress->journal));
     g_clear_pointer(&progress->journal, fv_journal_close);

@@ -15,6 +15,7 @@
 /* What the streams share. */
 typedef struct fv_job {
     fv_job_options options;
+    int64_t began; /* on the monotonic clock */
     GMutex describing;
     GHashTable *digests;
 

@@ -37,17 +37,36 @@ static char *path_beside(const char *pattern, const char *stream)
     return g_strdup_printf("%s/.%s.fovea-journal", folder, name);
 }
 
-GPtrArray *fv_journal_paths(const fv_graph *graph)
+static GPtrArray *list_outputs(const fv_graph *graph)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < graph->step_count; i++) {
         g_autoptr(GPtrArray) outputs = fv_step_paths(graph->steps[i], FV_TYPE_OUTPUT_PATH);
         for (guint j = 0; j < outputs->len; j++) {
             if (strcmp(outputs->pdata[j], "-") != 0)
-                g_ptr_array_add(paths, path_beside(outputs->pdata[j], graph->name));
+                g_ptr_array_add(all, g_strdup(outputs->pdata[j]));
         }
     }
+    return all;
+}
+
+GPtrArray *fv_journal_paths(const fv_graph *graph)
+{
+    g_autoptr(GPtrArray) outputs = list_outputs(graph);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < outputs->len; i++)
+        g_ptr_array_add(paths, path_beside(outputs->pdata[i], graph->name));
     return paths;
+}
+
+bool fv_journal_guards_one_file(const fv_graph *graph)
+{
+    g_autoptr(GPtrArray) outputs = list_outputs(graph);
+    for (guint i = 0; i < outputs->len; i++) {
+        if (!fv_output_path_varies(outputs->pdata[i]))
+            return true;
+    }
+    return false;
 }
 
 static fv_status cannot(const char *verb, const char *path)
@@ -92,6 +111,11 @@ void fv_journal_delete(fv_journal *journal)
 const char *fv_journal_path(const fv_journal *journal)
 {
     return journal->path;
+}
+
+bool fv_journal_is_empty(const fv_journal *journal)
+{
+    return lseek(fileno(journal->file), 0, SEEK_END) == 0;
 }
 
 static bool is_entry(json_t *entry)
@@ -150,7 +174,7 @@ fv_status fv_journal_add(fv_journal *journal, const json_t *fingerprint, const j
 {
     json_auto_t *head = json_pack("{si ss sO}", "fovea_journal", VERSION, "written_by",
                                   fv_version(), "job", fingerprint);
-    if (lseek(fileno(journal->file), 0, SEEK_END) == 0)
+    if (fv_journal_is_empty(journal))
         FV_TRY(add_line(journal, head));
     return add_line(journal, entry);
 }

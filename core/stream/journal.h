@@ -10,6 +10,9 @@ typedef struct fv_journal fv_journal;
 /* Where a stream's journal may be: beside each of its outputs. A new one takes the first. */
 GPtrArray *fv_journal_paths(const fv_graph *graph);
 
+/* Whether an output is one file for the whole stream, which two runs would mix. */
+bool fv_journal_guards_one_file(const fv_graph *graph);
+
 /* Makes the file if need be. FV_INVALID if another run has it. */
 FV_MUST_CHECK fv_status fv_journal_open(const char *path, fv_journal **journal);
 void fv_journal_close(fv_journal *journal);
@@ -18,6 +21,7 @@ void fv_journal_close(fv_journal *journal);
 void fv_journal_delete(fv_journal *journal);
 
 const char *fv_journal_path(const fv_journal *journal);
+bool fv_journal_is_empty(const fv_journal *journal);
 
 /* Gives the fingerprint and a list of the whole entries; NULL and none for a new journal. */
 FV_MUST_CHECK fv_status fv_journal_read(fv_journal *journal, json_t **fingerprint,

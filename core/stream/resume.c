@@ -93,8 +93,9 @@ static fv_status take_up(fv_stream *stream, json_t *fingerprint, const json_t *e
 
     /* With further inputs, the end is undone, since steps have closed their files for good. */
     const size_t count = json_array_size(entries);
-    const bool ended =
-        json_is_true(json_object_get(json_array_get(entries, count - 1), "finished"));
+    const json_t *last = json_array_get(entries, count - 1);
+    const bool ended = json_is_true(json_object_get(last, "finished"));
+    FV_TRY(compare_outputs(json_object_get(last, "files")));
     progress->finished = ended && done == progress->inputs->len;
     progress->entries = progress->finished ? count : progress->midway ? count - ended : 0;
     progress->files = json_object();

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from hashlib import sha256
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_a_users_writer_takes_part(tmp_path, colours):
 @pytest.mark.parametrize("more", [0, 3])
 def test_the_end_of_a_job_is_undone_for_more_inputs_or_if_it_was_not_noted(tmp_path, more):
     job = make_job(tmp_path)
-    fovea("run", job, "--resume", *OFTEN)
+    fovea("run", job, "--resume")
     [journal] = OUT.rglob("*journal")
     make_photos(tmp_path / "photos", range(20, 20 + more))
     if not more:
@@ -87,6 +88,14 @@ def test_the_end_of_a_job_is_undone_for_more_inputs_or_if_it_was_not_noted(tmp_p
     assert f"after 20 of {20 + more}" in fovea("run", job, "--resume").err
     resumed = snapshot(OUT)
     assert resumed == uninterrupted(job)
+
+
+def test_the_end_of_an_output_that_was_edited_is_not_undone(tmp_path):
+    job = make_job(tmp_path, [{"write_coco": "out/coco.json"}])
+    fovea("run", job, "--resume")
+    edit(OUT / "coco.json", '"green"', '"GREEN"')
+    make_photos(tmp_path / "photos", [20])
+    assert "out/coco.json has changed" in fovea("run", job, "--resume", expect=2).err
 
 
 def test_odd_names_and_failures_are_remembered(tmp_path):
@@ -209,6 +218,28 @@ def test_two_runs_do_not_share_outputs(tmp_path):
         assert "another run" in fovea("run", job, "--resume", expect=2).err
         assert "another run" in fovea("run", job, expect=1).err
     assert snapshot(OUT) == before
+
+
+def test_a_run_that_has_no_checkpoint_yet_keeps_a_second_off(tmp_path):
+    clip(tmp_path / "a.mp4", frames=50)
+    steps = [{"decode": "a.mp4"}, *LINES, {"act": {"action": "wait", "seconds": 0.5}}]
+    job = write_pipeline(tmp_path, steps, plugins=[PROBES])
+    with subprocess.Popen([FOVEA, "run", job], stderr=subprocess.DEVNULL) as first:
+        try:
+            while first.poll() is None and not (OUT / "all.jsonl").exists():
+                time.sleep(0.01)
+            assert "another run" in fovea("run", job, "--resume", expect=2).err
+        finally:
+            first.terminate()
+    assert not JOURNAL.exists()
+
+
+def test_more_journals_than_the_usual_limit_on_open_files(tmp_path):
+    steps = [{"decode": "photos/00000.png"}, {"write_json": "out/${stream}.jsonl"}]
+    job = write_pipeline(tmp_path, {"steps": steps, "each": {f"s{i}": {} for i in range(80)}})
+    for _ in range(2):
+        errors = fovea("run", job, "--resume", limits=["--nofile=64:"]).err
+    assert errors.count("1 done earlier") == 80
 
 
 DECODE = {"decode": {"uri": "photos"}}
