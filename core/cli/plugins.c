@@ -40,6 +40,10 @@ char *plugin_traits(const fv_plugin *plugin, const char *separator)
         g_string_append_printf(text, "It can run on a GPU.%s", separator);
     add_products(text, "Needs: ", plugin->needs, separator);
     add_products(text, "Makes: ", plugin->makes, separator);
+    if (plugin->events) {
+        g_autofree char *types = g_strjoinv("`, `", (char **)plugin->events);
+        g_string_append_printf(text, "Its events: `%s`.%s", types, separator);
+    }
     if (plugin->main_property)
         g_string_append_printf(text, "A lone value is its `%s`.%s", plugin->main_property,
                                separator);

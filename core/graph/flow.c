@@ -82,39 +82,44 @@ static const char *maker_of(fv_report *report, const fv_registry *registry, uint
     return "a step that makes them";
 }
 
+static bool lists_events(const fv_property *property)
+{
+    return property->type == FV_TYPE_TEXTS && property->needs == FV_EVENTS;
+}
+
 static void check_needs(fv_report *report, const fv_registry *registry, const fv_step *step,
                         const struct flow *flow)
 {
-    /* A source raises these two by itself. */
-    const bool waits = step->when && !g_strv_contains(FV_CHOICES("online", "offline"), step->when);
-    uint32_t needs = step->plugin->needs | (waits ? FV_EVENTS : 0);
+    uint32_t needs = step->plugin->needs;
     for (size_t i = 0; i < step->plugin->properties.count; i++) {
         const fv_property *property = &step->plugin->properties.items[i];
-        needs |=
-            fv_value_is_blank(fv_value_get(step->settings, property->name)) ? 0 : property->needs;
+        if (!lists_events(property) &&
+            !fv_value_is_blank(fv_value_get(step->settings, property->name)))
+            needs |= property->needs;
     }
     const uint32_t missing = needs & ~flow->products;
     for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
         const uint32_t product = products[i].product;
         if (missing & product)
-            fv_report_error(
-                report, product == FV_EVENTS ? fv_step_place(step, "when") : step->place,
-                "'%s' needs %s, and no step before it makes any; put %s before it",
-                step->plugin->name, products[i].noun, maker_of(report, registry, product));
+            fv_report_error(report, step->place,
+                            "'%s' needs %s, and no step before it makes any; put %s before it",
+                            step->plugin->name, products[i].noun,
+                            maker_of(report, registry, product));
     }
     if ((missing & FV_UNDECODED) && !(missing & FV_TENSORS))
         fv_report_error(report, step->place,
                         "'%s' has no tensors left to read; put it after an 'infer' whose card "
                         "names no 'decoder'",
                         step->plugin->name);
-    if (!(missing & FV_DECODABLE) || (missing & FV_TENSORS))
+    if (!(needs & FV_TENSORS) || (missing & (FV_TENSORS | FV_UNDECODED)))
         return;
-    if (flow->decoder && flow->undecoded->len == 0)
+    if (flow->decoder && flow->undecoded->len == 0 &&
+        !(flow->products & (FV_DECODABLE | FV_UNDECODED)))
         fv_report_error(report, step->place,
                         "'%s' has used up the model's tensors; to read them again, branch with "
                         "'from' the step that runs the model",
                         flow->decoder->name);
-    else
+    else if (missing & FV_DECODABLE)
         fv_report_error(report, step->place,
                         "'%s' cannot tell how to read the tensors; give the step that runs the "
                         "model 'output: {decoder: ..., labels: ...}'",
@@ -180,10 +185,46 @@ static void find_earlier(fv_report *report, const fv_value *name, const struct f
                     fv_report_suggest(report, name->text, names));
 }
 
+static void check_event(fv_report *report, const char *word, fv_place place,
+                        const struct flow *flow)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    bool unlisted = flow->products == EVERYTHING;
+    for (guint i = 0; i < flow->earlier->len; i++) {
+        const fv_step *step = flow->earlier->pdata[i];
+        const fv_plugin *plugin = step->plugin;
+        const bool raises = plugin && ((plugin->makes | plugin->needs) & FV_EVENTS);
+        if (!raises && !(plugin && step->input_count == 0))
+            continue;
+        g_ptr_array_add(known, (char *)step->name);
+        for (const char *const *type = plugin->events; type && *type; type++)
+            g_ptr_array_add(known, (char *)*type);
+        unlisted |= raises && !plugin->events;
+    }
+    /* Any source may raise these two. */
+    g_ptr_array_add(known, "online");
+    g_ptr_array_add(known, "offline");
+    if (!unlisted && !g_ptr_array_find_with_equal_func(known, word, g_str_equal, NULL))
+        fv_report_error(report, place, "no step before this one raises an event '%s'; %s", word,
+                        fv_report_suggest(report, word, known));
+}
+
+static void check_events(fv_report *report, const fv_value *given, const struct flow *flow)
+{
+    const bool several = given->kind == FV_VALUE_LIST;
+    for (size_t i = 0; i < (several ? given->count : 1); i++) {
+        const fv_value *word = several ? given->items[i] : given;
+        if (word->kind == FV_VALUE_TEXT && strcmp(word->text, "*") != 0)
+            check_event(report, word->text, word->place, flow);
+    }
+}
+
 static void check_references(fv_report *report, const fv_step *step, const struct flow *flow)
 {
     const fv_property_list *table = &step->plugin->properties;
     const bool decodes = step->plugin->needs & FV_DECODABLE;
+    if (step->when && step->input_count > 0)
+        check_event(report, step->when, fv_step_place(step, "when"), flow);
     for (size_t i = 0; i < table->count; i++) {
         const fv_value *value = fv_value_get(step->settings, table->items[i].name);
         if (fv_value_is_blank(value))
@@ -192,6 +233,8 @@ static void check_references(fv_report *report, const fv_step *step, const struc
             check_labels(report, value, decodes ? flow->undecoded : flow->cards, flow->lost_card);
         if (table->items[i].type == FV_TYPE_STEP && value->kind == FV_VALUE_TEXT)
             find_earlier(report, value, flow, !table->items[i].needs);
+        if (lists_events(&table->items[i]))
+            check_events(report, value, flow);
     }
 }
 
@@ -221,9 +264,12 @@ static void add_products(const fv_step *step, struct flow *flow)
     }
     if (plugin->needs & FV_UNDECODED) {
         flow->products &= ~FV_UNDECODED;
+        flow->decoder = step;
         forget_undecoded(flow->cards);
         forget_undecoded(flow->undecoded);
     }
+    if (plugin->makes & FV_TENSORS)
+        flow->decoder = NULL;
     flow->products |= plugin->makes;
     flow->any_label |= (plugin->makes & FV_OBJECTS) && !(plugin->needs & FV_DECODABLE);
     for (size_t i = 0; i < plugin->properties.count; i++) {

@@ -179,8 +179,9 @@ static void check_output(fv_report *report, fv_pipeline *pipeline, const fv_step
                         pattern, owner->place.line);
     else if (owner != step && !strstr(pattern, "{stem}"))
         fv_report_error(report, place,
-                        "'%s' is also written by stream '%s'; put ${stream} in the path", pattern,
-                        owner->stream);
+                        "'%s' is also written by stream '%s'; put ${stream} in the path, or give "
+                        "pictures as one folder or quoted glob",
+                        pattern, owner->stream);
 }
 
 static void protect_inputs(fv_file_guard *files, const fv_step *step)

@@ -330,24 +330,46 @@ static fv_status load(fv_report *report, const fv_value *root, const fv_load_opt
     return FV_OK;
 }
 
-/* A plain name that is no file here stands for the bundled pipeline, if there is one. */
-static const char *find_file(fv_arena *arena, const char *path)
+/* A plain name that is no file here stands for a bundled pipeline. NULL after an error. */
+static const char *find_file(fv_report *report, const char *path)
 {
-    if (strchr(path, '/') ||
+    if (strpbrk(path, "/.") ||
         (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
         return path;
-    g_autofree char *name = g_strconcat("pipelines/", path, ".pipeline", NULL);
-    const char *bundled = fv_arena_take(arena, fv_data_path(name));
-    return g_file_test(bundled, G_FILE_TEST_IS_REGULAR) ? bundled : path;
+    g_autofree char *folder = fv_data_path("pipelines");
+    g_autoptr(GPtrArray) files = fv_files_in(folder, ".pipeline");
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < files->len; i++) {
+        char *name = g_path_get_basename(files->pdata[i]);
+        *strrchr(name, '.') = '\0';
+        g_ptr_array_add(names, name);
+        if (strcmp(name, path) == 0)
+            return fv_arena_take(report->arena, g_strdup(files->pdata[i]));
+    }
+    fv_report_error(report, (fv_place){.file = path},
+                    "there is no file or bundled pipeline of this name; %s",
+                    fv_report_suggest(report, path, names));
+    return NULL;
+}
+
+static const fv_value *read_file(fv_report *report, const char *path)
+{
+    if (g_regex_match_simple("\\.(mp4|mov|mkv|avi|webm|jpe?g|png)$", path,
+                             G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        fv_report_error(report, (fv_place){.file = path},
+                        "this is an input, and no pipeline file; give it as in 'fovea run "
+                        "pedestrian INPUT' or 'fovea serve pedestrian --input INPUT'");
+        return NULL;
+    }
+    path = find_file(report, path);
+    return path ? fv_document_load(report, path, (fv_place){.file = path}) : NULL;
 }
 
 fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options,
                                 fv_pipeline **pipeline)
 {
     g_autoptr(fv_report) report = fv_report_new();
-    path = find_file(report->arena, path);
-    const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
-    return load(report, root, options, pipeline, NULL);
+    return load(report, read_file(report, path), options, pipeline, NULL);
 }
 
 fv_status fv_pipeline_import(const char *path, const fv_load_options *options, char **text)

@@ -67,6 +67,12 @@ static fv_status inspect_products(const fv_plugin *plugin, const fv_packet *in,
 {
     const size_t objects = in ? in->objects->len : 0, events = in ? in->events->len : 0;
     const size_t inferences = in ? in->inferences->len : 0;
+    const fv_event *event;
+    for (size_t i = events; plugin->events && (event = fv_packet_event(out, i)); i++) {
+        if (!g_strv_contains(plugin->events, event->type))
+            return fv_fail(FV_FAILED, "it makes more than it declares; add \"%s\" to .events",
+                           event->type);
+    }
     const uint32_t known = plugin->makes | plugin->needs;
     const char *missing = out->objects->len > objects && !(known & FV_OBJECTS) ? "FV_OBJECTS"
                           : out->events->len > events && !(known & FV_EVENTS)  ? "FV_EVENTS"

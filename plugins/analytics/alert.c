@@ -103,6 +103,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "alert",
           .help = "Raise an event, once for each track, when conditions have held for a time",
-          .needs = FV_TRACKS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct alert), .properties = FV_LIST(properties), .check = check,
-          .process = process, .stop = stop);
+          .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES(EVENT_ALERT),
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct alert),
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);

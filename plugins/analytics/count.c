@@ -28,7 +28,7 @@ static const fv_property properties[] = {
             .help = "Count only the events of this earlier step"),
     FV_DURATION(struct count, period, .initial = 60, .min = 0.1, .max = 86400,
                 .help = "How often to give the counts and start again from zero"),
-    FV_TEXTS(struct count, events,
+    FV_TEXTS(struct count, events, .needs = FV_EVENTS,
              .help = "The types to count; by default cross, enter and alert, or track_start if "
                      "`of` names a tracker"),
     FV_LABELS(struct count, objects, .help = "Count only events about objects with these labels"),
@@ -205,6 +205,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "count", .help = "Add up events in each period, by label and direction",
-          .needs = FV_EVENTS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct count), .properties = FV_LIST(properties),
-          .main_property = "of", .start = start, .process = process, .stop = stop);
+          .needs = FV_EVENTS, .makes = FV_EVENTS, .events = FV_CHOICES("count"),
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct count),
+          .properties = FV_LIST(properties), .main_property = "of", .start = start,
+          .process = process, .stop = stop);

@@ -139,6 +139,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "lines", .help = "Raise an event when a tracked object crosses a line",
-          .needs = FV_TRACKS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct lines), .properties = FV_LIST(properties), .check = check,
-          .process = process, .stop = stop);
+          .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES(EVENT_CROSS),
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct lines),
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);

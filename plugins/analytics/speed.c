@@ -196,6 +196,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "speed", .help = "Measure how fast tracked objects move over flat ground",
-          .needs = FV_TRACKS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct speed), .properties = FV_LIST(properties), .check = check,
-          .process = process, .stop = stop);
+          .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES("speed"),
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct speed),
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);

@@ -266,5 +266,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "track", .help = "Follow objects from frame to frame, and give each an id",
           .needs = FV_OBJECTS, .makes = FV_TRACKS | FV_EVENTS,
+          .events = FV_CHOICES(EVENT_TRACK_START, EVENT_TRACK_END),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct track),
           .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);

@@ -112,6 +112,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 }
 
 FV_PLUGIN(.name = "zones", .help = "Tell when tracked objects enter, stay in and leave an area",
-          .needs = FV_TRACKS, .makes = FV_EVENTS, .flags = FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct zones), .properties = FV_LIST(properties), .check = check,
-          .process = process, .stop = stop);
+          .needs = FV_TRACKS, .makes = FV_EVENTS,
+          .events = FV_CHOICES(EVENT_ENTER, "leave", "dwell", "occupancy"),
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct zones),
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);

@@ -33,7 +33,7 @@ struct write_clips {
 static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_clips, path, .required = true,
                    .help = "An .mp4 file for each clip, such as \"clips/{event}-{utc}.mp4\""),
-    FV_TEXTS(struct write_clips, events,
+    FV_TEXTS(struct write_clips, events, .needs = FV_EVENTS,
              .help = "The types, names or steps of the events to film; it has to be given"),
     FV_DURATION(struct write_clips, before, .initial = 5, .min = 0, .max = 600,
                 .help = "How long before its event a clip begins"),

@@ -114,4 +114,5 @@ FV_PLUGIN(.name = "write_video", .help = "Save the current images as an H.264 vi
           .needs = FV_IMAGE,
           .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPEATABLE,
           .state_size = sizeof(struct write_video), .properties = FV_LIST(properties),
-          .check = check, .start = start, .process = process, .drain = finish_file, .stop = stop);
+          .main_property = "path", .check = check, .start = start, .process = process,
+          .drain = finish_file, .stop = stop);

@@ -169,6 +169,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 
 FV_PLUGIN(.name = "decode", .help = "Read frames from a video, from pictures or from a camera",
           .makes = FV_IMAGE, .flags = FV_SOURCE | FV_ON_DEVICE | FV_REPEATABLE,
-          .state_size = sizeof(struct decode), .properties = FV_LIST(properties), .check = check,
-          .start = start, .process = process, .interrupt = interrupt, .stop = stop,
-          .find_files = find_files);
+          .state_size = sizeof(struct decode), .properties = FV_LIST(properties),
+          .main_property = "uri", .check = check, .start = start, .process = process,
+          .interrupt = interrupt, .stop = stop, .find_files = find_files);

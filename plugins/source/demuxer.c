@@ -222,6 +222,12 @@ static fv_status explain_end(struct demuxer *self, int error)
     if (self->live && self->format->duration <= 0)
         return fv_fail(FV_TIMEOUT, "lost %s: %s", self->uri,
                        error == AVERROR_EOF ? "it closed the connection" : av_err2str(error));
+    if (input && !input->seekable && self->packets == 0 &&
+        av_match_name("mp4", self->format->iformat->name))
+        return fv_fail(FV_FAILED,
+                       "can't read %s: an MP4 whose index is at its end can't be streamed; save it "
+                       "with '-movflags faststart', or use a server that takes range requests",
+                       self->uri);
     if (input && input->error < 0 && input->error != AVERROR_EOF)
         return explain(self, "read", input->error);
     if (self->cut_short || (input && is_truncated(self->format, self->stream)))

@@ -44,5 +44,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "crowd", .help = "Raise an event when a crowd gathers, and when it disperses",
-          .needs = FV_OBJECTS, .makes = FV_EVENTS, .state_size = sizeof(struct crowd),
-          .properties = FV_LIST(properties), .process = process);
+          .needs = FV_OBJECTS, .makes = FV_EVENTS, .events = FV_CHOICES("gathered", "dispersed"),
+          .state_size = sizeof(struct crowd), .properties = FV_LIST(properties),
+          .process = process);

@@ -22,6 +22,7 @@ def place_of(text, word):
     return f"x.pipeline:{len(before)}:{len(before[-1]) + 1}: error: "
 
 
+TRACKING = "infer: yolox-nano", "boxes", "track"
 MISTAKES = """\
 version: 1
 streams:
@@ -94,7 +95,14 @@ def stream(*steps):
         (stream("equalize: {name: a}", "equalize: {name: a }"), "a }", "also named 'a'"),
         (stream("equalize: {enabled: flase}"), "flase", "true, false or a param"),
         (stream("equalize: {device: gpu}"), "gpu", "auto, cpu, cuda"),
-        (stream("equalize: {when: enter}"), "enter", "needs events"),
+        (stream("equalize: {when: enter}"), "enter", "raises an event 'enter'"),
+        (stream(*TRACKING, "output: {when: track_strat}"), "track_strat", "'track_start'?"),
+        (
+            stream(*TRACKING, "write_clips: {path: '{utc}.mp4', events: [trak]}"),
+            "trak]",
+            "'track'?",
+        ),
+        (stream(*TRACKING, "write_tensors: a.safetensors"), "write_t", "'boxes' has used up"),
         (stream("decode: {uri: other.mp4 }"), "decode: {uri: o", "a stream has one"),
         (stream("output", "output: {queue: 1}"), "output: {", "has one 'output'"),
         (stream('write_json: {path: "${outt}"}'), '"${outt}', "declare it under 'params'"),
@@ -201,3 +209,10 @@ def test_secrets_are_hidden_in_graphs_and_messages(tmp_path):
     graph, run = (fovea(command, path, env=environment) for command in ("graph", "run"))
     assert "user-pw=***" in graph.out and "the secret is ***" in run.err
     assert not re.search("hunter2|w0rd", graph.out + run.err)
+
+
+@pytest.mark.parametrize(
+    ("name", "mend"), [("pedestrain", "did you mean 'pedestrian'?"), ("a.MP4", "this is an input")]
+)
+def test_what_is_no_pipeline_file_gets_a_mend(tmp_path, name, mend):
+    assert mend in fovea("run", name, cwd=tmp_path, expect=2).err

@@ -346,6 +346,12 @@ def test_file_over_http_is_read_whole(tmp_path):
     assert PASSWORD not in outcome.out + outcome.err
 
 
+def test_a_file_that_cannot_be_streamed_is_named(tmp_path):
+    body = clip(tmp_path / "a.mp4", "-c:v mjpeg -q:v 1 -s 1280x720", frames=50).read_bytes()
+    with serving("http", http_reply(body, {"Content-Length": len(body)})) as uri:
+        assert "whose index is at its end" in decode(tmp_path, uri, expect=1).err
+
+
 def test_http_refusal_is_named(tmp_path):
     with serving("http", http_reply(b"", {}, "401 Unauthorized")) as uri:
         outcome = decode(tmp_path, uri, expect=1)

@@ -126,6 +126,8 @@ def pipelines_for(text, folder):
 
 def stand_in_for_files(text, folder):
     """For what the reader would have."""
+    for name in re.findall(r"(?:uri|input): (\w+\.mp4)", text):
+        (folder / name).touch()
     for name in re.findall(
         r"(?<=[ \[\"])[\w.][\w./-]*\.(?:so|txt|names)\b|(?<=file:)\w[^}]*", text
     ):

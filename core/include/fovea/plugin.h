@@ -89,6 +89,10 @@ typedef struct fv_plugin {
     /* For a source that makes one frame of each of some files: calls fv_node_add_file() with each,
      * always in the same order. It comes before `start`, or alone, and leaves nothing open. */
     fv_status (*find_files)(fv_node *node, const void *state);
+
+    /* With FV_CHOICES, the types of all the events that it makes, if it names them only as its
+     * step is named. A misspelt `when` after it is then an error. */
+    const char *const *events;
 } fv_plugin;
 
 FV_API const char *fv_node_name(const fv_node *node);

@@ -118,6 +118,8 @@ FV_END_DECLS
 #define FV_TEXT(...) FV_PROPERTY(TEXT, const char *, __VA_ARGS__)
 #define FV_NUMBERS(...) FV_PROPERTY(NUMBERS, fv_numbers, __VA_ARGS__)
 #define FV_POINTS(...) FV_PROPERTY(POINTS, fv_points, __VA_ARGS__)
+
+/* With `.needs = FV_EVENTS`, each is checked as `when` is: an event's type, name or step. */
 #define FV_TEXTS(...) FV_PROPERTY(TEXTS, fv_texts, __VA_ARGS__)
 #define FV_MAP(...) FV_PROPERTY(MAP, fv_map, __VA_ARGS__)
 
