@@ -7,7 +7,6 @@
 /* More from onnx.proto. */
 enum {
     TENSOR_DIMENSION = 1,
-    TENSOR_TYPE = 2,
     TENSOR_BYTES = 9,
     FLOAT_TYPE = 1,
     NODE_ATTRIBUTE = 5,

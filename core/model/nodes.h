@@ -9,6 +9,7 @@
 enum {
     GRAPH_NODE = 1,
     GRAPH_CONSTANT = 5,
+    TENSOR_TYPE = 2,
     TENSOR_NAME = 8,
     NODE_INPUT = 1,
     NODE_OUTPUT = 2,

@@ -15,7 +15,7 @@
 #define ORT_TRY(call) FV_TRY(fv_runtime_check(call))
 
 enum {
-    REVISION = 3,              /* raise it when focus.c or fuse.c makes anything else of a model */
+    REVISION = 4,              /* raise it when focus.c or fuse.c makes anything else of a model */
     MAX_MODEL_BYTES = 1 << 30, /* preparing holds several copies */
     SEAL_FIELD = 9,            /* which ONNX does not use */
     SEAL_SIZE = 2 + 16,

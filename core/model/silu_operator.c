@@ -1,15 +1,25 @@
 #include "model/silu_operator.h"
 
+#include "kernels/table/table.h"
 #include "model/silu.h"
+
+#include <math.h>
+#include <string.h>
 
 enum {
     API_VERSION = 20,
     SHARE = 1 << 14, /* values that one of a model's threads takes at a time */
 };
 
+struct kernel {
+    const OrtApi *api;
+    bool quantised;
+    uint8_t table[FV_LEVELS];
+};
+
 struct job {
-    const float *from;
-    float *to;
+    const struct kernel *kernel;
+    void *from, *to;
     size_t count;
 };
 
@@ -17,7 +27,16 @@ static void do_share(void *data, size_t share)
 {
     const struct job *job = data;
     const size_t begin = share * SHARE;
-    fv_silu(job->from + begin, job->to + begin, MIN(SHARE, job->count - begin));
+    const int32_t count = MIN(SHARE, job->count - begin);
+    if (!job->kernel->quantised) {
+        fv_silu((const float *)job->from + begin, (float *)job->to + begin, count);
+        return;
+    }
+    const struct fv_look_up_job row = {.source = {(uint8_t *)job->from + begin, count, count, 1, 1},
+                                       .target = {(uint8_t *)job->to + begin, count, count, 1, 1},
+                                       .luma = FV_EACH_BYTE,
+                                       .table = job->kernel->table};
+    fv_kernels()->look_up(&row, 0, 1);
 }
 
 #define PASS_ON(call)                                                                              \
@@ -37,17 +56,17 @@ static OrtStatus *add_output(const OrtApi *api, OrtKernelContext *context,
     PASS_ON(api->GetDimensions(like, shape, rank));
     PASS_ON(api->GetTensorShapeElementCount(like, &job->count));
     PASS_ON(api->KernelContext_GetOutput(context, 0, shape, rank, &output));
-    return api->GetTensorMutableData(output, (void **)&job->to);
+    return api->GetTensorMutableData(output, &job->to);
 }
 
 static OrtStatus *compute(void *kernel, OrtKernelContext *context)
 {
-    const OrtApi *api = kernel;
+    struct job job = {.kernel = kernel};
+    const OrtApi *api = job.kernel->api;
     const OrtValue *input;
     OrtTensorTypeAndShapeInfo *shape;
-    struct job job = {0};
     PASS_ON(api->KernelContext_GetInput(context, 0, &input));
-    PASS_ON(api->GetTensorMutableData((OrtValue *)input, (void **)&job.from));
+    PASS_ON(api->GetTensorMutableData((OrtValue *)input, &job.from));
     PASS_ON(api->GetTensorTypeAndShape(input, &shape));
     OrtStatus *failure = add_output(api, context, shape, &job);
     api->ReleaseTensorTypeAndShapeInfo(shape);
@@ -59,22 +78,78 @@ static OrtStatus *compute(void *kernel, OrtKernelContext *context)
 static OrtStatus *create(const OrtCustomOp *op G_GNUC_UNUSED, const OrtApi *api,
                          const OrtKernelInfo *info G_GNUC_UNUSED, void **kernel)
 {
-    *kernel = (void *)api;
+    *kernel = g_memdup2(&(struct kernel){.api = api}, sizeof(struct kernel));
     return NULL;
 }
 
-static void destroy(void *kernel G_GNUC_UNUSED)
+static OrtStatus *read_constant(const OrtApi *api, const OrtKernelInfo *info, size_t input,
+                                void *number, size_t size)
 {
+    const OrtValue *value;
+    OrtTensorTypeAndShapeInfo *shape;
+    int constant;
+    size_t count = 0;
+    void *data;
+    PASS_ON(api->KernelInfoGetConstantInput_tensor(info, input, &constant, &value));
+    if (constant) {
+        PASS_ON(api->GetTensorTypeAndShape(value, &shape));
+        OrtStatus *failure = api->GetTensorShapeElementCount(shape, &count);
+        api->ReleaseTensorTypeAndShapeInfo(shape);
+        PASS_ON(failure);
+    }
+    if (count != 1)
+        return api->CreateStatus(ORT_INVALID_GRAPH,
+                                 "a scale or a zero point is no constant number");
+    PASS_ON(api->GetTensorMutableData((OrtValue *)value, &data));
+    memcpy(number, data, size);
+    return NULL;
+}
+
+struct coding {
+    float scale;
+    uint8_t zero;
+};
+
+static uint8_t encode(struct coding coding, float value)
+{
+    return (uint8_t)fminf(fmaxf(rintf(value / coding.scale) + coding.zero, 0), UINT8_MAX);
+}
+
+static float decode(struct coding coding, int32_t level)
+{
+    return coding.scale * (float)(level - coding.zero);
+}
+
+/* The sigmoid is rounded on the way, as it is between the two operators that this replaces. */
+static OrtStatus *create_quantised(const OrtCustomOp *op G_GNUC_UNUSED, const OrtApi *api,
+                                   const OrtKernelInfo *info, void **kernel)
+{
+    struct coding codings[3] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(codings); i++) {
+        PASS_ON(read_constant(api, info, 1 + 2 * i, &codings[i].scale, sizeof(float)));
+        PASS_ON(read_constant(api, info, 2 + 2 * i, &codings[i].zero, sizeof(uint8_t)));
+    }
+    struct kernel made = {.api = api, .quantised = true};
+    for (int32_t level = 0; level < FV_LEVELS; level++) {
+        const float x = decode(codings[0], level);
+        const float gate = decode(codings[1], encode(codings[1], 1 / (1 + expf(-x))));
+        made.table[level] = encode(codings[2], x * gate);
+    }
+    *kernel = g_memdup2(&made, sizeof made);
+    return NULL;
 }
 
 // clang-format off
 #define ANSWER(name, type, value, ...)                                                             \
     static type name(const OrtCustomOp *op G_GNUC_UNUSED, ##__VA_ARGS__) { return value; }
 ANSWER(name, const char *, FV_SILU_NAME)
+ANSWER(quantised_name, const char *, FV_QUANTISED_SILU_NAME)
 ANSWER(any_cpu, const char *, NULL)
 ANSWER(one, size_t, 1)
+ANSWER(seven, size_t, 7)
 ANSWER(first_version, int, 1)
 ANSWER(floats, ONNXTensorElementDataType, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, size_t i G_GNUC_UNUSED)
+ANSWER(bytes_and_scales, ONNXTensorElementDataType, i % 2 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT : ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8, size_t i)
 ANSWER(required, OrtCustomOpInputOutputCharacteristic, INPUT_OUTPUT_REQUIRED, size_t i G_GNUC_UNUSED)
 ANSWER(usual_memory, OrtMemType, OrtMemTypeDefault, size_t i G_GNUC_UNUSED)
 // clang-format on
@@ -94,17 +169,24 @@ static const OrtCustomOp description = {
     .GetEndVersion = first_version,
     .CreateKernelV2 = create,
     .KernelComputeV2 = compute,
-    .KernelDestroy = destroy,
+    .KernelDestroy = g_free,
 };
 
 fv_status fv_silu_register(const struct fv_runtime *runtime, OrtSessionOptions *options)
 {
     static GMutex lock;
+    static OrtCustomOp quantised;
     static OrtCustomOpDomain *domain; /* it has to outlive every session */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!domain) {
         FV_TRY(fv_runtime_check(runtime->api->CreateCustomOpDomain(FV_SILU_DOMAIN, &domain)));
         FV_TRY(fv_runtime_check(runtime->api->CustomOpDomain_Add(domain, &description)));
+        quantised = description;
+        quantised.GetName = quantised_name;
+        quantised.GetInputTypeCount = seven;
+        quantised.GetInputType = quantised.GetOutputType = bytes_and_scales;
+        quantised.CreateKernelV2 = create_quantised;
+        FV_TRY(fv_runtime_check(runtime->api->CustomOpDomain_Add(domain, &quantised)));
     }
     return fv_runtime_check(runtime->api->AddCustomOpDomain(options, domain));
 }

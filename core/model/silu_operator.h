@@ -1,4 +1,4 @@
-/* fv_silu() as an operator for ONNX Runtime. */
+/* SiLU as operators for ONNX Runtime, in float and quantised. */
 #ifndef FOVEA_MODEL_SILU_OPERATOR_H
 #define FOVEA_MODEL_SILU_OPERATOR_H
 
@@ -7,7 +7,11 @@
 #define FV_SILU_DOMAIN "fovea"
 #define FV_SILU_NAME "Silu"
 
-/* Lets the sessions made with `options` use it. */
+/* Of uint8. After x, it takes a constant scale and zero point for each of x, its sigmoid, and the
+ * result. */
+#define FV_QUANTISED_SILU_NAME "QuantisedSilu"
+
+/* Lets the sessions made with `options` use them. */
 FV_MUST_CHECK fv_status fv_silu_register(const struct fv_runtime *runtime,
                                          OrtSessionOptions *options);
 

@@ -20,6 +20,7 @@ from bench.common import (
     results_of,
     write_pipeline,
 )
+from bench.speed.inputs import ready_clip
 from scoring import score
 from support import DATA
 
@@ -50,16 +51,16 @@ def quantise(half, name, *options):
     return report
 
 
-def processor_seconds(model):
+def processor_seconds(model, clip):
     """Of a whole run over the clip, with start-up and decoding."""
-    steps = [{"decode": {"uri": CLIP}}, {"infer": {"model": model}}, "boxes", "write_json"]
+    steps = [{"decode": {"uri": clip}}, {"infer": {"model": model}}, "boxes", "write_json"]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     results_of(write_pipeline("int8", steps), "--device", "cpu")
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def pipeline_gain(card):
-    rounds = [(processor_seconds("yolox-nano"), processor_seconds(card)) for _ in range(ROUNDS)]
+def gain(card, clip):
+    rounds = [[processor_seconds(m, clip) for m in ("yolox-nano", card)] for _ in range(ROUNDS)]
     in_float, in_int8 = map(min, zip(*rounds, strict=True))
     return in_float / in_int8
 
@@ -96,10 +97,7 @@ def main():
             for result in detect_in(other / "images", report["card"])
         ]
         kept = " and ".join(str(len(report["int8"]["float_layers"])) for report in reports)
-        before, after = (
-            sum(report["int8"]["run_ms"][key] for report in reports) for key in ("before", "after")
-        )
-        gains = f"{before / after:.2f}", f"{pipeline_gain(reports[0]['card']):.2f}"
+        gains = (f"{gain(reports[0]['card'], clip):.2f}" for clip in (ready_clip(300), CLIP))
         print_row(f"INT8, {name}", results, kept, *gains)
 
 

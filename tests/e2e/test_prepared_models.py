@@ -53,8 +53,8 @@ def check(folder, model, side=SIDE, **keys):
     return sorted(folder.glob("cache/fovea/engines/*"))
 
 
-def count_fused(path):
-    return sum(node.op_type == "Silu" for node in onnx.load(path).graph.node)
+def count_fused(path, operator="Silu"):
+    return sum(node.op_type == operator for node in onnx.load(path).graph.node)
 
 
 def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
@@ -120,3 +120,35 @@ def test_weights_in_another_file_are_never_cached(tmp_path):
     model = silu_model(tmp_path)
     onnx.save(onnx.load(model), model, save_as_external_data=True, location="weights")
     assert check(tmp_path, model) == []
+
+
+@pytest.mark.parametrize(("kind", "fused"), [(np.uint8, 2), (np.int8, 0)])
+def test_a_quantised_silu_becomes_a_table(tmp_path, kind, fused):
+    def quantised(operator, *names):
+        inputs = [part for name in names for part in (name, f"{name}_scale", f"{name}_zero")]
+        output = inputs.pop(-3)
+        return make_node(operator, inputs, [output], domain="com.microsoft")
+
+    nodes = [
+        make_node("QuantizeLinear", ["image", "one", "gate_zero"], ["x"]),
+        quantised("QLinearSigmoid", "x", "gate"),
+        quantised("QLinearMul", "x", "gate", "y"),
+        quantised("QLinearSigmoid", "y", "second"),
+        quantised("QLinearMul", "second", "y", "z"),
+        quantised("QLinearSigmoid", "z", "third"),
+        quantised("QLinearMul", "third", "x", "last"),  # a gate, but not of its own input
+        make_node("DequantizeLinear", ["last", "last_scale", "last_zero"], ["out"]),
+    ]
+    codings = {"x": (0.047, 120), "y": (0.025, 12), "z": (0.023, 9), "last": (0.045, 77)}
+    codings |= dict.fromkeys(["gate", "second", "third"], (1 / 255, 0))
+    constants = {"one": np.float32(1)}
+    for name, (scale, zero) in codings.items():
+        constants[f"{name}_scale"] = np.float32(scale)
+        constants[f"{name}_zero"] = kind(zero + np.iinfo(kind).min)
+    shape = [1, 3, 2 * SIDE + 1, 2 * SIDE + 1]
+    path = save_model(tmp_path / "int8.onnx", nodes, {"image": shape}, {"out": shape}, **constants)
+    model = onnx.load(path)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    onnx.save(model, path)
+    kept = check(tmp_path, path, shape[-1])
+    assert sum(count_fused(each, "QuantisedSilu") for each in kept) == fused
