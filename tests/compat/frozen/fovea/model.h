@@ -35,6 +35,11 @@ FV_API FV_MUST_CHECK fv_status fv_model_run(fv_model *model, const fv_region *re
 FV_API FV_MUST_CHECK fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs,
                                                     size_t count, const fv_inference **result);
 
+/* Feeds the region to the model's first input, and the tensors to those after it, in order. */
+FV_API FV_MUST_CHECK fv_status fv_model_run_mixed(fv_model *model, const fv_region *region,
+                                                  const fv_tensor *others, size_t count,
+                                                  const fv_inference **result);
+
 /* A possible object, in the pixels of the model's input. */
 typedef struct fv_candidate {
     size_t struct_size;

@@ -25,8 +25,8 @@ typedef struct fv_frame {
     bool skipped;       /* a step chose to leave it out */
     bool searched;      /* a detector looked, so no objects means that there are none */
     const char *error;  /* why it failed, or NULL */
-    /* Unless it is stopped or fails, a stream ends with a frameless, skipped packet that has this
-     * set, on which a step can raise its last events. */
+    /* Unless it fails, a stream ends with a frameless, skipped packet that has this set, on which
+     * a step can raise its last events. It comes even to a step that is stopping. */
     bool last;
 } fv_frame;
 
@@ -92,6 +92,15 @@ typedef struct fv_class_map {
     const char *const *labels; /* by class; a class past them goes by its number */
     size_t label_count;
 } fv_class_map;
+
+/* The frame or its results as bytes, for an application or for `write_payload`. */
+typedef struct fv_payload {
+    size_t struct_size;
+    const char *type; /* a media type, such as "application/json" */
+    const char *step; /* the name of the step that made it, which core fills in */
+    const void *bytes;
+    size_t byte_count; /* 0 if the step has nothing to say about this frame */
+} fv_payload;
 
 /* What a model made of one region of a frame. It is shared and never changes. Outputs in half
  * precision have been widened to float32. */
@@ -182,6 +191,10 @@ FV_API FV_MUST_CHECK fv_status fv_packet_set_class_map(fv_packet *packet, const 
 
 FV_API const fv_shape *fv_packet_shape(const fv_packet *packet, size_t index);
 FV_API FV_MUST_CHECK fv_status fv_packet_add_shape(fv_packet *packet, const fv_shape *shape);
+
+/* Setting copies, and replaces any others. A join has those of all its inputs. */
+FV_API const fv_payload *fv_packet_payload(const fv_packet *packet, size_t index);
+FV_API FV_MUST_CHECK fv_status fv_packet_set_payload(fv_packet *packet, const fv_payload *payload);
 
 FV_API size_t fv_packet_event_count(const fv_packet *packet);
 FV_API const fv_event *fv_packet_event(const fv_packet *packet, size_t index);

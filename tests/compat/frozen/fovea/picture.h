@@ -6,9 +6,18 @@
 
 FV_BEGIN_DECLS
 
-/* Reads JPEG, PNG, WebP, BMP, TIFF or PNM, told apart by content, and turns it upright as its EXIF
- * data says. FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
+/* Reads JPEG, PNG, WebP, GIF, BMP, TIFF or PNM, told apart by content, and turns it upright as its
+ * EXIF data says. FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
 FV_API FV_MUST_CHECK fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image);
+
+/* The same, and faster where a small copy is mostly enough. If it is a JPEG picture whose longer
+ * side still has `side` pixels at a half, a quarter or an eighth of its size, `*reduced` is the
+ * smallest of those, `*to_image` its map to `*image`, and that one's pixels are decoded only if
+ * they are used. Otherwise, and if `side` is 0, `*reduced` is NULL. */
+FV_API FV_MUST_CHECK fv_status fv_picture_decode_reduced(const void *bytes, size_t size,
+                                                         int32_t side, fv_image **image,
+                                                         fv_image **reduced,
+                                                         fv_transform *to_image);
 
 typedef enum fv_picture_type {
     FV_JPEG = 0,

@@ -26,6 +26,7 @@ enum {
     FV_DECODABLE = 1 << 5,
     /* Those of a model whose card names none. The step that needs them removes them. */
     FV_UNDECODED = 1 << 6,
+    FV_PAYLOAD = 1 << 7,
 };
 
 enum {
@@ -39,6 +40,14 @@ enum {
     FV_WRITES_LINES = 1 << 7, /* whole ones at a time, so that several may share standard output */
     FV_SINK = 1 << 8,         /* it only sends things out, so a run for measuring leaves it out */
     FV_REPLACES_SOURCE = 1 << 9, /* so no later step can ask for an earlier step's image */
+
+    /* For jobs that are resumed or spread over machines. These refuse a source or a step that sends
+     * things out unless it has one of the last two flags. They do a stream whole, from its start,
+     * unless all steps after the source have the first or the last. */
+    FV_STATELESS = 1 << 10,  /* what it does with a packet depends on no earlier one */
+    FV_REPEATABLE = 1 << 11, /* a second run gives the same frames, or replaces the same files */
+    FV_RESUMABLE = 1 << 12,  /* also, it needs of earlier packets only what fv_node_appends_to() and
+                                fv_node_recall() tell it, and `process` flushes what it writes */
 };
 
 /* One step of one stream, while it runs. */
@@ -76,6 +85,14 @@ typedef struct fv_plugin {
 
     /* The property that a lone value stands for, as `every: 3` does for `every: {frames: 3}`. */
     const char *main_property;
+
+    /* For a source that makes one frame of each of some files: calls fv_node_add_file() with each,
+     * always in the same order. It comes before `start`, or alone, and leaves nothing open. */
+    fv_status (*find_files)(fv_node *node, const void *state);
+
+    /* With FV_CHOICES, the types of all the events that it makes, if it names them only as its
+     * step is named. A misspelt `when` after it is then an error. */
+    const char *const *events;
 } fv_plugin;
 
 FV_API const char *fv_node_name(const fv_node *node);
@@ -126,6 +143,23 @@ FV_API bool fv_output_path_varies(const char *pattern);
 FV_API FV_MUST_CHECK fv_status fv_node_output_path(fv_node *node, const char *pattern,
                                                    const fv_packet *packet, char **path);
 
+/* For a source with `find_files`. `next` takes the first file that is still to do, and names and
+ * numbers the packet for it. `peek` only looks, at that one or further ahead. NULL at the end. */
+FV_API void fv_node_add_file(fv_node *node, const char *path);
+FV_API size_t fv_node_file_count(const fv_node *node);
+FV_API const char *fv_node_next_file(fv_node *node, fv_packet *packet);
+FV_API const char *fv_node_peek_file(const fv_node *node, size_t ahead);
+
+/* Call it before each addition to a file that only ever grows. False if the file is to be replaced;
+ * true if it holds results already, of this run or of the one that is resumed. Core has then cut
+ * off whatever was written for packets that will come again. */
+FV_API bool fv_node_appends_to(fv_node *node, const char *path);
+
+/* Keeps a note for a run that resumes after this packet. There, `start` can recall the notes of all
+ * finished packets, in order; NULL past the end. */
+FV_API void fv_node_remember(fv_node *node, const char *note);
+FV_API const char *fv_node_recall(const fv_node *node, size_t index);
+
 /* The rest is how a library tells core what it holds. */
 #define FV_ABI_VERSION 1
 
@@ -150,23 +184,29 @@ FV_END_DECLS
 #define FV_MODULE_VISIBILITY "default"
 #endif
 
+#ifdef __cplusplus
+#define FV_C_LINKAGE extern "C"
+#else
+#define FV_C_LINKAGE
+#endif
+
 /* The linker gathers the exports of all files in one section, and keeps one `fv_module_exports`. */
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FV_EXPORT(kind, type, ...)                                                                 \
-    static const type fv_descriptor = {.struct_size = sizeof(type), __VA_ARGS__};                  \
+    static const type fv_descriptor = FV_FILLED(type, .struct_size = sizeof(type), __VA_ARGS__);   \
     __attribute__((used, section("fv_exports"), aligned(sizeof(void *))))                          \
     static const fv_export fv_exported = {kind, &fv_descriptor};                                   \
     __attribute__((visibility("hidden"))) extern const fv_export                                   \
         fv_exports_begin[] __asm__("__start_fv_exports"),                                          \
         fv_exports_end[] __asm__("__stop_fv_exports");                                             \
-    __attribute__((weak, visibility(FV_MODULE_VISIBILITY)))                                        \
+    FV_C_LINKAGE __attribute__((weak, visibility(FV_MODULE_VISIBILITY)))                           \
     const fv_module fv_module_exports = {FV_ABI_VERSION, fv_exports_begin, fv_exports_end}
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
-/* One of these a C source file; a library may have any number of files. They take designated
- * initialisers of fv_plugin and fv_decoder. */
+/* One of these a source file, in C or C++; a library may have any number of files. They take
+ * designated initialisers of fv_plugin and fv_decoder. */
 #define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
 #define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
 

@@ -80,14 +80,34 @@ FV_API char *fv_property_describe(const fv_property *property);
 FV_END_DECLS
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#ifndef __cplusplus
 #define FV_LIST(rows) {(rows), sizeof(rows) / sizeof((rows)[0]), sizeof((rows)[0])}
 #define FV_CHOICES(...) (const char *const[]){__VA_ARGS__, NULL}
+#define FV_FILLED(type, ...) {__VA_ARGS__}
+#define FV_OFFSET(c_type, state, field)                                                            \
+    _Generic(((state *)0)->field, c_type: offsetof(state, field))
+#else
+#define FV_LIST(rows) (fv_property_list{(rows), sizeof(rows) / sizeof *(rows), sizeof *(rows)})
+#define FV_CHOICES(...)                                                                            \
+    ([] { static const char *const fv_words[] = {__VA_ARGS__, nullptr}; return &fv_words[0]; }())
+/* C++ wants designators in the struct's order, so each of up to 20 becomes an assignment. */
+#define FV_FILLED(type, ...)                                                                       \
+    [] { type fv_it{}; FV_ASSIGN_20(__VA_ARGS__,,,,,,,,,,,,,,,,,,,,); return fv_it; }()
+#define FV_ASSIGN_20(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...)              \
+    FV_ASSIGN_5(a, b, c, d, e), FV_ASSIGN_5(f, g, h, i, j), FV_ASSIGN_5(k, l, m, n, o),            \
+    FV_ASSIGN_5(p, q, r, s, t)
+#define FV_ASSIGN_5(a, b, c, d, e)                                                                 \
+    (void)(fv_it a), (void)(fv_it b), (void)(fv_it c), (void)(fv_it d), (void)(fv_it e)
+#define FV_OFFSET(c_type, state, field)                                                            \
+    ((void)sizeof(static_cast<c_type *>(&static_cast<state *>(nullptr)->field)),                   \
+     offsetof(state, field))
+#endif
 
-/* These macros are for C. A field of the wrong type does not compile. */
-// NOLINTBEGIN(bugprone-macro-parentheses)
+/* A field of the wrong type does not compile. */
 #define FV_PROPERTY(kind, c_type, state, field, ...)                                               \
-    {.name = #field, .type = FV_TYPE_##kind,                                                       \
-     .offset = _Generic(((state *)0)->field, c_type: offsetof(state, field)), __VA_ARGS__}
+    FV_FILLED(fv_property, .name = #field, .type = FV_TYPE_##kind,                                 \
+              .offset = FV_OFFSET(c_type, state, field), __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
@@ -98,6 +118,8 @@ FV_END_DECLS
 #define FV_TEXT(...) FV_PROPERTY(TEXT, const char *, __VA_ARGS__)
 #define FV_NUMBERS(...) FV_PROPERTY(NUMBERS, fv_numbers, __VA_ARGS__)
 #define FV_POINTS(...) FV_PROPERTY(POINTS, fv_points, __VA_ARGS__)
+
+/* With `.needs = FV_EVENTS`, each is checked as `when` is: an event's type, name or step. */
 #define FV_TEXTS(...) FV_PROPERTY(TEXTS, fv_texts, __VA_ARGS__)
 #define FV_MAP(...) FV_PROPERTY(MAP, fv_map, __VA_ARGS__)
 
@@ -116,7 +138,8 @@ FV_END_DECLS
 /* A pattern to hand to fv_node_output_path(), or "-" for standard output. */
 #define FV_OUTPUT_PATH(...) FV_PROPERTY(OUTPUT_PATH, const char *, __VA_ARGS__)
 
-/* The name of an earlier step, whose image core then keeps for fv_packet_step_image(). */
+/* The name of an earlier step, whose image core then keeps for fv_packet_step_image(); unless
+ * the row has `.needs`, which says that it is named for something else. */
 #define FV_STEP(...) FV_PROPERTY(STEP, const char *, __VA_ARGS__)
 
 /* A GStreamer launch line, in which the values of params arrive escaped. */
