@@ -32,9 +32,11 @@ void fv_to_tensor_c(const void *data, int32_t begin, int32_t end)
             uint8_t levels[3] = {job->pad[0], job->pad[1], job->pad[2]};
             if (row_inside && x >= target.x && x < target.x + target.width)
                 sample(job, &gains, fv_taps_of(across, crop.width, x - target.x), rows, levels);
+            // NOLINTBEGIN(clang-analyzer-core.uninitialized.ArraySubscript): 3 channels at most
             for (int32_t c = 0; c < channels; c++)
                 fv_store_element(job->tensor, job->element_size, fv_tensor_index(job, c, x, y),
                                  job->elements[c][levels[c]]);
+            // NOLINTEND(clang-analyzer-core.uninitialized.ArraySubscript)
         }
     }
 }
