@@ -54,7 +54,7 @@ void finish(cudaStream_t stream);
 extern thread_local bool in_kernel;
 bool run_block(const std::function<void()> &body); /* says whether its threads ever met */
 
-/* report.cpp. Copies of one kind with nothing between them, as of an image's planes, are one. */
+/* report.cpp. A thread's run of copies of one kind, as of an image's planes, counts as one. */
 struct transfers {
     uint64_t count, bytes;
 };

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <thread>
 
 using namespace emulator;
 
@@ -11,7 +12,7 @@ struct emulated_stream {
     int device = current_device;
     std::deque<std::function<void()>> waiting;
     uint64_t queued = 0, done = 0;
-    work_kind last = work_kind::other;
+    std::map<std::thread::id, work_kind> last; /* each host thread's, as theirs interleave */
 };
 
 struct emulated_event {
@@ -56,7 +57,7 @@ bool emulator::takes_work(cudaStream_t stream)
 
 work_kind emulator::last_work(cudaStream_t stream)
 {
-    return stream->last;
+    return stream->last[std::this_thread::get_id()];
 }
 
 void emulator::enqueue(cudaStream_t stream, std::function<void()> work, work_kind kind)
@@ -65,13 +66,13 @@ void emulator::enqueue(cudaStream_t stream, std::function<void()> work, work_kin
         wait_until(stream, stream->done + most_waiting / 2);
     stream->waiting.push_back(std::move(work));
     stream->queued++;
-    stream->last = kind;
+    stream->last[std::this_thread::get_id()] = kind;
 }
 
 void emulator::finish(cudaStream_t stream)
 {
     wait_until(stream, stream->queued);
-    stream->last = work_kind::other;
+    stream->last[std::this_thread::get_id()] = work_kind::other;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
@@ -135,7 +136,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
         return cudaErrorInvalidResourceHandle;
     event->stream = streams[stream];
     event->position = stream->queued;
-    stream->last = work_kind::other;
+    stream->last[std::this_thread::get_id()] = work_kind::other;
     return cudaSuccess;
 }
 
