@@ -1,6 +1,7 @@
 """`fovea serve`: its streams, pictures, events and metrics."""
 
 import base64
+import contextlib
 import itertools
 import json
 import os
@@ -258,26 +259,22 @@ def test_a_client_that_does_not_read_holds_up_no_one_and_is_told_what_it_missed(
 
 def test_clients_are_limited_and_followers_leave_room_for_the_rest(tmp_path):
     with serve(tmp_path, write_file(tmp_path, "main", [CAMERA]), "--max-clients", "4") as server:
-        address = ("127.0.0.1", server.port)
 
-        def refused():
-            with socket.create_connection(address, timeout=0.2) as one_more:
-                try:
-                    one_more.sendall(b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
-                    return one_more.recv(1) == b""
-                except (ConnectionError, TimeoutError):
-                    return True
-
-        # Each try opens its own: one that comes before the last has been closed is itself refused.
-        def refused_beside_two_idle():
-            with socket.create_connection(address), socket.create_connection(address):
-                return refused()
+        def admitted():
+            """A connection that was answered, and so is known to hold a place; or None."""
+            client = socket.create_connection(("127.0.0.1", server.port), timeout=0.2)
+            with contextlib.suppress(ConnectionError, TimeoutError):
+                client.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                if client.recv(1):
+                    return client
+            client.close()
+            return None
 
         with server.follow(), server.follow():
             server.ask("GET", "/v1/events", expect=503)
-            until(lambda: not refused())
-            until(refused_beside_two_idle)
-        until(lambda: not refused())
+            with until(admitted), until(admitted):
+                assert not admitted()
+        until(admitted).close()
 
 
 def test_metrics_are_what_prometheus_reads_whatever_the_names(tmp_path):
