@@ -67,10 +67,14 @@ int usage_error(const struct command *command, const char *problem);
 /* Each stream takes several descriptors, and the usual limit is 1024. */
 void process_allow_more_files(void);
 
-/* From here on Ctrl-C and SIGTERM only make process_interrupted() true; a second ends it all. */
+/* From here on Ctrl-C, SIGTERM, SIGHUP and the like only make process_interrupted() true, unless
+ * the process is still there 3 seconds after the first; and a plugin that crashes is named. */
 void process_prepare(void);
-void process_interrupt(void);
 bool process_interrupted(void);
+void process_wait_for_interruption(void);
+
+/* For work that was cut short: 128 and the signal's number, as a shell gives it. */
+int process_interrupted_code(void);
 
 /* Says why the last call failed, and gives the exit code for its status. */
 int process_fail(fv_status status);

@@ -1,25 +1,74 @@
 /* Signals, limits and the exit code. */
 #include "cli.h"
 
+#include <errno.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
 
-static atomic_bool interrupted;
+enum {
+    /* By then the outputs are finished. `timeout` and some terminals send two signals at once. */
+    SECONDS_TO_FINISH = 3,
+};
 
-static void on_signal(int number G_GNUC_UNUSED)
+static atomic_int interruption; /* the first signal */
+static _Atomic time_t interrupted_at;
+static sem_t woken;
+
+static void on_signal(int number)
 {
-    interrupted = true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    time_t first = 0;
+    if (atomic_compare_exchange_strong(&interrupted_at, &first, now.tv_sec + 1)) {
+        interruption = number;
+        sem_post(&woken);
+    } else if (now.tv_sec >= first + SECONDS_TO_FINISH) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static struct sigaction earlier_actions[NSIG];
+
+/* Only what is async-signal-safe. The earlier action then ends the process, with its core dump. */
+static void on_crash(int number)
+{
+    const char *step = fv_current_step();
+    const char *const parts[] = {"error: ", step, " has crashed (SIG", sigabbrev_np(number), ")\n"};
+    for (size_t i = 0; step && i < G_N_ELEMENTS(parts); i++) {
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+            break;
+    }
+    sigaction(number, &earlier_actions[number], NULL);
+    raise(number);
 }
 
 void process_prepare(void)
 {
-    /* The handler resets itself, so a second Ctrl-C ends the program at once. */
-    const struct sigaction action = {.sa_handler = on_signal,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    static bool prepared;
+    if (prepared)
+        return;
+    prepared = true;
+    sem_init(&woken, 0, 0);
+    static const int endings[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        struct sigaction earlier;
+        sigaction(endings[i], NULL, &earlier);
+        /* As under nohup. */
+        if (endings[i] != SIGHUP || earlier.sa_handler != SIG_IGN)
+            sigaction(endings[i],
+                      &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+    for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
+                  &earlier_actions[crashes[i]]);
 }
 
 void process_allow_more_files(void)
@@ -31,14 +80,20 @@ void process_allow_more_files(void)
     }
 }
 
-void process_interrupt(void)
-{
-    interrupted = true;
-}
-
 bool process_interrupted(void)
 {
-    return interrupted;
+    return interruption != 0;
+}
+
+void process_wait_for_interruption(void)
+{
+    while (sem_wait(&woken) != 0 && errno == EINTR)
+        continue;
+}
+
+int process_interrupted_code(void)
+{
+    return interruption ? 128 + interruption : EXIT_FAILED;
 }
 
 int process_fail(fv_status status)

@@ -104,23 +104,29 @@ static void append_count(GString *line, int64_t count, const char *what)
         g_string_append_printf(line, ", %" G_GINT64_FORMAT " %s", count, what);
 }
 
-static void append_steps_drops(GString *line, const struct job *job, const char *stream)
+/* True if a sink has dropped results. */
+static bool append_steps_drops(GString *line, const struct job *job, size_t index)
 {
+    const char *stream = fv_pipeline_stream_name(job->pipeline, index);
     fv_step_statistics step = {.struct_size = sizeof step};
+    bool lost = false;
     for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++) {
         g_autofree char *what = g_strdup_printf("dropped by '%s'", step.name);
         append_count(line, step.dropped, what);
+        lost |= step.dropped && (fv_pipeline_step(job->pipeline, index, i, NULL)->flags & FV_SINK);
     }
+    return lost;
 }
 
 static int summarise(const struct job *job)
 {
-    int code = EXIT_DONE;
+    bool failed = false, interrupted = false;
     const char *stream;
     for (size_t i = 0; (stream = fv_pipeline_stream_name(job->pipeline, i)); i++) {
         const fv_stream_statistics end = statistics_of(job, stream);
-        if (end.state != FV_STREAM_FINISHED || end.failed || end.earlier_failed)
-            code = EXIT_FAILED;
+        failed |=
+            end.state != FV_STREAM_FINISHED || end.failed || end.earlier_failed || end.restarts;
+        interrupted |= end.interrupted;
         if (end.state == FV_STREAM_FAILED && end.frames == 0)
             continue;
         g_autoptr(GString) line = g_string_new(NULL);
@@ -133,11 +139,15 @@ static int summarise(const struct job *job)
         append_count(line, end.failed, "failed");
         append_count(line, end.earlier_frames, "done earlier");
         append_count(line, end.earlier_failed, "failed earlier");
-        append_steps_drops(line, job, stream);
-        console_say("%s%s", line->str, end.state == FV_STREAM_FAILED ? "; the stream failed" : "");
+        append_count(line, end.restarts, end.restarts == 1 ? "restart" : "restarts");
+        failed |= append_steps_drops(line, job, i);
+        console_say("%s%s", line->str,
+                    end.state == FV_STREAM_FAILED ? "; the stream failed"
+                    : end.interrupted             ? "; interrupted before its end"
+                                                  : "");
         watch_say_profile(job->watch, i, job->manager);
     }
-    return code;
+    return failed ? EXIT_FAILED : interrupted ? process_interrupted_code() : EXIT_DONE;
 }
 
 static bool print_line(const char *text, size_t length)
@@ -214,9 +224,9 @@ static int run_command(const struct command *command, char **arguments)
     fv_job_options asked = {.struct_size = sizeof asked};
     const GOptionEntry options[] = {
         {"resume", 0, 0, G_OPTION_ARG_NONE, &resume,
-         "Carry on where the same command was cut short, or begin", NULL},
+         "Carry on or refuse, never begin again; and afterwards do only new inputs", NULL},
         {"checkpoint", 0, 0, G_OPTION_ARG_DOUBLE, &asked.checkpoint,
-         "Note the progress this often, for --resume", "SECONDS"},
+         "Note the progress this often, for a run that carries on", "SECONDS"},
         {"at-once", 0, 0, G_OPTION_ARG_INT, &asked.at_once,
          "Run only this many streams together; with --resume, by default one a core", "COUNT"},
         {"profile", 0, 0, G_OPTION_ARG_NONE, &watching.profile,

@@ -48,12 +48,16 @@ static fv_status serve(const struct serve_options *options)
     __typeof__(fovea_serve) *run = module ? dlsym(module, "fovea_serve") : NULL;
     if (!run)
         return fv_fail(FV_FAILED, "%s; install libmicrohttpd, and build Fovea with it", dlerror());
+    process_prepare();
     return run(options);
 }
 
 static int serve_command(const struct command *command, char **arguments)
 {
-    g_auto(owned_options) options = {.port = 8080, .max_streams = 64, .max_clients = 128};
+    g_auto(owned_options) options = {.port = 8080,
+                                     .max_streams = 64,
+                                     .max_clients = 128,
+                                     .wait_for_interruption = process_wait_for_interruption};
     g_autofree char *token_file = NULL;
     const GOptionEntry entries[] = {
         {"input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.inputs,

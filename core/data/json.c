@@ -179,8 +179,9 @@ char *fv_packet_to_json(const fv_packet *packet)
         json_object_set_new(result, "time", rounded(frame->time, 1e6));
     if (frame->utc > 0)
         add_utc(result, frame->utc);
-    if (packet->source) {
-        const fv_image_info *info = fv_image_describe(packet->source);
+    const fv_image_info *info =
+        packet->source ? fv_image_describe(packet->source) : &packet->released;
+    if (info->width) {
         json_object_set_new(result, "width", json_integer(info->width));
         json_object_set_new(result, "height", json_integer(info->height));
     }

@@ -60,6 +60,7 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
     fv_text_ref(copy->frame.source);
     fv_text_ref(copy->frame.error);
     copy->source = fv_image_ref(packet->source);
+    copy->released = packet->released;
     copy->current = packet->current;
     fv_image_ref(copy->current.image);
     copy->last_id = g_atomic_rc_box_acquire(packet->last_id);
@@ -307,4 +308,13 @@ void fv_packet_remove_inference(fv_packet *packet, size_t index)
 {
     if (index < packet->inferences->len)
         g_ptr_array_remove_index(packet->inferences, index);
+}
+
+void fv_packet_release_images(fv_packet *packet)
+{
+    if (packet->source)
+        packet->released = *fv_image_describe(packet->source);
+    g_clear_pointer(&packet->source, fv_image_unref);
+    g_clear_pointer(&packet->current.image, fv_image_unref);
+    g_array_set_size(packet->kept, 0);
 }

@@ -16,6 +16,7 @@ struct fv_view {
 struct fv_packet {
     fv_frame frame; /* its texts are GRefStrings */
     fv_image *source;
+    fv_image_info released; /* of the source image, if it has been let go; else zero */
     struct fv_view current;
     GArray *kept;        /* the images that earlier steps left, for later ones that name them */
     GPtrArray *objects;  /* fv_object */
@@ -36,6 +37,9 @@ struct fv_packet {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_packet, fv_packet_free)
 
 fv_packet *fv_packet_new(const char *stream);
+
+/* Lets go of its pixels, for a packet that is kept for its results. */
+void fv_packet_release_images(fv_packet *packet);
 
 /* The first error stays. */
 void fv_packet_set_error(fv_packet *packet, const char *message);

@@ -204,6 +204,10 @@ static void check_event(fv_report *report, const char *word, fv_place place,
     /* Any source may raise these two. */
     g_ptr_array_add(known, "online");
     g_ptr_array_add(known, "offline");
+    /* And core these, on any live stream. */
+    g_ptr_array_add(known, "output_down");
+    g_ptr_array_add(known, "output_up");
+    g_ptr_array_add(known, "restart");
     if (!unlisted && !g_ptr_array_find_with_equal_func(known, word, g_str_equal, NULL))
         fv_report_error(report, place, "no step before this one raises an event '%s'; %s", word,
                         fv_report_suggest(report, word, known));

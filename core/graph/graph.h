@@ -34,6 +34,7 @@ typedef struct fv_graph {
     fv_place place;
     fv_step **steps; /* the enabled ones: the source first, and each after its inputs */
     size_t step_count;
+    bool restarts; /* if it is live, and fails */
 } fv_graph;
 
 struct fv_pipeline {

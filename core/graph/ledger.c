@@ -3,6 +3,8 @@
 
 #include <fovea/job.h>
 
+#include <sys/stat.h>
+
 GHashTable *fv_text_set_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -18,6 +20,7 @@ void fv_ledger_clear(struct fv_ledger *ledger)
 {
     g_clear_pointer(&ledger->files, g_ptr_array_unref);
     g_free(ledger->part_folder);
+    g_free(ledger->latest);
     g_hash_table_unref(ledger->begun);
     g_ptr_array_unref(ledger->recalled);
     g_clear_pointer(&ledger->grown, g_hash_table_unref);
@@ -70,6 +73,9 @@ bool fv_node_appends_to(fv_node *node, const char *path)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
     if (node->ledger.grown)
         g_hash_table_add(node->ledger.grown, g_strdup(path));
+    struct stat file;
+    if (node->on_live_stream && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        return file.st_size > 0;
     return !g_hash_table_add(node->ledger.begun, g_strdup(path));
 }
 

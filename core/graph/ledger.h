@@ -13,6 +13,7 @@ struct fv_ledger {
     int64_t first_frame; /* the number of files[0] */
 
     char *part_folder;   /* where outputs go instead, or NULL */
+    char *latest;        /* the last output path that it was given, or NULL */
     GHashTable *begun;   /* the growing files that hold results of this job */
     GPtrArray *recalled; /* the notes of earlier runs */
 

@@ -3,12 +3,16 @@
 #include "base/properties.h"
 #include "model/model.h"
 
+#include <fovea/fovea.h>
+
 #include <math.h>
 #include <string.h>
 
 enum {
     MAX_WARNINGS = 20,
 };
+
+static _Thread_local const fv_node *in_call;
 
 void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
 {
@@ -20,6 +24,22 @@ void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
                         fv_error_message());
 }
 
+static void fill_state(fv_node *node)
+{
+    const fv_step *step = node->step;
+    g_free(node->state);
+    node->state = g_memdup2(step->state, step->plugin->state_size);
+    g_ptr_array_set_size(node->models, 0);
+    const fv_property_list *table = &step->plugin->properties;
+    for (size_t i = 0; i < table->count; i++) {
+        if (!step->cards[i])
+            continue;
+        fv_model *model = fv_model_new(step->cards[i], node->pipeline->arena);
+        FV_FIELD(fv_model *, node->state, &table->items[i]) = model;
+        g_ptr_array_add(node->models, model);
+    }
+}
+
 fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step, void *host)
 {
     fv_node *node = g_new0(fv_node, 1);
@@ -27,18 +47,23 @@ fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step
     node->graph = graph;
     node->step = step;
     node->host = host;
+    node->title = g_strdup_printf("%s:%d: stream '%s', step '%s'", step->place.file,
+                                  step->place.line, graph->name, step->name);
+    node->full_title = g_strdup_printf("%s: plugin '%s'", node->title, step->plugin->name);
     fv_ledger_init(&node->ledger);
-    node->state = g_memdup2(step->state, step->plugin->state_size);
+    node->paths.rotated = fv_text_set_new();
     node->models = g_ptr_array_new_with_free_func((GDestroyNotify)fv_model_unref);
-    const fv_property_list *table = &step->plugin->properties;
-    for (size_t i = 0; i < table->count; i++) {
-        if (!step->cards[i])
-            continue;
-        fv_model *model = fv_model_new(step->cards[i], pipeline->arena);
-        FV_FIELD(fv_model *, node->state, &table->items[i]) = model;
-        g_ptr_array_add(node->models, model);
-    }
+    fill_state(node);
     return node;
+}
+
+void fv_node_reset(fv_node *node)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    fill_state(node);
+    g_hash_table_remove_all(node->paths.rotated);
+    node->started_before = true;
+    node->ended = false;
 }
 
 void fv_node_free(fv_node *node)
@@ -46,8 +71,14 @@ void fv_node_free(fv_node *node)
     g_ptr_array_unref(node->models);
     fv_queue_unref(node->queue);
     fv_ledger_clear(&node->ledger);
+    g_hash_table_unref(node->paths.rotated);
+    g_free(node->paths.wanted);
+    g_free(node->paths.granted);
     g_mutex_clear(&node->lock);
     g_cond_clear(&node->stopped);
+    g_free(node->outage);
+    g_free(node->title);
+    g_free(node->full_title);
     g_free(node->state);
     g_free(node);
 }
@@ -59,13 +90,12 @@ static void forget_last_error(void)
         fv_fail(FV_OK, FV_UNEXPLAINED);
 }
 
-static fv_status blame(const fv_node *node, fv_status status)
+static fv_status blame(fv_node *node, fv_status status)
 {
     if (status == FV_OK || status == FV_END)
         return status;
-    const fv_step *step = node->step;
-    return fv_fail(FV_FAILED, "%s:%d: stream '%s', step '%s': %s", step->place.file,
-                   step->place.line, node->graph->name, step->name, fv_error_message());
+    node->misconfigured = status == FV_INVALID;
+    return fv_fail(FV_FAILED, "%s: %s", node->title, fv_error_message());
 }
 
 static int64_t count_call(fv_node *node, int change)
@@ -73,7 +103,13 @@ static int64_t count_call(fv_node *node, int change)
     const int64_t now = g_get_monotonic_time();
     node->stirred_at = now;
     node->open_calls += change;
+    in_call = change > 0 ? node : NULL;
     return now;
+}
+
+const char *fv_current_step(void)
+{
+    return in_call ? in_call->full_title : NULL;
 }
 
 double fv_node_stall(const fv_node *node)
@@ -102,19 +138,24 @@ fv_status fv_node_start(fv_node *node)
     return FV_OK;
 }
 
-const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet)
+bool fv_node_wants_event(const fv_node *node, const fv_event *event)
 {
     const char *when = node->step->when;
+    return !when || strcmp(when, event->type) == 0 || g_strcmp0(when, event->name) == 0 ||
+           g_strcmp0(when, event->step) == 0;
+}
+
+const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet)
+{
     const fv_event *event;
     for (size_t i = 0; (event = fv_packet_event(packet, i)); i++) {
-        if (!when || strcmp(when, event->type) == 0 || g_strcmp0(when, event->name) == 0 ||
-            g_strcmp0(when, event->step) == 0)
+        if (fv_node_wants_event(node, event))
             break;
     }
     return event;
 }
 
-static bool concerns(const fv_node *node, fv_packet *packet)
+bool fv_node_concerns(const fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
     const fv_frame *frame = &packet->frame;
@@ -194,22 +235,28 @@ static fv_status call(fv_node *node, fv_packet *packet)
     return FV_OK;
 }
 
+void fv_node_pass(const fv_node *node, fv_packet *packet)
+{
+    if (node->step->keeps_image)
+        fv_packet_keep_image(packet, node->step->name);
+}
+
 fv_status fv_node_process(fv_node *node, fv_packet *packet)
 {
     fv_status status = FV_OK;
     if (packet->abandoned)
         return FV_OK;
-    /* The last packet outlives a stop, since it brings out the final counts and costs no time. */
-    if (node->ended || (node->stopping && !packet->frame.last))
+    /* The last packet outlives a stop or a failure, since it brings out the final counts. */
+    const bool last = packet->frame.last;
+    if (node->ended || (node->stopping && !last))
         status = FV_END;
-    else if (concerns(node, packet))
+    else if (fv_node_concerns(node, packet))
         status = call(node, packet);
     if (status != FV_OK) {
         node->ended |= !node->stopping;
-        packet->abandoned = true;
+        packet->abandoned = !last;
     }
-    if (node->step->keeps_image)
-        fv_packet_keep_image(packet, node->step->name);
+    fv_node_pass(node, packet);
     return status;
 }
 
@@ -318,6 +365,30 @@ fv_status fv_node_wait(fv_node *node, double seconds)
 void fv_node_set_live(fv_node *node)
 {
     node->live = true;
+}
+
+bool fv_node_is_live(const fv_node *node)
+{
+    return node->on_live_stream;
+}
+
+void fv_node_forbid_restart(fv_node *node)
+{
+    node->forbids_restart = true;
+}
+
+void fv_node_report_outage(fv_node *node, const char *reason)
+{
+    char *redacted = reason ? fv_redact(reason) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    g_free(node->outage);
+    node->outage = redacted;
+}
+
+char *fv_node_outage(fv_node *node)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    return node->on_live_stream ? g_strdup(node->outage) : NULL;
 }
 
 void fv_node_set_serial(fv_node *node)

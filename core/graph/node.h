@@ -9,6 +9,13 @@
 
 #define FV_UNEXPLAINED "it failed without saying why"
 
+/* What keeps a step's output paths apart. */
+struct fv_path_memory {
+    int64_t last_utc;       /* of the last path with {utc}, in milliseconds */
+    char *wanted, *granted; /* the last path with {frame} on a live stream, and its free name */
+    GHashTable *rotated;    /* the paths that were rotated since the step's start */
+};
+
 struct fv_node {
     fv_pipeline *pipeline; /* NULL while the file is only being checked */
     const fv_graph *graph;
@@ -18,20 +25,26 @@ struct fv_node {
     fv_queue *queue;   /* set before the start, unless the step is on the CPU */
     GPtrArray *models; /* fv_model */
     const char *rejected_property;
-    bool live, serial;
+    char *title;       /* for messages: its place, stream and name */
+    char *full_title;  /* the same with its plugin */
+    bool live, serial; /* the first, only of a source */
+    atomic_bool on_live_stream, forbids_restart;
     atomic_int_fast64_t expected_frames;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
     atomic_int open_calls;
     atomic_int_fast64_t stirred_at; /* when a call last began or returned */
     struct fv_meter transfers;
     atomic_bool stopping;
-    atomic_bool ended; /* it returned FV_END or failed the stream, and is called no more */
+    atomic_bool misconfigured; /* its last failure was FV_INVALID, which no retry would cure */
+    atomic_bool ended;         /* it returned FV_END or failed the stream, and is called no more */
 
     GMutex lock;
     GCond stopped;
     bool needs_stop, running;
-    int64_t last_utc; /* of the last path with {utc}, in milliseconds */
+    bool started_before; /* it was reset */
+    struct fv_path_memory paths;
     struct fv_ledger ledger;
+    char *outage; /* why its output is down, or NULL */
 
     /* Under a harness: the thread whose waits take no time, and how long they would have been. */
     GThread *_Atomic hurried_thread;
@@ -47,17 +60,29 @@ double fv_node_stall(const fv_node *node);
 fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step, void *host);
 void fv_node_free(fv_node *node);
 
+/* Gives a node that has stopped the state that it had when it was new. It keeps its counts. */
+void fv_node_reset(fv_node *node);
+
 /* These three give FV_OK, FV_END, or FV_FAILED with a message that names the step. */
 FV_MUST_CHECK fv_status fv_node_start(fv_node *node);
 FV_MUST_CHECK fv_status fv_node_drain(fv_node *node);
 
+/* Whether the step is to be called for this packet. */
+bool fv_node_concerns(const fv_node *node, fv_packet *packet);
+
 /* Marks the packet as skipped or failed, as the plugin says; as abandoned unless it gives FV_OK. */
 FV_MUST_CHECK fv_status fv_node_process(fv_node *node, fv_packet *packet);
+
+/* In place of that: sends the packet on as it is. */
+void fv_node_pass(const fv_node *node, fv_packet *packet);
 
 /* From any thread, at any time. */
 void fv_node_interrupt(fv_node *node);
 
 void fv_node_stop(fv_node *node);
+
+/* A copy of why its output is down, or NULL. */
+char *fv_node_outage(fv_node *node);
 
 /* The packet's first event that the step's `when` names, or if it has none, its first of all. */
 const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet);

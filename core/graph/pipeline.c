@@ -1,6 +1,7 @@
 /* The top of a pipeline file: its version, params, plugins and streams, and their copies. */
 #include "base/document.h"
 #include "base/folders.h"
+#include "base/properties.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
 #include "graph/settings.h"
@@ -24,6 +25,7 @@ struct loader {
     const char **input_names;
     bool used_input;
     bool too_many_streams;
+    bool restarts;       /* of the stream at hand */
     bool untrusted_name; /* a stranger chose what the stream is called */
     struct fv_device_choice file_device, stream_device;
 };
@@ -67,7 +69,7 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
                             other->place.line, other->name);
     }
     fv_graph *graph = FV_ARENA_NEW(report->arena, fv_graph, 1);
-    *graph = (fv_graph){.name = scope->stream, .place = place};
+    *graph = (fv_graph){.name = scope->stream, .place = place, .restarts = loader->restarts};
     g_ptr_array_add(graphs, graph);
 
     const size_t errors_before = report->error_count;
@@ -151,6 +153,7 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
 {
     fv_report *report = loader->report;
     loader->stream_device = loader->file_device;
+    loader->restarts = true;
     if (stream->kind != FV_VALUE_MAP) {
         add_copies(loader, scope, name, stream, only_stream);
         return;
@@ -162,10 +165,15 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
                         "'steps' if the stream has other keys");
         return;
     }
-    check_keys(report, stream, "a stream", FV_CHOICES("steps", "each", "device", "enabled"));
+    check_keys(report, stream, "a stream",
+               FV_CHOICES("steps", "each", "device", "enabled", "restart"));
     if (!fv_scope_enabled(&scope, stream))
         return;
     fv_device_read(report, fv_scope_text(&scope, stream, "device"), &loader->stream_device);
+    const fv_value *restart = fv_scope_text(&scope, stream, "restart");
+    if (restart && !fv_parse_bool(restart->text, &loader->restarts))
+        fv_report_error(report, restart->place,
+                        "'restart' cannot be '%s'; it must be true or false", restart->text);
     const fv_value *each = fv_scope_open(&scope, fv_value_get(stream, "each"));
     if (!each) {
         add_copies(loader, scope, name, steps, only_stream);

@@ -3,6 +3,7 @@
 #include "base/properties.h"
 #include "model/store.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -101,6 +102,33 @@ const fv_step *fv_graph_find_memory(const fv_graph *graph)
             return graph->steps[i];
     }
     return NULL;
+}
+
+bool fv_graph_can_replay(const fv_graph *graph)
+{
+    bool has_writer = false;
+    for (size_t i = 1; i < graph->step_count; i++) {
+        const uint32_t flags = graph->steps[i]->plugin->flags;
+        if ((flags & FV_RESUMABLE) && !(flags & FV_SINK))
+            return false;
+        has_writer |= (flags & FV_RESUMABLE) != 0;
+    }
+    return has_writer;
+}
+
+json_t *fv_graph_stamp_code(const fv_graph *graph)
+{
+    json_t *stamps = json_array();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < graph->step_count; i++) {
+        Dl_info library;
+        if (!dladdr((void *)graph->steps[i]->plugin->process, &library) ||
+            !g_hash_table_add(seen, library.dli_fbase))
+            continue;
+        g_autofree char *stamp = fv_stamp_file(library.dli_fname);
+        json_array_append_new(stamps, json_string(stamp));
+    }
+    return stamps;
 }
 
 char *fv_stamp_file(const char *path)

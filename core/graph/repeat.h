@@ -17,6 +17,13 @@ FV_MUST_CHECK fv_status fv_graph_check_repeatable(const fv_graph *graph, const c
 /* The first step that would have to see the stream's earlier packets again, or NULL. */
 const fv_step *fv_graph_find_memory(const fv_graph *graph);
 
+/* Whether finished frames can be shown to such steps again, past the writers that have their
+ * results. */
+bool fv_graph_can_replay(const fv_graph *graph);
+
+/* The stamps of the libraries that its plugins are in, as a list. */
+json_t *fv_graph_stamp_code(const fv_graph *graph);
+
 /* A file's size and time of change, as text. */
 char *fv_stamp_file(const char *path);
 

@@ -13,6 +13,7 @@ struct metric {
 
 static const struct metric metrics[] = {
     {"fovea_stream_up", NULL, "up", "1 if the stream is running and its source is online"},
+    {"fovea_stream_restarts_total", NULL, "restarts", "Times that a live stream has failed"},
     {"fovea_frames_total", NULL, "frames", "Frames that went all the way"},
     {"fovea_frames_skipped_total", NULL, "skipped", "Frames that a step left out"},
     {"fovea_frames_failed_total", NULL, "failed", "Frames that had an error"},
@@ -23,6 +24,7 @@ static const struct metric metrics[] = {
     {"fovea_step_calls_total", "steps", "calls", "Packets that a step worked on"},
     {"fovea_step_seconds_total", "steps", "seconds", "Time inside a step, waits included"},
     {"fovea_step_dropped_total", "steps", "dropped", "What a step gave up, such as messages"},
+    {"fovea_step_down", "steps", "down", "1 if a step's output fails and is being retried"},
 };
 
 static void append_label(GString *text, char before, const char *label, const char *value)
@@ -48,8 +50,8 @@ static void append_sample(GString *text, const struct metric *metric, const json
         append_label(text, ',', "type", json_get_text(holder, "type"));
         append_label(text, ',', "name", json_get_text(holder, "name"));
     }
-    g_string_append_printf(text, "} %.15g\n",
-                           json_number_value(json_object_get(holder, metric->key)));
+    const json_t *value = json_object_get(holder, metric->key);
+    g_string_append_printf(text, "} %.15g\n", json_is_true(value) ? 1 : json_number_value(value));
 }
 
 static void append_metric(GString *text, const struct metric *metric, const json_t *streams)
@@ -73,7 +75,8 @@ struct reply get_metrics(const struct request *request)
     json_t *stream;
     for (size_t i = 0; (stream = json_array_get(streams, i)); i++)
         json_object_set_new(stream, "up",
-                            json_integer(strcmp(json_get_text(stream, "state"), "running") == 0));
+                            json_boolean(g_strv_contains(FV_CHOICES("running", "degraded"),
+                                                         json_get_text(stream, "state"))));
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         append_metric(text, &metrics[i], streams);

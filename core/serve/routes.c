@@ -30,8 +30,9 @@ static struct reply get_health(const struct request *request)
     json_auto_t *streams = streams_describe(request->server->streams, false);
     bool degraded = false;
     for (size_t i = 0; i < json_array_size(streams); i++)
-        degraded |= g_strv_contains(FV_CHOICES("offline", "stuck", "failed"),
-                                    json_get_text(json_array_get(streams, i), "state"));
+        degraded |=
+            g_strv_contains(FV_CHOICES("degraded", "offline", "restarting", "stuck", "failed"),
+                            json_get_text(json_array_get(streams, i), "state"));
     return reply_json(MHD_HTTP_OK, json_pack("{ss ss}", "status", degraded ? "degraded" : "ok",
                                              "version", fv_version()));
 }

@@ -10,9 +10,10 @@ struct serve_options {
     char *device, *host;
     char *token; /* NULL for none */
     int port, max_streams, max_clients;
+    void (*wait_for_interruption)(void);
 };
 
-/* Runs until SIGINT or SIGTERM. FV_INVALID if the options or the files are wrong, and nothing was
+/* Runs until it is interrupted. FV_INVALID if the options or the files are wrong, and nothing was
  * started; FV_TIMEOUT if a stream is stuck, and the process should leave without tidying up. */
 FV_API fv_status fovea_serve(const struct serve_options *options);
 

@@ -4,11 +4,10 @@
 #include "streams.h"
 
 #include <errno.h>
-#include <glib-unix.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     LAST_REPLIES_MICROSECONDS = 50000,
@@ -94,27 +93,13 @@ static fv_status add_first_streams(const struct server *server)
     return FV_OK;
 }
 
-static gboolean on_signal(void *loop)
-{
-    g_main_loop_quit(loop);
-    return G_SOURCE_CONTINUE;
-}
-
-/* Once it has returned, a second signal ends the process at once. */
 static fv_status run_until_signal(const struct server *server, const char *url)
 {
-    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
-    const guint sources[] = {g_unix_signal_add(SIGINT, on_signal, loop),
-                             g_unix_signal_add(SIGTERM, on_signal, loop)};
-    const fv_status status = streams_start(server->streams);
-    if (status == FV_OK) {
-        fv_log(FV_LOG_INFO, "serving on %s", url);
-        g_main_loop_run(loop);
-        fv_log(FV_LOG_INFO, "interrupted: finishing the outputs");
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-        g_source_remove(sources[i]);
-    return status;
+    FV_TRY(streams_start(server->streams));
+    fv_log(FV_LOG_INFO, "serving on %s", url);
+    server->options->wait_for_interruption();
+    fv_log(FV_LOG_INFO, "interrupted: finishing the outputs");
+    return FV_OK;
 }
 
 static fv_status serve(struct server *server)
@@ -141,11 +126,6 @@ static fv_status serve(struct server *server)
 
 fv_status fovea_serve(const struct serve_options *options)
 {
-    /* Streams and clients together can pass the usual 1024 descriptors. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-
     static struct server server;
     server = (struct server){.options = options, .events = event_log_new()};
     server.streams = streams_new(server.events, options->max_streams);

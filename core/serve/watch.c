@@ -95,14 +95,22 @@ static void note_frame(watch *self, double now)
     self->window_frames = 0;
 }
 
+/* Each is taken where it begins, and so once, however the stream branches. Those that core raises
+ * about a sink begin at the source. */
+static bool begins_at(const fv_step_report *report, const fv_event *event)
+{
+    return report->index == 0 ||
+           (g_strcmp0(event->step, report->step) == 0 &&
+            !g_strv_contains(FV_CHOICES("output_down", "output_up"), event->type));
+}
+
 static void on_step(const fv_step_report *report, void *user)
 {
     watch *self = user;
     const fv_frame *frame = fv_packet_frame(report->packet);
-    /* Each is taken from the step that raised it, and so once, however the stream branches. */
     const fv_event *event;
     for (size_t i = 0; report->called && (event = fv_packet_event(report->packet, i)); i++) {
-        if (g_strcmp0(event->step, report->step) != 0)
+        if (!begins_at(report, event))
             continue;
         note_event(self, event, report->index == 0);
         event_log_add(self->events, frame, event);
@@ -146,11 +154,12 @@ static json_t *describe_steps(const watch *self)
         fv_step_statistics now = {.struct_size = sizeof now};
         if (fv_manager_step_statistics(self->manager, self->name, i, &now) != FV_OK)
             now.device = -1;
-        json_object_update_new(step, json_pack("{so sI sf sI}", "device",
-                                               now.device < 0 ? json_string("cpu")
-                                                              : json_sprintf("cuda:%d", now.device),
-                                               "calls", (json_int_t)now.calls, "seconds",
-                                               now.seconds, "dropped", (json_int_t)now.dropped));
+        json_object_update_new(
+            step,
+            json_pack("{so sI sf sI sb}", "device",
+                      now.device < 0 ? json_string("cpu") : json_sprintf("cuda:%d", now.device),
+                      "calls", (json_int_t)now.calls, "seconds", now.seconds, "dropped",
+                      (json_int_t)now.dropped, "down", now.down));
     }
     return steps;
 }
@@ -165,20 +174,23 @@ json_t *watch_describe(watch *self, bool with_steps)
     fv_stream_statistics now = {.struct_size = sizeof now};
     if (fv_manager_statistics(self->manager, self->name, &now) != FV_OK)
         return NULL;
-    const bool failed =
-        now.state == FV_STREAM_FAILED && fv_manager_wait(self->manager, self->name, 0) == FV_FAILED;
-    g_autofree char *error = failed ? g_strdup(fv_error_message()) : NULL;
+    g_autofree char *error = fv_manager_fault(self->manager, self->name);
     json_t *steps = with_steps ? describe_steps(self) : NULL;
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     const bool running = now.state == FV_STREAM_RUNNING, offline = running && self->offline;
     g_autofree char *stuck =
         now.stuck_step ? g_strdup_printf("step '%s' does not return", now.stuck_step) : NULL;
+    const char *state = stuck              ? "stuck"
+                        : offline          ? "offline"
+                        : now.restarting   ? "restarting"
+                        : running && error ? "degraded"
+                                           : states[now.state];
     // clang-format off
-    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sb sb so so*}",
+    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sI sb sb so so*}",
         "name", json_text(self->name),
         "pipeline", self->offer->name,
-        "state", stuck ? "stuck" : offline ? "offline" : states[now.state],
+        "state", state,
         "error", json_text(stuck ? stuck : offline ? self->offline_reason : error),
         "rate", running && !offline ? current_rate(self) : 0.0,
         "seconds", now.seconds,
@@ -187,6 +199,7 @@ json_t *watch_describe(watch *self, bool with_steps)
         "failed", (json_int_t)now.failed,
         "dropped", (json_int_t)now.dropped,
         "objects", (json_int_t)now.objects,
+        "restarts", (json_int_t)now.restarts,
         "views", (json_int_t)view_encoded_count(self->view),
         "takes_pictures", now.takes_input && now.gives_results,
         "has_view", self->shown_step != SIZE_MAX,

@@ -9,6 +9,7 @@
 enum {
     SHORTEST_INTERVAL = 2 * G_USEC_PER_SEC,
     LONGEST_INTERVAL = 60 * G_USEC_PER_SEC,
+    UNASKED_VIDEO_INTERVAL = 30 * G_USEC_PER_SEC,
     INTERVAL_PER_PAUSE = 100,
 };
 
@@ -34,13 +35,18 @@ void fv_progress_stamp_inputs(fv_stream *stream)
         g_autofree char *path = fv_journal_escape(files->pdata[i]);
         g_ptr_array_add(progress->inputs, g_strconcat(stamp, " ", path, NULL));
     }
-    progress->midway = files->len > 0 && !fv_graph_find_memory(stream->graph);
+    progress->replays = fv_graph_find_memory(stream->graph) != NULL;
+    progress->midway = !progress->replays || fv_graph_can_replay(stream->graph);
 }
 
 static void schedule(fv_progress *progress, int64_t pause)
 {
     const double asked = progress->job->options.checkpoint * G_USEC_PER_SEC;
-    const int64_t cheap = CLAMP(pause * INTERVAL_PER_PAUSE, SHORTEST_INTERVAL, LONGEST_INTERVAL);
+    /* Less is saved where finished frames are read again, so fewer checkpoints pay. */
+    const bool skips = progress->inputs->len > 0 && !progress->replays;
+    const int64_t shortest =
+        skips || progress->job->options.resume ? SHORTEST_INTERVAL : UNASKED_VIDEO_INTERVAL;
+    const int64_t cheap = CLAMP(pause * INTERVAL_PER_PAUSE, shortest, LONGEST_INTERVAL);
     progress->due = g_get_monotonic_time() + (asked > 0 ? (int64_t)MIN(asked, 1e15) : cheap);
 }
 
@@ -88,7 +94,8 @@ fv_status fv_progress_begin(fv_stream *stream)
     fv_progress *progress = stream->progress;
     if (!progress)
         return FV_OK;
-    FV_TRY(progress->job->options.resume ? roll_back(stream) : delete_old_journals(stream->graph));
+    FV_TRY(progress->resumed ? roll_back(stream) : delete_old_journals(stream->graph));
+    progress->recording &= !stream->nodes[0]->on_live_stream;
     if (!progress->recording)
         return FV_OK;
     /* Locked from the start against a second run, unless each frame has files of its own. Any
@@ -128,7 +135,7 @@ static fv_status flush(GHashTable *folders, GHashTable *flushed)
 }
 
 /* Moves what a step has done since the last checkpoint into the entry. */
-static fv_status take_ledger(fv_node *node, json_t *entry, GHashTable *flushed)
+static void take_ledger(fv_node *node, json_t *entry)
 {
     struct fv_ledger *ledger = &node->ledger;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
@@ -149,39 +156,59 @@ static fv_status take_ledger(fv_node *node, json_t *entry, GHashTable *flushed)
     }
     if (ledger->notes)
         g_ptr_array_set_size(ledger->notes, 0);
-    return flush(ledger->folders, flushed);
+    if (ledger->latest && g_file_test(ledger->latest, G_FILE_TEST_EXISTS)) {
+        g_autofree char *name = fv_journal_escape(ledger->latest);
+        json_array_append_new(json_object_get(entry, "latest"), json_string(name));
+    }
+}
+
+static json_t *make_entry(fv_stream *stream, bool finished)
+{
+    fv_progress *progress = stream->progress;
+    const fv_stream_statistics now = fv_stream_read_statistics(stream);
+    json_t *entry = json_pack("{sb sI sI s[] s{} s[] s[] so}", "finished", finished, "frames",
+                              (json_int_t)(now.earlier_frames + now.frames), "failed",
+                              (json_int_t)(now.earlier_failed + now.failed), "inputs", "files",
+                              "notes", "latest", "code", fv_graph_stamp_code(stream->graph));
+    const guint all = progress->inputs->len;
+    const guint end = finished ? all : (guint)MIN(progress->frames_read, all);
+    for (; progress->recorded < end; progress->recorded++)
+        json_array_append_new(json_object_get(entry, "inputs"),
+                              json_string(progress->inputs->pdata[progress->recorded]));
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        take_ledger(stream->nodes[i], entry);
+    return entry;
+}
+
+static fv_status add_entry(fv_stream *stream, const json_t *entry)
+{
+    /* Now, and not hours later, when the model's file may no longer be the one that was loaded. */
+    FV_TRY(fv_progress_describe(stream));
+    g_autoptr(GHashTable) flushed = fv_text_set_new();
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->nodes[i]->lock);
+        FV_TRY(flush(stream->nodes[i]->ledger.folders, flushed));
+    }
+    FV_TRY(open_journal(stream));
+    return fv_journal_add(stream->progress->journal, stream->progress->fingerprint, entry);
 }
 
 static fv_status record(fv_stream *stream, bool finished)
 {
-    fv_progress *progress = stream->progress;
-    const fv_stream_statistics now = fv_stream_read_statistics(stream);
-    const json_int_t frames = now.earlier_frames + now.frames;
-    const json_int_t failed = now.earlier_failed + now.failed;
-    json_auto_t *entry = json_pack("{sb sI sI s[] s{} s[]}", "finished", finished, "frames", frames,
-                                   "failed", failed, "inputs", "files", "notes");
-    const guint end = finished ? progress->inputs->len : stream->nodes[0]->ledger.next_file;
-    for (; progress->recorded < end; progress->recorded++)
-        json_array_append_new(json_object_get(entry, "inputs"),
-                              json_string(progress->inputs->pdata[progress->recorded]));
-    g_autoptr(GHashTable) flushed = fv_text_set_new();
-    for (size_t i = 0; i < stream->graph->step_count; i++)
-        FV_TRY(take_ledger(stream->nodes[i], entry, flushed));
-    FV_TRY(open_journal(stream));
-    return fv_journal_add(progress->journal, progress->fingerprint, entry);
+    json_auto_t *entry = make_entry(stream, finished);
+    return add_entry(stream, entry);
 }
 
-/* Waits until no frame is in flight. False if one may have been abandoned on its way. */
+/* Waits until no frame is in flight. True if all that were read are done, and some are new. */
 static bool settle(fv_stream *stream)
 {
-    g_mutex_lock(&stream->lock);
+    const fv_progress *progress = stream->progress;
+    if (!progress->midway || progress->frames_read <= progress->frames_done)
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     while (stream->in_flight > 0)
         g_cond_wait(&stream->changed, &stream->lock);
-    g_mutex_unlock(&stream->lock);
-    bool sound = true;
-    for (size_t i = 0; i < stream->graph->step_count; i++)
-        sound &= !stream->nodes[i]->stopping && !stream->nodes[i]->ended;
-    return sound;
+    return !stream->abandoned_some && !stream->error;
 }
 
 /* A run that was not asked to resume must not fail for want of a journal. */
@@ -198,14 +225,40 @@ static fv_status tolerate(fv_stream *stream, fv_status status)
 static fv_status take_checkpoint(fv_stream *stream)
 {
     fv_progress *progress = stream->progress;
-    /* Now, and not hours later, when the model's file may no longer be the one that was loaded. */
     FV_TRY(fv_progress_describe(stream));
     const int64_t paused = g_get_monotonic_time();
-    if (!progress->midway || !settle(stream))
+    if (!settle(stream))
         return FV_OK;
     FV_TRY(record(stream, false));
     schedule(progress, g_get_monotonic_time() - paused);
     return FV_OK;
+}
+
+bool fv_progress_admit(fv_stream *stream, fv_flight *flight)
+{
+    fv_progress *progress = stream->progress;
+    if (!progress)
+        return true;
+    flight->replayed = progress->frames_read < progress->frames_done;
+    progress->frames_read += flight->has_frame;
+    return !flight->replayed || progress->replays;
+}
+
+/* The files are measured before the writers close them, and flushed after: that may take longer
+ * than the process is given to end. */
+void fv_progress_note_interruption(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    if (progress && progress->recording && stream->cut_short && settle(stream))
+        progress->parting = make_entry(stream, false);
+}
+
+void fv_progress_record_interruption(fv_stream *stream)
+{
+    const json_t *entry = stream->progress->parting;
+    if (entry && add_entry(stream, entry) != FV_OK)
+        fv_log(FV_LOG_WARNING, "stream '%s' will do its last frames again: %s", stream->graph->name,
+               fv_error_message());
 }
 
 fv_status fv_progress_advance(fv_stream *stream)
@@ -214,8 +267,8 @@ fv_status fv_progress_advance(fv_stream *stream)
     if (!progress || !progress->recording)
         return FV_OK;
     /* A later run with further inputs undoes the end, and carries on from the one before. */
-    const bool last = progress->job->options.resume && progress->midway &&
-                      stream->nodes[0]->ledger.next_file == progress->inputs->len;
+    const bool last =
+        progress->job->options.resume && progress->frames_read == progress->inputs->len;
     if (!last && g_get_monotonic_time() < progress->due)
         return FV_OK;
     return tolerate(stream, take_checkpoint(stream));
@@ -230,6 +283,5 @@ fv_status fv_progress_finish(fv_stream *stream)
     if (!progress->job->options.resume && !progress->fingerprint &&
         g_get_monotonic_time() < progress->job->began + SHORTEST_INTERVAL)
         return FV_OK;
-    const fv_status described = fv_progress_describe(stream);
-    return tolerate(stream, described == FV_OK ? record(stream, true) : described);
+    return tolerate(stream, record(stream, true));
 }

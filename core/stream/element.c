@@ -1,5 +1,7 @@
 #include "stream/element.h"
 
+#include "data/notes.h"
+
 /* What a buffer carries, and what a parallel step's threads work on. */
 struct cargo {
     fv_packet *packet;
@@ -14,7 +16,8 @@ struct _FvElement { // NOLINT(bugprone-reserved-identifier): the name that GObje
     fv_stream *stream;
     fv_node *node;
     GPtrArray *inputs, *outputs;
-    bool abandoning; /* outputs stay a gapless run of frames: after one is abandoned, all are */
+    bool abandoning;     /* outputs stay a gapless run of frames: after one is abandoned, all are */
+    GPtrArray *stranded; /* the events of the packets that were abandoned here */
 
     /* A join's. Every input gives every frame in order, so the heads of the queues always match. */
     GMutex joining;
@@ -58,10 +61,25 @@ static void push(GstPad *pad, struct cargo *cargo)
     gst_pad_push(pad, buffer);
 }
 
+/* A count or an alert that was on its way when the stream ended goes on with the last packet. */
+static void move_events(GPtrArray *to, GPtrArray *from)
+{
+    for (guint i = 0, at = 0; i < from->len; i++) {
+        if (!g_ptr_array_find(to, from->pdata[i], NULL))
+            g_ptr_array_insert(to, (gint)at++, (void *)fv_note_ref(from->pdata[i]));
+    }
+    g_ptr_array_set_size(from, 0);
+}
+
 static void forward(FvElement *self, struct cargo *cargo)
 {
-    if (!cargo->packet->frame.last)
-        self->abandoning = cargo->packet->abandoned |= self->abandoning;
+    fv_packet *packet = cargo->packet;
+    if (packet->frame.last) {
+        move_events(packet->events, self->stranded);
+    } else if ((self->abandoning = packet->abandoned |= self->abandoning)) {
+        g_ptr_array_extend_and_steal(self->stranded, packet->events);
+        packet->events = fv_note_list_new();
+    }
     if (self->outputs->len == 0) {
         fv_flight_land(cargo->flight, cargo->packet);
         cargo_free(cargo);
@@ -103,6 +121,8 @@ static bool needs_thread(FvElement *self, const fv_packet *packet)
 static void process(FvElement *self, struct cargo *cargo)
 {
     if (!self->threads || !needs_thread(self, cargo->packet)) {
+        if (cargo->packet->frame.last)
+            move_events(cargo->packet->events, self->stranded);
         fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
         forward(self, cargo);
         return;
@@ -233,6 +253,7 @@ static void finalize(GObject *object)
         g_thread_pool_free(self->threads, FALSE, TRUE);
     g_ptr_array_unref(self->inputs);
     g_ptr_array_unref(self->outputs);
+    g_ptr_array_unref(self->stranded);
     g_free(self->arrived);
     g_mutex_clear(&self->joining);
     g_mutex_clear(&self->ordering);
@@ -243,6 +264,7 @@ static void fv_step_element_init(FvElement *self)
 {
     self->inputs = g_ptr_array_new();
     self->outputs = g_ptr_array_new();
+    self->stranded = fv_note_list_new();
 }
 
 static void fv_step_element_class_init(FvElementClass *class)

@@ -95,6 +95,52 @@ void fv_flight_land(fv_flight *flight, const fv_packet *packet)
     flight->objects = MAX(flight->objects, packet->objects->len);
 }
 
+struct saved_state {
+    fv_state_file *file;
+    char *line;
+};
+
+static void free_saved_state(void *data)
+{
+    g_free(((struct saved_state *)data)->line);
+    g_free(data);
+}
+
+static fv_state_file *state_file_of(const fv_node *node)
+{
+    fv_stream *stream = node->host;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    fv_state_file **file = &stream->states[node->step->index];
+    return *file ? *file : (*file = fv_state_file_new(node));
+}
+
+char *fv_node_load_state(fv_node *node)
+{
+    return node->on_live_stream ? fv_state_file_read(state_file_of(node)) : NULL;
+}
+
+void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line)
+{
+    fv_flight *flight = packet->flight;
+    if (!node->on_live_stream || !flight)
+        return;
+    const struct saved_state state = {state_file_of(node), g_strdup(line)};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&flight->stream->lock);
+    if (!flight->states)
+        flight->states = g_ptr_array_new_with_free_func(free_saved_state);
+    g_ptr_array_add(flight->states, g_memdup2(&state, sizeof state));
+}
+
+/* Only now, so that a crash finds a count either in the outputs or still in the state. */
+static void store_states(fv_flight *flight)
+{
+    g_autoptr(GPtrArray) states = flight->states;
+    for (guint i = 0; states && !flight->abandoned && !flight->unwritten && i < states->len; i++) {
+        const struct saved_state *state = states->pdata[i];
+        fv_state_file_write(state->file, state->line);
+    }
+}
+
 static void settle(void *data)
 {
     fv_flight *flight = data;
@@ -102,17 +148,19 @@ static void settle(void *data)
     fv_ticket *ticket = fv_flight_take_ticket(flight);
     if (ticket)
         fv_ticket_abandon(ticket, fv_stream_error(stream));
+    store_states(flight);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     fv_stream_statistics *statistics = &stream->statistics;
     if (flight->has_frame && !flight->admitted) {
         statistics->dropped++;
-    } else if (flight->has_frame && !flight->abandoned) {
+    } else if (flight->has_frame && !flight->abandoned && !flight->replayed) {
         statistics->frames++;
         statistics->failed += flight->failed;
         statistics->skipped += !flight->seen;
         statistics->objects += (int64_t)flight->objects;
     }
+    stream->abandoned_some |= flight->has_frame && flight->abandoned;
     if (flight->seen && flight->boarded_at)
         stream->transit = g_get_monotonic_time() - flight->boarded_at;
     stream->in_flight -= flight->admitted;

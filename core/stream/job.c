@@ -34,7 +34,7 @@ fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options
     job->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     job->journals = g_ptr_array_new_with_free_func((GDestroyNotify)fv_journal_close);
     fv_status status = FV_OK;
-    bool begun = false;
+    bool begun = false, interrupted = false;
     for (guint i = 0; i < streams->len && status == FV_OK; i++) {
         fv_stream *stream = streams->pdata[i];
         const fv_status able = check_resumable(stream->graph);
@@ -43,8 +43,12 @@ fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options
             .job = g_atomic_rc_box_acquire(job), .place = i, .recording = able == FV_OK};
         if (options->resume)
             status = able == FV_OK ? fv_progress_recover(stream) : able;
+        else if (able == FV_OK)
+            interrupted |= fv_progress_was_interrupted(stream);
         begun |= stream->progress->entries > 0;
     }
+    for (guint i = 0; interrupted && i < streams->len && status == FV_OK; i++)
+        status = fv_progress_recover_unasked(streams->pdata[i]);
     if (options->resume && status == FV_OK && !begun)
         fv_log(FV_LOG_INFO,
                "no journal tells of finished work, so the job starts at its beginning");
@@ -60,6 +64,7 @@ void fv_job_free_progress(fv_stream *stream)
     fv_journal_close(progress->journal);
     json_decref(progress->fingerprint);
     json_decref(progress->files);
+    json_decref(progress->parting);
     g_clear_pointer(&progress->inputs, g_ptr_array_unref);
     g_atomic_rc_box_release_full(progress->job, clear_job);
 }
@@ -98,7 +103,8 @@ void fv_job_leave(fv_stream *stream)
     if (!progress)
         return;
     fv_job *job = progress->job;
-    const bool whole = !stream->cut_short && !fv_stream_error(stream);
+    const bool whole = !fv_stream_read_statistics(stream).interrupted && !fv_stream_error(stream);
+    fv_progress_record_interruption(stream);
     if (whole && !leaves_nothing_to_resume(job))
         fv_stream_heed(stream, fv_progress_finish(stream));
 

@@ -267,10 +267,12 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
     FV_TRY(find(manager, stream, &found));
     if (step >= found->graph->step_count)
         return FV_END;
-    const fv_node *node = found->nodes[step];
+    fv_node *node = found->nodes[step];
+    g_autofree char *outage = fv_node_outage(node);
     const fv_step_statistics now = {.name = node->step->name,
                                     .calls = node->calls,
                                     .dropped = node->dropped,
+                                    .down = outage != NULL,
                                     .device = node->step->device,
                                     .uploads = node->transfers.uploads,
                                     .uploaded_bytes = node->transfers.uploaded_bytes,
@@ -278,4 +280,10 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
                                     .downloaded_bytes = node->transfers.downloaded_bytes,
                                     .seconds = (double)node->busy_microseconds / G_USEC_PER_SEC};
     return hand_over(statistics, &now, sizeof now);
+}
+
+char *fv_manager_fault(fv_manager *manager, const char *stream)
+{
+    g_autoptr(fv_stream) found = NULL;
+    return find(manager, stream, &found) == FV_OK ? fv_stream_fault(found) : NULL;
 }

@@ -76,6 +76,7 @@ static void replay(fv_stream *stream, json_t *entry)
     json_object_update(progress->files, json_object_get(entry, "files"));
     stream->statistics.earlier_frames = json_integer_value(json_object_get(entry, "frames"));
     stream->statistics.earlier_failed = json_integer_value(json_object_get(entry, "failed"));
+    progress->frames_done = stream->statistics.earlier_frames;
     for (size_t i = 0; i < stream->graph->step_count; i++) {
         const json_t *notes = json_array_get(json_object_get(entry, "notes"), i);
         for (size_t j = 0; j < json_array_size(notes); j++)
@@ -84,67 +85,191 @@ static void replay(fv_stream *stream, json_t *entry)
     }
 }
 
-static fv_status take_up(fv_stream *stream, json_t *fingerprint, const json_t *entries)
+/* What a stream's journal holds. */
+struct history {
+    json_t *fingerprint, *entries;
+    size_t usable; /* of the entries */
+    bool finished;
+};
+
+static void clear_history(struct history *history)
 {
-    fv_progress *progress = stream->progress;
+    json_decref(history->fingerprint);
+    json_decref(history->entries);
+}
+
+typedef struct history owned_history;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(owned_history, clear_history)
+
+static json_t *last_entry(const struct history *history)
+{
+    return json_array_get(history->entries, json_array_size(history->entries) - 1);
+}
+
+static bool has_ended(const struct history *history)
+{
+    return json_is_true(json_object_get(last_entry(history), "finished"));
+}
+
+/* `journal` stays NULL if there is none. */
+static fv_status read_history(const fv_graph *graph, fv_journal **journal, struct history *history)
+{
+    g_autoptr(GPtrArray) paths = fv_journal_paths(graph);
+    for (guint i = 0; i < paths->len && !*journal; i++) {
+        if (g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
+            FV_TRY(fv_journal_open(paths->pdata[i], journal));
+    }
+    return *journal ? fv_journal_read(*journal, &history->fingerprint, &history->entries) : FV_OK;
+}
+
+static fv_status compare_job(fv_stream *stream, struct history *history)
+{
+    const fv_progress *progress = stream->progress;
     guint done = 0;
-    FV_TRY(compare_fingerprints(fingerprint, progress->fingerprint));
-    FV_TRY(compare_inputs(entries, progress->inputs, &done));
+    if (!progress->inputs)
+        return FV_FAILED; /* the search for them has said why */
+    FV_TRY(fv_progress_describe(stream));
+    FV_TRY(compare_fingerprints(history->fingerprint, progress->fingerprint));
+    FV_TRY(compare_inputs(history->entries, progress->inputs, &done));
 
     /* With further inputs, the end is undone, since steps have closed their files for good. */
-    const size_t count = json_array_size(entries);
-    const json_t *last = json_array_get(entries, count - 1);
-    const bool ended = json_is_true(json_object_get(last, "finished"));
-    FV_TRY(compare_outputs(json_object_get(last, "files")));
-    progress->finished = ended && done == progress->inputs->len;
-    progress->entries = progress->finished ? count : progress->midway ? count - ended : 0;
+    const size_t count = json_array_size(history->entries);
+    FV_TRY(compare_outputs(json_object_get(last_entry(history), "files")));
+    history->finished = has_ended(history) && done == progress->inputs->len;
+    history->usable = history->finished ? count : progress->midway ? count - has_ended(history) : 0;
+    json_auto_t *files = json_object();
+    for (size_t i = 0; i < history->usable; i++)
+        json_object_update(files, json_object_get(json_array_get(history->entries, i), "files"));
+    return compare_outputs(files);
+}
+
+static void take_up(fv_stream *stream, const struct history *history)
+{
+    fv_progress *progress = stream->progress;
+    progress->resumed = true;
+    progress->finished = history->finished;
+    progress->entries = history->usable;
     progress->files = json_object();
     for (size_t i = 0; i < progress->entries; i++)
-        replay(stream, json_array_get(entries, i));
-    stream->nodes[0]->ledger.next_file = progress->recorded;
-    return compare_outputs(progress->files);
+        replay(stream, json_array_get(history->entries, i));
+    if (!progress->replays)
+        progress->frames_read = stream->nodes[0]->ledger.next_file = progress->recorded;
 }
 
 static void announce(const fv_stream *stream)
 {
     const fv_progress *progress = stream->progress;
+    const char *name = stream->graph->name;
+    const char *hint = progress->job->options.resume ? "" : "; delete its outputs to start afresh";
     const fv_step *memory = fv_graph_find_memory(stream->graph);
     if (progress->finished)
         return;
     if (progress->recorded)
-        fv_log(FV_LOG_INFO, "stream '%s': carrying on after %u of %u inputs", stream->graph->name,
-               progress->recorded, progress->inputs->len);
-    else if (progress->inputs->len > 1 && memory)
+        fv_log(FV_LOG_INFO, "stream '%s': carrying on after %u of %u inputs%s", name,
+               progress->recorded, progress->inputs->len, hint);
+    else if (progress->frames_done)
+        fv_log(FV_LOG_INFO, "stream '%s': carrying on after %" G_GINT64_FORMAT " frames%s", name,
+               stream->statistics.earlier_frames, hint);
+    if (memory && progress->frames_done)
+        fv_log(FV_LOG_INFO, "stream '%s': step '%s' has to see those again first", name,
+               memory->name);
+    else if (memory && !progress->midway && progress->inputs->len > 1)
         fv_log(FV_LOG_WARNING,
                "stream '%s' starts from its first input each time, since step '%s' may depend on "
                "earlier frames",
-               stream->graph->name, memory->name);
+               name, memory->name);
+}
+
+/* A missing input is otherwise its own stream's failure, when that starts. */
+static void find_inputs(fv_stream *stream)
+{
+    if (fv_node_find_files(stream->nodes[0]) == FV_OK)
+        fv_progress_stamp_inputs(stream);
+}
+
+static fv_status refuse(const fv_stream *stream)
+{
+    return fv_fail(
+        FV_INVALID, "cannot resume stream '%s': %s; undo that, or delete %s to start afresh",
+        stream->graph->name, fv_error_message(), fv_journal_path(stream->progress->journal));
 }
 
 fv_status fv_progress_recover(fv_stream *stream)
 {
-    fv_progress *progress = stream->progress;
-    g_autoptr(GPtrArray) paths = fv_journal_paths(stream->graph);
-    for (guint i = 0; i < paths->len && !progress->journal; i++) {
-        if (g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
-            FV_TRY(fv_journal_open(paths->pdata[i], &progress->journal));
-    }
-    json_auto_t *fingerprint = NULL;
-    json_auto_t *entries = NULL;
-    if (progress->journal)
-        FV_TRY(fv_journal_read(progress->journal, &fingerprint, &entries));
-    const bool begun = json_array_size(entries) > 0;
+    g_auto(owned_history) history = {0};
+    FV_TRY(read_history(stream->graph, &stream->progress->journal, &history));
+    find_inputs(stream);
+    if (last_entry(&history) && compare_job(stream, &history) != FV_OK)
+        return refuse(stream);
+    take_up(stream, &history);
+    if (stream->progress->inputs)
+        announce(stream);
+    return FV_OK;
+}
 
-    /* Otherwise a missing input is its own stream's failure, when that starts. */
-    if (fv_node_find_files(stream->nodes[0]) != FV_OK && !begun)
-        return FV_OK;
-    if (stream->nodes[0]->ledger.files)
-        fv_progress_stamp_inputs(stream);
-    if (begun && (!progress->inputs || fv_progress_describe(stream) != FV_OK ||
-                  take_up(stream, fingerprint, entries) != FV_OK))
-        return fv_fail(FV_INVALID,
-                       "cannot resume stream '%s': %s; undo that, or delete %s to start afresh",
-                       stream->graph->name, fv_error_message(), fv_journal_path(progress->journal));
-    announce(stream);
+bool fv_progress_was_interrupted(const fv_stream *stream)
+{
+    g_auto(owned_history) history = {0};
+    fv_journal *journal = NULL;
+    const bool readable = read_history(stream->graph, &journal, &history) == FV_OK;
+    const bool unfinished = journal && (!readable || !has_ended(&history));
+    fv_journal_close(journal);
+    return unfinished;
+}
+
+/* What only a run that was asked to resume overlooks: after it, the outputs would be a mixture, or
+ * lack the files that were deleted. */
+static fv_status compare_strictly(const fv_stream *stream, const json_t *entry)
+{
+    const json_t *code = json_object_get(entry, "code"), *latest = json_object_get(entry, "latest");
+    json_auto_t *now = fv_graph_stamp_code(stream->graph);
+    if (code && !json_equal(code, now))
+        return fv_fail(FV_INVALID, "a plugin has been built or installed anew");
+    for (size_t i = 0; i < json_array_size(latest); i++) {
+        g_autofree char *path = fv_journal_unescape(text_of(json_array_get(latest, i), ""));
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return fv_fail(FV_INVALID, "the output %s is gone", path);
+    }
+    return FV_OK;
+}
+
+/* Its results could not be made again. */
+static bool has_lost_an_input(const json_t *entries)
+{
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *listed = json_object_get(json_array_get(entries, i), "inputs");
+        for (size_t j = 0; j < json_array_size(listed); j++) {
+            g_autofree char *path = path_in(text_of(json_array_get(listed, j), ""));
+            if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+                fv_fail(FV_INVALID, "the finished input %s is gone", path);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+fv_status fv_progress_recover_unasked(fv_stream *stream)
+{
+    fv_progress *progress = stream->progress;
+    g_auto(owned_history) history = {0};
+    if (progress->recording)
+        FV_TRY(read_history(stream->graph, &progress->journal, &history));
+    if (last_entry(&history)) {
+        find_inputs(stream);
+        const bool whole = compare_outputs(json_object_get(last_entry(&history), "files")) == FV_OK;
+        if (whole && compare_job(stream, &history) == FV_OK &&
+            compare_strictly(stream, last_entry(&history)) == FV_OK) {
+            take_up(stream, &history);
+            announce(stream);
+            return FV_OK;
+        }
+        if (whole && json_equal(history.fingerprint, progress->fingerprint) &&
+            has_lost_an_input(history.entries))
+            return refuse(stream);
+        fv_log(FV_LOG_INFO, "stream '%s' begins again, and does not carry on: %s",
+               stream->graph->name, fv_error_message());
+    }
+    g_clear_pointer(&progress->journal, fv_journal_close);
     return FV_OK;
 }

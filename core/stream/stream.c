@@ -1,6 +1,5 @@
 #include "stream/stream.h"
 
-#include "stream/assembly.h"
 #include "stream/ends.h"
 #include "stream/job.h"
 
@@ -17,8 +16,13 @@ fv_stream *fv_stream_new(const fv_pipeline *pipeline, const fv_graph *graph)
     stream->pipeline = fv_pipeline_ref(pipeline);
     stream->graph = graph;
     stream->nodes = g_new(fv_node *, graph->step_count);
-    for (size_t i = 0; i < graph->step_count; i++)
+    stream->retries = g_new0(fv_retry, graph->step_count);
+    stream->states = g_new0(fv_state_file *, graph->step_count);
+    stream->outages = g_new0(struct fv_told_outage, graph->step_count);
+    for (size_t i = 0; i < graph->step_count; i++) {
         stream->nodes[i] = fv_node_new(stream->pipeline, graph, graph->steps[i], stream);
+        stream->retries[i].node = stream->nodes[i];
+    }
     stream->inbox = fv_inbox_for(graph);
     stream->outbox = fv_outbox_for(graph);
     stream->statistics.takes_input = stream->inbox != NULL;
@@ -41,6 +45,11 @@ static void clear_stream(void *data)
         fv_node_free(stream->nodes[i]);
     g_clear_pointer(&stream->thread, g_thread_unref);
     g_free(stream->nodes);
+    g_free(stream->retries);
+    g_free(stream->states);
+    g_free(stream->outages);
+    g_free(stream->restart_reason);
+    g_free(stream->restart_error);
     g_free(stream->error);
     g_mutex_clear(&stream->lock);
     g_cond_clear(&stream->changed);
@@ -67,9 +76,10 @@ void fv_stream_heed(fv_stream *stream, fv_status status)
     const bool first_error = status != FV_END && !stream->error;
     if (first_error)
         stream->error = g_strdup(fv_error_message());
+    stream->source_ended |= !stream->error && !stream->cut_short;
     g_mutex_unlock(&stream->lock);
     if (first_error)
-        fv_log(FV_LOG_ERROR, "%s", stream->error);
+        fv_log(FV_LOG_ERROR, "%s", fv_error_message());
     fv_node_interrupt(stream->nodes[0]);
 }
 
@@ -100,12 +110,20 @@ static void stamp(fv_stream *stream, fv_packet *packet, fv_flight *flight)
     fv_frame *frame = &packet->frame;
     flight->has_frame = packet->source || !frame->skipped;
     if (flight->has_frame) {
-        frame->index = frame->index < 0 ? stream->next_index : frame->index;
+        frame->index = frame->index < 0 ? stream->next_index : stream->first_index + frame->index;
+        frame->discontinuity |= stream->next_index > 0 && stream->next_index == stream->first_index;
         stream->next_index = frame->index + 1;
     }
     /* A source that has had no answer yet can't tell whether it is live. */
-    if (stream->nodes[0]->live || !(flight->has_frame || frame->last))
+    const bool live = stream->nodes[0]->live || stream->next_index == 0;
+    if (live || !flight->has_frame)
         frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
+    if (live != stream->nodes[0]->on_live_stream) {
+        for (size_t i = 0; i < stream->graph->step_count; i++)
+            stream->nodes[i]->on_live_stream = live;
+    }
+    if (live)
+        fv_stream_tell_outages(stream, packet);
 }
 
 void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_flight *flight)
@@ -113,8 +131,15 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_f
     serving = stream;
     packet->flight = flight;
     const double began = now();
-    const fv_status status = fv_node_process(node, packet);
+    fv_retry *retry = &stream->retries[node->step->index];
+    fv_status status = FV_OK;
+    if (flight->replayed && (node->step->plugin->flags & FV_RESUMABLE))
+        fv_node_pass(node, packet);
+    else
+        status = fv_retry_process(retry, packet);
     packet->flight = NULL;
+    if (packet->frame.last && retry->down && fv_node_concerns(node, packet))
+        flight->unwritten = true;
     if (node == stream->nodes[0] && !packet->abandoned)
         stamp(stream, packet, flight);
     if (stream->on_step && !packet->abandoned)
@@ -142,147 +167,6 @@ void fv_stream_end_step(fv_stream *stream, fv_node *node)
     g_cond_broadcast(&stream->changed);
 }
 
-static bool writes_files(const fv_step *step)
-{
-    for (size_t i = 0; i < step->plugin->properties.count; i++) {
-        const fv_property_type type = step->plugin->properties.items[i].type;
-        if (step->input_count > 0 && (type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH))
-            return true;
-    }
-    return false;
-}
-
-/* One for each GPU that the stream uses, shared by its steps there. */
-static fv_status open_queues(const fv_stream *stream)
-{
-    for (size_t i = 0; i < stream->graph->step_count; i++) {
-        fv_node *node = stream->nodes[i];
-        const int32_t device = node->step->device;
-        for (size_t j = 0; j < i && !node->queue; j++) {
-            if (stream->nodes[j]->step->device == device)
-                node->queue = fv_queue_ref(stream->nodes[j]->queue);
-        }
-        if (device != FV_CPU && !node->queue && fv_queue_new(device, &node->queue) != FV_OK)
-            return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, fv_error_message());
-    }
-    return FV_OK;
-}
-
-static fv_status start_nodes(fv_stream *stream, bool writers)
-{
-    for (size_t i = 0; i < stream->graph->step_count; i++) {
-        if (writes_files(stream->graph->steps[i]) == writers)
-            FV_TRY(fv_node_start(stream->nodes[i]));
-    }
-    return FV_OK;
-}
-
-/* Only once there is a packet, so that a run that yields nothing replaces no old results. */
-static bool start_writers(fv_stream *stream)
-{
-    if (stream->writers_started)
-        return true;
-    stream->writers_started = true;
-    fv_status status = fv_progress_begin(stream);
-    if (status == FV_OK)
-        status = start_nodes(stream, true);
-    fv_stream_heed(stream, status);
-    return status == FV_OK;
-}
-
-/* Reads one packet from the source and sends it on. False at the end. */
-static bool read_packet(fv_stream *stream, fv_assembly *assembly)
-{
-    fv_node *source = stream->nodes[0];
-    fv_flight *flight = fv_flight_new(stream);
-    if (!source->live)
-        fv_flight_admit(flight);
-    fv_packet *packet = fv_packet_new(stream->graph->name);
-    fv_stream_process(stream, source, packet, flight);
-    if (packet->abandoned || !start_writers(stream)) {
-        flight->has_frame = false;
-        fv_packet_free(packet);
-        fv_flight_unref(flight);
-        return false;
-    }
-    fv_assembly_push(assembly, packet, flight);
-    return true;
-}
-
-static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
-{
-    fv_flight *flight = fv_flight_new(stream);
-    if (!stream->nodes[0]->live)
-        fv_flight_admit(flight);
-    fv_packet *packet = fv_packet_new(stream->graph->name);
-    packet->frame.skipped = packet->frame.last = true;
-    packet->left_at = now();
-    stamp(stream, packet, flight);
-    fv_assembly_push(assembly, packet, flight);
-}
-
-static fv_status play(fv_stream *stream)
-{
-    FV_TRY(fv_job_enter(stream));
-    FV_TRY(fv_gstreamer_start());
-    FV_TRY(open_queues(stream));
-    FV_TRY(start_nodes(stream, false));
-    fv_assembly *assembly;
-    FV_TRY(fv_assembly_new(stream, &assembly));
-    g_mutex_lock(&stream->lock);
-    stream->statistics.state = FV_STREAM_RUNNING;
-    stream->started_at = g_get_monotonic_time();
-    g_mutex_unlock(&stream->lock);
-
-    fv_flight_count_streams(+1);
-    /* A resumed stream has outputs to complete, even if no input is left. */
-    if (stream->nodes[0]->ledger.next_file > 0)
-        start_writers(stream);
-    while (read_packet(stream, assembly))
-        fv_stream_heed(stream, fv_progress_advance(stream));
-    if (stream->writers_started && !fv_stream_error(stream))
-        send_last_packet(stream, assembly);
-    fv_assembly_end(assembly);
-    g_mutex_lock(&stream->lock);
-    while (stream->steps_ended < stream->graph->step_count)
-        g_cond_wait(&stream->changed, &stream->lock);
-    g_mutex_unlock(&stream->lock);
-    fv_flight_count_streams(-1);
-    fv_assembly_free(assembly);
-    return FV_OK;
-}
-
-static double seconds_running(const fv_stream *stream)
-{
-    return stream->started_at
-               ? (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC
-               : 0;
-}
-
-static void conclude(fv_stream *stream)
-{
-    fv_job_leave(stream);
-    if (stream->inbox)
-        fv_mailbox_discard(stream->inbox);
-    g_mutex_lock(&stream->lock);
-    stream->statistics.state = stream->error ? FV_STREAM_FAILED : FV_STREAM_FINISHED;
-    stream->statistics.seconds = seconds_running(stream);
-    if (stream->outbox)
-        fv_mailbox_close(stream->outbox);
-    g_cond_broadcast(&stream->changed);
-    g_mutex_unlock(&stream->lock);
-}
-
-static void *run(void *data)
-{
-    g_autoptr(fv_stream) stream = data;
-    fv_stream_heed(stream, play(stream));
-    for (size_t i = stream->graph->step_count; i-- > 0;)
-        fv_node_stop(stream->nodes[i]);
-    conclude(stream);
-    return NULL;
-}
-
 /* True for the one caller that takes the stream out of its new state. */
 static bool claim(fv_stream *stream)
 {
@@ -302,20 +186,24 @@ fv_status fv_stream_start(fv_stream *stream)
                        stream->graph->name);
     g_autoptr(GError) error = NULL;
     g_mutex_lock(&stream->lock);
-    stream->thread = g_thread_try_new("fovea-stream", run, fv_stream_ref(stream), &error);
+    stream->thread =
+        g_thread_try_new("fovea-stream", fv_stream_play, fv_stream_ref(stream), &error);
     g_mutex_unlock(&stream->lock);
     if (!error)
         return FV_OK;
     fv_stream_heed(stream,
                    fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message));
-    conclude(stream);
+    fv_stream_conclude(stream);
     fv_stream_unref(stream);
     return FV_FAILED;
 }
 
 static void cut_short(fv_stream *stream)
 {
+    g_mutex_lock(&stream->lock);
     stream->cut_short = true;
+    g_cond_broadcast(&stream->changed);
+    g_mutex_unlock(&stream->lock);
     fv_job_wake(stream);
 }
 
@@ -323,7 +211,7 @@ void fv_stream_drain(fv_stream *stream)
 {
     cut_short(stream);
     if (claim(stream))
-        conclude(stream);
+        fv_stream_conclude(stream);
     else if (stream->inbox)
         fv_mailbox_close(stream->inbox);
     else
@@ -340,7 +228,7 @@ void fv_stream_stop(fv_stream *stream)
         fv_mailbox_discard(stream->inbox);
     fv_flight_abandon_tickets(stream);
     if (claim(stream))
-        conclude(stream);
+        fv_stream_conclude(stream);
 }
 
 /* The last one, since those before may only be waiting for it. A source waits for its input. */
@@ -387,7 +275,18 @@ fv_stream_statistics fv_stream_read_statistics(fv_stream *stream)
     fv_stream_statistics statistics = stream->statistics;
     statistics.stuck_step = find_stuck_step(stream);
     statistics.expected_frames = stream->nodes[0]->expected_frames;
-    if (statistics.state == FV_STREAM_RUNNING)
-        statistics.seconds = seconds_running(stream);
+    statistics.restarting = stream->restart_error != NULL;
+    if (statistics.state < FV_STREAM_FINISHED && stream->started_at)
+        statistics.seconds = (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC;
     return statistics;
+}
+
+char *fv_stream_fault(fv_stream *stream)
+{
+    g_mutex_lock(&stream->lock);
+    char *fault = g_strdup(stream->error ? stream->error : stream->restart_error);
+    g_mutex_unlock(&stream->lock);
+    for (size_t i = 0; !fault && i < stream->graph->step_count; i++)
+        fault = fv_node_outage(stream->nodes[i]);
+    return fault;
 }

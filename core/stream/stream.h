@@ -3,8 +3,9 @@
 #ifndef FOVEA_STREAM_STREAM_H
 #define FOVEA_STREAM_STREAM_H
 
-#include "graph/node.h"
 #include "stream/mailbox.h"
+#include "stream/retry.h"
+#include "stream/state_file.h"
 
 #include <fovea/fovea.h>
 
@@ -12,6 +13,8 @@ typedef struct fv_stream {
     fv_pipeline *pipeline;
     const fv_graph *graph;
     fv_node **nodes;            /* one for each step */
+    fv_retry *retries;          /* the same */
+    fv_state_file **states;     /* the same; NULL for a step that keeps none */
     fv_mailbox *inbox, *outbox; /* NULL without an `input` or an `output` step */
     fv_result_fn on_result;     /* set only before the start */
     fv_step_fn on_step;
@@ -21,12 +24,18 @@ typedef struct fv_stream {
 
     /* The stream's thread's own. */
     int64_t next_index;
+    int64_t first_index; /* since it restarted */
     bool writers_started;
+    struct fv_told_outage *outages; /* for each step */
+    char *restart_reason;           /* until an event has told it */
 
     GMutex lock; /* guards the rest */
     GCond changed;
     fv_stream_statistics statistics;
-    char *error; /* the first, which then never changes */
+    char *error; /* the first, which then lasts until the stream restarts */
+    char *restart_error;
+    bool source_ended;   /* by itself, or at a step's wish, before any failure or request */
+    bool abandoned_some; /* frames */
     int64_t started_at;
     GThread *thread; /* until someone has waited for it */
     GQueue ticketed; /* the flights whose tickets are open */
@@ -41,11 +50,14 @@ typedef struct fv_flight {
     fv_stream *stream;
     fv_ticket *ticket; /* under the stream's lock */
     bool had_ticket;
-    bool admitted;      /* it counts against the frames in flight */
-    int64_t boarded_at; /* when it left a live source's backlog */
+    atomic_bool unwritten; /* it is the last, and a sink that is down has missed its events */
+    bool replayed;         /* an earlier run has written its results */
+    bool admitted;         /* it counts against the frames in flight */
+    int64_t boarded_at;    /* when it left a live source's backlog */
     /* What became of it, under the stream's lock. */
     bool has_frame, failed, seen, abandoned;
     size_t objects;
+    GPtrArray *states; /* that steps have saved with it, or NULL */
 } fv_flight;
 
 fv_stream *fv_stream_new(const fv_pipeline *pipeline, const fv_graph *graph);
@@ -67,6 +79,9 @@ fv_stream_statistics fv_stream_read_statistics(fv_stream *stream);
 /* The stream's error, or NULL while it has none. */
 const char *fv_stream_error(fv_stream *stream);
 
+/* As fv_manager_fault(). */
+char *fv_stream_fault(fv_stream *stream);
+
 /* Takes what a node's call returned: anything but FV_OK ends the stream, and a failure fails it. */
 void fv_stream_heed(fv_stream *stream, fv_status status);
 
@@ -75,6 +90,19 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet, fv_f
 
 /* A step has had its last packet. */
 void fv_stream_end_step(fv_stream *stream, fv_node *node);
+
+/* play.c: the stream's thread, which consumes a reference; and the end of a stream that has none.
+ */
+void *fv_stream_play(void *stream);
+void fv_stream_conclude(fv_stream *stream);
+
+/* outages.c: raises on a live source's packet what has happened to its stream's sinks, and to the
+ * stream itself, since the last one. */
+struct fv_told_outage {
+    int64_t since; /* on the monotonic clock; 0 while the sink is up */
+    int64_t dropped_before;
+};
+void fv_stream_tell_outages(fv_stream *stream, fv_packet *packet);
 
 /* flight.c */
 fv_flight *fv_flight_new(fv_stream *stream);

@@ -8,6 +8,9 @@
 /* More empty periods than this in one step are a clock being set, not time passing. */
 #define MAX_EMPTY_PERIODS 1000
 
+/* Seconds between saves of a live period in which nothing is counted. */
+#define SAVE_INTERVAL 2.0
+
 struct count {
     const char *of;
     fv_texts events, objects;
@@ -21,6 +24,7 @@ struct count {
     bool late;         /* the stream began within the period */
     double latest;     /* how far the packets reach */
     int64_t frames, total;
+    double saved_at; /* as `latest`; 0 once the counts have changed */
 };
 
 static const fv_property properties[] = {
@@ -73,23 +77,56 @@ static json_t *describe_time(const struct count *self, double time)
     return json_sprintf("%s.%03dZ", seconds, (int)(milliseconds % 1000));
 }
 
-static fv_status close_period(fv_node *node, struct count *self, double end, fv_packet *packet)
+static json_t *describe_period(const struct count *self, double end)
 {
     json_t *counts = json_array(), *row;
     const char *key;
     json_object_foreach(self->rows, key, row)
     {
         json_array_append_new(counts, json_copy(row));
-        json_object_set_new(row, "count", json_integer(0));
     }
     const bool partial = self->late || end + CLOCK_SLACK < self->end;
-    json_t *data =
-        json_pack("{so so so* sI sI so}", self->live ? "start_utc" : "start",
-                  describe_time(self, self->start), self->live ? "end_utc" : "end",
-                  describe_time(self, end), "partial", partial ? json_true() : NULL, "frames",
-                  (json_int_t)self->frames, "total", (json_int_t)self->total, "counts", counts);
+    return json_pack("{so so so* sI sI so}", self->live ? "start_utc" : "start",
+                     describe_time(self, self->start), self->live ? "end_utc" : "end",
+                     describe_time(self, end), "partial", partial ? json_true() : NULL, "frames",
+                     (json_int_t)self->frames, "total", (json_int_t)self->total, "counts", counts);
+}
+
+static fv_status close_period(fv_node *node, struct count *self, double end, fv_packet *packet)
+{
+    json_t *data = describe_period(self, end), *row;
+    const char *key;
+    json_object_foreach(self->rows, key, row)
+    {
+        json_object_set_new(row, "count", json_integer(0));
+    }
     self->frames = self->total = 0;
+    self->saved_at = 0;
     return report_event(packet, "count", fv_node_name(node), 0, NULL, data);
+}
+
+/* What is saved is the event that the period would give if it ended now. */
+static void save(fv_node *node, struct count *self, const fv_packet *packet)
+{
+    if (!self->live || fabs(self->latest - self->saved_at) < SAVE_INTERVAL)
+        return;
+    json_auto_t *data = describe_period(self, CLAMP(self->latest, self->start, self->end));
+    g_autofree char *line = json_dumps(data, JSON_COMPACT);
+    fv_node_save_state(node, packet, line);
+    self->saved_at = self->latest;
+}
+
+static fv_status recover(fv_node *node, fv_packet *packet)
+{
+    g_autofree char *line = fv_node_load_state(node);
+    if (!line)
+        return FV_OK;
+    json_t *data = json_loads(line, 0, NULL);
+    if (json_object_set_new(data, "recovered", json_true()) == 0)
+        return report_event(packet, "count", fv_node_name(node), 0, NULL, data);
+    json_decref(data);
+    fv_node_log(node, FV_LOG_WARNING, "the counts that an earlier run saved are damaged, and lost");
+    return FV_OK;
 }
 
 static fv_status close_periods_before(fv_node *node, struct count *self, double now,
@@ -137,6 +174,7 @@ static void add(struct count *self, const fv_event *event)
     json_object_set_new(row, "count",
                         json_integer(json_integer_value(json_object_get(row, "count")) + 1));
     self->total++;
+    self->saved_at = 0;
 }
 
 static fv_status show(const fv_node *node, const struct count *self, fv_packet *packet)
@@ -180,8 +218,10 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         return FV_OK;
     self->live = self->started ? self->live : frame->utc > 0;
     const double now = !self->live ? elapsed : frame->utc > 0 ? frame->utc : self->latest;
-    if (!self->started)
+    if (!self->started) {
+        FV_TRY(recover(node, packet));
         open_period(self, now);
+    }
     self->started = true;
     FV_TRY(close_periods_before(node, self, now, packet));
     self->latest = frame->last ? fmax(self->latest, now) : now + (self->live ? 0 : frame->duration);
@@ -192,8 +232,11 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         if (is_counted(self, event) && g_strcmp0(event->step, fv_node_name(node)) != 0)
             add(self, event);
     }
-    if (frame->last)
+    if (frame->last) {
+        fv_node_save_state(node, packet, NULL);
         return close_period(node, self, CLAMP(self->latest, self->start, self->end), packet);
+    }
+    save(node, self, packet);
     return show(node, self, packet);
 }
 

@@ -2,10 +2,11 @@
 #ifndef FOVEA_COMMON_CLEANUP_H
 #define FOVEA_COMMON_CLEANUP_H
 
-#include <fovea/image.h>
+#include <fovea/packet.h>
 
 #include <glib.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_image, fv_image_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_packet, fv_packet_free)
 
 #endif

@@ -1,8 +1,9 @@
 #ifndef FOVEA_COMMON_PATH_H
 #define FOVEA_COMMON_PATH_H
 
+#include <fovea/plugin.h>
+
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Whether the path ends in one of the extensions, which have no dot, in either case. */
@@ -16,6 +17,18 @@ static inline bool path_ends_in(const char *path, const char *const *extensions)
             return true;
     }
     return false;
+}
+
+/* For a `check`, of text that users may take for an output's path. It may be NULL. */
+static inline fv_status refuse_fields(fv_node *node, const char *property, const char *text)
+{
+    if (text && strstr(text, "{stream}"))
+        return fv_node_reject(node, property, "there is no field {stream}; write ${stream}");
+    if (text && fv_output_path_varies(text))
+        return fv_node_reject(node, property,
+                              "{event}, {frame}, {stem} and {utc} are filled in only in the paths "
+                              "of files; leave them out");
+    return FV_OK;
 }
 
 #endif

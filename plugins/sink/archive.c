@@ -1,6 +1,7 @@
 #include "sink/archive.h"
 
 #include "common/clock.h"
+#include "sink/whole_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,10 +99,7 @@ static fv_status rewrite_list(struct archive *self)
     g_autoptr(GString) text = g_string_new(NULL);
     g_queue_foreach(&self->entries, append_line, text);
     self->lines = self->entries.length;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_set_contents(self->list, text->str, (gssize)text->len, &error))
-        return fv_fail(FV_FAILED, "can't write %s: %s", self->list, error->message);
-    return FV_OK;
+    return whole_file_save(self->list, text->str, text->len, true);
 }
 
 /* Notes the file as it is now. */

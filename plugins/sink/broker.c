@@ -1,5 +1,7 @@
 #include "sink/broker.h"
 
+#include "common/path.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +13,8 @@ fv_status broker_check(fv_node *node, const struct broker *self, struct module m
                               "`cert_file` and `key_file` go together");
     if (!self->tls && fv_node_has(node, "tls") && broker_uses_tls(self))
         return fv_node_reject(node, "tls", "certificates are only for TLS; turn it on");
+    FV_TRY(refuse_fields(node, "topic", self->topic));
+    FV_TRY(refuse_fields(node, "client_id", self->client_id));
     FV_TRY(login_check(node, (struct login){self->user, self->password}, NULL));
     const void *carrier;
     return module_load(node, module, &carrier);
@@ -51,9 +55,7 @@ fv_status broker_process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
 
 fv_status broker_drain(G_GNUC_UNUSED fv_node *node, void *state)
 {
-    const struct broker *self = state;
-    courier_finish(self->courier);
-    return FV_OK;
+    return courier_finish(((const struct broker *)state)->courier);
 }
 
 void broker_stop(G_GNUC_UNUSED fv_node *node, void *state)

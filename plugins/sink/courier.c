@@ -131,8 +131,10 @@ static fv_status serve(struct courier *self, const struct patience *patience, vo
         settle_batch(self, batch, count, status);
         FV_TRY(status);
         self->backoff = (struct backoff){0};
-        if (self->told)
+        if (self->told) {
             fv_node_log(self->node, FV_LOG_INFO, "%s is back", self->options.addresses[0]);
+            fv_node_report_outage(self->node, NULL);
+        }
         g_clear_pointer(&self->told, g_free);
     }
     return FV_END;
@@ -145,8 +147,10 @@ static void tell_failure(struct courier *self, fv_status status)
         return;
     g_free(self->told);
     self->told = g_strdup(reason);
-    fv_node_log(self->node, FV_LOG_WARNING, "can't send to %s: %s; trying again%s",
-                self->options.addresses[0], self->told,
+    g_autofree char *outage =
+        g_strdup_printf("can't send to %s: %s", self->options.addresses[0], self->told);
+    fv_node_report_outage(self->node, outage);
+    fv_node_log(self->node, FV_LOG_WARNING, "%s; trying again%s", outage,
                 status == FV_INVALID ? ", but seldom, so as not to lock the account" : "");
 }
 
@@ -220,7 +224,7 @@ static void close_down(struct courier *self)
         release(self, g_queue_pop_head(&self->waiting));
 }
 
-void courier_finish(struct courier *self)
+fv_status courier_finish(struct courier *self)
 {
     g_mutex_lock(&self->lock);
     while (self->count > 0 && wait_for_server(self))
@@ -230,10 +234,14 @@ void courier_finish(struct courier *self)
         continue;
     g_mutex_unlock(&self->lock);
     close_down(self);
-    if (self->dropped > 0)
-        fv_node_log(self->node, FV_LOG_WARNING,
-                    "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s did not reach %s",
-                    self->dropped, self->posted, self->options.nouns, self->options.addresses[0]);
+    if (self->dropped == 0)
+        return FV_OK;
+    fv_fail(FV_FAILED, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s did not reach %s",
+            self->dropped, self->posted, self->options.nouns, self->options.addresses[0]);
+    if (!fv_node_is_live(self->node))
+        return FV_FAILED;
+    fv_node_log(self->node, FV_LOG_WARNING, "%s", fv_error_message());
+    return FV_OK;
 }
 
 void courier_free(struct courier *self)
@@ -241,6 +249,7 @@ void courier_free(struct courier *self)
     if (!self)
         return;
     close_down(self);
+    fv_node_report_outage(self->node, NULL);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->changed);
     g_free(self->told);

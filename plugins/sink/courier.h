@@ -24,9 +24,9 @@ FV_MUST_CHECK fv_status courier_new(fv_node *node, const struct courier_options 
  * may, it waits for room while the server is taking parcels. */
 void courier_post(struct courier *self, struct parcel parcel, bool may_wait);
 
-/* A step's `drain` and `stop`. The first waits only while the server is taking
- * parcels, and counts the rest as dropped. */
-void courier_finish(struct courier *self);
+/* A step's `drain` and `stop`. The first waits only while the server is taking parcels, and counts
+ * the rest as dropped. Unless the stream is live, it fails if any were. */
+FV_MUST_CHECK fv_status courier_finish(struct courier *self);
 void courier_free(struct courier *self);
 
 #endif

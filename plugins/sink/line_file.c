@@ -1,64 +1,35 @@
 #include "sink/line_file.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <stdio_ext.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     LONGEST_HEADER = 1024,
 };
 
-static fv_status cannot_write(const struct line_file *self)
-{
-    return fv_fail(FV_FAILED, "cannot write to %s: %s",
-                   strcmp(self->pattern, "-") == 0 ? "standard output" : self->open_path,
-                   g_strerror(errno));
-}
-
 fv_status line_file_close(struct line_file *self)
 {
-    FILE *file = g_steal_pointer(&self->file);
-    return !file || file == stdout || fclose(file) == 0 ? FV_OK : cannot_write(self);
+    return locked_file_finish(&self->file, self->node);
 }
 
-static fv_status put_bytes(const struct line_file *self, const void *bytes, size_t size,
-                           bool end_line)
+static fv_status put(struct line_file *self, const void *bytes, size_t size, bool end_line)
 {
-    /* A reader that has paused, as a pager does, must not keep the stream from stopping. */
-    struct pollfd output = {.fd = fileno(self->file), .events = POLLOUT};
-    while (poll(&output, 1, 50) == 0) {
-        if (fv_node_stopping(self->node))
-            return FV_END;
-    }
-    const off_t before = self->file == stdout ? -1 : lseek(output.fd, 0, SEEK_END);
-    /* Locked, so that lines from several streams never mix; flushed, so that a reader is never
-     * behind and a crash loses nothing. */
-    flockfile(self->file);
-    const bool written = fwrite(bytes, 1, size, self->file) == size &&
-                         (!end_line || fputc('\n', self->file) != EOF) && fflush(self->file) == 0;
-    funlockfile(self->file);
-    if (written)
-        return FV_OK;
-    const fv_status status = cannot_write(self);
-    /* A full disk takes a part of the line. */
-    if (before >= 0 && ftruncate(output.fd, before) == 0)
-        __fpurge(self->file);
-    return status;
+    g_autoptr(GString) line = g_string_new_len(bytes, (gssize)size);
+    g_string_append(line, end_line ? "\n" : "");
+    return locked_file_write(&self->file, self->node, line->str, line->len);
 }
 
-static fv_status put(const struct line_file *self, const char *text)
+static fv_status put_header(struct line_file *self)
 {
-    return put_bytes(self, text, strlen(text), true);
+    return self->headers ? put(self, self->headers[0], strlen(self->headers[0]), true) : FV_OK;
 }
 
-/* Tells core that the open file grows. False if it is to be replaced first. */
-static bool note_growth(const struct line_file *self)
+/* Tells core that the file grows. False if it is to be replaced first. */
+static bool note_growth(const struct line_file *self, const char *path)
 {
     /* A frame's number or time never comes round again, so those paths need no remembering. */
-    return !strstr(self->pattern, "{frame}") && !strstr(self->pattern, "{utc}") &&
-           fv_node_appends_to(self->node, self->open_path);
+    const bool once =
+        strstr(self->pattern, "{utc}") || (strstr(self->pattern, "{frame}") && !self->is_frameless);
+    return !once && fv_node_appends_to(self->node, path);
 }
 
 static const char *past_mark(const char *text)
@@ -66,83 +37,107 @@ static const char *past_mark(const char *text)
     return text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
 }
 
-static bool begins_with_line(const char *text, const char *line)
+static bool find_header(struct line_file *self, const char *text, size_t size)
 {
-    const size_t length = strlen(line);
-    return strncmp(text, line, length) == 0 && strchr("\r\n", text[length]);
+    g_autofree char *start = g_strndup(text, MIN(size, LONGEST_HEADER));
+    start[strcspn(start, "\r\n")] = '\0';
+    for (size_t i = 0; self->headers[i]; i++) {
+        if (strcmp(past_mark(start), past_mark(self->headers[i])) == 0) {
+            self->header = i;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A power cut or an editor may leave the last line without its end. In a table it may also leave a
  * cell's quote open, which would swallow the next rows. */
-static fv_status end_last_line(const struct line_file *self, const char *text, size_t size)
+static fv_status end_last_line(struct line_file *self, const char *text, size_t size)
 {
     bool quoted = false;
     for (size_t at = size; at > 0 && text[at - 1] != '\n'; at--)
         quoted ^= text[at - 1] == '"';
-    return text[size - 1] == '\n' ? FV_OK : put(self, self->header && quoted ? "\"" : "");
+    return text[size - 1] == '\n' ? FV_OK : put(self, "\"", self->headers && quoted, true);
 }
 
-/* Makes what another run has left fit to be added to. */
-static fv_status take_over(const struct line_file *self)
+/* Makes what the open file holds fit to be added to. FV_BAD_DATA if it is another table. */
+static fv_status take_over(struct line_file *self)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new(self->open_path, FALSE, &error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(self->file.path, FALSE, &error);
     if (!file)
         return fv_fail(FV_FAILED, "%s", error->message);
     const char *text = g_mapped_file_get_contents(file);
     const size_t size = g_mapped_file_get_length(file);
-    g_autofree char *start = g_strndup(text, MIN(size, LONGEST_HEADER));
-    if (self->header && !begins_with_line(past_mark(start), past_mark(self->header)))
-        return fv_fail(FV_FAILED, "cannot append to %s, whose first line is not '%s'; move it away",
-                       self->open_path, past_mark(self->header));
-    return size ? end_last_line(self, text, size) : FV_OK;
+    if (size == 0)
+        return put_header(self);
+    if (self->headers && !find_header(self, text, size))
+        return FV_BAD_DATA;
+    return end_last_line(self, text, size);
 }
 
-static fv_status open_for(struct line_file *self, const fv_packet *packet)
+static fv_status open_path(struct line_file *self, const char *path)
+{
+    const bool live = fv_node_is_live(self->node);
+    if (live && self->is_document)
+        FV_TRY(fv_node_rotate_output(self->node, path));
+    const bool begun = note_growth(self, path);
+    self->header = 0;
+    FV_TRY(locked_file_open(&self->file, path, !begun && !self->append && !live));
+    if (!self->file.is_plain)
+        return begun ? FV_OK : put_header(self);
+    if (self->file.about.st_size == 0)
+        return put_header(self);
+    const fv_status status = self->is_binary || self->is_document ? FV_OK : take_over(self);
+    if (status == FV_OK)
+        return FV_OK;
+    locked_file_close(&self->file);
+    if (status != FV_BAD_DATA)
+        return status;
+    if (self->append || !live)
+        return fv_fail(FV_INVALID,
+                       "cannot append to %s, whose first line is not '%s'; move it away", path,
+                       past_mark(self->headers[0]));
+    FV_TRY(fv_node_rotate_output(self->node, path));
+    return open_path(self, path);
+}
+
+static fv_status open_for(struct line_file *self, const fv_packet *packet, bool again)
 {
     g_autofree char *wanted = NULL;
     FV_TRY(fv_node_output_path(self->node, self->pattern, packet, &wanted));
-    if (g_strcmp0(wanted, self->open_path) == 0)
+    if (!again && g_strcmp0(wanted, self->file.path) == 0)
         return FV_OK;
-    FV_TRY(line_file_close(self));
-    g_free(self->open_path);
-    self->open_path = g_steal_pointer(&wanted);
-    const bool fresh = !note_growth(self);
-    self->file = fopen(self->open_path, fresh && !self->append ? "we" : "ae");
-    if (!self->file)
-        return cannot_write(self);
-    if (fresh && lseek(fileno(self->file), 0, SEEK_END) > 0)
-        return take_over(self);
-    return fresh && self->header ? put(self, self->header) : FV_OK;
+    FV_TRY(locked_file_close(&self->file));
+    return open_path(self, wanted);
 }
 
 fv_status line_file_open(struct line_file *self, fv_node *node, const char *pattern)
 {
     self->node = node;
     self->pattern = pattern;
-    if (strcmp(pattern, "-") != 0)
-        return fv_output_path_varies(pattern) ? FV_OK : open_for(self, NULL);
-    self->file = stdout;
-    return self->header ? put(self, self->header) : FV_OK;
+    if (strcmp(pattern, "-") == 0)
+        return open_path(self, pattern);
+    return fv_output_path_varies(pattern) ? FV_OK : open_for(self, NULL, false);
 }
 
-fv_status line_file_write(struct line_file *self, const fv_packet *packet, const char *text)
+fv_status line_file_select(struct line_file *self, const fv_packet *packet)
 {
-    return line_file_write_bytes(self, packet, text, strlen(text), true);
+    self->is_frameless = fv_packet_frame(packet)->index < 0;
+    const bool rotated = fv_node_is_live(self->node) && locked_file_was_rotated(&self->file);
+    return rotated || fv_output_path_varies(self->pattern) ? open_for(self, packet, rotated)
+                                                           : FV_OK;
 }
 
-fv_status line_file_write_bytes(struct line_file *self, const fv_packet *packet, const void *bytes,
-                                size_t size, bool end_line)
+fv_status line_file_write(struct line_file *self, const char *text)
 {
-    if (fv_output_path_varies(self->pattern))
-        FV_TRY(open_for(self, packet));
-    if (self->open_path)
-        note_growth(self);
-    return put_bytes(self, bytes, size, end_line);
+    return line_file_write_bytes(self, text, strlen(text), true);
 }
 
-void line_file_clear(struct line_file *self)
+fv_status line_file_write_bytes(struct line_file *self, const void *bytes, size_t size,
+                                bool end_line)
 {
-    line_file_close(self);
-    g_free(self->open_path);
+    if (self->file.is_plain && !fv_node_is_live(self->node))
+        note_growth(self, self->file.path);
+    return put(self, bytes, size, end_line);
 }

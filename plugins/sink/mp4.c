@@ -3,16 +3,27 @@
 #include <libavformat/avformat.h>
 #include <unistd.h>
 
+enum {
+    BUFFER_BYTES = 1 << 16,
+};
+
+#if LIBAVFORMAT_VERSION_MAJOR < 61
+typedef uint8_t muxed_byte;
+#else
+typedef const uint8_t muxed_byte;
+#endif
+
 /* Each second of video goes to the file as a fragment that needs nothing after it. */
 static const char muxer_settings[] =
-    "movflags=frag_keyframe+empty_moov+default_base_moof+delay_moov "
-    "frag_duration=1000000 flush_packets=1";
+    "movflags=frag_keyframe+empty_moov+default_base_moof+delay_moov frag_duration=1000000";
 
 struct mp4 {
-    char *path;
+    fv_node *node;
+    struct locked_file *file;
     AVFormatContext *muxer;
-    int64_t origin;     /* the first frame's timestamp */
-    int64_t whole_size; /* up to the end of the last fragment that was written in full */
+    GByteArray *fragment; /* what the muxer has made since the last write */
+    int64_t origin;       /* the first frame's timestamp */
+    int64_t unwritten;    /* frames */
     bool failed;
 };
 
@@ -20,40 +31,56 @@ void mp4_free(struct mp4 *self)
 {
     if (!self)
         return;
-    const bool torn =
-        self->failed && self->muxer && self->muxer->pb && !g_str_equal(self->path, "-");
-    if (self->muxer)
-        avio_closep(&self->muxer->pb);
-    /* Half of a fragment's header makes the whole file unreadable. */
-    if (torn && truncate(self->path, self->whole_size) != 0)
-        fv_log(FV_LOG_DEBUG, "%s is left as it is", self->path);
+    fv_node_count_dropped(self->node, self->unwritten);
+    struct locked_file *file = self->file;
+    if (file->path && file->is_plain && !locked_file_was_moved(file) && file->about.st_size == 0)
+        unlink(file->path);
+    locked_file_close(self->file);
+    if (self->muxer && self->muxer->pb) {
+        av_free(self->muxer->pb->buffer);
+        avio_context_free(&self->muxer->pb);
+    }
     avformat_free_context(self->muxer);
-    g_free(self->path);
+    g_byte_array_unref(self->fragment);
     g_free(self);
 }
 
 static fv_status judge(struct mp4 *self, int result)
 {
-    if (result >= 0)
+    self->failed |= result < 0;
+    return result < 0 ? fv_fail(FV_FAILED, "cannot make an MP4: %s", av_err2str(result)) : FV_OK;
+}
+
+static int gather(void *fragment, muxed_byte *bytes, int size)
+{
+    g_byte_array_append(fragment, bytes, (guint)size);
+    return size;
+}
+
+/* Whole or not at all, since half of a fragment's header makes the file unreadable. */
+static fv_status write_fragment(struct mp4 *self)
+{
+    avio_flush(self->muxer->pb);
+    if (self->fragment->len == 0)
         return FV_OK;
-    self->failed = true;
-    return fv_fail(FV_FAILED, "can't write %s: %s",
-                   g_str_equal(self->path, "-") ? "to standard output" : self->path,
-                   av_err2str(result));
+    const fv_status status =
+        locked_file_write(self->file, self->node, self->fragment->data, self->fragment->len);
+    g_byte_array_set_size(self->fragment, 0);
+    self->failed = status != FV_OK;
+    self->unwritten = self->failed ? self->unwritten : 0;
+    return status;
 }
 
 static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
 {
     FV_TRY(judge(self, avformat_alloc_output_context2(&self->muxer, NULL, "mp4", NULL)));
     AVStream *stream = avformat_new_stream(self->muxer, NULL);
-    if (!stream)
+    self->muxer->pb = avio_alloc_context(av_malloc(BUFFER_BYTES), BUFFER_BYTES, 1, self->fragment,
+                                         NULL, gather, NULL);
+    if (!stream || !self->muxer->pb || !self->muxer->pb->buffer)
         return judge(self, AVERROR(ENOMEM));
     stream->time_base = encoder->time_base;
     FV_TRY(judge(self, avcodec_parameters_from_context(stream->codecpar, encoder)));
-
-    g_autofree char *url =
-        g_str_equal(self->path, "-") ? g_strdup("pipe:1") : g_strconcat("file:", self->path, NULL);
-    FV_TRY(judge(self, avio_open(&self->muxer->pb, url, AVIO_FLAG_WRITE)));
     AVDictionary *settings = NULL;
     av_dict_parse_string(&settings, muxer_settings, "=", " ", 0);
     const int result = avformat_write_header(self->muxer, &settings);
@@ -61,10 +88,16 @@ static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
     return judge(self, result);
 }
 
-fv_status mp4_open(const char *path, const struct encoder *encoder, struct mp4 **opened)
+fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path,
+                   const struct encoder *encoder, struct mp4 **opened)
 {
+    *opened = NULL;
+    if (fv_node_is_live(node) && !g_str_equal(path, "-"))
+        FV_TRY(fv_node_rotate_output(node, path));
+    FV_TRY(locked_file_open(file, path, true));
     struct mp4 *self = g_new(struct mp4, 1);
-    *self = (struct mp4){.path = g_strdup(path), .origin = AV_NOPTS_VALUE};
+    *self = (struct mp4){
+        .node = node, .file = file, .fragment = g_byte_array_new(), .origin = AV_NOPTS_VALUE};
     const fv_status status = open_muxer(self, encoder->context);
     if (status != FV_OK)
         g_clear_pointer(&self, mp4_free);
@@ -84,7 +117,9 @@ fv_status mp4_write(struct mp4 *self, const AVPacket *encoded)
     av_packet_rescale_ts(shifted, (AVRational){1, TICKS_A_SECOND},
                          self->muxer->streams[0]->time_base);
     FV_TRY(judge(self, av_write_frame(self->muxer, shifted)));
-    self->whole_size = avio_tell(self->muxer->pb);
+    /* The frame that ends a fragment belongs to the next. */
+    FV_TRY(write_fragment(self));
+    self->unwritten++;
     return FV_OK;
 }
 
@@ -93,5 +128,6 @@ fv_status mp4_finish(struct mp4 *self)
     if (self->failed)
         return FV_OK;
     FV_TRY(judge(self, av_write_trailer(self->muxer)));
-    return judge(self, avio_closep(&self->muxer->pb));
+    FV_TRY(write_fragment(self));
+    return locked_file_finish(self->file, self->node);
 }

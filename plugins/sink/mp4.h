@@ -3,12 +3,16 @@
 #define FOVEA_SINK_MP4_H
 
 #include "sink/encoder.h"
+#include "sink/locked_file.h"
 
 struct mp4;
 
-/* `path` may be "-" for standard output. `encoder` has had its first frame. */
-FV_MUST_CHECK fv_status mp4_open(const char *path, const struct encoder *encoder,
-                                 struct mp4 **opened);
+/* `path` may be "-" for standard output. `encoder` has had its first frame. `file` is closed, and
+ * outlives the video. A live stream replaces no earlier video. */
+FV_MUST_CHECK fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path,
+                                 const struct encoder *encoder, struct mp4 **opened);
+
+/* Counts as dropped the frames that have not reached the file. */
 void mp4_free(struct mp4 *self);
 
 /* The first is a key frame, and the file's time counts from it. */

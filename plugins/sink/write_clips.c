@@ -1,5 +1,6 @@
 #include <fovea/plugin.h>
 
+#include "common/cleanup.h"
 #include "common/path.h"
 #include "sink/archive.h"
 #include "sink/mp4.h"
@@ -24,6 +25,7 @@ struct write_clips {
     int64_t index; /* of the latest frame */
     struct archive *archive;
 
+    struct locked_file output;
     struct mp4 *clip; /* NULL between clips */
     char *clip_event;
     int64_t clip_start, clip_end; /* in the encoder's ticks */
@@ -117,12 +119,12 @@ static void remember(struct write_clips *self, AVPacket *encoded)
 static fv_status open_clip(fv_node *node, struct write_clips *self, const fv_packet *packet)
 {
     g_autoptr(GString) pattern = g_string_new(self->path);
-    g_autofree char *number = g_strdup_printf("%06" G_GINT64_FORMAT, self->index);
-    g_string_replace(pattern, "{frame}", number, 0);
     g_string_replace(pattern, "{event}", self->clip_event, 0);
+    g_autoptr(fv_packet) numbered = fv_packet_copy(packet);
+    fv_packet_set_index(numbered, self->index);
     g_autofree char *path = NULL;
-    FV_TRY(fv_node_output_path(node, pattern->str, packet, &path));
-    FV_TRY(mp4_open(path, &self->encoder, &self->clip));
+    FV_TRY(fv_node_output_path(node, pattern->str, numbered, &path));
+    FV_TRY(mp4_open(node, &self->output, path, &self->encoder, &self->clip));
     return archive_begin_file(self->archive, path);
 }
 

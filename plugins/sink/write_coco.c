@@ -141,7 +141,9 @@ static fv_status start(fv_node *node, void *state)
     else if (!(self->images = tmpfile()))
         return fv_fail(FV_FAILED, "cannot make a temporary file: %s", g_strerror(errno));
     FV_TRY(recall(node, self));
-    self->lines.header = self->ids ? "[" : "{\"annotations\": [";
+    static const char *const results[] = {"[", NULL}, *const set[] = {"{\"annotations\": [", NULL};
+    self->lines.headers = self->ids ? results : set;
+    self->lines.is_document = true;
     return line_file_open(&self->lines, node, self->path);
 }
 
@@ -155,8 +157,7 @@ static char *list_item(json_t *entry, bool first)
     return line;
 }
 
-static fv_status add_annotation(struct write_coco *self, const fv_packet *packet, json_t *image_id,
-                                const fv_object *object)
+static fv_status add_annotation(struct write_coco *self, json_t *image_id, const fv_object *object)
 {
     g_autofree char *label = g_utf8_make_valid(object->label, -1);
     if (!self->ids && !json_object_get(self->category_ids, label)) {
@@ -178,7 +179,7 @@ static fv_status add_annotation(struct write_coco *self, const fv_packet *packet
                   "image_id", image_id, "category_id", category_id, "bbox", box.x0, box.y0, width,
                   height, "score", object->score, "area", width * height, "iscrowd", 0);
     g_autofree char *line = list_item(entry, self->annotation_count == 1);
-    return line_file_write(&self->lines, packet, line);
+    return line_file_write(&self->lines, line);
 }
 
 /* A video's frames are named as `write_images` names them with "{frame}.jpg". */
@@ -231,54 +232,66 @@ static fv_status add_image(struct write_coco *self, const fv_packet *packet, con
     return keep_image(self, line);
 }
 
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
-{
-    struct write_coco *self = state;
-    g_autofree char *path = path_of(fv_packet_frame(packet));
-    json_auto_t *id = NULL;
-    FV_TRY(self->ids ? find_image(self, path, &id) : add_image(self, packet, path, &id));
-    const fv_object *object;
-    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
-        FV_TRY(add_annotation(self, packet, id, object));
-    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);
-    remember(self, ANNOTATION_COUNT, count);
-    return FV_OK;
-}
-
 static fv_status finish_data_set(struct write_coco *self)
 {
-    FV_TRY(line_file_write(&self->lines, NULL, "], \"images\": ["));
+    FV_TRY(line_file_write(&self->lines, "], \"images\": ["));
     rewind(self->images);
     g_autofree char *image = NULL;
     for (size_t room = 0; getline(&image, &room, self->images) > 0;)
-        FV_TRY(line_file_write(&self->lines, NULL, g_strchomp(image)));
-    FV_TRY(line_file_write(&self->lines, NULL, "], \"categories\": ["));
+        FV_TRY(line_file_write(&self->lines, g_strchomp(image)));
+    FV_TRY(line_file_write(&self->lines, "], \"categories\": ["));
     const char *label;
     json_t *id;
     json_object_foreach(self->category_ids, label, id)
     {
         g_autofree char *line =
             list_item(json_pack("{sO ss}", "id", id, "name", label), json_integer_value(id) == 1);
-        FV_TRY(line_file_write(&self->lines, NULL, line));
+        FV_TRY(line_file_write(&self->lines, line));
     }
-    return line_file_write(&self->lines, NULL,
+    return line_file_write(&self->lines,
                            "], \"info\": {\"description\": \"Model-labelled with Fovea\"}}");
 }
 
 static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct write_coco *self = state;
-    FV_TRY(self->ids ? line_file_write(&self->lines, NULL, "]") : finish_data_set(self));
+    FV_TRY(self->ids ? line_file_write(&self->lines, "]") : finish_data_set(self));
     return line_file_close(&self->lines);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct write_coco *self = state;
-    line_file_clear(&self->lines);
+    line_file_close(&self->lines);
     g_clear_pointer(&self->images, fclose);
     json_decref(self->image_ids);
     json_decref(self->category_ids);
+}
+
+/* A file that was renamed gets its end. One that was emptied must not begin with that. */
+static fv_status begin_another(fv_node *node, struct write_coco *self)
+{
+    if (locked_file_was_moved(&self->lines.file))
+        FV_TRY(drain(node, self));
+    stop(node, self);
+    *self = (struct write_coco){.path = self->path, .ids = self->ids, .lines = self->lines};
+    return start(node, self);
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct write_coco *self = state;
+    if (fv_node_is_live(node) && locked_file_was_rotated(&self->lines.file))
+        FV_TRY(begin_another(node, self));
+    g_autofree char *path = path_of(fv_packet_frame(packet));
+    json_auto_t *id = NULL;
+    FV_TRY(self->ids ? find_image(self, path, &id) : add_image(self, packet, path, &id));
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
+        FV_TRY(add_annotation(self, id, object));
+    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);
+    remember(self, ANNOTATION_COUNT, count);
+    return FV_OK;
 }
 
 FV_PLUGIN(.name = "write_coco", .help = "Write objects as a COCO data set, or as results to score",

@@ -6,6 +6,7 @@
 enum rows {
     OBJECTS,
     EVENTS,
+    BARE_EVENTS, /* as version 0.1 began their files, with no column past `data` */
 };
 
 struct write_csv {
@@ -13,16 +14,17 @@ struct write_csv {
     int32_t rows;
     bool append;
     struct line_file lines;
+    const char *headers[4]; /* that a file may have, */
+    enum rows tables[3];    /* and the rows that go with each */
 };
 
 static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_csv, path, .initial_text = "-",
                    .help = "The file to write, or \"-\" for standard output"),
     FV_BOOL(struct write_csv, append, .help = LINE_FILE_APPEND_HELP),
-    FV_CHOICE(
-        struct write_csv, rows, .choices = FV_CHOICES("objects", "events"),
-        .help =
-            "A row for each object or class, and for each frame without; or one for each event"),
+    FV_CHOICE(struct write_csv, rows, .choices = FV_CHOICES("objects", "events"),
+              .help = "A row for each object or class, and for each frame without; or one for each "
+                      "event and count, which is the default with `when`"),
 };
 
 /* With a byte order mark, since without one Excel does not read UTF-8. */
@@ -31,7 +33,9 @@ static const fv_property properties[] = {
 static const char *const headers[] = {
     [OBJECTS] = MARK FRAME_COLUMNS
     "width,height,status,error,id,parent,label,class,score,x0,y0,x1,y1,track,attributes",
-    [EVENTS] = MARK FRAME_COLUMNS "type,step,name,track,label,data",
+    [EVENTS] = MARK FRAME_COLUMNS
+    "type,step,name,track,label,data,direction,counted,count,start,end,partial,frames",
+    [BARE_EVENTS] = MARK FRAME_COLUMNS "type,step,name,track,label,data",
 };
 
 /* Each cell is followed by a comma, and the row's last is then replaced. */
@@ -110,41 +114,100 @@ static void add_objects(GString *rows, GString *lead, const json_t *result)
     }
 }
 
-static void add_events(GString *rows, const GString *lead, const json_t *events)
+static void add_period(GString *rows, const json_t *data)
 {
-    for (size_t i = 0; i < json_array_size(events); i++) {
+    const bool live = json_object_get(data, "start_utc");
+    add_cells(rows, data, live ? FV_CHOICES("start_utc", "end_utc") : FV_CHOICES("start", "end"));
+    add_text(rows, json_object_get(data, "partial") ? "true" : "false");
+    add_cell(rows, json_object_get(data, "frames"));
+}
+
+/* A row for each of its counts, so that a pivot table can add them up; with none, one for the 0. */
+static void add_counts(GString *rows, const GString *lead, const json_t *event, const json_t *data)
+{
+    const json_t *counts = json_object_get(data, "counts");
+    json_auto_t *nothing =
+        json_pack("{sO* si}", "name", json_object_get(event, "name"), "count", 0);
+    for (size_t i = 0; i < MAX(json_array_size(counts), 1); i++) {
+        const json_t *row = json_array_size(counts) ? json_array_get(counts, i) : nothing;
         g_string_append(rows, lead->str);
-        add_cells(rows, json_array_get(events, i),
-                  FV_CHOICES("type", "step", "name", "track", "label", "data"));
+        add_cells(rows, event, FV_CHOICES("type", "step"));
+        add_cells(rows, row,
+                  FV_CHOICES("name", "track", "label", "data", "direction", "type", "count"));
+        add_period(rows, data);
         end_row(rows);
     }
 }
 
+static void add_event(GString *rows, const GString *lead, const json_t *event, enum rows table)
+{
+    const json_t *data = json_object_get(event, "data");
+    if (table == EVENTS && json_is_array(json_object_get(data, "counts")) &&
+        g_strcmp0(json_string_value(json_object_get(event, "type")), "count") == 0) {
+        add_counts(rows, lead, event, data);
+        return;
+    }
+    g_string_append(rows, lead->str);
+    add_cells(rows, event, FV_CHOICES("type", "step", "name", "track", "label", "data"));
+    if (table == EVENTS) {
+        add_cell(rows, json_object_get(data, "direction"));
+        g_string_append(rows, ",,,,,,");
+    }
+    end_row(rows);
+}
+
+static void allow_table(struct write_csv *self, enum rows table)
+{
+    const guint count = g_strv_length((char **)self->headers);
+    self->tables[count] = table;
+    self->headers[count] = headers[table] + (strcmp(self->path, "-") == 0 ? strlen(MARK) : 0);
+}
+
+/* A file that is added to keeps its columns, unless `rows` asks for another kind. */
 static fv_status start(fv_node *node, void *state)
 {
     struct write_csv *self = state;
-    self->lines.header = headers[self->rows] + (strcmp(self->path, "-") == 0 ? strlen(MARK) : 0);
+    const bool chosen = fv_node_has(node, "rows");
+    if (chosen ? self->rows == EVENTS : fv_node_has(node, "when")) {
+        allow_table(self, EVENTS);
+        allow_table(self, BARE_EVENTS);
+    }
+    if (self->rows == OBJECTS && (self->append || !self->headers[0] || !fv_node_is_live(node)))
+        allow_table(self, OBJECTS);
+    self->lines.headers = self->headers;
     self->lines.append = self->append;
     return line_file_open(&self->lines, node, self->path);
 }
 
+static bool has_rows(enum rows table, const fv_packet *packet)
+{
+    return table == OBJECTS ? fv_packet_frame(packet)->index >= 0
+                            : fv_packet_event_count(packet) > 0;
+}
+
 /* By way of the JSON line, so that the two always say the same. */
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_csv *self = state;
-    if (self->rows == EVENTS ? fv_packet_event_count(packet) == 0
-                             : fv_packet_frame(packet)->index < 0)
+    if (!has_rows(self->tables[0], packet))
+        return FV_OK;
+    FV_TRY(line_file_select(&self->lines, packet));
+    const enum rows table = self->tables[self->lines.header];
+    if (!has_rows(table, packet))
         return FV_OK;
     g_autofree char *line = fv_packet_to_json(packet);
     json_auto_t *result = json_loads(line, 0, NULL);
     g_autoptr(GString) lead = g_string_new(NULL);
     g_autoptr(GString) rows = g_string_new(NULL);
     add_cells(lead, result, FV_CHOICES("stream", "source", "frame", "time", "utc"));
-    if (self->rows == EVENTS)
-        add_events(rows, lead, json_object_get(result, "events"));
-    else
+    if (table == OBJECTS)
         add_objects(rows, lead, result);
-    return line_file_write(&self->lines, packet, g_string_truncate(rows, rows->len - 1)->str);
+    const fv_event *event;
+    for (size_t i = 0; table != OBJECTS && (event = fv_packet_event(packet, i)); i++) {
+        if (fv_node_wants_event(node, event))
+            add_event(rows, lead, json_array_get(json_object_get(result, "events"), i), table);
+    }
+    return line_file_write_bytes(&self->lines, rows->str, rows->len, false);
 }
 
 static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
@@ -154,7 +217,7 @@ static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    line_file_clear(&((struct write_csv *)state)->lines);
+    line_file_close(&((struct write_csv *)state)->lines);
 }
 
 FV_PLUGIN(.name = "write_csv", .help = "Write results as a table for spreadsheets",

@@ -23,8 +23,10 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 {
     if (fv_packet_frame(packet)->index < 0 && fv_packet_event_count(packet) == 0)
         return FV_OK;
+    struct line_file *lines = &((struct write_json *)state)->lines;
+    FV_TRY(line_file_select(lines, packet));
     g_autofree char *json = fv_packet_to_json(packet);
-    return line_file_write(&((struct write_json *)state)->lines, packet, json);
+    return line_file_write(lines, json);
 }
 
 static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
@@ -34,7 +36,7 @@ static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    line_file_clear(&((struct write_json *)state)->lines);
+    line_file_close(&((struct write_json *)state)->lines);
 }
 
 FV_PLUGIN(.name = "write_json", .help = "Write each frame's results as one line of JSON",

@@ -15,6 +15,7 @@ static const fv_property properties[] = {
 static fv_status start(fv_node *node, void *state)
 {
     struct write_payload *self = state;
+    self->file.is_binary = true;
     return line_file_open(&self->file, node, self->path);
 }
 
@@ -22,10 +23,13 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 {
     struct line_file *file = &((struct write_payload *)state)->file;
     const fv_payload *payload;
-    for (size_t i = 0; (payload = fv_packet_payload(packet, i)); i++) {
-        if (payload->byte_count)
-            FV_TRY(line_file_write_bytes(file, packet, payload->bytes, payload->byte_count,
-                                         strcmp(payload->type, "application/json") == 0));
+    for (size_t i = 0, written = 0; (payload = fv_packet_payload(packet, i)); i++) {
+        if (!payload->byte_count)
+            continue;
+        const bool is_json = strcmp(payload->type, "application/json") == 0;
+        if (written++ == 0)
+            FV_TRY(line_file_select(file, packet));
+        FV_TRY(line_file_write_bytes(file, payload->bytes, payload->byte_count, is_json));
     }
     return FV_OK;
 }
@@ -37,7 +41,7 @@ static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    line_file_clear(&((struct write_payload *)state)->file);
+    line_file_close(&((struct write_payload *)state)->file);
 }
 
 FV_PLUGIN(.name = "write_payload",

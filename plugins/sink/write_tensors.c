@@ -1,6 +1,6 @@
 #include <fovea/plugin.h>
 
-#include "sink/whole_file.h"
+#include "sink/frame_files.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -8,6 +8,7 @@
 
 struct write_tensors {
     const char *path;
+    struct frame_files files;
 };
 
 static const fv_property properties[] = {
@@ -25,6 +26,13 @@ static fv_status check(fv_node *node, const void *state)
     if (strcmp(((const struct write_tensors *)state)->path, "-") == 0)
         return fv_node_reject(node, "path",
                               "each frame needs a file; give a path with {frame} or {stem} in it");
+    return FV_OK;
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct write_tensors *self = state;
+    frame_files_open(&self->files, node, self->path, false);
     return FV_OK;
 }
 
@@ -52,7 +60,7 @@ static void put_header(GString *file, const json_t *header)
     free(text);
 }
 
-static fv_status process(fv_node *node, void *state, fv_packet *packet)
+static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
 {
     json_auto_t *header = json_object();
     g_autoptr(GString) file = g_string_new(NULL);
@@ -66,14 +74,17 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         written += inference->model != NULL;
     }
     put_header(file, header);
+    return frame_files_save(&((struct write_tensors *)state)->files, packet, file->str, file->len);
+}
 
-    g_autofree char *path = NULL;
-    FV_TRY(fv_node_output_path(node, ((struct write_tensors *)state)->path, packet, &path));
-    return whole_file_save(path, file->str, file->len);
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    frame_files_clear(&((struct write_tensors *)state)->files);
 }
 
 FV_PLUGIN(.name = "write_tensors",
           .help = "Save a model's outputs as they are, a file for each frame", .needs = FV_TENSORS,
           .flags = FV_SINK | FV_OWN_THREAD | FV_RESUMABLE,
           .state_size = sizeof(struct write_tensors), .properties = FV_LIST(properties),
-          .main_property = "path", .check = check, .process = process);
+          .main_property = "path", .check = check, .start = start, .process = process,
+          .stop = stop);

@@ -14,6 +14,7 @@ struct write_video {
     double fps, segment, max_age, max_megabytes;
 
     struct encoder encoder;
+    struct locked_file output;
     struct mp4 *file; /* NULL until a frame gives the size */
     struct archive *archive;
 };
@@ -55,10 +56,10 @@ static fv_status start(fv_node *node, void *state)
 static fv_status open_file(fv_node *node, struct write_video *self, const fv_packet *first)
 {
     if (g_str_equal(self->path, "-"))
-        return mp4_open(self->path, &self->encoder, &self->file);
+        return mp4_open(node, &self->output, self->path, &self->encoder, &self->file);
     g_autofree char *path = NULL;
     FV_TRY(fv_node_output_path(node, self->path, first, &path));
-    FV_TRY(mp4_open(path, &self->encoder, &self->file));
+    FV_TRY(mp4_open(node, &self->output, path, &self->encoder, &self->file));
     return archive_begin_file(self->archive, path);
 }
 
@@ -89,11 +90,23 @@ static fv_status finish_file(G_GNUC_UNUSED fv_node *node, void *state)
     return status == FV_OK ? archive_end_file(self->archive) : status;
 }
 
+/* A file that was renamed gets its end. One that was emptied must not begin with that. */
+static fv_status leave_rotated_file(fv_node *node, struct write_video *self)
+{
+    if (locked_file_was_moved(&self->output))
+        return finish_file(node, self);
+    g_clear_pointer(&self->file, mp4_free);
+    encoder_clear(&self->encoder);
+    return FV_OK;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_video *self = state;
     const double time = encoder_time_of(&self->encoder, fv_packet_frame(packet));
-    if (self->segment > 0 && time > self->segment - 1.0 / TICKS_A_SECOND)
+    if (fv_node_is_live(node) && locked_file_was_rotated(&self->output))
+        FV_TRY(leave_rotated_file(node, self));
+    else if (self->segment > 0 && time > self->segment - 1.0 / TICKS_A_SECOND)
         FV_TRY(finish_file(node, self));
     archive_tidy(self->archive);
     FV_TRY(encoder_send(&self->encoder, packet));

@@ -7,6 +7,7 @@ from support import ROOT
 def isolated_cache(tmp_path_factory, monkeypatch):
     """No test sees the user's models or plugins, and a sanitizer's report has its own exit code."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.delenv("FOVEA_MODEL_PATH", raising=False)
     monkeypatch.delenv("FOVEA_PLUGIN_PATH", raising=False)
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")

@@ -187,10 +187,10 @@ class Watched(Process):
             reader.join()
         assert code == expect, self.err
 
-    def interrupt(self):
-        """The command gives 0 only if its streams stop within two seconds."""
+    def interrupt(self, expect=0):
+        """The command gives 1 unless its streams stop within two seconds."""
         self.process.send_signal(signal.SIGINT)
-        self.finish()
+        self.finish(expect)
 
 
 def running(pipeline, *options, env=None):

@@ -72,7 +72,7 @@ def lost(err):
 
 
 def numbers(results):
-    return [result["frame"] for result in results]
+    return [result["frame"] for result in results if "frame" in result]
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +124,7 @@ def test_mqtt_keeps_messages_while_the_broker_restarts(tmp_path):
         run.wait_for_message("can't send to mqtt://127.0.0.1")
         run.wait_for_results(20)
         broker.start()
-        run.wait_for_message("is back")
+        run.wait_for_events("output_down", "output_up")
         run.interrupt()
         subscriber.wait_for(lambda: run.results[-1] in subscriber.results)
     assert sorted(set(numbers(subscriber.results))) == numbers(run.results)
@@ -140,8 +140,8 @@ def test_mqtt_message_that_is_too_large_blocks_no_others(tmp_path):
         running(pipeline(tmp_path, LIVE, large, mqtt(broker))) as run,
     ):
         subscriber.wait_for(lambda: max(numbers(subscriber.results), default=0) > 10)
-        run.interrupt()
-    assert lost(run.err)[0] <= 1
+        run.interrupt(expect=1)
+    assert lost(run.err)[0] == 1
 
 
 @needs_mosquitto
@@ -167,7 +167,7 @@ def test_mqtt_over_tls_with_a_login(tmp_path, certificates, shown, changes, comp
     }
     with broker_in(tmp_path, *lines).start() as broker:
         path = pipeline(tmp_path, frames(5), mqtt(broker, **properties | changes))
-        outcome = fovea("run", path, "--verbose")
+        outcome = fovea("run", path, "--verbose", expect=1 if complaint else 0)
     assert lost(outcome.err) == ((5, 5) if complaint else None)
     assert (complaint or "") in outcome.err
     assert (f"u'{USER}'" in broker.log.read_text()) == (not complaint)
@@ -193,7 +193,7 @@ def test_kafka_gets_the_newest_that_the_buffer_held(tmp_path):
             away_until = len(run.results)
             cluster.come_up()
             run.wait_for_message("is back")
-            run.interrupt()
+            run.interrupt(expect=1)
         arrived = {result["frame"] for _, result in cluster.read()}
     missing = [i for i, number in enumerate(numbers(run.results)) if number not in arrived]
     assert away_until - 30 in missing
@@ -228,7 +228,7 @@ def test_kafka_speaks_only_to_the_broker_that_it_trusts(tmp_path, certificates, 
     }
     with serving("kafka", talk) as uri:
         step = sink("kafka", urlsplit(uri).port, **properties)
-        outcome = fovea("run", pipeline(tmp_path, frames(5), step), "--verbose")
+        outcome = fovea("run", pipeline(tmp_path, frames(5), step), "--verbose", expect=1)
     assert any(b"fovea" in request for request in requests) == (not complaint)
     assert (complaint or "") in outcome.err and SECRET_PART not in outcome.err
 
@@ -237,7 +237,7 @@ def test_kafka_speaks_only_to_the_broker_that_it_trusts(tmp_path, certificates, 
 @pytest.mark.parametrize("name", ["mqtt", "kafka"])
 def test_broker_that_is_away_stalls_no_file(tmp_path, name, tls):
     step = sink(name, free_port(), buffer=5, tls=tls)
-    outcome = fovea("run", pipeline(tmp_path, frames(200), step))
+    outcome = fovea("run", pipeline(tmp_path, frames(200), step), expect=1)
     assert len(outcome.results) == 200 and lost(outcome.err) == (200, 200)
     assert "Connection refused" in outcome.err
 
@@ -249,7 +249,7 @@ def test_broker_that_never_answers_stalls_neither_a_camera_nor_a_stop(tmp_path, 
         step = sink(name, urlsplit(uri).port, buffer=5, tls=tls)
         with running(pipeline(tmp_path, LIVE, step)) as run:
             run.wait_for_results(30)
-            run.interrupt()
+            run.interrupt(expect=1)
     assert "does not answer" not in run.err, "the frames came only after it had given up"
     assert lost(run.err)[0] == lost(run.err)[1] >= len(run.results)
 
@@ -259,6 +259,8 @@ def test_broker_that_never_answers_stalls_neither_a_camera_nor_a_stop(tmp_path, 
     [
         ({"mqtt": {"host": "mqtt://a:1883"}}, "just a name"),
         ({"mqtt": {"host": "a", "topic": "a/#"}}, "only for subscribing"),
+        ({"mqtt": {"host": "a", "topic": "a/{event}"}}, "only in the paths of files"),
+        ({"mqtt": {"host": "a", "topic": "a/{stream}"}}, "write ${stream}"),
         ({"mqtt": {"host": "a", "cert_file": "a.pem"}}, "go together"),
         ({"mqtt": {"host": "a", "ca_file": "a.pem", "tls": False}}, "only for TLS"),
         ({"kafka": {"brokers": "a:9092", "topic": "a/b"}}, "Kafka takes"),

@@ -1,11 +1,13 @@
 """Outputs never replace an input or each other, and a run that yields nothing replaces nothing."""
 
 import json
+from datetime import datetime, timedelta, timezone
 
 import cv2
+import numpy as np
 import pytest
 from command import PROBES, fovea, run_steps, write_pipeline
-from toy import patch_finder, patches
+from toy import constant_model, patch_finder, patches
 
 DECODE = {"decode": {"uri": "${input}"}}
 
@@ -59,6 +61,72 @@ def test_frames_in_one_millisecond_each_get_a_file(tmp_path):
     steps = [{"counter": {"frames": 100}}, {"write_json": {"path": "out/{utc}.json"}}]
     fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
     assert len(list((tmp_path / "out").iterdir())) == 100
+
+
+@pytest.mark.parametrize("writer", ["write_json:json", "write_images:png"])
+def test_a_time_that_an_earlier_run_has_used_is_passed_over(tmp_path, writer):
+    """As a fast run leaves them: files for each millisecond that is still to come."""
+    plugin, extension = writer.split(":")
+    steps = [{"counter": {"frames": 20}}, {plugin: f"out/{{utc}}.{extension}"}]
+    (tmp_path / "out").mkdir()
+    now = datetime.now(timezone.utc)
+    for milliseconds in range(4000):
+        moment = now + timedelta(milliseconds=milliseconds)
+        (
+            tmp_path / f"out/{moment:%Y%m%dT%H%M%S}.{moment.microsecond // 1000:03}Z.{extension}"
+        ).touch()
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
+    sizes = [path.stat().st_size for path in (tmp_path / "out").iterdir()]
+    assert (len(sizes), sizes.count(0)) == (4020, 4000)
+
+
+@pytest.mark.parametrize(
+    ("source", "path", "message"),
+    [
+        ({"decode": "*/1.jpg"}, "out/{stem}.safetensors", "was already written for"),
+        ({"decode": "*/1.jpg"}, "out/a.safetensors", "was already written for"),
+        ("counter", "out/{stem}.safetensors", "holds an earlier frame"),
+    ],
+)
+def test_tensors_never_replace_another_frames(tmp_path, source, path, message):
+    for name in ("a/1.jpg", "b/1.jpg"):
+        picture(tmp_path / name)
+    infer = {"infer": constant_model(tmp_path / "m.onnx", 8, out=np.zeros((1, 4)))}
+    job = write_pipeline(tmp_path, [source, infer, {"write_tensors": path}], plugins=[PROBES])
+    assert message in fovea("run", job, expect=1).err
+
+
+def test_no_writer_widens_a_files_mode(tmp_path):
+    infer = {"infer": constant_model(tmp_path / "m.onnx", 8, out=np.zeros((1, 4)))}
+    names = {"images": "a.png", "tensors": "a.st", "json": "a.jsonl", "video": "a.mp4"}
+    for name in names.values():
+        (tmp_path / name).touch(0o600)
+    steps = [{f"write_{kind}": name} for kind, name in names.items()]
+    run_steps(tmp_path, [{"decode": picture(tmp_path / "in/1.jpg")}, infer, *steps])
+    for about in ((tmp_path / name).stat() for name in names.values()):
+        assert about.st_size > 0 and about.st_mode & 0o777 == 0o600
+
+
+def test_a_name_as_long_as_the_file_system_takes(tmp_path):
+    name = f"{'x' * 251}.png"
+    run_steps(tmp_path, [{"decode": picture(tmp_path / "in" / name)}, {"write_images": name}])
+    assert (tmp_path / name).stat().st_size > 0
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"write_json": "http://127.0.0.1:1/hook"}, "is a URL"),
+        ({"write_video": "rtsp://127.0.0.1:1/a.mp4"}, "is a URL"),
+        ({"write_images": "s3://bucket/{frame}.jpg"}, "is a URL"),
+        ({"write_video": "{event}.mp4"}, "has no 'when'"),
+        ({"write_images": "{event}-{frame}.jpg"}, "has no 'when'"),
+        ({"write_images": {"path": "{event}.jpg", "when": "offline"}}, "would replace the one"),
+    ],
+)
+def test_a_path_that_cannot_mean_what_it_says_is_refused(tmp_path, step, message):
+    path = write_pipeline(tmp_path, [{"decode": "a.mp4"}, step])
+    assert message in fovea("check", path, expect=2).err
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_a_full_disk_tears_no_line(tmp_path):
     assert snapshot(OUT) == expected
 
 
-def test_finished_videos_stay_and_the_others_start_again(tmp_path):
+def test_finished_videos_stay_and_the_others_carry_on(tmp_path):
     videos = [clip(tmp_path / f"{name}.mp4").name for name in "abc"]
     writers = [
         {"write_json": "out/${stream}.jsonl"},
@@ -149,24 +149,84 @@ def test_finished_videos_stay_and_the_others_start_again(tmp_path):
     assert not (OUT / "c.jsonl").exists()
     written = (OUT / "a.mp4").stat().st_mtime_ns
     err = fovea("run", *job, "--resume").err
-    assert "a: 0 frames" in err and "b: 10 frames" in err and "c: 10 frames" in err
+    assert "a: 0 frames" in err and "b: 4 frames" in err and "c: 10 frames" in err
     assert snapshot(OUT) == expected and (OUT / "a.mp4").stat().st_mtime_ns == written
     os.utime("a.mp4", (1, 1))
     assert "'decode.uri (size@time)' has changed" in fovea("run", *job, "--resume", expect=2).err
 
 
-def test_pictures_behind_a_tracker_start_again(tmp_path):
+def test_a_tracker_sees_the_finished_pictures_again_and_the_writers_do_not(tmp_path):
     job = make_job(tmp_path, ["track", *LINES])
     expected = uninterrupted(job)
     crash(9, job, "--resume")
-    assert "step 'track' may depend on earlier frames" in fovea("run", job, "--resume").err
+    err = fovea("run", job, "--resume").err
+    assert "step 'track' has to see those again" in err and "11 frames" in err
     assert snapshot(OUT) == expected
 
 
-def test_a_run_without_the_flag_starts_afresh_and_drops_the_journal(tmp_path):
+def interrupt(frame, *arguments):
+    """Signals the command at about that frame, long before its first checkpoint is due."""
+    Path(f"term-main-{frame}").touch()
+    return fovea("run", *arguments, expect=128 + signal.SIGTERM)
+
+
+@pytest.mark.parametrize("before", [[], ["track"]], ids=str)
+@pytest.mark.parametrize("source", ["photos", "a.mp4"])
+def test_the_same_command_carries_on_after_an_interruption(tmp_path, source, before):
+    clip(tmp_path / "a.mp4", frames=40)
+    make_photos(tmp_path / "photos", range(20, 40))
+    writers = [
+        *before,
+        *LINES,
+        {"write_coco": "out/coco.json"},
+        {"write_images": "out/{frame}.png"},
+    ]
+    job = [make_job(tmp_path, writers), "--set", f"input={source}"]
+    expected = uninterrupted(*job)
+    interrupt(3, *job)
+    done = (OUT / "all.jsonl").read_text().count('"frame":')
+    assert len(json.loads((OUT / "coco.json").read_text())["images"]) == done
+    first = (OUT / "000000.png").stat().st_ino
+
+    err = fovea("run", *job).err
+    assert f"main: {40 - done} frames" in err and f"{done} done earlier" in err
+    assert snapshot(OUT) == expected and (OUT / "000000.png").stat().st_ino == first
+    assert not JOURNAL.exists()
+    assert "main: 40 frames" in fovea("run", *job).err
+
+
+FRESH_STARTS = {
+    "'boxes.min_score' has changed": lambda: ["--set", "boxes.min_score=0.85"],
+    "output out/all.jsonl is gone": lambda: os.remove(OUT / "all.jsonl"),
+    "output out/000008.png is gone": lambda: [path.unlink() for path in OUT.glob("*.png")] and [],
+    "input photos/00002.png has changed": lambda: os.utime("photos/00002.png", (1, 1)),
+    "a plugin has been built": lambda: os.utime("probes.so", (1, 1)),
+}
+
+
+@pytest.mark.parametrize("message", FRESH_STARTS)
+def test_without_the_flag_a_job_that_has_changed_begins_again(tmp_path, message):
+    job = make_job(tmp_path, [*LINES, {"write_images": "out/{frame}.png"}])
+    edit(job, str(PROBES), f"./{shutil.copy(PROBES, 'probes.so')}")
+    crash(9, job)
+    err = fovea("run", job, *(FRESH_STARTS[message]() or [])).err
+    assert message in err and "20 frames" in err
+    assert len(snapshot(OUT)) == 21 and not JOURNAL.exists()
+
+
+def test_results_that_could_not_be_made_again_are_not_replaced(tmp_path):
     job = make_job(tmp_path, LINES)
     crash(9, job)
-    assert "20 frames" in fovea("run", job, "--set", "boxes.min_score=0.85").err
+    before = snapshot(OUT)
+    os.remove("photos/00002.png")
+    assert "input photos/00002.png is gone" in fovea("run", job, expect=2).err
+    assert snapshot(OUT) == before
+
+
+def test_without_the_flag_a_finished_job_begins_again(tmp_path):
+    job = make_job(tmp_path, LINES)
+    fovea("run", job, "--resume")
+    assert "20 frames" in fovea("run", job).err
     assert not JOURNAL.exists()
 
 

@@ -128,12 +128,12 @@ def interrupt(folder, steps, number=signal.SIGINT):
         return process.wait(), [json.loads(line) for line in lines], process.stderr.read()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_finishes_the_outputs(tmp_path, number):
     source = {"counter": {"frames": 10**9, "period": "5ms"}}
     steps = [source, "write_json", {"write_video": {"path": "out.mp4"}}]
     code, results, errors = interrupt(tmp_path, steps, number)
-    assert code == 0, errors
+    assert code == 128 + number and "interrupted before its end" in errors, errors
     video, count = cv2.VideoCapture(str(tmp_path / "out.mp4")), 0
     while video.grab():
         count += 1
@@ -143,7 +143,7 @@ def test_a_signal_finishes_the_outputs(tmp_path, number):
 def test_a_signal_ends_a_long_wait_and_outlasts_a_hung_plugin(tmp_path):
     waiting = ["counter", act("wait", at=3, seconds="1h"), "write_json"]
     code, results, _ = interrupt(tmp_path, waiting)
-    assert (code, frames(results)) == (0, [0, 1, 2])
+    assert (code, frames(results)) == (130, [0, 1, 2])
     code, results, errors = interrupt(tmp_path, ["counter", act("hang", at=3), "write_json"])
     assert (code, frames(results)) == (1, [0, 1, 2]) and "stuck in step 'act'" in errors
 
@@ -156,4 +156,4 @@ def test_a_signal_gets_past_a_reader_that_has_paused(tmp_path):
         process.stdout.readline()
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 0
+        assert process.wait(30) == 130

@@ -100,6 +100,46 @@ def test_csv_of_children_and_of_events(tmp_path, detect):
     ]
 
 
+def counting(tmp_path, *writers):
+    """Three seconds, with crossings at 1.2 and 1.8, and a bell on every frame."""
+    skips = [{"act": {"action": "skip", "at": at}} for at in (0, 6, 24)]
+    crossings = {"act": {"action": "event", "label": "cross", "every": 6}}
+    steps = [{"counter": {"frames": 30}}, {"act": {"action": "event", "label": "bell"}}]
+    steps += [*skips, crossings, {"count": {"period": 1}}, *writers]
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
+
+
+@pytest.mark.parametrize("rows", [{}, {"rows": "events"}])
+def test_csv_with_when_has_those_events_and_counts_in_plain_columns(tmp_path, rows):
+    writers = [{"write_csv": {"path": f"{k}.csv", "when": k, **rows}} for k in ("cross", "count")]
+    counting(tmp_path, *writers)
+    crossings = [(row["type"], row["frame"]) for row in rows_of(tmp_path / "cross.csv")]
+    assert crossings == [("cross", "12"), ("cross", "18")]
+    keys = ("start", "end", "frames", "counted", "count", "partial", "data")
+    assert [[row[key] for key in keys] for row in rows_of(tmp_path / "count.csv")] == [
+        ["0.0", "1.0", "10", "", "0", "false", ""],
+        ["1.0", "2.0", "10", "cross", "2", "false", ""],
+        ["2.0", "3.0", "10", "cross", "0", "false", ""],
+    ]
+
+
+def test_csv_that_version_0_1_began_keeps_its_columns(tmp_path):
+    lead = "\ufeffstream,source,frame,time,utc,"
+    events = f'{lead}type,step,name,track,label,data\nmain,,5,0.5,,count,c,c,,,"{{""total"":7}}"\n'
+    objects = "width,height,status,error,id,parent,label,class,score,x0,y0,x1,y1,track,attributes"
+    (tmp_path / "events.csv").write_text(events)
+    (tmp_path / "objects.csv").write_text(f"{lead}{objects}\n")
+    counting(
+        tmp_path,
+        {"write_csv": {"path": "events.csv", "when": "count", "rows": "events", "append": True}},
+        {"write_csv": {"path": "objects.csv", "when": "cross", "append": True}},
+    )
+    rows = rows_of(tmp_path / "events.csv")
+    assert [json.loads(row["data"])["total"] for row in rows] == [7, 0, 2, 0]
+    assert all(None not in row for row in rows)
+    assert [row["status"] for row in rows_of(tmp_path / "objects.csv")] == ["empty"] * 2
+
+
 def test_coco_as_a_data_set_and_then_as_results_with_its_ids(tmp_path, detect):
     run_steps(tmp_path, [*detect, {"write_coco": "set.json"}], expect=1)
     made = COCO(tmp_path / "set.json")

@@ -33,7 +33,8 @@ FV_API FV_MUST_CHECK fv_status fv_manager_load_text(fv_manager *manager, const c
                                                     const fv_load_options *options);
 
 /* Starts a stream, or with NULL all that are new, and returns at once: inputs and models are opened
- * on the stream's own thread. A stream runs once; to run it again, remove it and add it anew. */
+ * on the stream's own thread. A live stream that fails after it has worked restarts by itself. To
+ * run one again that has ended, remove it and add it anew. */
 FV_API FV_MUST_CHECK fv_status fv_manager_start(fv_manager *manager, const char *stream);
 
 /* These take NULL for all, and wait until the streams have ended and their outputs are complete.
@@ -134,6 +135,9 @@ typedef struct fv_stream_statistics {
     /* The name of a step that has been in one call for 30 seconds, or that ignores a stop; or
      * NULL. It lasts until the stream is removed. */
     const char *stuck_step;
+    int64_t restarts; /* how often it has failed while live; it is FV_STREAM_STARTING meanwhile */
+    bool restarting;  /* it has failed, and is not running again yet */
+    bool interrupted; /* it is not live, and was drained or stopped with frames still to do */
 } fv_stream_statistics;
 
 typedef struct fv_step_statistics {
@@ -144,6 +148,7 @@ typedef struct fv_step_statistics {
     int32_t device; /* its GPU's number, or -1 on the CPU */
     int64_t uploads, uploaded_bytes, downloads, downloaded_bytes; /* to and from a GPU */
     int64_t dropped; /* what it gave up, such as messages for a broker that was away */
+    bool down;       /* it is a live stream's sink, whose output fails and is being retried */
 } fv_step_statistics;
 
 /* Set `struct_size` first. The second gives FV_END past the last step. */
@@ -152,6 +157,14 @@ FV_API FV_MUST_CHECK fv_status fv_manager_statistics(fv_manager *manager, const 
 FV_API FV_MUST_CHECK fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream,
                                                           size_t step,
                                                           fv_step_statistics *statistics);
+
+/* Why the stream has failed or is restarting, or else why a sink of it is down; NULL if all is
+ * well. Release it with fv_free(). */
+FV_API char *fv_manager_fault(fv_manager *manager, const char *stream);
+
+/* Names the stream, step and plugin that the calling thread is in, or gives NULL. It is
+ * async-signal-safe, so that a handler can tell which plugin has crashed. */
+FV_API const char *fv_current_step(void);
 
 FV_END_DECLS
 

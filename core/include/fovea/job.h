@@ -17,7 +17,8 @@ typedef struct fv_job_options {
  * resumed keeps a journal beside its outputs, until all have finished.
  *
  * With `resume`, it is FV_INVALID, and no file is touched, if a step cannot be resumed, or if the
- * pipeline, a model, a finished input or an output has changed. `options` may be NULL. */
+ * pipeline, a model, a finished input or an output has changed. Without it, an unfinished job is
+ * carried on if nothing has changed, and else begun again. `options` may be NULL. */
 FV_API FV_MUST_CHECK fv_status fv_manager_add_job(fv_manager *manager, const fv_pipeline *pipeline,
                                                   const fv_job_options *options);
 

@@ -70,7 +70,9 @@ typedef struct fv_plugin {
 
     /* The only callback required. Returns FV_OK; FV_SKIP to mark the packet as skipped (from a
      * source with no frame yet, to send a frameless one); FV_END to end the stream without this
-     * packet; FV_BAD_DATA to fail this packet alone; or any other failure to fail the stream. */
+     * packet; FV_BAD_DATA to fail this packet alone; or any other failure to fail the stream.
+     * On a live stream, an FV_SINK that gives FV_FAILED is instead stopped and started afresh, and
+     * gets the packet again, while the other steps go on. */
     fv_status (*process)(fv_node *node, void *state, fv_packet *packet);
 
     /* After the last packet, however the stream ended: the time to finish outputs. */
@@ -121,6 +123,13 @@ FV_API FV_MUST_CHECK fv_status fv_node_wait(fv_node *node, double seconds);
 /* For a source's `start`: frames come at their own pace, so drop the oldest rather than wait. */
 FV_API void fv_node_set_live(fv_node *node);
 
+/* Whether its stream is live. It is known from the first packet on, and so in a writer's `start`.
+ */
+FV_API bool fv_node_is_live(const fv_node *node);
+
+/* A live stream that fails is started again, unless one of its steps has called this. */
+FV_API void fv_node_forbid_restart(fv_node *node);
+
 /* For a source: about how many frames there will be, for showing progress. */
 FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
 
@@ -131,6 +140,20 @@ FV_API void fv_node_set_serial(fv_node *node);
  */
 FV_API void fv_node_count_dropped(fv_node *node, int64_t count);
 
+/* For a sink that keeps trying by itself: why its output is down, or NULL once it is back. On a
+ * live stream this shows in the events and statistics. From any thread. */
+FV_API void fv_node_report_outage(fv_node *node, const char *reason);
+
+/* Whether the step's `when` names this event; true for all if it has none. */
+FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);
+
+/* For `process` on a live stream: keeps one line of text for the step's next start, even across
+ * SIGKILL; NULL forgets it. It is stored once the packet has been through all steps. */
+FV_API void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line);
+
+/* What an earlier run of this step on this source saved, or NULL. Release it with fv_free(). */
+FV_API char *fv_node_load_state(fv_node *node);
+
 /* For a source's `start`: a file that it found by itself and will read, so that no output of the
  * pipeline replaces it. */
 FV_API void fv_node_protect_input(fv_node *node, const char *path);
@@ -139,9 +162,14 @@ FV_API void fv_node_protect_input(fv_node *node, const char *path);
 FV_API bool fv_output_path_varies(const char *pattern);
 
 /* Fills in an FV_OUTPUT_PATH for `packet`, which may be NULL if the path does not vary, and makes
- * its folders. Fails if the file is an input. Release `*path` with fv_free(). */
+ * its folders. Fails if the file is an input. A path with `{utc}`, or on a live stream with
+ * `{frame}`, comes out as a name that no file has. Release `*path` with fv_free(). */
 FV_API FV_MUST_CHECK fv_status fv_node_output_path(fv_node *node, const char *pattern,
                                                    const fv_packet *packet, char **path);
+
+/* Empties `path` without losing what it holds, which is renamed after the time when it was last
+ * written. FV_INVALID if another run has locked it with flock(). */
+FV_API FV_MUST_CHECK fv_status fv_node_rotate_output(fv_node *node, const char *path);
 
 /* For a source with `find_files`. `next` takes the first file that is still to do, and names and
  * numbers the packet for it. `peek` only looks, at that one or further ahead. NULL at the end. */
@@ -151,8 +179,8 @@ FV_API const char *fv_node_next_file(fv_node *node, fv_packet *packet);
 FV_API const char *fv_node_peek_file(const fv_node *node, size_t ahead);
 
 /* Call it before each addition to a file that only ever grows. False if the file is to be replaced;
- * true if it holds results already, of this run or of the one that is resumed. Core has then cut
- * off whatever was written for packets that will come again. */
+ * true if it holds results already: of this run, of the one that is resumed, or on a live stream of
+ * any. Core has then cut off whatever was written for packets that will come again. */
 FV_API bool fv_node_appends_to(fv_node *node, const char *path);
 
 /* Keeps a note for a run that resumes after this packet. There, `start` can recall the notes of all

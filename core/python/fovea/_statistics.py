@@ -19,6 +19,7 @@ class StepStatistics:
     downloads: int
     downloaded_bytes: int
     dropped: int  # what it gave up, such as messages for a broker that was away
+    down: bool  # it is a live stream's sink, whose output fails and is being retried
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,9 @@ class Statistics:
     gives_results: bool
     stuck_step: str | None  # in one call for 30 seconds, or ignoring a stop
     steps: list[StepStatistics]
+    restarts: int  # how often it has failed while live
+    restarting: bool
+    interrupted: bool  # it is not live, and was drained or stopped with frames still to do
 
     @property
     def frames_per_second(self) -> float:

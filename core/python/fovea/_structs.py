@@ -244,6 +244,9 @@ class fv_stream_statistics(Sized):
         earlier_frames=c_int64,
         earlier_failed=c_int64,
         stuck_step=c_char_p,
+        restarts=c_int64,
+        restarting=c_bool,
+        interrupted=c_bool,
     )
 
 
@@ -259,4 +262,5 @@ class fv_step_statistics(Sized):
         downloads=c_int64,
         downloaded_bytes=c_int64,
         dropped=c_int64,
+        down=c_bool,
     )

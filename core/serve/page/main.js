@@ -46,15 +46,20 @@ function showList(streams) {
     const tile = tiles.get(stream.name) ?? addTile(stream);
     tile.stream = stream;
     showState(tile.item.querySelector(".state"), stream.state);
-    setText(tile.item.querySelector(".quiet"), stream.state === "running" ? `${stream.rate.toFixed(0)} fps` : "");
+    setText(tile.item.querySelector(".quiet"), isRunning(stream) ? `${stream.rate.toFixed(0)} fps` : "");
   }
-  const running = streams.filter((stream) => stream.state === "running").length;
+  const running = streams.filter(isRunning).length;
   setText(byId("summary"), streams.length ? `${running} of ${streams.length} running` : "");
+}
+
+function isRunning(stream) {
+  return stream.state === "running" || stream.state === "degraded";
 }
 
 // What to say over the picture, if anything.
 function veil(stream) {
   if (stream.state === "failed") return ["This stream has failed", stream.error];
+  if (stream.state === "restarting") return ["The stream is restarting", stream.error];
   if (stream.state === "stuck") return ["The stream is stuck", stream.error];
   if (stream.state === "offline") return ["The camera is offline", stream.error ?? "Trying to reconnect."];
   if (!stream.has_view) return ["No picture is shown", "No step's image has been through every blur."];
@@ -70,6 +75,8 @@ function showChosen() {
   setText(byId("pipeline"), stream.pipeline);
   showState(byId("state"), stream.state);
   for (const key in FIGURES) setText(byId(`figure-${key}`), stream[key].toLocaleString());
+  byId("outage").hidden = stream.state !== "degraded";
+  setText(byId("outage"), stream.error ?? "");
   const words = veil(stream);
   byId("veil").hidden = !words;
   setText(byId("veil-title"), words?.[0] ?? "");

@@ -44,7 +44,6 @@ class Step:
     plugin: str
     flags: int
     path: str  # empty if none is given
-    appends: bool
 
 
 def steps_of(pipeline: Pipeline, stream: int) -> list[Step]:
@@ -55,7 +54,6 @@ def steps_of(pipeline: Pipeline, stream: int) -> list[Step]:
             step["plugin"],
             c.fv_pipeline_step(pipeline._handle, stream, index, None).contents.flags,
             step["properties"].get("path", ""),
-            step["properties"].get("append", "").lower() in ("true", "yes", "on", "1"),
         )
         for index, step in enumerate(described["steps"])
     ]

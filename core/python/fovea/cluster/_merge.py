@@ -1,6 +1,7 @@
 """Putting the parts' files together, into what one run of each stream would have written."""
 
 import codecs
+import fcntl
 import json
 import os
 import re
@@ -110,11 +111,13 @@ class Outputs:
                 if step.plugin == "write_csv" and again:
                     text = text.partition(b"\n")[2]
                 self._write(path, text, again)
-            elif again and step.plugin == "write_images" and "{stem}" in step.path:
+            elif again and (step.plugin == "write_tensors" or "{stem}" in step.path):
                 say(f"warning: {path} was written for another picture; add {{frame}} to the path")
                 self.refused += 1
             else:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
+                if os.path.isfile(path):
+                    shutil.copymode(path, made)
                 shutil.move(made, path)
         shutil.rmtree(folder)
 
@@ -142,8 +145,14 @@ class Outputs:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         before = os.path.getsize(path) if again else 0
         try:
-            with open(path, "ab" if again else "wb") as file:
+            with open(path, "ab") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                file.truncate(before)
                 file.write(text)
+        except BlockingIOError:
+            raise FailedError(
+                f"another run is writing {path}; stop it, or write elsewhere"
+            ) from None
         except OSError as error:
             if not error.filename:  # it was opened, and a full disk takes a part of a line
                 os.truncate(path, before)

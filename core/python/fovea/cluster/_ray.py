@@ -44,6 +44,8 @@ def connect(address: str | None) -> Iterator[Ray]:
         raise FailedError(f"cannot {what}: {error}") from None
     # Ray has just taken this signal for itself.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         yield ray
     finally:

@@ -33,14 +33,11 @@ def plan(job: Job, cpus: Mapping[str, float], gpus: Mapping[str, float], size: i
     pipeline = job.load()
     for index, stream in enumerate(pipeline.streams):
         for step in steps_of(pipeline, index):
-            keeps = "{utc}" in step.path or (step.appends and step.path not in ("", "-"))
-            if step.plugin in ("input", "output") or (
-                step.plugin.startswith("write_") and not keeps
-            ):
+            to_stdout = step.plugin.startswith("write_") and step.path in ("", "-")
+            if to_stdout or step.plugin in ("input", "output"):
                 raise InvalidError(
-                    f"step '{step.name}' of stream '{stream}' would lose its results when the "
-                    "stream moves; send them with 'mqtt' or 'kafka', or to a file with 'append' "
-                    "or with {utc} in its path"
+                    f"step '{step.name}' of stream '{stream}' would lose its results on a worker; "
+                    "send them with 'mqtt' or 'kafka', or to a file"
                 )
     if unknown := {*cpus, *gpus} - {"", *pipeline.streams}:
         raise InvalidError(f"there is no stream '{min(unknown)}' to give CPUs or GPUs to")

@@ -1,0 +1,220 @@
+/* A stream's own thread: it starts the steps, reads the source, and restarts a live one that fails.
+ */
+#include "stream/assembly.h"
+#include "stream/job.h"
+
+/* In seconds. A stream that has run for the longest delay begins again with the shortest. */
+static const double shortest_delay = 1, longest_delay = 60;
+
+static bool writes_files(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property_type type = step->plugin->properties.items[i].type;
+        if (step->input_count > 0 && (type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH))
+            return true;
+    }
+    return false;
+}
+
+/* One for each GPU that the stream uses, shared by its steps there. */
+static fv_status open_queues(const fv_stream *stream)
+{
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        fv_node *node = stream->nodes[i];
+        const int32_t device = node->step->device;
+        for (size_t j = 0; j < i && !node->queue; j++) {
+            if (stream->nodes[j]->step->device == device)
+                node->queue = fv_queue_ref(stream->nodes[j]->queue);
+        }
+        if (device != FV_CPU && !node->queue && fv_queue_new(device, &node->queue) != FV_OK)
+            return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, fv_error_message());
+    }
+    return FV_OK;
+}
+
+static fv_status start_nodes(fv_stream *stream, bool writers)
+{
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        if (writes_files(stream->graph->steps[i]) == writers)
+            FV_TRY(fv_retry_start(&stream->retries[i]));
+    }
+    return FV_OK;
+}
+
+/* Only once there is a packet, so that a run that yields nothing replaces no old results. */
+static bool start_writers(fv_stream *stream)
+{
+    if (stream->writers_started)
+        return true;
+    fv_status status = fv_progress_begin(stream);
+    if (status == FV_OK)
+        status = start_nodes(stream, true);
+    fv_stream_heed(stream, status);
+    return stream->writers_started = status == FV_OK;
+}
+
+/* Writers would have to choose between replacing and adding before the source knows its kind. */
+static bool is_premature(const fv_stream *stream, const fv_packet *packet, const fv_flight *flight)
+{
+    return !stream->writers_started && !stream->nodes[0]->live && !flight->has_frame &&
+           packet->events->len == 0;
+}
+
+/* Reads one packet from the source and sends it on. False at the end. */
+static bool read_packet(fv_stream *stream, fv_assembly *assembly)
+{
+    fv_node *source = stream->nodes[0];
+    fv_flight *flight = fv_flight_new(stream);
+    if (!source->live)
+        fv_flight_admit(flight);
+    fv_packet *packet = fv_packet_new(stream->graph->name);
+    fv_stream_process(stream, source, packet, flight);
+    bool goes_on = !packet->abandoned;
+    if (goes_on && !is_premature(stream, packet, flight)) {
+        goes_on = start_writers(stream);
+        if (goes_on && fv_progress_admit(stream, flight)) {
+            fv_assembly_push(assembly, packet, flight);
+            return true;
+        }
+    }
+    flight->has_frame = false;
+    fv_packet_free(packet);
+    fv_flight_unref(flight);
+    return goes_on;
+}
+
+static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
+{
+    fv_flight *flight = fv_flight_new(stream);
+    if (!stream->nodes[0]->live)
+        fv_flight_admit(flight);
+    fv_packet *packet = fv_packet_new(stream->graph->name);
+    packet->frame.skipped = packet->frame.last = true;
+    packet->left_at = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+    if (stream->nodes[0]->live) {
+        packet->frame.utc = (double)g_get_real_time() / G_USEC_PER_SEC;
+        fv_stream_tell_outages(stream, packet);
+    }
+    fv_assembly_push(assembly, packet, flight);
+}
+
+static void mark_running(fv_stream *stream)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    stream->statistics.state = FV_STREAM_RUNNING;
+    g_clear_pointer(&stream->restart_error, g_free);
+    if (!stream->started_at)
+        stream->started_at = g_get_monotonic_time();
+}
+
+static fv_status read_all(fv_stream *stream)
+{
+    FV_TRY(fv_job_enter(stream));
+    FV_TRY(fv_gstreamer_start());
+    FV_TRY(open_queues(stream));
+    FV_TRY(start_nodes(stream, false));
+    fv_assembly *assembly;
+    FV_TRY(fv_assembly_new(stream, &assembly));
+    mark_running(stream);
+
+    fv_flight_count_streams(+1);
+    /* A resumed stream has outputs to complete, even if no input is left. */
+    if (stream->nodes[0]->ledger.next_file > 0)
+        start_writers(stream);
+    while (read_packet(stream, assembly))
+        fv_stream_heed(stream, fv_progress_advance(stream));
+    if (stream->writers_started) {
+        fv_progress_note_interruption(stream);
+        send_last_packet(stream, assembly);
+    }
+    fv_assembly_end(assembly);
+    g_mutex_lock(&stream->lock);
+    while (stream->steps_ended < stream->graph->step_count)
+        g_cond_wait(&stream->changed, &stream->lock);
+    g_mutex_unlock(&stream->lock);
+    fv_flight_count_streams(-1);
+    fv_assembly_free(assembly);
+    return FV_OK;
+}
+
+/* What has never worked may be a mistake in the pipeline file. What has is always worth a try. */
+static bool is_worth_restarting(fv_stream *stream)
+{
+    bool allowed = stream->graph->restarts && stream->nodes[0]->live;
+    for (size_t i = 0; i < stream->graph->step_count; i++)
+        allowed &= !stream->nodes[i]->forbids_restart;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    return allowed && stream->error && !stream->source_ended && !stream->cut_short &&
+           stream->statistics.frames > 0;
+}
+
+/* False, with the error still in place, if the stream is drained or stopped meanwhile. */
+static bool wait_to_restart(fv_stream *stream, double delay)
+{
+    fv_log(FV_LOG_WARNING, "stream '%s' restarts in %g s", stream->graph->name, delay);
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        fv_node_reset(stream->nodes[i]);
+        g_clear_pointer(&stream->nodes[i]->queue, fv_queue_unref);
+    }
+    /* Before the last look at `cut_short`, so that no request to stop is undone. */
+    stream->nodes[0]->stopping = false;
+    const int64_t deadline = fv_deadline(delay);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    stream->statistics.state = FV_STREAM_STARTING;
+    stream->statistics.restarts++;
+    g_free(stream->restart_error);
+    stream->restart_error = g_strdup(stream->error);
+    while (!stream->cut_short && fv_wait_until(&stream->changed, &stream->lock, deadline))
+        continue;
+    if (stream->cut_short)
+        return false;
+    g_free(stream->restart_reason);
+    stream->restart_reason = g_steal_pointer(&stream->error);
+    stream->first_index = stream->next_index;
+    stream->writers_started = false;
+    stream->steps_ended = 0;
+    return true;
+}
+
+void fv_stream_conclude(fv_stream *stream)
+{
+    const fv_node *source = stream->nodes[0];
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        fv_retry_give_up(&stream->retries[i]);
+        g_clear_pointer(&stream->states[i], fv_state_file_free);
+    }
+    g_mutex_lock(&stream->lock);
+    stream->statistics.interrupted = stream->cut_short && !source->live &&
+                                     !source->on_live_stream && !stream->inbox &&
+                                     (!stream->source_ended || stream->abandoned_some);
+    g_mutex_unlock(&stream->lock);
+    fv_job_leave(stream);
+    if (stream->inbox)
+        fv_mailbox_discard(stream->inbox);
+    g_mutex_lock(&stream->lock);
+    stream->statistics.state = stream->error ? FV_STREAM_FAILED : FV_STREAM_FINISHED;
+    if (stream->started_at)
+        stream->statistics.seconds =
+            (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC;
+    g_clear_pointer(&stream->restart_error, g_free);
+    if (stream->outbox)
+        fv_mailbox_close(stream->outbox);
+    g_cond_broadcast(&stream->changed);
+    g_mutex_unlock(&stream->lock);
+}
+
+void *fv_stream_play(void *data)
+{
+    g_autoptr(fv_stream) stream = data;
+    double delay = 0;
+    do {
+        const int64_t steady = fv_deadline(longest_delay);
+        fv_stream_heed(stream, read_all(stream));
+        for (size_t i = stream->graph->step_count; i-- > 0;)
+            fv_node_stop(stream->nodes[i]);
+        delay = g_get_monotonic_time() > steady ? shortest_delay
+                                                : CLAMP(2 * delay, shortest_delay, longest_delay);
+    } while (is_worth_restarting(stream) && wait_to_restart(stream, delay));
+    fv_stream_conclude(stream);
+    return NULL;
+}

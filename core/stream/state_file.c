@@ -1,0 +1,133 @@
+#include "stream/state_file.h"
+
+#include "stream/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SIGNATURE "fovea-state 1\n"
+
+struct fv_state_file {
+    const fv_node *node;
+    char *folder, *digest;
+
+    GMutex lock;
+    char *path;
+    int file; /* -1 until it is needed */
+    bool told;
+};
+
+static void add_text(GChecksum *checksum, const char *text)
+{
+    g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static void add_source(GChecksum *checksum, const fv_step *source, fv_property_type type)
+{
+    g_autoptr(GPtrArray) values = fv_step_paths(source, type);
+    for (guint i = 0; i < values->len; i++) {
+        /* Less its query and its login, whose passwords may change. */
+        g_autofree char *address = g_strndup(values->pdata[i], strcspn(values->pdata[i], "?"));
+        const char *host = strrchr(address, '@')    ? strrchr(address, '@') + 1
+                           : strstr(address, "://") ? strstr(address, "://") + strlen("://")
+                                                    : address;
+        add_text(checksum, host);
+    }
+}
+
+fv_state_file *fv_state_file_new(const fv_node *node)
+{
+    const fv_graph *graph = node->graph;
+    fv_state_file *self = g_new(fv_state_file, 1);
+    *self = (fv_state_file){.node = node, .file = -1};
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    add_text(checksum, graph->name);
+    add_text(checksum, node->step->name);
+    add_source(checksum, graph->steps[0], FV_TYPE_INPUT_PATH);
+    add_source(checksum, graph->steps[0], FV_TYPE_LAUNCH);
+
+    /* Beside the results, which are on a disk that outlasts a container. */
+    g_autoptr(GPtrArray) journals = fv_journal_paths(graph);
+    if (journals->len > 0) {
+        self->folder = g_path_get_dirname(journals->pdata[0]);
+    } else {
+        g_autofree char *pipeline = g_canonicalize_filename(graph->place.file, NULL);
+        add_text(checksum, pipeline);
+        self->folder = g_build_filename(g_get_user_state_dir(), "fovea", NULL);
+    }
+    self->digest = g_strndup(g_checksum_get_string(checksum), 12);
+    return self;
+}
+
+static void close_file(fv_state_file *self)
+{
+    if (self->file >= 0)
+        close(self->file);
+    self->file = -1;
+}
+
+void fv_state_file_free(fv_state_file *self)
+{
+    if (!self)
+        return;
+    struct stat file;
+    if (fstat(self->file, &file) == 0 && file.st_nlink > 0 && file.st_size == 0)
+        unlink(self->path);
+    close_file(self);
+    g_mutex_clear(&self->lock);
+    g_free(self->folder);
+    g_free(self->digest);
+    g_free(self->path);
+    g_free(self);
+}
+
+/* Two runs of one stream at once take a file each. */
+static bool open_file(fv_state_file *self)
+{
+    struct stat file;
+    if (fstat(self->file, &file) == 0 && file.st_nlink > 0)
+        return true;
+    for (int number = 1; g_mkdir_with_parents(self->folder, 0777) == 0; number++) {
+        close_file(self);
+        g_free(self->path);
+        self->path = g_strdup_printf("%s/.%s-%d.fovea-state", self->folder, self->digest, number);
+        if ((self->file = open(self->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+            return false;
+        if (flock(self->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+    }
+    return false;
+}
+
+char *fv_state_file_read(fv_state_file *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autofree char *text = NULL;
+    if (!open_file(self) || !g_file_get_contents(self->path, &text, NULL, NULL) || !*text)
+        return NULL;
+    const char *line = g_str_has_prefix(text, SIGNATURE) ? text + strlen(SIGNATURE) : "";
+    if (strchr(line, '\n'))
+        return g_strndup(line, strcspn(line, "\n"));
+    fv_node_log(self->node, FV_LOG_WARNING, "%s is damaged, so what it kept is lost", self->path);
+    return NULL;
+}
+
+/* In place, in one call: a full disk would have no room for a second file to rename. */
+void fv_state_file_write(fv_state_file *self, const char *line)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autofree char *text = line ? g_strconcat(SIGNATURE, line, "\n", NULL) : g_strdup("");
+    const ssize_t size = (ssize_t)strlen(text);
+    errno = ENOSPC;
+    const bool written = open_file(self) && pwrite(self->file, text, size, 0) == size &&
+                         !ftruncate(self->file, size);
+    if (!written && !self->told)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "cannot keep its state in %s: %s; a crash would lose it", self->folder,
+                    g_strerror(errno));
+    self->told = !written;
+}

@@ -1,0 +1,17 @@
+/* The line that a live stream's step keeps for its next start. docs/live.md has the format. */
+#ifndef FOVEA_STREAM_STATE_FILE_H
+#define FOVEA_STREAM_STATE_FILE_H
+
+#include "graph/node.h"
+
+/* Open, and locked against other runs. Safe from any thread. */
+typedef struct fv_state_file fv_state_file;
+
+fv_state_file *fv_state_file_new(const fv_node *node);
+void fv_state_file_free(fv_state_file *self);
+
+/* Neither fails: a stream is better off without its state than not running. */
+char *fv_state_file_read(fv_state_file *self);
+void fv_state_file_write(fv_state_file *self, const char *line);
+
+#endif

@@ -1,0 +1,63 @@
+#include "sink/frame_files.h"
+
+#include "sink/whole_file.h"
+
+#include <string.h>
+
+static bool names_frames(const char *pattern)
+{
+    return strstr(pattern, "{frame}") || strstr(pattern, "{utc}");
+}
+
+void frame_files_open(struct frame_files *self, fv_node *node, const char *pattern,
+                      bool keeps_latest)
+{
+    *self = (struct frame_files){.node = node, .pattern = pattern, .keeps_latest = keeps_latest};
+    if (names_frames(pattern) || g_str_equal(pattern, "/dev/null") ||
+        (keeps_latest && !strstr(pattern, "{stem}")))
+        return;
+    self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (size_t i = 0; fv_node_recall(node, i + 1); i += 2)
+        g_hash_table_insert(self->source_by_path, g_strdup(fv_node_recall(node, i)),
+                            g_strdup(fv_node_recall(node, i + 1)));
+}
+
+void frame_files_clear(struct frame_files *self)
+{
+    g_clear_pointer(&self->source_by_path, g_hash_table_unref);
+}
+
+/* cat.jpg and cat.png have the same stem, as do a/1.jpg and b/1.jpg, and all frames of a video. */
+static fv_status claim(const struct frame_files *self, const char *path, const char *source)
+{
+    const char *owner = g_hash_table_lookup(self->source_by_path, path);
+    if (!owner) {
+        g_hash_table_insert(self->source_by_path, g_strdup(path), g_strdup(source));
+        fv_node_remember(self->node, path);
+        fv_node_remember(self->node, source);
+    } else if (!g_str_equal(owner, source)) {
+        return fv_fail(FV_BAD_DATA, "%s was already written for %s; add {frame} to the path", path,
+                       owner);
+    } else if (!self->keeps_latest) {
+        fv_node_forbid_restart(self->node);
+        return fv_fail(FV_INVALID, "%s holds an earlier frame; add {frame} to the path", path);
+    }
+    return FV_OK;
+}
+
+fv_status frame_files_save(struct frame_files *self, const fv_packet *packet, const void *bytes,
+                           size_t size)
+{
+    const fv_frame *frame = fv_packet_frame(packet);
+    /* Another run may take a free name between its choice and its use. */
+    const bool replace = !strstr(self->pattern, "{utc}");
+    fv_status status = FV_SKIP;
+    while (status == FV_SKIP) {
+        g_autofree char *path = NULL;
+        FV_TRY(fv_node_output_path(self->node, self->pattern, packet, &path));
+        if (self->source_by_path)
+            FV_TRY(claim(self, path, frame->source ? frame->source : frame->stream));
+        status = whole_file_save(path, bytes, size, replace);
+    }
+    return status;
+}

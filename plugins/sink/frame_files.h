@@ -1,0 +1,25 @@
+/* An FV_OUTPUT_PATH that gives each frame a file, and no frame another's. */
+#ifndef FOVEA_SINK_FRAME_FILES_H
+#define FOVEA_SINK_FRAME_FILES_H
+
+#include <fovea/plugin.h>
+
+#include <glib.h>
+
+struct frame_files {
+    fv_node *node;
+    const char *pattern;
+    bool keeps_latest;
+    GHashTable *source_by_path; /* NULL if the paths cannot meet, or may */
+};
+
+/* With `keeps_latest`, a path with no {frame} or {utc} holds the latest frame: of each source, if
+ * it has {stem}. */
+void frame_files_open(struct frame_files *self, fv_node *node, const char *pattern,
+                      bool keeps_latest);
+void frame_files_clear(struct frame_files *self);
+
+FV_MUST_CHECK fv_status frame_files_save(struct frame_files *self, const fv_packet *packet,
+                                         const void *bytes, size_t size);
+
+#endif
