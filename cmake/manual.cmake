@@ -2,7 +2,7 @@
 set(FOVEA_ZSH_FUNCTIONS ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
     CACHE STRING "Where zsh looks for completion, below the prefix")
 
-install(FILES README.md TYPE DOC COMPONENT manual)
+install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT manual)
 install(DIRECTORY docs samples TYPE DOC COMPONENT manual
         PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES cmake/package/fovea.bash RENAME fovea COMPONENT manual

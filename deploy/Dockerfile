@@ -18,8 +18,8 @@ RUN --mount=from=build,source=/source/build/deb,target=/packages \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --create-home fovea \
     && install -d -m 1777 /data /cache
-# Weights are downloaded on first use; a volume on /cache keeps them.
-ENV XDG_CACHE_HOME=/cache
+# Weights are downloaded on first use; a volume on /cache keeps them, and running counts.
+ENV XDG_CACHE_HOME=/cache XDG_STATE_HOME=/cache/state
 WORKDIR /data
 
 # The wheel brings its own copy of Fovea, and the package above the libraries that it needs.
