@@ -61,8 +61,8 @@ install(TARGETS fovea EXPORT Fovea
 install_binary(fovea_command ${CMAKE_INSTALL_BINDIR} command)
 install_modules(${PROJECT_SOURCE_DIR})
 install_data(pipelines pipelines)
-install_data(templates core/cli/templates)
-install_data(convert tools/convert)
+install_data(templates tools/cli/templates)
+install_data(convert python/convert)
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 include(cmake/onnxruntime.cmake)
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c data/*.c kernels/*.c picture/*.c model/*.c mxvision/*.c
-     graph/*.c stream/*.c harness/*.c)
+     base/*.c data/*.c kernels/*.c codec/*.c model/*.c mxvision/*.c
+     graph/*.c stream/*.c testing/*.c)
 
 file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 
@@ -24,15 +24,3 @@ target_include_directories(fovea PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE
 target_link_options(fovea PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c cli/*/*.c)
-add_executable(fovea_command ${command_sources})
-target_link_libraries(fovea_command PRIVATE fovea PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::YAML
-  m)
-target_include_directories(fovea_command PRIVATE cli)
-set_target_properties(fovea_command PROPERTIES OUTPUT_NAME fovea)
-
-file(GLOB server CONFIGURE_DEPENDS serve/CMakeLists.txt)
-if(server)
-  add_subdirectory(serve)
-endif()

@@ -190,7 +190,7 @@ def delay(folder):
 
 def churn(folder):
     """Streams with a model, a recording and a broker, added and removed in this process."""
-    sys.path.insert(0, str(ROOT / "core" / "python"))
+    sys.path.insert(0, str(ROOT / "python"))
     from fovea import Manager
 
     logging.getLogger("fovea").setLevel(logging.ERROR)

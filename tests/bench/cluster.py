@@ -22,7 +22,7 @@ HOME = FOLDER / "cluster"
 HEAD = "127.0.0.2:6379"  # Ray would swap 127.0.0.1 for an address that other machines can reach
 CLUSTER = [sys.executable, "-m", "fovea.cluster"]
 SETTINGS = {
-    "PYTHONPATH": str(ROOT / "core" / "python"),
+    "PYTHONPATH": str(ROOT / "python"),
     "RAY_ADDRESS": HEAD,
     "RAY_USAGE_STATS_ENABLED": "0",
     # As the manual has them. By default, Ray waits a minute for a silent node.

@@ -27,7 +27,7 @@ for result in fovea.run("pedestrian", input=sys.argv[1]):
 
 def measure(command):
     """The rates between the first result and the last, and from start to exit; and the counts."""
-    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT / "core" / "python")}
+    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT / "python")}
     started = time.perf_counter()
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

@@ -6,15 +6,15 @@ import pytest
 
 from support import ROOT
 
-LAYERS = ["base", "data", "kernels", "picture", "model", "mxvision", "graph", "harness", "stream"]
+LAYERS = ["base", "data", "kernels", "codec", "model", "mxvision", "graph", "testing", "stream"]
 PUBLIC = "core/include/"
 # The command loads the server as a module, and this header is what they agree on.
-EXCEPTIONS = {("core/cli/serve.c", "core/serve/serve.h")}
+EXCEPTIONS = {("tools/cli/serve.c", "tools/serve/serve.h")}
 HOMES = {
     "gst/": ("core/stream/",),
     "onnxruntime": ("core/model/",),
     "cuda_runtime": ("core/kernels/cuda/", "samples/"),
-    "microhttpd": ("core/serve/",),
+    "microhttpd": ("tools/serve/",),
     "mosquitto": ("plugins/sink/modules/",),
     "librdkafka/": ("plugins/sink/modules/",),
 }
@@ -31,7 +31,10 @@ def allowed_folders(source):
 
 
 def is_wrong(source, name):
-    folders = [(ROOT / source).parent, *(ROOT / f for f in (PUBLIC, "core", "core/cli", "plugins"))]
+    folders = [
+        (ROOT / source).parent,
+        *(ROOT / f for f in (PUBLIC, "core", "tools/cli", "plugins")),
+    ]
     found = next((folder / name for folder in folders if (folder / name).is_file()), None)
     if found:
         header = str(found.resolve().relative_to(ROOT))
@@ -44,7 +47,7 @@ def is_wrong(source, name):
 def test_every_include_points_the_right_way():
     includes = [
         (str(path.relative_to(ROOT)), name)
-        for top in ("core", "plugins", "samples")
+        for top in ("core", "plugins", "tools", "samples")
         for path in (ROOT / top).rglob("*")
         if path.suffix in (".c", ".h", ".cu", ".cuh") and "build" not in path.parts[-4:]
         for name in re.findall(r'^#\s*include ["<](.+)[">]', path.read_text(), re.MULTILINE)
@@ -59,7 +62,7 @@ def test_every_include_points_the_right_way():
         ("core/data/packet.c", "graph/node.h"),
         ("core/base/log.c", "../stream/stream.h"),
         ("core/graph/node.c", "gst/gst.h"),
-        ("core/cli/run.c", "base/arena.h"),
+        ("tools/cli/run.c", "base/arena.h"),
         ("core/include/fovea/base.h", "glib.h"),
         ("plugins/infer/infer.c", "model/model.h"),
         ("plugins/common/frame.c", "sink/line_file.h"),

@@ -30,7 +30,7 @@ def closed(schema):
     return {key: closed(value) for key, value in schema.items()} | extra
 
 
-OPENAPI = json.loads((ROOT / "core/serve/openapi.json").read_text())
+OPENAPI = json.loads((ROOT / "tools/serve/openapi.json").read_text())
 COMPONENTS = closed(OPENAPI["components"])
 COMPONENTS["schemas"] |= {
     key: OPENAPI["components"]["schemas"][key] for key in ("Result", "Object")

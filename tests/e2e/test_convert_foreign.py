@@ -99,7 +99,7 @@ def test_a_hugging_face_model_and_its_card_give_what_transformers_does(tmp_path)
     ],
 )
 def test_a_preprocessor_becomes_a_cards_input(monkeypatch, preprocessor, expected):
-    monkeypatch.syspath_prepend(ROOT / "tools/convert")
+    monkeypatch.syspath_prepend(ROOT / "python/convert")
     card_of = importlib.import_module("fovea_convert.hugging_face").card_of
     config = {"model_type": "rt_detr", "id2label": {"2": "cat", "0": "dog"}}
     card, _ = card_of(config, IMAGENET | preprocessor, "object-detection")

@@ -93,7 +93,7 @@ def test_the_templates_card_keys_are_those_of_cards(validator, table, definition
     source = re.search(rf"{table}\[\] = {{(.*?)}};", (ROOT / "core/model/card.c").read_text(), re.S)
     rows = dict(re.findall(r"^    FV_\w+\([\w ]+, (\w+)(.*(?:\n {5}.*)*)", source[1], re.M))
     keys = validator.schema["definitions"][definition]["properties"]
-    assert set(keys) - others == set(rows), "update core/cli/templates/pipeline.schema.json"
+    assert set(keys) - others == set(rows), "update tools/cli/templates/pipeline.schema.json"
     for name, row in rows.items():
         if "FV_CHOICES" in row:
             assert keys[name]["anyOf"][0]["enum"] == re.findall(r'"([\w-]+)"', row)

@@ -8,7 +8,7 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 # The modules are linked in, so that the fence of fence.c goes round them too.
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
                $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
-target_include_directories(fuzz PRIVATE .)
+target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(fuzz PRIVATE
   fovea_core PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
 foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full

@@ -10,7 +10,7 @@
 #include "fuzz.h"
 
 #include "data/image.h"
-#include "harness/harness.h"
+#include "testing/harness.h"
 
 #include <jansson.h>
 #include <math.h>

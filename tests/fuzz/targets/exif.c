@@ -1,7 +1,7 @@
 /* The bytes of a picture, searched for its orientation as if it were of each format. */
 #include "fuzz.h"
 
-#include "picture/formats.h"
+#include "codec/formats.h"
 
 void fuzz_exif(const uint8_t *bytes, size_t size)
 {

@@ -1,6 +1,6 @@
 /* The rules that every plugin must keep. Each gives FV_SKIP for a plugin that it does not concern.
  */
-#include "harness/trial.h"
+#include "testing/trial.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "base/document.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
-#include "harness/harness.h"
+#include "testing/harness.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Finding the orientation tag. EXIF data is laid out as a TIFF file, inside the other formats. */
-#include "picture/formats.h"
+#include "codec/formats.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef FOVEA_HARNESS_TRIAL_H
 #define FOVEA_HARNESS_TRIAL_H
 
-#include "harness/harness.h"
+#include "testing/harness.h"
 
 /* The step that is being judged. */
 struct fv_subject {

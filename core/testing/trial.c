@@ -1,4 +1,4 @@
-#include "harness/trial.h"
+#include "testing/trial.h"
 
 #include <math.h>
 #include <string.h>

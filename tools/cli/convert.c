@@ -1,5 +1,5 @@
-/* The work is done in Python, by tools/convert. This reads the command line, and tells that program
- * what only the library knows. */
+/* The work is done in Python, by python/convert. This reads the command line, and tells that
+ * program what only the library knows. */
 #include "cli.h"
 
 #include <errno.h>

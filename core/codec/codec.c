@@ -1,6 +1,6 @@
 /* Pictures other than JPEG, through libavcodec. */
+#include "codec/formats.h"
 #include "data/image.h"
-#include "picture/formats.h"
 
 #include <libavcodec/avcodec.h>
 #include <libavutil/opt.h>

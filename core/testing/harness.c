@@ -1,5 +1,5 @@
 /* Does for one node what a stream does for all of its own. */
-#include "harness/harness.h"
+#include "testing/harness.h"
 
 #include "data/tensor.h"
 #include "model/model.h"

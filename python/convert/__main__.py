@@ -1,4 +1,4 @@
-"""What `fovea convert` runs. Its arguments are the KEY=VALUE pairs of core/cli/convert.c."""
+"""What `fovea convert` runs. Its arguments are the KEY=VALUE pairs of tools/cli/convert.c."""
 
 import os
 import sys

@@ -22,7 +22,7 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries its own prefix. In a checkout, the build folder is laid out as one.
 PREFIX = _PACKAGE / "_prefix"
 if not PREFIX.is_dir():
-    PREFIX = Path(os.environ.get("FOVEA_BUILD", _PACKAGE / "../../../build")).resolve()
+    PREFIX = Path(os.environ.get("FOVEA_BUILD", _PACKAGE / "../../build")).resolve()
 _PATH = str(PREFIX / "lib" / "libfovea.so.0")
 
 _SIGNAL_CHECK_SECONDS = 0.05

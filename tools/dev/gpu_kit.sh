@@ -5,7 +5,7 @@ gpu_kit() {
     need_python tests/requirements.txt
     build_command
     say "Packing the GPU kit"
-    build/venv/bin/python tools/gpu-kit/pack.py
+    build/venv/bin/python tools/dev/gpu-kit/pack.py
 }
 
 # Both benchmarks run even if the first misses its target.

@@ -1,8 +1,8 @@
 #include <fovea/picture.h>
 
 #include "base/base.h"
+#include "codec/formats.h"
 #include "data/image.h"
-#include "picture/formats.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Pictures that are refused by name. FFmpeg would call some of them corrupt, and would give a black
  * frame or a thumbnail for others. */
-#include "picture/formats.h"
+#include "codec/formats.h"
 
 #include <string.h>
 

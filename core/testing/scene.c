@@ -1,6 +1,6 @@
 /* The packets that the conformance rules send. */
 #include "data/image.h"
-#include "harness/trial.h"
+#include "testing/trial.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@ if(NOT FOVEA_ONNXRUNTIME_ROOT AND NOT EXISTS ${fetched}/lib/libonnxruntime.so)
   execute_process(
     COMMAND bash -c [[
       set -eu
-      source tools/setup.sh
+      source tools/dev/setup.sh
       if system_has_onnxruntime; then exit; fi
       mkdir -p build
       onnxruntime_from_conda build/onnxruntime || onnxruntime_from_microsoft build/onnxruntime]]

@@ -1,7 +1,7 @@
 /* The rule that a step gives back all that it took. Caches and pools fill during a step's first
  * lives, so only what grows with every life counts as lost. */
 #include "base/folders.h"
-#include "harness/trial.h"
+#include "testing/trial.h"
 
 #include <malloc.h>
 

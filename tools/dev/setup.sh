@@ -108,7 +108,7 @@ prepare_model() {
     local weights
     weights=$(build/bin/fovea models fetch "$1") || return
     if [[ $weights != *.onnx ]]; then
-        need_python tools/requirements.txt
+        need_python tools/dev/requirements.txt
         FOVEA_PYTHON=build/venv/bin/python build/bin/fovea convert "$1" >/dev/null || return
         weights=$(build/bin/fovea models fetch "$1") || return
     fi

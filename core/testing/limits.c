@@ -1,5 +1,5 @@
 /* The rule that every value which the checker lets pass works. */
-#include "harness/trial.h"
+#include "testing/trial.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* JPEG through libjpeg-turbo, which reports failure by a long jump. So each job is one function
  * that owns the resources, and another that sets the jump's target and holds none. */
+#include "codec/formats.h"
 #include "data/image.h"
-#include "picture/formats.h"
 
 #include <setjmp.h>
 #include <stdio.h>

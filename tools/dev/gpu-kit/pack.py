@@ -10,7 +10,7 @@ from pathlib import Path
 from libraries import gather, output_of
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
+ROOT = HERE.parents[2]
 BUILD = ROOT / "build"
 MOST_BYTES = 50_000_000
 PICTURES = 24
