@@ -301,6 +301,11 @@ const char *fv_node_name(const fv_node *node)
     return node->step->name;
 }
 
+void *fv_node_user(const fv_node *node)
+{
+    return node->step->plugin->user;
+}
+
 const char *fv_node_stream(const fv_node *node)
 {
     return node->graph->name;

@@ -78,6 +78,19 @@ static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_mod
     return FV_OK;
 }
 
+/* What the application has registered: each an fv_export, whose descriptor is a whole copy. */
+static GMutex registered_lock;
+static GArray *registered;
+
+static void add_registered(fv_registry *registry, fv_arena *arena)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registered_lock);
+    if (!registered)
+        return;
+    const fv_export *exports = (const fv_export *)(void *)registered->data;
+    add_module(registry, arena, &(fv_module){FV_ABI_VERSION, exports, exports + registered->len});
+}
+
 static fv_status add_library(fv_registry *registry, fv_report *report, const char *path)
 {
     /* Given a bare name, dlopen would search the system's folders instead. */
@@ -167,8 +180,52 @@ fv_registry *fv_registry_new(fv_report *report, const fv_value *listed)
     add_module(registry, report->arena, &fv_module_exports);
     if (!fv_value_is_blank(listed))
         add_listed(registry, report, listed);
+    add_registered(registry, report->arena);
     add_found(registry, report);
     return sorted(registry);
+}
+
+static const char *name_of(const fv_export *export)
+{
+    return export->kind == FV_EXPORT_PLUGIN ? ((const fv_plugin *)export->descriptor)->name
+                                            : ((const fv_decoder *)export->descriptor)->name;
+}
+
+static fv_status register_export(uint32_t kind, const void *descriptor, size_t size)
+{
+    g_autofree void *copy = g_malloc(size);
+    FV_TRY(fv_copy_sized(copy, size, descriptor));
+    const fv_export export = {kind, copy};
+    g_autoptr(fv_report) report = fv_report_new();
+    g_autoptr(fv_registry) trial = empty_registry();
+    FV_TRY(add_module(trial, report->arena, &fv_module_exports));
+    if (kind == FV_EXPORT_PLUGIN && fv_registry_find(trial, name_of(&export)))
+        return fv_fail(FV_INVALID, "the step '%s' is core's own; choose another name",
+                       name_of(&export));
+    FV_TRY(add_module(trial, report->arena, &(fv_module){FV_ABI_VERSION, &export, &export + 1}));
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registered_lock);
+    if (!registered)
+        registered = g_array_new(FALSE, FALSE, sizeof(fv_export));
+    for (guint i = registered->len; i-- > 0;) {
+        const fv_export *old = &g_array_index(registered, fv_export, i);
+        if (old->kind == kind && strcmp(name_of(old), name_of(&export)) == 0) {
+            g_free((void *)old->descriptor);
+            g_array_remove_index(registered, i);
+        }
+    }
+    g_array_append_val(registered, ((fv_export){kind, g_steal_pointer(&copy)}));
+    return FV_OK;
+}
+
+fv_status fv_register_plugin(const fv_plugin *plugin)
+{
+    return register_export(FV_EXPORT_PLUGIN, plugin, sizeof *plugin);
+}
+
+fv_status fv_register_decoder(const fv_decoder *decoder)
+{
+    return register_export(FV_EXPORT_DECODER, decoder, sizeof *decoder);
 }
 
 void fv_registry_free(fv_registry *registry)

@@ -15,9 +15,9 @@ typedef struct fv_registry {
     GPtrArray *decoders; /* fv_decoder, by name */
 } fv_registry;
 
-/* Core's own steps, then the libraries that `listed` names (it may be NULL), then those in
- * FOVEA_PLUGIN_PATH, then the built-in ones. The first of a name wins, so that a new built-in
- * plugin never displaces a user's. */
+/* Core's own steps, then the libraries that `listed` names (it may be NULL), then what the
+ * application has registered, then the libraries in FOVEA_PLUGIN_PATH, then the built-in ones. The
+ * first of a name wins, so that a new built-in plugin never displaces a user's. */
 fv_registry *fv_registry_new(fv_report *report, const fv_value *listed);
 
 /* What one library holds, and nothing else. */

@@ -72,6 +72,8 @@ typedef struct fv_decoder {
     /* If given, how many classes the tensors tell apart, so that core can hold the card's labels to
      * it. Called only on tensors that `decode` has read. */
     int64_t (*count_classes)(const void *state, const fv_inference *inference);
+    /* For its callbacks, which find it through fv_model_decoder(). */
+    void *user;
 } fv_decoder;
 
 /* The decoder that the model's card names, or NULL. */

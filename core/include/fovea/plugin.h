@@ -95,8 +95,18 @@ typedef struct fv_plugin {
     /* With FV_CHOICES, the types of all the events that it makes, if it names them only as its
      * step is named. A misspelt `when` after it is then an error. */
     const char *const *events;
+
+    /* Whatever its callbacks want back from fv_node_user(). */
+    void *user;
 } fv_plugin;
 
+/* Offers a step or a decoder to every pipeline that is loaded from now on, in place of any that was
+ * registered under its name. The descriptor is copied; what it points to must last as long as those
+ * pipelines, and until it is replaced. From any thread. */
+FV_API FV_MUST_CHECK fv_status fv_register_plugin(const fv_plugin *plugin);
+FV_API FV_MUST_CHECK fv_status fv_register_decoder(const fv_decoder *decoder);
+
+FV_API void *fv_node_user(const fv_node *node);
 FV_API const char *fv_node_name(const fv_node *node);
 FV_API const char *fv_node_stream(const fv_node *node);
 
