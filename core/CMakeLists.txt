@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
      base/*.c data/*.c kernels/*.c codec/*.c model/*.c mxvision/*.c
-     graph/*.c stream/*.c testing/*.c)
+     graph/*.c job/*.c stream/*.c testing/*.c)
 
 file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 

@@ -72,3 +72,8 @@ bool fv_wait_until(GCond *changed, GMutex *lock, int64_t deadline)
     g_cond_wait_until(changed, lock, deadline);
     return true;
 }
+
+GHashTable *fv_text_set_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}

@@ -15,6 +15,9 @@ static inline void *fv_item_at(const GPtrArray *items, size_t index)
     return items && index < items->len ? items->pdata[index] : NULL;
 }
 
+/* A set that owns its text. */
+GHashTable *fv_text_set_new(void);
+
 /* A timeout in seconds as a moment on GLib's monotonic clock, for fv_wait_until(). */
 int64_t fv_deadline(double timeout);
 

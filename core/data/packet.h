@@ -28,7 +28,7 @@ struct fv_packet {
     GPtrArray *inferences;   /* fv_inference */
     atomic_uint *last_id;    /* shared by all copies, so that no two branches give out one id */
     const char *step;        /* the step that is at work on it, if any */
-    void *flight;            /* the stream manager's record of the frame, during that step */
+    void *in_flight;         /* the stream manager's record of the frame, during that step */
     const void *last_called; /* the last step that did not just let it pass */
     double left_at;          /* when it left the last step, if an application is watching */
     bool abandoned; /* the stream ended before it; it only travels on to keep joins in step */

@@ -1,5 +1,5 @@
 /* Whether streams from two loads would spoil each other's files. */
-#include "graph/repeat.h"
+#include "graph/outputs.h"
 
 #include <string.h>
 

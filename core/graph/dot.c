@@ -1,5 +1,5 @@
 /* A pipeline as a Graphviz drawing, and as JSON. */
-#include "graph/repeat.h"
+#include "graph/graph.h"
 #include "graph/untrusted.h"
 
 #include <jansson.h>

@@ -50,4 +50,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)
 /* The place of a property's value, or of the step if that was not given. */
 fv_place fv_step_place(const fv_step *step, const char *property);
 
+/* dot.c: as in fv_pipeline_stream_to_json(). */
+struct json_t *fv_step_describe(const fv_step *step);
+
 #endif

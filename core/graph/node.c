@@ -50,7 +50,8 @@ fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step
     node->title = g_strdup_printf("%s:%d: stream '%s', step '%s'", step->place.file,
                                   step->place.line, graph->name, step->name);
     node->full_title = g_strdup_printf("%s: plugin '%s'", node->title, step->plugin->name);
-    fv_ledger_init(&node->ledger);
+    node->resume.begun = fv_text_set_new();
+    node->resume.recalled = g_ptr_array_new_with_free_func(g_free);
     node->paths.rotated = fv_text_set_new();
     node->models = g_ptr_array_new_with_free_func((GDestroyNotify)fv_model_unref);
     fill_state(node);
@@ -66,11 +67,23 @@ void fv_node_reset(fv_node *node)
     node->ended = false;
 }
 
+static void clear_resume_state(struct fv_resume_state *resume)
+{
+    g_clear_pointer(&resume->files, g_ptr_array_unref);
+    g_free(resume->part_folder);
+    g_free(resume->latest);
+    g_hash_table_unref(resume->begun);
+    g_ptr_array_unref(resume->recalled);
+    g_clear_pointer(&resume->grown, g_hash_table_unref);
+    g_clear_pointer(&resume->folders, g_hash_table_unref);
+    g_clear_pointer(&resume->notes, g_ptr_array_unref);
+}
+
 void fv_node_free(fv_node *node)
 {
     g_ptr_array_unref(node->models);
     fv_queue_unref(node->queue);
-    fv_ledger_clear(&node->ledger);
+    clear_resume_state(&node->resume);
     g_hash_table_unref(node->paths.rotated);
     g_free(node->paths.wanted);
     g_free(node->paths.granted);
@@ -101,7 +114,7 @@ static fv_status blame(fv_node *node, fv_status status)
 static int64_t count_call(fv_node *node, int change)
 {
     const int64_t now = g_get_monotonic_time();
-    node->stirred_at = now;
+    node->active_at = now;
     node->open_calls += change;
     in_call = change > 0 ? node : NULL;
     return now;
@@ -114,8 +127,20 @@ const char *fv_current_step(void)
 
 double fv_node_stall(const fv_node *node)
 {
-    return node->open_calls ? (double)(g_get_monotonic_time() - node->stirred_at) / G_USEC_PER_SEC
+    return node->open_calls ? (double)(g_get_monotonic_time() - node->active_at) / G_USEC_PER_SEC
                             : 0;
+}
+
+fv_status fv_node_find_files(fv_node *node)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    if (node->resume.files)
+        return FV_OK;
+    node->resume.files = g_ptr_array_new_with_free_func(g_free);
+    const fv_status status = plugin->find_files ? plugin->find_files(node, node->state) : FV_OK;
+    if (status != FV_OK)
+        g_clear_pointer(&node->resume.files, g_ptr_array_unref);
+    return status;
 }
 
 fv_status fv_node_start(fv_node *node)

@@ -5,7 +5,6 @@
 #include "data/packet.h"
 #include "data/queue.h"
 #include "graph/graph.h"
-#include "graph/ledger.h"
 
 #define FV_UNEXPLAINED "it failed without saying why"
 
@@ -14,6 +13,23 @@ struct fv_path_memory {
     int64_t last_utc;       /* of the last path with {utc}, in milliseconds */
     char *wanted, *granted; /* the last path with {frame} on a live stream, and its free name */
     GHashTable *rotated;    /* the paths that were rotated since the step's start */
+};
+
+/* What core knows of a running step's files, and keeps for it from one run to the next. Under the
+ * node's lock while the step runs. The arrays and sets own their text. */
+struct fv_resume_state {
+    GPtrArray *files; /* a source's; NULL until they have been looked for */
+    guint next_file;
+    int64_t first_frame; /* the number of files[0] */
+
+    char *part_folder;   /* where outputs go instead, or NULL */
+    char *latest;        /* the last output path that it was given, or NULL */
+    GHashTable *begun;   /* the growing files that hold results of this job */
+    GPtrArray *recalled; /* the notes of earlier runs */
+
+    /* Since the last checkpoint. NULL unless a journal wants them. */
+    GHashTable *grown, *folders;
+    GPtrArray *notes;
 };
 
 struct fv_node {
@@ -32,7 +48,7 @@ struct fv_node {
     atomic_int_fast64_t expected_frames;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
     atomic_int open_calls;
-    atomic_int_fast64_t stirred_at; /* when a call last began or returned */
+    atomic_int_fast64_t active_at; /* when a call last began or returned */
     struct fv_meter transfers;
     atomic_bool stopping;
     atomic_bool misconfigured; /* its last failure was FV_INVALID, which no retry would cure */
@@ -43,7 +59,7 @@ struct fv_node {
     bool needs_stop, running;
     bool started_before; /* it was reset */
     struct fv_path_memory paths;
-    struct fv_ledger ledger;
+    struct fv_resume_state resume;
     char *outage; /* why its output is down, or NULL */
 
     /* Under a harness: the thread whose waits take no time, and how long they would have been. */
@@ -62,6 +78,9 @@ void fv_node_free(fv_node *node);
 
 /* Gives a node that has stopped the state that it had when it was new. It keeps its counts. */
 void fv_node_reset(fv_node *node);
+
+/* Has the plugin look for its files, unless they are known. */
+FV_MUST_CHECK fv_status fv_node_find_files(fv_node *node);
 
 /* These three give FV_OK, FV_END, or FV_FAILED with a message that names the step. */
 FV_MUST_CHECK fv_status fv_node_start(fv_node *node);

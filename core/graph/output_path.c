@@ -154,10 +154,10 @@ static fv_status claim_stem(fv_node *node, const char *pattern, const fv_packet 
 
 static char *redirected(const fv_node *node, const char *path)
 {
-    if (!node->ledger.part_folder || strcmp(path, "/dev/null") == 0)
+    if (!node->resume.part_folder || strcmp(path, "/dev/null") == 0)
         return g_strdup(path);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    return g_strconcat(node->ledger.part_folder, absolute, NULL);
+    return g_strconcat(node->resume.part_folder, absolute, NULL);
 }
 
 static fv_status rotate_locked(fv_node *node, const char *path, const struct stat *old)
@@ -227,10 +227,10 @@ fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packe
     if (needs_rotation(node, pattern, placed))
         FV_TRY(fv_node_rotate_output(node, placed));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
-    if (node->ledger.folders) {
-        g_hash_table_add(node->ledger.folders, g_steal_pointer(&folder));
-        g_free(node->ledger.latest);
-        node->ledger.latest = g_strdup(placed);
+    if (node->resume.folders) {
+        g_hash_table_add(node->resume.folders, g_steal_pointer(&folder));
+        g_free(node->resume.latest);
+        node->resume.latest = g_strdup(placed);
     }
     *path = g_steal_pointer(&placed);
     return FV_OK;

@@ -6,6 +6,19 @@
 
 #include <string.h>
 
+GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        const char *path =
+            property->type == type ? FV_FIELD(const char *, step->state, property) : NULL;
+        if (path && strcmp(path, "/dev/null") != 0)
+            g_ptr_array_add(paths, (char *)path);
+    }
+    return paths;
+}
+
 bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline)
 {
     return pipeline->stdout_writer != NULL;

@@ -7,4 +7,7 @@
 /* Protects what the steps read, and reports what is wrong with what they write. */
 void fv_pipeline_check_outputs(fv_report *report, fv_pipeline *pipeline);
 
+/* The values of a step's path properties of one type, less /dev/null. */
+GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type);
+
 #endif

@@ -1,12 +1,12 @@
 #include "stream/assembly.h"
 
-#include "stream/backlog.h"
+#include "stream/leaky_queue.h"
 
 struct fv_assembly {
     fv_stream *stream;
     GstElement *pipeline;
     GstElement *source;
-    fv_backlog *backlog; /* once the source has turned out to be live */
+    fv_leaky_queue *leaky_queue; /* once the source has turned out to be live */
 };
 
 static void *start_once(void *unused G_GNUC_UNUSED)
@@ -92,20 +92,21 @@ fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
     return FV_OK;
 }
 
-void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_flight *flight)
+void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_frame_in_flight *in_flight)
 {
-    if (!flight->admitted && !assembly->backlog)
-        fv_stream_heed(assembly->stream,
-                       fv_backlog_new(assembly->stream, assembly->source, &assembly->backlog));
-    if (assembly->backlog)
-        fv_backlog_push(assembly->backlog, packet, flight);
+    if (!in_flight->admitted && !assembly->leaky_queue)
+        fv_stream_handle_status(
+            assembly->stream,
+            fv_leaky_queue_new(assembly->stream, assembly->source, &assembly->leaky_queue));
+    if (assembly->leaky_queue)
+        fv_leaky_queue_push(assembly->leaky_queue, packet, in_flight);
     else
-        fv_element_send(assembly->source, packet, flight);
+        fv_element_send(assembly->source, packet, in_flight);
 }
 
 void fv_assembly_end(fv_assembly *assembly)
 {
-    g_clear_pointer(&assembly->backlog, fv_backlog_free);
+    g_clear_pointer(&assembly->leaky_queue, fv_leaky_queue_free);
     fv_element_end(assembly->source);
 }
 

@@ -2,7 +2,7 @@
 #ifndef FOVEA_STREAM_ASSEMBLY_H
 #define FOVEA_STREAM_ASSEMBLY_H
 
-#include "stream/stream.h"
+#include "stream/in_flight.h"
 
 typedef struct fv_assembly fv_assembly;
 
@@ -12,9 +12,9 @@ FV_MUST_CHECK fv_status fv_gstreamer_start(void);
 /* After the stream's nodes have started. */
 FV_MUST_CHECK fv_status fv_assembly_new(fv_stream *stream, fv_assembly **assembly);
 
-/* Sends on a packet that the source has filled; unless its flight was admitted, through a live
- * source's backlog. Consumes `packet` and `flight`. */
-void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_flight *flight);
+/* Sends on a packet that the source has filled; unless its frame was admitted, through a live
+ * source's leaky queue. Consumes `packet` and `in_flight`. */
+void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_frame_in_flight *in_flight);
 
 void fv_assembly_end(fv_assembly *assembly);
 void fv_assembly_free(fv_assembly *assembly);

@@ -1,11 +1,12 @@
 #include "stream/element.h"
 
 #include "data/notes.h"
+#include "stream/step_call.h"
 
 /* What a buffer carries, and what a parallel step's threads work on. */
-struct cargo {
+struct item {
     fv_packet *packet;
-    fv_flight *flight;
+    fv_frame_in_flight *in_flight;
     bool processed;
 };
 
@@ -33,30 +34,30 @@ struct _FvElement { // NOLINT(bugprone-reserved-identifier): the name that GObje
 
 G_DEFINE_TYPE(FvElement, fv_step_element, GST_TYPE_ELEMENT)
 
-static GQuark cargo_key(void)
+static GQuark item_key(void)
 {
-    return g_quark_from_static_string("fovea-cargo");
+    return g_quark_from_static_string("fovea-item");
 }
 
-static struct cargo *cargo_new(fv_packet *packet, fv_flight *flight)
+static struct item *item_new(fv_packet *packet, fv_frame_in_flight *in_flight)
 {
-    struct cargo *cargo = g_new(struct cargo, 1);
-    *cargo = (struct cargo){.packet = packet, .flight = flight};
-    return cargo;
+    struct item *item = g_new(struct item, 1);
+    *item = (struct item){.packet = packet, .in_flight = in_flight};
+    return item;
 }
 
-static void cargo_free(void *data)
+static void item_free(void *data)
 {
-    struct cargo *cargo = data;
-    fv_packet_free(cargo->packet);
-    fv_flight_unref(cargo->flight);
-    g_free(cargo);
+    struct item *item = data;
+    fv_packet_free(item->packet);
+    fv_in_flight_unref(item->in_flight);
+    g_free(item);
 }
 
-static void push(GstPad *pad, struct cargo *cargo)
+static void push(GstPad *pad, struct item *item)
 {
     GstBuffer *buffer = gst_buffer_new();
-    gst_mini_object_set_qdata(GST_MINI_OBJECT(buffer), cargo_key(), cargo, cargo_free);
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(buffer), item_key(), item, item_free);
     /* Failures travel in packets, so the flow is never anything but OK. */
     gst_pad_push(pad, buffer);
 }
@@ -71,9 +72,9 @@ static void move_events(GPtrArray *to, GPtrArray *from)
     g_ptr_array_set_size(from, 0);
 }
 
-static void forward(FvElement *self, struct cargo *cargo)
+static void forward(FvElement *self, struct item *item)
 {
-    fv_packet *packet = cargo->packet;
+    fv_packet *packet = item->packet;
     if (packet->frame.last) {
         move_events(packet->events, self->stranded);
     } else if ((self->abandoning = packet->abandoned |= self->abandoning)) {
@@ -81,30 +82,30 @@ static void forward(FvElement *self, struct cargo *cargo)
         packet->events = fv_note_list_new();
     }
     if (self->outputs->len == 0) {
-        fv_flight_land(cargo->flight, cargo->packet);
-        cargo_free(cargo);
+        fv_in_flight_record_outcome(item->in_flight, item->packet);
+        item_free(item);
         return;
     }
     for (guint i = 1; i < self->outputs->len; i++)
         push(self->outputs->pdata[i],
-             cargo_new(fv_packet_copy(cargo->packet), fv_flight_ref(cargo->flight)));
-    push(self->outputs->pdata[0], cargo);
+             item_new(fv_packet_copy(item->packet), fv_in_flight_ref(item->in_flight)));
+    push(self->outputs->pdata[0], item);
 }
 
 /* Whichever thread finishes the oldest packet sends on all that are ready. */
 static void process_in_parallel(void *data, void *element)
 {
     FvElement *self = element;
-    struct cargo *cargo = data;
-    fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
+    struct item *item = data;
+    fv_stream_process(self->stream, self->node, item->packet, item->in_flight);
 
     g_mutex_lock(&self->ordering);
-    cargo->processed = true;
-    while (!self->forwarding && (cargo = g_queue_peek_head(&self->in_order)) && cargo->processed) {
+    item->processed = true;
+    while (!self->forwarding && (item = g_queue_peek_head(&self->in_order)) && item->processed) {
         g_queue_pop_head(&self->in_order);
         self->forwarding = true;
         g_mutex_unlock(&self->ordering);
-        forward(self, cargo);
+        forward(self, item);
         g_mutex_lock(&self->ordering);
         self->forwarding = false;
     }
@@ -118,37 +119,37 @@ static bool needs_thread(FvElement *self, const fv_packet *packet)
     return packet->frame.index >= 0 || self->in_order.head || self->forwarding;
 }
 
-static void process(FvElement *self, struct cargo *cargo)
+static void process(FvElement *self, struct item *item)
 {
-    if (!self->threads || !needs_thread(self, cargo->packet)) {
-        if (cargo->packet->frame.last)
-            move_events(cargo->packet->events, self->stranded);
-        fv_stream_process(self->stream, self->node, cargo->packet, cargo->flight);
-        forward(self, cargo);
+    if (!self->threads || !needs_thread(self, item->packet)) {
+        if (item->packet->frame.last)
+            move_events(item->packet->events, self->stranded);
+        fv_stream_process(self->stream, self->node, item->packet, item->in_flight);
+        forward(self, item);
         return;
     }
     g_mutex_lock(&self->ordering);
-    cargo->processed = false;
-    g_queue_push_tail(&self->in_order, cargo);
+    item->processed = false;
+    g_queue_push_tail(&self->in_order, item);
     g_mutex_unlock(&self->ordering);
-    g_thread_pool_push(self->threads, cargo, NULL);
+    g_thread_pool_push(self->threads, item, NULL);
 }
 
-static void join(FvElement *self, GstPad *pad, struct cargo *cargo)
+static void join(FvElement *self, GstPad *pad, struct item *item)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->joining);
     guint input = 0;
     g_ptr_array_find(self->inputs, pad, &input);
-    g_queue_push_tail(&self->arrived[input], cargo);
+    g_queue_push_tail(&self->arrived[input], item);
     for (guint i = 0; i < self->inputs->len; i++) {
         if (g_queue_is_empty(&self->arrived[i]))
             return;
     }
-    struct cargo *first = g_queue_pop_head(&self->arrived[0]);
+    struct item *first = g_queue_pop_head(&self->arrived[0]);
     for (guint i = 1; i < self->inputs->len; i++) {
-        struct cargo *other = g_queue_pop_head(&self->arrived[i]);
+        struct item *other = g_queue_pop_head(&self->arrived[i]);
         fv_packet_merge(first->packet, other->packet);
-        cargo_free(other);
+        item_free(other);
     }
     process(self, first);
 }
@@ -156,12 +157,12 @@ static void join(FvElement *self, GstPad *pad, struct cargo *cargo)
 static GstFlowReturn on_buffer(GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
     FvElement *self = FV_ELEMENT(parent);
-    struct cargo *cargo = gst_mini_object_steal_qdata(GST_MINI_OBJECT(buffer), cargo_key());
+    struct item *item = gst_mini_object_steal_qdata(GST_MINI_OBJECT(buffer), item_key());
     gst_buffer_unref(buffer);
     if (self->inputs->len > 1)
-        join(self, pad, cargo);
+        join(self, pad, item);
     else
-        process(self, cargo);
+        process(self, item);
     return GST_FLOW_OK;
 }
 
@@ -201,9 +202,9 @@ void fv_element_begin(GstElement *element)
     push_event(FV_ELEMENT(element), gst_event_new_segment(&segment));
 }
 
-void fv_element_send(GstElement *element, fv_packet *packet, fv_flight *flight)
+void fv_element_send(GstElement *element, fv_packet *packet, fv_frame_in_flight *in_flight)
 {
-    forward(FV_ELEMENT(element), cargo_new(packet, flight));
+    forward(FV_ELEMENT(element), item_new(packet, in_flight));
 }
 
 static GstPad *add_pad(FvElement *self, GPtrArray *pads, GstPadDirection direction)

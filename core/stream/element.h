@@ -2,7 +2,7 @@
 #ifndef FOVEA_STREAM_ELEMENT_H
 #define FOVEA_STREAM_ELEMENT_H
 
-#include "stream/stream.h"
+#include "stream/in_flight.h"
 
 #include <gst/gst.h>
 
@@ -13,9 +13,9 @@ GstPad *fv_element_input(GstElement *element, size_t index);
 GstPad *fv_element_add_output(GstElement *element);
 
 /* For the source's element: the start of the stream, a packet, and the end. The second consumes
- * `packet` and `flight`. */
+ * `packet` and `in_flight`. */
 void fv_element_begin(GstElement *element);
-void fv_element_send(GstElement *element, fv_packet *packet, fv_flight *flight);
+void fv_element_send(GstElement *element, fv_packet *packet, fv_frame_in_flight *in_flight);
 void fv_element_end(GstElement *element);
 
 #endif

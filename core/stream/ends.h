@@ -2,11 +2,11 @@
 #ifndef FOVEA_STREAM_ENDS_H
 #define FOVEA_STREAM_ENDS_H
 
-#include "stream/stream.h"
+#include "stream/in_flight.h"
 
 /* NULL if the graph lacks that step. */
-fv_mailbox *fv_inbox_for(const fv_graph *graph);
-fv_mailbox *fv_outbox_for(const fv_graph *graph);
+fv_bounded_queue *fv_inbox_for(const fv_graph *graph);
+fv_bounded_queue *fv_outbox_for(const fv_graph *graph);
 
 FV_MUST_CHECK fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadline,
                                        fv_ticket **ticket);

@@ -44,12 +44,12 @@ static void free_delivery(void *data)
     g_free(delivery);
 }
 
-fv_mailbox *fv_inbox_for(const fv_graph *graph)
+fv_bounded_queue *fv_inbox_for(const fv_graph *graph)
 {
     const fv_step *first = graph->steps[0];
     if (strcmp(first->plugin->name, "input") != 0)
         return NULL;
-    return fv_mailbox_new(((const struct input *)first->state)->queue, free_delivery);
+    return fv_bounded_queue_new(((const struct input *)first->state)->queue, free_delivery);
 }
 
 static fv_status check_send(const fv_stream *stream, const fv_input *input, bool with_ticket)
@@ -115,7 +115,7 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
         .time = input->has_time ? input->time : NAN,
         .ticket = issued,
     };
-    const fv_status status = fv_mailbox_put(stream->inbox, delivery, deadline);
+    const fv_status status = fv_bounded_queue_put(stream->inbox, delivery, deadline);
     if (status == FV_OK) {
         if (ticket)
             *ticket = issued;
@@ -132,7 +132,7 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
 static fv_status unpack(struct delivery *delivery, fv_packet *packet)
 {
     if (delivery->ticket)
-        fv_flight_give_ticket(packet->flight, g_steal_pointer(&delivery->ticket));
+        fv_in_flight_give_ticket(packet->in_flight, g_steal_pointer(&delivery->ticket));
     fv_packet_set_source_name(packet, delivery->source);
     fv_packet_set_time(packet, delivery->time, 0);
     if (delivery->picture)
@@ -149,7 +149,7 @@ static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *pa
 {
     const fv_stream *stream = node->host;
     void *delivery;
-    FV_TRY(fv_mailbox_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery));
+    FV_TRY(fv_bounded_queue_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery));
     const fv_status status = unpack(delivery, packet);
     free_delivery(delivery);
     return status;
@@ -157,7 +157,7 @@ static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *pa
 
 static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
 {
-    fv_mailbox_close(((fv_stream *)node->host)->inbox);
+    fv_bounded_queue_close(((fv_stream *)node->host)->inbox);
 }
 
 FV_PLUGIN(.name = "input", .help = "Take the pictures, images or tensors that an application sends",

@@ -1,6 +1,6 @@
 /* The application API: streams by name. */
+#include "stream/control.h"
 #include "stream/ends.h"
-#include "stream/job.h"
 
 #include <string.h>
 
@@ -30,6 +30,27 @@ void fv_manager_free(fv_manager *manager)
     g_free(manager);
 }
 
+static fv_stream *make_stream(const fv_pipeline *pipeline, const fv_graph *graph)
+{
+    fv_stream *stream = fv_stream_new(pipeline, graph);
+    stream->inbox = fv_inbox_for(graph);
+    stream->outbox = fv_outbox_for(graph);
+    stream->statistics.takes_input = stream->inbox != NULL;
+    stream->statistics.gives_results = stream->outbox != NULL;
+    return stream;
+}
+
+static fv_status make_job(const GPtrArray *streams, const fv_job_options *options)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (guint i = 0; i < streams->len; i++) {
+        fv_stream *stream = streams->pdata[i];
+        stream->progress = fv_progress_new(stream->graph, stream->nodes);
+        g_ptr_array_add(members, stream->progress);
+    }
+    return fv_job_prepare(members, options);
+}
+
 static fv_status add(fv_manager *manager, const fv_pipeline *pipeline, const char *stream,
                      const fv_job_options *job)
 {
@@ -39,12 +60,12 @@ static fv_status add(fv_manager *manager, const fv_pipeline *pipeline, const cha
     for (guint i = 0; i < pipeline->graphs->len; i++) {
         const fv_graph *graph = pipeline->graphs->pdata[i];
         if (!stream || strcmp(stream, graph->name) == 0)
-            g_ptr_array_add(streams, fv_stream_new(pipeline, graph));
+            g_ptr_array_add(streams, make_stream(pipeline, graph));
     }
     if (stream && streams->len == 0)
         return fv_fail(FV_INVALID, "the pipeline has no stream '%s'", stream);
     if (job)
-        FV_TRY(fv_job_prepare(streams, job));
+        FV_TRY(make_job(streams, job));
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
     for (guint i = 0; i < streams->len; i++) {

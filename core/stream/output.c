@@ -22,13 +22,13 @@ static const fv_step *first_output(const fv_graph *graph)
     return NULL;
 }
 
-fv_mailbox *fv_outbox_for(const fv_graph *graph)
+fv_bounded_queue *fv_outbox_for(const fv_graph *graph)
 {
     const fv_step *step = first_output(graph);
     if (!step)
         return NULL;
-    return fv_mailbox_new(((const struct output *)step->state)->queue,
-                          (GDestroyNotify)fv_packet_free);
+    return fv_bounded_queue_new(((const struct output *)step->state)->queue,
+                                (GDestroyNotify)fv_packet_free);
 }
 
 static fv_status require_output(const fv_stream *stream)
@@ -42,7 +42,7 @@ static fv_status require_output(const fv_stream *stream)
 fv_status fv_stream_receive(fv_stream *stream, int64_t deadline, fv_packet **result)
 {
     FV_TRY(require_output(stream));
-    const fv_status status = fv_mailbox_take(stream->outbox, deadline, (void **)result);
+    const fv_status status = fv_bounded_queue_take(stream->outbox, deadline, (void **)result);
     if (status == FV_TIMEOUT)
         return fv_fail(status, "stream '%s' has no result yet", stream->graph->name);
     if (status == FV_END && fv_stream_error(stream))
@@ -73,22 +73,23 @@ static fv_status check(fv_node *node, const void *state G_GNUC_UNUSED)
 static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *packet)
 {
     const fv_stream *stream = node->host;
-    fv_flight *flight = packet->flight;
-    fv_ticket *ticket = fv_flight_take_ticket(flight);
+    fv_frame_in_flight *in_flight = packet->in_flight;
+    fv_ticket *ticket = fv_in_flight_take_ticket(in_flight);
     if (ticket)
         fv_ticket_fulfil(ticket, fv_packet_copy(packet));
-    else if (flight->had_ticket || (!flight->has_frame && fv_packet_event_count(packet) == 0))
+    else if (in_flight->had_ticket || (!in_flight->has_frame && fv_packet_event_count(packet) == 0))
         return FV_OK;
     else if (stream->on_result)
         stream->on_result(packet, stream->on_result_user);
     else
-        return fv_mailbox_put(stream->outbox, fv_packet_copy(packet), fv_deadline(FV_FOREVER));
+        return fv_bounded_queue_put(stream->outbox, fv_packet_copy(packet),
+                                    fv_deadline(FV_FOREVER));
     return FV_OK;
 }
 
 static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
 {
-    fv_mailbox_close(((fv_stream *)node->host)->outbox);
+    fv_bounded_queue_close(((fv_stream *)node->host)->outbox);
 }
 
 FV_PLUGIN(.name = "output", .help = "Hand each result to the application",

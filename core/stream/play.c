@@ -1,7 +1,7 @@
-/* A stream's own thread: it starts the steps, reads the source, and restarts a live one that fails.
- */
+#include "stream/play.h"
+
 #include "stream/assembly.h"
-#include "stream/job.h"
+#include "stream/step_call.h"
 
 /* In seconds. A stream that has run for the longest delay begins again with the shortest. */
 static const double shortest_delay = 1, longest_delay = 60;
@@ -46,48 +46,84 @@ static bool start_writers(fv_stream *stream)
 {
     if (stream->writers_started)
         return true;
-    fv_status status = fv_progress_begin(stream);
+    fv_status status = stream->progress ? fv_progress_begin(stream->progress) : FV_OK;
     if (status == FV_OK)
         status = start_nodes(stream, true);
-    fv_stream_heed(stream, status);
+    fv_stream_handle_status(stream, status);
     return stream->writers_started = status == FV_OK;
 }
 
 /* Writers would have to choose between replacing and adding before the source knows its kind. */
-static bool is_premature(const fv_stream *stream, const fv_packet *packet, const fv_flight *flight)
+static bool is_premature(const fv_stream *stream, const fv_packet *packet,
+                         const fv_frame_in_flight *in_flight)
 {
-    return !stream->writers_started && !stream->nodes[0]->live && !flight->has_frame &&
+    return !stream->writers_started && !stream->nodes[0]->live && !in_flight->has_frame &&
            packet->events->len == 0;
+}
+
+/* A frame that an earlier run has finished is wanted only by steps that remember it. */
+static bool is_wanted(const fv_stream *stream, fv_frame_in_flight *in_flight)
+{
+    fv_progress *progress = stream->progress;
+    in_flight->replayed = progress && fv_progress_count_packet(progress, in_flight->has_frame);
+    return !in_flight->replayed || progress->replays;
+}
+
+/* Waits until no frame is in flight. False unless all that were read are done. */
+static bool settle(fv_stream *stream, struct fv_frame_counts *done)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    while (stream->frames_in_flight > 0)
+        g_cond_wait(&stream->changed, &stream->lock);
+    *done = (struct fv_frame_counts){stream->statistics.frames, stream->statistics.failed};
+    return !stream->abandoned_some && !stream->error;
+}
+
+static fv_status take_checkpoint_if_due(fv_stream *stream)
+{
+    if (!stream->progress || !stream->writers_started || !fv_progress_is_due(stream->progress))
+        return FV_OK;
+    const int64_t paused = g_get_monotonic_time();
+    struct fv_frame_counts done;
+    return settle(stream, &done) ? fv_progress_checkpoint(stream->progress, done, paused) : FV_OK;
+}
+
+static void note_interruption(fv_stream *stream)
+{
+    struct fv_frame_counts done;
+    if (stream->progress && stream->cut_short && fv_progress_has_news(stream->progress) &&
+        settle(stream, &done))
+        fv_progress_note_interruption(stream->progress, done);
 }
 
 /* Reads one packet from the source and sends it on. False at the end. */
 static bool read_packet(fv_stream *stream, fv_assembly *assembly)
 {
     fv_node *source = stream->nodes[0];
-    fv_flight *flight = fv_flight_new(stream);
+    fv_frame_in_flight *in_flight = fv_in_flight_new(stream);
     if (!source->live)
-        fv_flight_admit(flight);
+        fv_in_flight_admit(in_flight);
     fv_packet *packet = fv_packet_new(stream->graph->name);
-    fv_stream_process(stream, source, packet, flight);
+    fv_stream_process(stream, source, packet, in_flight);
     bool goes_on = !packet->abandoned;
-    if (goes_on && !is_premature(stream, packet, flight)) {
+    if (goes_on && !is_premature(stream, packet, in_flight)) {
         goes_on = start_writers(stream);
-        if (goes_on && fv_progress_admit(stream, flight)) {
-            fv_assembly_push(assembly, packet, flight);
+        if (goes_on && is_wanted(stream, in_flight)) {
+            fv_assembly_push(assembly, packet, in_flight);
             return true;
         }
     }
-    flight->has_frame = false;
+    in_flight->has_frame = false;
     fv_packet_free(packet);
-    fv_flight_unref(flight);
+    fv_in_flight_unref(in_flight);
     return goes_on;
 }
 
 static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
 {
-    fv_flight *flight = fv_flight_new(stream);
+    fv_frame_in_flight *in_flight = fv_in_flight_new(stream);
     if (!stream->nodes[0]->live)
-        fv_flight_admit(flight);
+        fv_in_flight_admit(in_flight);
     fv_packet *packet = fv_packet_new(stream->graph->name);
     packet->frame.skipped = packet->frame.last = true;
     packet->left_at = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
@@ -95,7 +131,7 @@ static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
         packet->frame.utc = (double)g_get_real_time() / G_USEC_PER_SEC;
         fv_stream_tell_outages(stream, packet);
     }
-    fv_assembly_push(assembly, packet, flight);
+    fv_assembly_push(assembly, packet, in_flight);
 }
 
 static void mark_running(fv_stream *stream)
@@ -109,7 +145,8 @@ static void mark_running(fv_stream *stream)
 
 static fv_status read_all(fv_stream *stream)
 {
-    FV_TRY(fv_job_enter(stream));
+    if (stream->progress)
+        FV_TRY(fv_job_enter(stream->progress));
     FV_TRY(fv_gstreamer_start());
     FV_TRY(open_queues(stream));
     FV_TRY(start_nodes(stream, false));
@@ -117,14 +154,14 @@ static fv_status read_all(fv_stream *stream)
     FV_TRY(fv_assembly_new(stream, &assembly));
     mark_running(stream);
 
-    fv_flight_count_streams(+1);
+    fv_in_flight_count_streams(+1);
     /* A resumed stream has outputs to complete, even if no input is left. */
-    if (stream->nodes[0]->ledger.next_file > 0)
+    if (stream->nodes[0]->resume.next_file > 0)
         start_writers(stream);
     while (read_packet(stream, assembly))
-        fv_stream_heed(stream, fv_progress_advance(stream));
+        fv_stream_handle_status(stream, take_checkpoint_if_due(stream));
     if (stream->writers_started) {
-        fv_progress_note_interruption(stream);
+        note_interruption(stream);
         send_last_packet(stream, assembly);
     }
     fv_assembly_end(assembly);
@@ -132,7 +169,7 @@ static fv_status read_all(fv_stream *stream)
     while (stream->steps_ended < stream->graph->step_count)
         g_cond_wait(&stream->changed, &stream->lock);
     g_mutex_unlock(&stream->lock);
-    fv_flight_count_streams(-1);
+    fv_in_flight_count_streams(-1);
     fv_assembly_free(assembly);
     return FV_OK;
 }
@@ -187,10 +224,13 @@ void fv_stream_conclude(fv_stream *stream)
     stream->statistics.interrupted = stream->cut_short && !source->live &&
                                      !source->on_live_stream && !stream->inbox &&
                                      (!stream->source_ended || stream->abandoned_some);
+    const bool whole = !stream->statistics.interrupted && !stream->error;
+    const struct fv_frame_counts done = {stream->statistics.frames, stream->statistics.failed};
     g_mutex_unlock(&stream->lock);
-    fv_job_leave(stream);
+    if (stream->progress)
+        fv_stream_handle_status(stream, fv_job_leave(stream->progress, whole, done));
     if (stream->inbox)
-        fv_mailbox_discard(stream->inbox);
+        fv_bounded_queue_discard(stream->inbox);
     g_mutex_lock(&stream->lock);
     stream->statistics.state = stream->error ? FV_STREAM_FAILED : FV_STREAM_FINISHED;
     if (stream->started_at)
@@ -198,7 +238,7 @@ void fv_stream_conclude(fv_stream *stream)
             (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC;
     g_clear_pointer(&stream->restart_error, g_free);
     if (stream->outbox)
-        fv_mailbox_close(stream->outbox);
+        fv_bounded_queue_close(stream->outbox);
     g_cond_broadcast(&stream->changed);
     g_mutex_unlock(&stream->lock);
 }
@@ -209,7 +249,7 @@ void *fv_stream_play(void *data)
     double delay = 0;
     do {
         const int64_t steady = fv_deadline(longest_delay);
-        fv_stream_heed(stream, read_all(stream));
+        fv_stream_handle_status(stream, read_all(stream));
         for (size_t i = stream->graph->step_count; i-- > 0;)
             fv_node_stop(stream->nodes[i]);
         delay = g_get_monotonic_time() > steady ? shortest_delay

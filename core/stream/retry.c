@@ -1,6 +1,6 @@
 #include "stream/retry.h"
 
-#include "graph/repeat.h"
+#include "graph/outputs.h"
 
 #include <poll.h>
 #include <unistd.h>

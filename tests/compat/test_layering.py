@@ -6,7 +6,18 @@ import pytest
 
 from support import ROOT
 
-LAYERS = ["base", "data", "kernels", "codec", "model", "mxvision", "graph", "testing", "stream"]
+LAYERS = [
+    "base",
+    "data",
+    "kernels",
+    "codec",
+    "model",
+    "mxvision",
+    "graph",
+    "job",
+    "testing",
+    "stream",
+]
 PUBLIC = "core/include/"
 # The command loads the server as a module, and this header is what they agree on.
 EXCEPTIONS = {("tools/cli/serve.c", "tools/serve/serve.h")}

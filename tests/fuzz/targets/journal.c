@@ -1,7 +1,7 @@
 /* A job's journal: one that reads must take a further entry, and then read as before plus that. */
 #include "fuzz.h"
 
-#include "stream/journal.h"
+#include "job/journal.h"
 
 #define PATH "journal"
 

@@ -1,6 +1,6 @@
 /* The line that a live stream's step keeps for its next start. docs/live.md has the format. */
-#ifndef FOVEA_STREAM_STATE_FILE_H
-#define FOVEA_STREAM_STATE_FILE_H
+#ifndef FOVEA_JOB_STATE_FILE_H
+#define FOVEA_JOB_STATE_FILE_H
 
 #include "graph/node.h"
 

@@ -1,8 +1,8 @@
 /* A journal's file: lines of JSON, only ever added to. docs/large-jobs.md has the format. */
-#ifndef FOVEA_STREAM_JOURNAL_H
-#define FOVEA_STREAM_JOURNAL_H
+#ifndef FOVEA_JOB_JOURNAL_H
+#define FOVEA_JOB_JOURNAL_H
 
-#include "graph/repeat.h"
+#include "job/fingerprint.h"
 
 /* Open, and locked against other runs. */
 typedef struct fv_journal fv_journal;

@@ -1,4 +1,4 @@
-#include "stream/journal.h"
+#include "job/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "graph/repeat.h"
+#include "job/fingerprint.h"
 
 #include "base/properties.h"
 #include "model/store.h"
@@ -6,19 +6,6 @@
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/stat.h>
-
-GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type)
-{
-    GPtrArray *paths = g_ptr_array_new();
-    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
-        const fv_property *property = &step->plugin->properties.items[i];
-        const char *path =
-            property->type == type ? FV_FIELD(const char *, step->state, property) : NULL;
-        if (path && strcmp(path, "/dev/null") != 0)
-            g_ptr_array_add(paths, (char *)path);
-    }
-    return paths;
-}
 
 /* A pipe or a device; or /dev/stdout, wherever that leads. */
 static bool is_special(const char *path)

@@ -1,5 +1,4 @@
-/* Reading a stream's journal, and refusing it if the job is no longer the one that it tells of. */
-#include "stream/job.h"
+#include "job/resume.h"
 
 #include <string.h>
 
@@ -69,18 +68,16 @@ static fv_status compare_outputs(json_t *files)
     return FV_OK;
 }
 
-static void replay(fv_stream *stream, json_t *entry)
+static void replay(fv_progress *progress, json_t *entry)
 {
-    fv_progress *progress = stream->progress;
     progress->recorded += json_array_size(json_object_get(entry, "inputs"));
     json_object_update(progress->files, json_object_get(entry, "files"));
-    stream->statistics.earlier_frames = json_integer_value(json_object_get(entry, "frames"));
-    stream->statistics.earlier_failed = json_integer_value(json_object_get(entry, "failed"));
-    progress->frames_done = stream->statistics.earlier_frames;
-    for (size_t i = 0; i < stream->graph->step_count; i++) {
+    progress->earlier.frames = json_integer_value(json_object_get(entry, "frames"));
+    progress->earlier.failed = json_integer_value(json_object_get(entry, "failed"));
+    for (size_t i = 0; i < progress->graph->step_count; i++) {
         const json_t *notes = json_array_get(json_object_get(entry, "notes"), i);
         for (size_t j = 0; j < json_array_size(notes); j++)
-            g_ptr_array_add(stream->nodes[i]->ledger.recalled,
+            g_ptr_array_add(progress->nodes[i]->resume.recalled,
                             fv_journal_unescape(text_of(json_array_get(notes, j), "")));
     }
 }
@@ -122,13 +119,12 @@ static fv_status read_history(const fv_graph *graph, fv_journal **journal, struc
     return *journal ? fv_journal_read(*journal, &history->fingerprint, &history->entries) : FV_OK;
 }
 
-static fv_status compare_job(fv_stream *stream, struct history *history)
+static fv_status compare_job(fv_progress *progress, struct history *history)
 {
-    const fv_progress *progress = stream->progress;
     guint done = 0;
     if (!progress->inputs)
         return FV_FAILED; /* the search for them has said why */
-    FV_TRY(fv_progress_describe(stream));
+    FV_TRY(fv_progress_describe(progress));
     FV_TRY(compare_fingerprints(history->fingerprint, progress->fingerprint));
     FV_TRY(compare_inputs(history->entries, progress->inputs, &done));
 
@@ -143,34 +139,32 @@ static fv_status compare_job(fv_stream *stream, struct history *history)
     return compare_outputs(files);
 }
 
-static void take_up(fv_stream *stream, const struct history *history)
+static void take_up(fv_progress *progress, const struct history *history)
 {
-    fv_progress *progress = stream->progress;
     progress->resumed = true;
     progress->finished = history->finished;
     progress->entries = history->usable;
     progress->files = json_object();
     for (size_t i = 0; i < progress->entries; i++)
-        replay(stream, json_array_get(history->entries, i));
+        replay(progress, json_array_get(history->entries, i));
     if (!progress->replays)
-        progress->frames_read = stream->nodes[0]->ledger.next_file = progress->recorded;
+        progress->frames_read = progress->nodes[0]->resume.next_file = progress->recorded;
 }
 
-static void announce(const fv_stream *stream)
+static void announce(const fv_progress *progress)
 {
-    const fv_progress *progress = stream->progress;
-    const char *name = stream->graph->name;
+    const char *name = progress->graph->name;
     const char *hint = progress->job->options.resume ? "" : "; delete its outputs to start afresh";
-    const fv_step *memory = fv_graph_find_memory(stream->graph);
+    const fv_step *memory = fv_graph_find_memory(progress->graph);
     if (progress->finished)
         return;
     if (progress->recorded)
         fv_log(FV_LOG_INFO, "stream '%s': carrying on after %u of %u inputs%s", name,
                progress->recorded, progress->inputs->len, hint);
-    else if (progress->frames_done)
+    else if (progress->earlier.frames)
         fv_log(FV_LOG_INFO, "stream '%s': carrying on after %" G_GINT64_FORMAT " frames%s", name,
-               stream->statistics.earlier_frames, hint);
-    if (memory && progress->frames_done)
+               progress->earlier.frames, hint);
+    if (memory && progress->earlier.frames)
         fv_log(FV_LOG_INFO, "stream '%s': step '%s' has to see those again first", name,
                memory->name);
     else if (memory && !progress->midway && progress->inputs->len > 1)
@@ -181,37 +175,37 @@ static void announce(const fv_stream *stream)
 }
 
 /* A missing input is otherwise its own stream's failure, when that starts. */
-static void find_inputs(fv_stream *stream)
+static void find_inputs(fv_progress *progress)
 {
-    if (fv_node_find_files(stream->nodes[0]) == FV_OK)
-        fv_progress_stamp_inputs(stream);
+    if (fv_node_find_files(progress->nodes[0]) == FV_OK)
+        fv_progress_stamp_inputs(progress);
 }
 
-static fv_status refuse(const fv_stream *stream)
+static fv_status refuse(const fv_progress *progress)
 {
-    return fv_fail(
-        FV_INVALID, "cannot resume stream '%s': %s; undo that, or delete %s to start afresh",
-        stream->graph->name, fv_error_message(), fv_journal_path(stream->progress->journal));
+    return fv_fail(FV_INVALID,
+                   "cannot resume stream '%s': %s; undo that, or delete %s to start afresh",
+                   progress->graph->name, fv_error_message(), fv_journal_path(progress->journal));
 }
 
-fv_status fv_progress_recover(fv_stream *stream)
+fv_status fv_progress_recover(fv_progress *progress)
 {
     g_auto(owned_history) history = {0};
-    FV_TRY(read_history(stream->graph, &stream->progress->journal, &history));
-    find_inputs(stream);
-    if (last_entry(&history) && compare_job(stream, &history) != FV_OK)
-        return refuse(stream);
-    take_up(stream, &history);
-    if (stream->progress->inputs)
-        announce(stream);
+    FV_TRY(read_history(progress->graph, &progress->journal, &history));
+    find_inputs(progress);
+    if (last_entry(&history) && compare_job(progress, &history) != FV_OK)
+        return refuse(progress);
+    take_up(progress, &history);
+    if (progress->inputs)
+        announce(progress);
     return FV_OK;
 }
 
-bool fv_progress_was_interrupted(const fv_stream *stream)
+bool fv_progress_was_interrupted(const fv_progress *progress)
 {
     g_auto(owned_history) history = {0};
     fv_journal *journal = NULL;
-    const bool readable = read_history(stream->graph, &journal, &history) == FV_OK;
+    const bool readable = read_history(progress->graph, &journal, &history) == FV_OK;
     const bool unfinished = journal && (!readable || !has_ended(&history));
     fv_journal_close(journal);
     return unfinished;
@@ -219,10 +213,10 @@ bool fv_progress_was_interrupted(const fv_stream *stream)
 
 /* What only a run that was asked to resume overlooks: after it, the outputs would be a mixture, or
  * lack the files that were deleted. */
-static fv_status compare_strictly(const fv_stream *stream, const json_t *entry)
+static fv_status compare_strictly(const fv_progress *progress, const json_t *entry)
 {
     const json_t *code = json_object_get(entry, "code"), *latest = json_object_get(entry, "latest");
-    json_auto_t *now = fv_graph_stamp_code(stream->graph);
+    json_auto_t *now = fv_graph_stamp_code(progress->graph);
     if (code && !json_equal(code, now))
         return fv_fail(FV_INVALID, "a plugin has been built or installed anew");
     for (size_t i = 0; i < json_array_size(latest); i++) {
@@ -249,26 +243,25 @@ static bool has_lost_an_input(const json_t *entries)
     return false;
 }
 
-fv_status fv_progress_recover_unasked(fv_stream *stream)
+fv_status fv_progress_recover_unasked(fv_progress *progress)
 {
-    fv_progress *progress = stream->progress;
     g_auto(owned_history) history = {0};
     if (progress->recording)
-        FV_TRY(read_history(stream->graph, &progress->journal, &history));
+        FV_TRY(read_history(progress->graph, &progress->journal, &history));
     if (last_entry(&history)) {
-        find_inputs(stream);
+        find_inputs(progress);
         const bool whole = compare_outputs(json_object_get(last_entry(&history), "files")) == FV_OK;
-        if (whole && compare_job(stream, &history) == FV_OK &&
-            compare_strictly(stream, last_entry(&history)) == FV_OK) {
-            take_up(stream, &history);
-            announce(stream);
+        if (whole && compare_job(progress, &history) == FV_OK &&
+            compare_strictly(progress, last_entry(&history)) == FV_OK) {
+            take_up(progress, &history);
+            announce(progress);
             return FV_OK;
         }
         if (whole && json_equal(history.fingerprint, progress->fingerprint) &&
             has_lost_an_input(history.entries))
-            return refuse(stream);
+            return refuse(progress);
         fv_log(FV_LOG_INFO, "stream '%s' begins again, and does not carry on: %s",
-               stream->graph->name, fv_error_message());
+               progress->graph->name, fv_error_message());
     }
     g_clear_pointer(&progress->journal, fv_journal_close);
     return FV_OK;

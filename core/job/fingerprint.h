@@ -1,13 +1,10 @@
 /* Which steps can do their work again, and what that work depends on. */
-#ifndef FOVEA_GRAPH_REPEAT_H
-#define FOVEA_GRAPH_REPEAT_H
+#ifndef FOVEA_JOB_FINGERPRINT_H
+#define FOVEA_JOB_FINGERPRINT_H
 
-#include "graph/graph.h"
+#include "graph/outputs.h"
 
 #include <jansson.h>
-
-/* The values of a step's path properties of one type, less /dev/null. */
-GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type);
 
 /* FV_INVALID, naming the step, unless a second run would only replace what the first has written.
  * `action` completes "cannot be". */
@@ -31,8 +28,5 @@ char *fv_stamp_file(const char *path);
  * `digests` holds the checksums of files by path, so that each is read once. */
 FV_MUST_CHECK fv_status fv_graph_fingerprint(const fv_graph *graph, GHashTable *digests,
                                              json_t **fingerprint);
-
-/* dot.c: as in fv_pipeline_stream_to_json(). */
-json_t *fv_step_describe(const fv_step *step);
 
 #endif

@@ -1,4 +1,4 @@
-#include "stream/backlog.h"
+#include "stream/leaky_queue.h"
 
 #include "data/notes.h"
 
@@ -12,10 +12,10 @@ enum {
 
 struct waiting {
     fv_packet *packet;
-    fv_flight *flight;
+    fv_frame_in_flight *in_flight;
 };
 
-struct fv_backlog {
+struct fv_leaky_queue {
     fv_stream *stream;
     GstElement *source;
     GThread *thread;
@@ -29,14 +29,14 @@ struct fv_backlog {
     bool discontinuity;
 };
 
-static struct waiting pop(fv_backlog *self)
+static struct waiting pop(fv_leaky_queue *self)
 {
     g_autofree struct waiting *oldest = g_queue_pop_head(&self->waiting);
-    self->frames -= oldest->flight->has_frame;
+    self->frames -= oldest->in_flight->has_frame;
     return *oldest;
 }
 
-static void drop_oldest(fv_backlog *self)
+static void drop_oldest(fv_leaky_queue *self)
 {
     const struct waiting oldest = pop(self);
     self->discontinuity |= oldest.packet->frame.discontinuity;
@@ -45,10 +45,10 @@ static void drop_oldest(fv_backlog *self)
     if (self->events->len > MAX_CARRIED_EVENTS)
         g_ptr_array_remove_range(self->events, 0, self->events->len - MAX_CARRIED_EVENTS);
     fv_packet_free(oldest.packet);
-    fv_flight_unref(oldest.flight);
+    fv_in_flight_unref(oldest.in_flight);
 }
 
-static struct waiting take(fv_backlog *self, bool lagging)
+static struct waiting take(fv_leaky_queue *self, bool lagging)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     while (lagging && self->frames > 1)
@@ -59,14 +59,14 @@ static struct waiting take(fv_backlog *self, bool lagging)
         next.packet->events = self->events;
         self->events = fv_note_list_new();
     }
-    if (next.flight->has_frame) {
+    if (next.in_flight->has_frame) {
         next.packet->frame.discontinuity |= self->discontinuity;
         self->discontinuity = false;
     }
     return next;
 }
 
-static bool wait_for_packet(fv_backlog *self)
+static bool wait_for_packet(fv_leaky_queue *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     while (!self->waiting.head && !self->closed)
@@ -77,41 +77,41 @@ static bool wait_for_packet(fv_backlog *self)
 /* The packet is chosen only once there is room, so that it has not grown stale by then. */
 static void *run(void *data)
 {
-    fv_backlog *self = data;
+    fv_leaky_queue *self = data;
     while (wait_for_packet(self)) {
-        const bool lagging = fv_flight_reserve(self->stream);
+        const bool lagging = fv_in_flight_reserve(self->stream);
         const struct waiting next = take(self, lagging);
-        fv_flight_board(next.flight);
-        fv_element_send(self->source, next.packet, next.flight);
+        fv_in_flight_dispatch(next.in_flight);
+        fv_element_send(self->source, next.packet, next.in_flight);
     }
     return NULL;
 }
 
-fv_status fv_backlog_new(fv_stream *stream, GstElement *source, fv_backlog **backlog)
+fv_status fv_leaky_queue_new(fv_stream *stream, GstElement *source, fv_leaky_queue **leaky_queue)
 {
-    fv_backlog *self = g_new(fv_backlog, 1);
-    *self = (fv_backlog){.stream = stream, .source = source, .events = fv_note_list_new()};
+    fv_leaky_queue *self = g_new(fv_leaky_queue, 1);
+    *self = (fv_leaky_queue){.stream = stream, .source = source, .events = fv_note_list_new()};
     g_autoptr(GError) error = NULL;
     if (!(self->thread = g_thread_try_new("fovea-live", run, self, &error))) {
-        fv_backlog_free(self);
+        fv_leaky_queue_free(self);
         return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message);
     }
-    *backlog = self;
+    *leaky_queue = self;
     return FV_OK;
 }
 
-void fv_backlog_push(fv_backlog *self, fv_packet *packet, fv_flight *flight)
+void fv_leaky_queue_push(fv_leaky_queue *self, fv_packet *packet, fv_frame_in_flight *in_flight)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    const struct waiting newest = {packet, flight};
+    const struct waiting newest = {packet, in_flight};
     g_queue_push_tail(&self->waiting, g_memdup2(&newest, sizeof newest));
-    self->frames += flight->has_frame;
+    self->frames += in_flight->has_frame;
     while (self->frames > MAX_FRAMES || self->waiting.length > MAX_PACKETS)
         drop_oldest(self);
     g_cond_signal(&self->changed);
 }
 
-void fv_backlog_free(fv_backlog *self)
+void fv_leaky_queue_free(fv_leaky_queue *self)
 {
     g_mutex_lock(&self->lock);
     self->closed = true;

@@ -1,4 +1,4 @@
-#include "stream/job.h"
+#include "job/job.h"
 
 #include <math.h>
 
@@ -22,7 +22,7 @@ static fv_status check_resumable(const fv_graph *graph)
     return FV_OK;
 }
 
-fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options)
+fv_status fv_job_prepare(const GPtrArray *members, const fv_job_options *options)
 {
     if (!(options->checkpoint >= 0 && isfinite(options->checkpoint)) || options->at_once < 0)
         return fv_fail(FV_INVALID, "the time between checkpoints and the number of streams at "
@@ -30,25 +30,25 @@ fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options
     fv_job *job = g_atomic_rc_box_new0(fv_job);
     job->options = *options;
     job->began = g_get_monotonic_time();
-    job->count = job->unfinished = streams->len;
+    job->count = job->unfinished = members->len;
     job->digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     job->journals = g_ptr_array_new_with_free_func((GDestroyNotify)fv_journal_close);
     fv_status status = FV_OK;
     bool begun = false, interrupted = false;
-    for (guint i = 0; i < streams->len && status == FV_OK; i++) {
-        fv_stream *stream = streams->pdata[i];
-        const fv_status able = check_resumable(stream->graph);
-        stream->progress = g_new(fv_progress, 1);
-        *stream->progress = (fv_progress){
-            .job = g_atomic_rc_box_acquire(job), .place = i, .recording = able == FV_OK};
+    for (guint i = 0; i < members->len && status == FV_OK; i++) {
+        fv_progress *progress = members->pdata[i];
+        const fv_status able = check_resumable(progress->graph);
+        progress->job = g_atomic_rc_box_acquire(job);
+        progress->place = i;
+        progress->recording = able == FV_OK;
         if (options->resume)
-            status = able == FV_OK ? fv_progress_recover(stream) : able;
+            status = able == FV_OK ? fv_progress_recover(progress) : able;
         else if (able == FV_OK)
-            interrupted |= fv_progress_was_interrupted(stream);
-        begun |= stream->progress->entries > 0;
+            interrupted |= fv_progress_was_interrupted(progress);
+        begun |= progress->entries > 0;
     }
-    for (guint i = 0; interrupted && i < streams->len && status == FV_OK; i++)
-        status = fv_progress_recover_unasked(streams->pdata[i]);
+    for (guint i = 0; interrupted && i < members->len && status == FV_OK; i++)
+        status = fv_progress_recover_unasked(members->pdata[i]);
     if (options->resume && status == FV_OK && !begun)
         fv_log(FV_LOG_INFO,
                "no journal tells of finished work, so the job starts at its beginning");
@@ -56,9 +56,15 @@ fv_status fv_job_prepare(const GPtrArray *streams, const fv_job_options *options
     return status;
 }
 
-void fv_job_free_progress(fv_stream *stream)
+fv_progress *fv_progress_new(const fv_graph *graph, fv_node **nodes)
 {
-    g_autofree fv_progress *progress = stream->progress;
+    fv_progress *progress = g_new(fv_progress, 1);
+    *progress = (fv_progress){.graph = graph, .nodes = nodes};
+    return progress;
+}
+
+void fv_progress_free(fv_progress *progress)
+{
     if (!progress)
         return;
     fv_journal_close(progress->journal);
@@ -66,28 +72,26 @@ void fv_job_free_progress(fv_stream *stream)
     json_decref(progress->files);
     json_decref(progress->parting);
     g_clear_pointer(&progress->inputs, g_ptr_array_unref);
-    g_atomic_rc_box_release_full(progress->job, clear_job);
+    if (progress->job)
+        g_atomic_rc_box_release_full(progress->job, clear_job);
+    g_free(progress);
 }
 
-void fv_job_wake(const fv_stream *stream)
+void fv_job_cancel(fv_progress *progress)
 {
-    if (!stream->progress)
-        return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->progress->job->lock);
-    g_cond_broadcast(&stream->progress->job->changed);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->job->lock);
+    progress->cancelled = true;
+    g_cond_broadcast(&progress->job->changed);
 }
 
-fv_status fv_job_enter(fv_stream *stream)
+fv_status fv_job_enter(fv_progress *progress)
 {
-    const fv_progress *progress = stream->progress;
-    if (!progress)
-        return FV_OK;
     fv_job *job = progress->job;
     const guint at_once = job->options.at_once ? (guint)job->options.at_once : job->count;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
-    while (progress->place >= job->ended + at_once && !stream->cut_short)
+    while (progress->place >= job->ended + at_once && !progress->cancelled)
         g_cond_wait(&job->changed, &job->lock);
-    return progress->finished || stream->cut_short ? FV_END : FV_OK;
+    return progress->finished || progress->cancelled ? FV_END : FV_OK;
 }
 
 /* True for the stream that finishes a job which nobody asked to keep journals of. */
@@ -97,16 +101,12 @@ static bool leaves_nothing_to_resume(fv_job *job)
     return --job->unfinished == 0 && !job->options.resume;
 }
 
-void fv_job_leave(fv_stream *stream)
+fv_status fv_job_leave(fv_progress *progress, bool whole, struct fv_frame_counts done)
 {
-    fv_progress *progress = stream->progress;
-    if (!progress)
-        return;
     fv_job *job = progress->job;
-    const bool whole = !fv_stream_read_statistics(stream).interrupted && !fv_stream_error(stream);
-    fv_progress_record_interruption(stream);
-    if (whole && !leaves_nothing_to_resume(job))
-        fv_stream_heed(stream, fv_progress_finish(stream));
+    fv_progress_record_interruption(progress);
+    const fv_status status =
+        whole && !leaves_nothing_to_resume(job) ? fv_progress_finish(progress, done) : FV_OK;
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
     if (progress->journal && fv_journal_is_empty(progress->journal))
@@ -118,4 +118,5 @@ void fv_job_leave(fv_stream *stream)
     while (job->ended == job->count && job->unfinished == 0 && job->journals->len)
         fv_journal_delete(g_ptr_array_steal_index_fast(job->journals, 0));
     g_cond_broadcast(&job->changed);
+    return status;
 }

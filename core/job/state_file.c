@@ -1,6 +1,6 @@
-#include "stream/state_file.h"
+#include "job/state_file.h"
 
-#include "stream/journal.h"
+#include "job/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,132 @@
+#include "stream/step_call.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+static _Thread_local const fv_stream *serving;
+
+bool fv_stream_is_calling(const fv_stream *stream)
+{
+    return serving == stream;
+}
+
+/* Consumes `data`. */
+static void raise_event(fv_packet *packet, const fv_step *step, const char *type, json_t *data)
+{
+    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    packet->step = step->name;
+    G_GNUC_UNUSED const fv_status added =
+        fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = type, .data = text));
+    packet->step = NULL;
+    free(text);
+    json_decref(data);
+}
+
+static json_t *with_reason(const char *reason)
+{
+    g_autofree char *valid = g_utf8_make_valid(reason, -1);
+    return json_pack("{ss}", "reason", valid);
+}
+
+static void tell_outage(fv_node *node, struct fv_told_outage *told, fv_packet *packet)
+{
+    g_autofree char *reason = fv_node_outage(node);
+    if (reason && !told->since) {
+        told->since = g_get_monotonic_time();
+        raise_event(packet, node->step, "output_down", with_reason(reason));
+    } else if (!reason && told->since) {
+        const double seconds = (double)(g_get_monotonic_time() - told->since) / G_USEC_PER_SEC;
+        const int64_t dropped = node->dropped;
+        raise_event(packet, node->step, "output_up",
+                    json_pack("{sf sI}", "seconds", round(seconds * 10) / 10, "dropped",
+                              (json_int_t)(dropped - told->dropped_before)));
+        *told = (struct fv_told_outage){.dropped_before = dropped};
+    }
+}
+
+/* Core's own events start at the source, so that they reach the steps on every branch. */
+void fv_stream_tell_outages(fv_stream *stream, fv_packet *packet)
+{
+    g_autofree char *reason = g_steal_pointer(&stream->restart_reason);
+    if (reason)
+        raise_event(packet, stream->graph->steps[0], "restart", with_reason(reason));
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        if (stream->graph->steps[i]->plugin->flags & FV_SINK)
+            tell_outage(stream->nodes[i], &stream->outages[i], packet);
+    }
+}
+
+static double now(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static void report_step(const fv_stream *stream, const fv_step *step, fv_packet *packet,
+                        double began)
+{
+    const fv_step_report report = {.step = step->name,
+                                   .plugin = step->plugin->name,
+                                   .index = step->index,
+                                   .last = step->reader_count == 0,
+                                   .called = packet->last_called == step,
+                                   .packet = packet,
+                                   .arrived = step->input_count ? packet->left_at : began,
+                                   .began = began,
+                                   .ended = now()};
+    stream->on_step(&report, stream->on_step_user);
+    packet->left_at = now();
+}
+
+/* Core's part in what a source made. */
+static void stamp(fv_stream *stream, fv_packet *packet, fv_frame_in_flight *in_flight)
+{
+    fv_frame *frame = &packet->frame;
+    in_flight->has_frame = packet->source || !frame->skipped;
+    if (in_flight->has_frame) {
+        frame->index = frame->index < 0 ? stream->next_index : stream->first_index + frame->index;
+        frame->discontinuity |= stream->next_index > 0 && stream->next_index == stream->first_index;
+        stream->next_index = frame->index + 1;
+    }
+    /* A source that has had no answer yet can't tell whether it is live. */
+    const bool live = stream->nodes[0]->live || stream->next_index == 0;
+    if (live || !in_flight->has_frame)
+        frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
+    if (live != stream->nodes[0]->on_live_stream) {
+        for (size_t i = 0; i < stream->graph->step_count; i++)
+            stream->nodes[i]->on_live_stream = live;
+    }
+    if (live)
+        fv_stream_tell_outages(stream, packet);
+}
+
+void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
+                       fv_frame_in_flight *in_flight)
+{
+    serving = stream;
+    packet->in_flight = in_flight;
+    const double began = now();
+    fv_retry *retry = &stream->retries[node->step->index];
+    fv_status status = FV_OK;
+    if (in_flight->replayed && (node->step->plugin->flags & FV_RESUMABLE))
+        fv_node_pass(node, packet);
+    else
+        status = fv_retry_process(retry, packet);
+    packet->in_flight = NULL;
+    if (packet->frame.last && retry->down && fv_node_concerns(node, packet))
+        in_flight->unwritten = true;
+    if (node == stream->nodes[0] && !packet->abandoned)
+        stamp(stream, packet, in_flight);
+    if (stream->on_step && !packet->abandoned)
+        report_step(stream, node->step, packet, began);
+    serving = NULL;
+    fv_stream_handle_status(stream, status);
+}
+
+void fv_stream_end_step(fv_stream *stream, fv_node *node)
+{
+    fv_stream_handle_status(stream, fv_node_drain(node));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    stream->steps_ended++;
+    g_cond_broadcast(&stream->changed);
+}
