@@ -1,5 +1,12 @@
 #include "analytics/roster.h"
+#include "common/boxes.h"
 #include "common/condition.h"
+
+#include <math.h>
+
+enum {
+    MAX_UNTRACKED = 4096,
+};
 
 struct alert {
     fv_texts objects;
@@ -9,12 +16,16 @@ struct alert {
 
     const char *name;
     struct roster roster;
+    /* The latest detections with no track whose attributes met the conditions, the newest first.
+     * The path of a new track has only their boxes. */
+    GQueue untracked;
 };
 
 struct suspect {
     struct member member;
     bool meets, raised;
-    double since;
+    double since, raised_at;
+    int64_t track; /* that was last judged */
 };
 
 static const fv_property properties[] = {
@@ -37,22 +48,84 @@ static fv_status check(fv_node *node, const void *state)
     return conditions_check(node, "attributes", ((const struct alert *)state)->attributes);
 }
 
-static bool meets(const struct alert *self, const fv_object *object, const fv_image *image)
+static bool is_high_enough(const struct alert *self, fv_box box, const fv_packet *packet)
 {
+    const fv_image *image = fv_packet_source_image(packet);
     const double unit = self->min_height <= 1 && image ? fv_image_describe(image)->height : 1;
-    return fv_labels_include(self->objects, object->label) &&
-           object->box.y1 - object->box.y0 >= self->min_height * unit &&
-           (!self->zone || fv_object_find_attribute(object, self->zone)) &&
-           conditions_hold(self->attributes, object);
+    return box.y1 - box.y0 >= self->min_height * unit;
+}
+
+static void note_untracked(struct alert *self, const fv_packet *packet)
+{
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
+        if (object->track || object->predicted || !conditions_hold(self->attributes, object))
+            continue;
+        const struct detection detection = {self->roster.clock.now, object->box};
+        g_queue_push_head(&self->untracked, g_memdup2(&detection, sizeof detection));
+        if (self->untracked.length > MAX_UNTRACKED)
+            g_free(g_queue_pop_tail(&self->untracked));
+    }
+}
+
+static bool had_attributes(const struct alert *self, struct detection detection)
+{
+    for (const GList *link = self->untracked.head; link; link = link->next) {
+        const struct detection *noted = link->data;
+        if (fabs(noted->time - detection.time) < CLOCK_SLACK &&
+            box_overlap(noted->box, detection.box) > 0.99)
+            return true;
+    }
+    return !self->attributes.count;
+}
+
+static void note_verdict(struct suspect *suspect, bool meets, double time)
+{
+    suspect->since = suspect->meets ? suspect->since : time;
+    suspect->meets = meets;
+}
+
+/* For the path from before a track was confirmed. `visit` judges the rest, and label and zone. */
+static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+{
+    const struct alert *self = state;
+    if (detection.time < self->roster.clock.now)
+        note_verdict(member,
+                     is_high_enough(self, detection.box, packet) && had_attributes(self, detection),
+                     detection.time);
+    return FV_OK;
+}
+
+static void judge(const struct alert *self, struct suspect *suspect, const fv_object *object,
+                  const fv_packet *packet)
+{
+    const double now = self->roster.clock.now;
+    const fv_attribute *stay = self->zone ? fv_object_find_attribute(object, self->zone) : NULL;
+    note_verdict(suspect,
+                 fv_labels_include(self->objects, object->label) && (stay || !self->zone) &&
+                     is_high_enough(self, object->box, packet) &&
+                     conditions_hold(self->attributes, object),
+                 now);
+    if (stay)
+        suspect->since = fmax(suspect->since, now - stay->value);
+    if (suspect->track != object->track)
+        suspect->raised &= stay && now - stay->value < suspect->raised_at + CLOCK_SLACK;
+    suspect->track = object->track;
+}
+
+/* A new track takes over only as it takes over a visit to the zone. Without that, a wrong guess
+ * would cost the next one to come its alert. */
+static double fit(const void *state, const void *member, struct detection first)
+{
+    const struct track_tail *tail = &((const struct member *)member)->tail;
+    return ((const struct alert *)state)->zone ? track_tail_fit(tail, first, VISIT_PROGRESS) : 0;
 }
 
 static fv_status raise_alert(const struct alert *self, const fv_object *object, double seconds,
                              fv_packet *packet)
 {
-    const fv_box box = object->box;
     json_t *data =
-        json_pack("{so s[oooo]}", "seconds", report_number(seconds), "box", report_number(box.x0),
-                  report_number(box.y0), report_number(box.x1), report_number(box.y1));
+        json_pack("{so so}", "seconds", report_number(seconds), "box", report_box(object->box));
     json_auto_t *attributes = json_object();
     const fv_attribute *found;
     for (size_t i = 0; (found = fv_object_attribute(object, i)); i++)
@@ -70,11 +143,11 @@ static fv_status visit(void *state, void *member, fv_object *object, fv_packet *
     const double now = self->roster.clock.now;
     /* A predicted box neither breaks the condition nor proves that it still holds. */
     if (!object->predicted) {
-        suspect->since = suspect->meets ? suspect->since : now;
-        suspect->meets = meets(self, object, fv_packet_source_image(packet));
+        judge(self, suspect, object, packet);
         if (suspect->meets && !suspect->raised &&
             now - suspect->since + CLOCK_SLACK >= self->held_for) {
             suspect->raised = true;
+            suspect->raised_at = now;
             FV_TRY(raise_alert(self, object, now - suspect->since, packet));
         }
     }
@@ -90,15 +163,21 @@ static fv_status visit(void *state, void *member, fv_object *object, fv_packet *
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct suspect), visit, NULL};
+    static const struct roster_calls calls = {sizeof(struct suspect), .move = move, .visit = visit,
+                                              .fit = fit};
     struct alert *self = state;
     self->name = fv_node_name(node);
-    return roster_follow(&self->roster, &calls, self, (fv_texts){0}, packet);
+    FV_TRY(roster_follow(&self->roster, &calls, self, (fv_texts){0}, packet));
+    if (self->attributes.count)
+        note_untracked(self, packet);
+    return FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    roster_clear(&((struct alert *)state)->roster);
+    struct alert *self = state;
+    roster_clear(&self->roster);
+    g_queue_clear_full(&self->untracked, g_free);
 }
 
 FV_PLUGIN(.name = "alert",

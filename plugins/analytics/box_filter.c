@@ -78,6 +78,13 @@ static void correct(struct box_axis *axis, double seen, double variance)
     axis->value_variance *= variance / total;
 }
 
+void box_filter_allow_leap(struct box_filter *self, double seconds)
+{
+    const double ticks = fmax(seconds * ticks_a_second, 0.01);
+    for (int i = CENTER_X; i <= CENTER_Y; i++)
+        self->axes[i].rate_variance += square(self->axes[WIDTH + i].value / ticks);
+}
+
 void box_filter_update(struct box_filter *self, double seconds, fv_box box, double trust)
 {
     const double sizes[] = {self->axes[WIDTH].value, self->axes[HEIGHT].value};

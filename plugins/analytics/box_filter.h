@@ -18,6 +18,9 @@ struct box_filter box_filter_new(fv_box box);
 /* Where the box should be this long after the last update. */
 fv_box box_filter_predict(const struct box_filter *self, double seconds);
 
+/* Before an update: allows that the box has moved by as much as its size in this long. */
+void box_filter_allow_leap(struct box_filter *self, double seconds);
+
 /* Takes in a box that was seen this long after the last update, with a `trust` from
  * above 0 to 1, by which its noise is divided. */
 void box_filter_update(struct box_filter *self, double seconds, fv_box box, double trust);

@@ -1,19 +1,9 @@
 #include "analytics/figure.h"
 
-#include <glib.h>
+#include "analytics/points.h"
+#include "common/boxes.h"
+
 #include <math.h>
-
-/* Fractions may reach past the frame's edge; a figure of two pixels would be of no use. */
-static const double largest_fraction = 2;
-static const double largest_pixel = 1e6;
-
-static double reach_of(const fv_points *points)
-{
-    double reach = 0;
-    for (size_t i = 0; i < points->count; i++)
-        reach = fmax(reach, fmax(fabs(points->items[i].x), fabs(points->items[i].y)));
-    return reach;
-}
 
 double distance_right_of(fv_point a, fv_point b, fv_point point)
 {
@@ -27,77 +17,81 @@ double share_along(fv_point a, fv_point b, fv_point point)
     return (dx * (point.x - a.x) + dy * (point.y - a.y)) / (dx * dx + dy * dy);
 }
 
-fv_status figure_check(fv_node *node, const fv_points *points)
+bool polygon_encloses(const fv_point *corners, size_t count, fv_point point)
 {
-    const fv_point *all = points->items;
-    const double reach = reach_of(points);
-    if (reach > largest_pixel)
-        return fv_node_reject(node, "points", "%g is far outside any frame", reach);
-    size_t other = 0;
-    bool wide = points->count == 2;
-    for (size_t i = 0; i < points->count; i++) {
-        const fv_point point = all[i];
-        if (reach > largest_fraction && point.x > 0 && point.x < 1 && point.y > 0 && point.y < 1)
-            return fv_node_reject(node, "points",
-                                  "[%g, %g] looks like fractions of the frame, and %g like pixels; "
-                                  "give all the points one way",
-                                  point.x, point.y, reach);
-        if (other)
-            wide |= fabs(distance_right_of(all[0], all[other], point)) > 1e-6;
-        else if (hypot(point.x - all[0].x, point.y - all[0].y) > 1e-6)
-            other = i;
+    bool inside = false;
+    for (size_t i = 0; i < count; i++) {
+        const fv_point a = corners[i], b = corners[(i + 1) % count];
+        if ((a.y > point.y) != (b.y > point.y))
+            inside ^= point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x);
     }
-    if (!other)
-        return fv_node_reject(node, "points", "these points are all in one place; move them apart");
-    return wide ? FV_OK
-                : fv_node_reject(node, "points",
-                                 "these points lie on one line, and enclose nothing; move one");
+    return inside;
 }
 
-bool figure_place(struct figure *self, const fv_node *node, const fv_points *points,
-                  const fv_packet *packet)
+fv_status figure_place(struct figure *self, const fv_node *node, const fv_points *points,
+                       const fv_packet *packet)
 {
     const fv_image *image = fv_packet_source_image(packet);
     const fv_image_info *info = image ? fv_image_describe(image) : NULL;
-    if (!info || (info->width == self->width && info->height == self->height))
-        return false;
-    const bool fractions = reach_of(points) <= largest_fraction;
-    if (!fractions && self->count)
-        fv_node_log(node, FV_LOG_WARNING,
-                    "the frame went from %dx%d to %dx%d, and its points are pixels; fractions of 1 "
-                    "fit any size",
-                    self->width, self->height, info->width, info->height);
+    self->changed = info && (info->width != self->width || info->height != self->height);
+    if (!self->changed)
+        return FV_OK;
+    const fv_point size = {info->width, info->height};
+    if (!points_are_pixels(points)) {
+        self->unit = (fv_point){1, 1};
+    } else if (!self->count) {
+        FV_TRY(points_check_pixels(node, points, size));
+        self->unit = size;
+    } else {
+        fv_node_log(
+            node, FV_LOG_WARNING,
+            "the frame went from %dx%d to %dx%d, and its points are pixels; they are scaled "
+            "with it",
+            self->width, self->height, info->width, info->height);
+    }
     self->width = info->width;
     self->height = info->height;
     self->count = points->count;
-    fv_point least = {INFINITY, INFINITY};
-    for (size_t i = 0; i < points->count; i++) {
-        const fv_point given = points->items[i];
-        self->points[i] =
-            fractions ? (fv_point){given.x * info->width, given.y * info->height} : given;
-        least = (fv_point){fmin(least.x, self->points[i].x), fmin(least.y, self->points[i].y)};
-    }
-    if (points->count && (least.x > info->width || least.y > info->height))
-        fv_node_log(node, FV_LOG_WARNING,
-                    "its points lie outside this %dx%d frame; fractions of 1 fit any size",
-                    info->width, info->height);
-    return true;
+    for (size_t i = 0; i < points->count; i++)
+        self->points[i] = (fv_point){points->items[i].x * (size.x / self->unit.x),
+                                     points->items[i].y * (size.y / self->unit.y)};
+    return FV_OK;
 }
 
 double figure_distance(const struct figure *self, fv_point point)
 {
-    bool inside = false;
+    if (polygon_encloses(self->points, self->count, point))
+        return 0;
     double nearest = INFINITY;
     for (size_t i = 0; i < self->count; i++) {
         const fv_point a = self->points[i], b = self->points[(i + 1) % self->count];
-        if ((a.y > point.y) != (b.y > point.y))
-            inside ^= point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x);
         /* fmax() also disposes of the NaN that a repeated point gives. */
         const double share = fmin(fmax(share_along(a, b, point), 0), 1);
         nearest = fmin(nearest, hypot(a.x + share * (b.x - a.x) - point.x,
                                       a.y + share * (b.y - a.y) - point.y));
     }
-    return inside ? 0 : nearest;
+    return nearest;
+}
+
+bool figure_intersect(const struct figure *self, fv_point from, fv_point to, double shares[2])
+{
+    shares[0] = INFINITY;
+    shares[1] = -INFINITY;
+    const fv_point way = {to.x - from.x, to.y - from.y};
+    for (size_t i = 0; i < self->count; i++) {
+        const fv_point a = self->points[i], b = self->points[(i + 1) % self->count];
+        const fv_point edge = {b.x - a.x, b.y - a.y}, apart = {a.x - from.x, a.y - from.y};
+        const double area = way.x * edge.y - way.y * edge.x;
+        if (area == 0)
+            continue;
+        const double of_way = (apart.x * edge.y - apart.y * edge.x) / area;
+        const double of_edge = (apart.x * way.y - apart.y * way.x) / area;
+        if (of_way >= 0 && of_way <= 1 && of_edge >= -1e-6 && of_edge <= 1 + 1e-6) {
+            shares[0] = fmin(shares[0], of_way);
+            shares[1] = fmax(shares[1], of_way);
+        }
+    }
+    return shares[0] <= shares[1];
 }
 
 fv_status figure_show(const struct figure *self, fv_packet *packet, const char *caption,
@@ -115,6 +109,22 @@ fv_point anchor_of(fv_box box, int32_t anchor)
 {
     return (fv_point){(box.x0 + box.x1) / 2.0,
                       anchor == ANCHOR_CENTER ? (box.y0 + box.y1) / 2.0 : box.y1};
+}
+
+fv_point shift_between(fv_box from, fv_box to)
+{
+    const fv_point a = anchor_of(from, ANCHOR_CENTER), b = anchor_of(to, ANCHOR_CENTER);
+    return (fv_point){b.x - a.x, b.y - a.y};
+}
+
+fv_box box_moved(fv_box box, fv_point shift)
+{
+    return (fv_box){box.x0 + shift.x, box.y0 + shift.y, box.x1 + shift.x, box.y1 + shift.y};
+}
+
+double shape_overlap(fv_box a, fv_box b)
+{
+    return box_overlap(box_moved(a, shift_between(a, b)), b);
 }
 
 double longer_side_of(fv_box box)

@@ -1,10 +1,12 @@
 #include "analytics/figure.h"
+#include "analytics/points.h"
 #include "analytics/roster.h"
 
 #include <math.h>
 #include <string.h>
 
 static const double flash_seconds = 0.3;
+static const double least_shape_iou = 0.6; /* for a crossing that nobody saw */
 
 /* Sides of the line, looking from its first point to its second; a direction is where it leads. */
 enum {
@@ -28,12 +30,11 @@ struct lines {
 
 struct walker {
     struct member member;
-    fv_point place;
     int side;         /* that it is on */
     int settled_side; /* that it started on, or was last clear of the line on */
-    bool placed;
-    bool was_clear; /* of the line, ever */
-    bool through;   /* it last changed sides between the line's ends */
+    double farthest;  /* that it has been from the line, since it came to this side */
+    bool was_clear;   /* of the line, ever */
+    bool through;     /* it last changed sides between the line's ends */
 };
 
 static const fv_property properties[] = {
@@ -62,7 +63,7 @@ static fv_status check(fv_node *node, const void *state)
     if (!heeds(self, RIGHT) && !heeds(self, LEFT))
         return fv_node_reject(node, "only", "there is no direction '%s'; choose '%s' or '%s'",
                               self->only, names[RIGHT], names[LEFT]);
-    return figure_check(node, &self->points);
+    return points_check(node, &self->points);
 }
 
 static fv_status settle(struct lines *self, struct walker *walker, fv_packet *packet)
@@ -77,48 +78,86 @@ static fv_status settle(struct lines *self, struct walker *walker, fv_packet *pa
                                   "total", (json_int_t)++self->totals[walker->side]));
 }
 
-static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+static double distance_of(const struct lines *self, fv_box box)
+{
+    return distance_right_of(self->figure.points[0], self->figure.points[1],
+                             anchor_of(box, self->anchor));
+}
+
+static int side_of(const struct lines *self, fv_box box)
+{
+    return distance_of(self, box) >= 0 ? RIGHT : LEFT;
+}
+
+static bool is_clear(const struct lines *self, fv_box box)
+{
+    return fabs(distance_of(self, box)) >= self->margin * longer_side_of(box);
+}
+
+/* For boxes on either side of the line. */
+static bool passes_between_ends(const struct lines *self, fv_box before, fv_box after)
+{
+    const fv_point a = self->figure.points[0], b = self->figure.points[1];
+    const double from = share_along(a, b, anchor_of(before, self->anchor));
+    const double to = share_along(a, b, anchor_of(after, self->anchor));
+    const double distance = distance_of(self, before);
+    const double at = from + (to - from) * distance / (distance - distance_of(self, after));
+    /* A box that the frame clips must not slip past a line that ends at the frame's edge. */
+    return at >= -1e-6 && at <= 1 + 1e-6;
+}
+
+static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
 {
     struct lines *self = state;
     struct walker *walker = member;
-    /* A prediction overshoots someone who stops short of the line. */
-    if (object->predicted || !self->figure.count)
+    if (!self->figure.count)
         return FV_OK;
-    const fv_point a = self->figure.points[0], b = self->figure.points[1];
-    const fv_point place = anchor_of(object->box, self->anchor);
-    const double distance = distance_right_of(a, b, place);
-    const int side = distance >= 0 ? RIGHT : LEFT;
-    if (!walker->placed) {
+    const int side = side_of(self, detection.box);
+    if (!walker->member.tail.started)
         walker->settled_side = side;
-    } else if (side != walker->side) {
-        const double before = distance_right_of(a, b, walker->place);
-        const double from = share_along(a, b, walker->place), to = share_along(a, b, place);
-        const double at = from + (to - from) * before / (before - distance);
-        /* A box that the frame clips must not slip past a line that ends at the frame's edge. */
-        walker->through = at >= -1e-6 && at <= 1 + 1e-6;
-    }
-    walker->placed = true;
-    walker->place = place;
+    else if (side != walker->side)
+        walker->through = passes_between_ends(self, walker->member.tail.last.box, detection.box);
+    walker->farthest =
+        fmax(side == walker->side ? walker->farthest : 0, fabs(distance_of(self, detection.box)));
     walker->side = side;
-    if (fabs(distance) < self->margin * longer_side_of(object->box))
+    if (!is_clear(self, detection.box))
         return FV_OK;
     walker->was_clear = true;
     return settle(self, walker, packet);
 }
 
 /* One who steps through a door may be out of sight before being clear of it. */
-static fv_status part(void *state, void *member, fv_packet *packet)
+static fv_status end(void *state, void *member, fv_packet *packet)
 {
     struct walker *walker = member;
     return walker->was_clear ? settle(state, walker, packet) : FV_OK;
 }
 
+static double fit(const void *state, const void *member, struct detection first)
+{
+    const struct lines *self = state;
+    const struct walker *walker = member;
+    const struct track_tail *tail = &walker->member.tail;
+    const double overlap = track_tail_fit(tail, first, 0);
+    if (overlap <= 0 || side_of(self, first.box) == walker->side || !is_clear(self, first.box))
+        return overlap;
+    /* One that turns up clear on the far side has crossed unseen only if the other was on its way
+     * there; otherwise it is the next in the queue. And a box of another shape has its anchor
+     * elsewhere though nothing moved. */
+    const fv_box last = tail->last.box;
+    const double approach = walker->farthest - fabs(distance_of(self, last));
+    const bool crossed = approach >= self->margin * longer_side_of(last) &&
+                         shape_overlap(last, first.box) >= least_shape_iou;
+    return crossed ? overlap : 0;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct walker), visit, part};
+    static const struct roster_calls calls = {sizeof(struct walker), .move = move, .end = end,
+                                              .fit = fit, .resumes = true};
     struct lines *self = state;
     self->name = fv_node_name(node);
-    figure_place(&self->figure, node, &self->points, packet);
+    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
     FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
     g_autoptr(GString) caption = g_string_new(self->name);
     const char *separator = ":";

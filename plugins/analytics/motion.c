@@ -1,4 +1,5 @@
 #include "analytics/figure.h"
+#include "analytics/points.h"
 #include "analytics/report.h"
 #include "analytics/stream_clock.h"
 #include "common/cleanup.h"
@@ -45,7 +46,7 @@ static const fv_property properties[] = {
 static fv_status check(fv_node *node, const void *state)
 {
     const struct motion *self = state;
-    return self->points.count ? figure_check(node, &self->points) : FV_OK;
+    return self->points.count ? points_check(node, &self->points) : FV_OK;
 }
 
 static void release_image(void *image)
@@ -166,8 +167,8 @@ static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet 
     FV_TRY(shrink(self, fv_packet_image(packet, &image_to_source), &small, &to_image));
     FV_TRY(fv_image_pixels(small, &pixels));
     const fv_plane *plane = &pixels.planes[0];
-    *fresh = figure_place(&self->figure, node, &self->points, packet) ||
-             plane->width != self->columns || plane->height != self->rows;
+    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
+    *fresh = self->figure.changed || plane->width != self->columns || plane->height != self->rows;
     const fv_transform to_source = fv_transform_chain(&to_image, &image_to_source);
     const bool has_worked = self->cell_count > 0;
     if (*fresh)

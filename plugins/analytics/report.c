@@ -8,6 +8,12 @@ json_t *report_number(double value)
     return isfinite(value) ? json_real(round(value * 1000) / 1000) : json_null();
 }
 
+json_t *report_box(fv_box box)
+{
+    return json_pack("[oooo]", report_number(box.x0), report_number(box.y0), report_number(box.x1),
+                     report_number(box.y1));
+}
+
 fv_status report_event(fv_packet *packet, const char *type, const char *name, int64_t track,
                        const char *label, json_t *data)
 {

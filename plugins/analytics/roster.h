@@ -1,31 +1,52 @@
-/* What a step keeps about each track, from its first box to its end. */
+/* What a step keeps about each tracked object, from its first box until it is gone. */
 #ifndef FOVEA_ANALYTICS_ROSTER_H
 #define FOVEA_ANALYTICS_ROSTER_H
 
 #include "analytics/report.h"
 #include "analytics/stream_clock.h"
+#include "analytics/track_link.h"
 
 #include <glib.h>
 
 /* The first field of a step's own struct, which starts zeroed. */
 struct member {
-    int64_t track;
+    int64_t track; /* its latest */
     char *label;
-    double last_shown; /* predicted boxes count */
+    struct track_tail tail; /* during `move`, up to the box before */
+    double last_shown;      /* predicted boxes count */
+    const char *end_reason; /* NULL while its track lasts */
+    double ended_at;
 };
 
+/* Any but `move` may be NULL. */
 struct roster_calls {
     size_t member_size;
-    /* For each of a packet's tracked objects, the predicted ones too. */
+    /* For each box that a model saw, in order, those from before its track was confirmed too. */
+    fv_status (*move)(void *state, void *member, struct detection detection, fv_packet *packet);
+    /* Then for each of the packet's tracked objects, the predicted ones too. */
     fv_status (*visit)(void *state, void *member, fv_object *object, fv_packet *packet);
-    /* When a track ends, or takes a label that was not asked for. May be NULL. */
-    fv_status (*part)(void *state, void *member, fv_packet *packet);
+    /* When its track ends, takes a label that was not asked for, or is replaced by a new one. */
+    fv_status (*end)(void *state, void *member, fv_packet *packet);
+    /* Above 0 if a new track that starts with `first` is this object again; the best fit gets the
+     * member. With this, a member outlasts its track by some seconds. */
+    double (*fit)(const void *state, const void *member, struct detection first);
+    /* After `end`, once no new track can get it. */
+    fv_status (*forget)(void *state, void *member, fv_packet *packet);
+    /* A replaced track that comes back beside the new one goes on from where it was, not afresh. */
+    bool resumes;
 };
 
 /* Starts zeroed. */
 struct roster {
-    GHashTable *members; /* by track; NULL before the first packet */
+    GHashTable *members;  /* by track; NULL before the first packet */
+    GHashTable *replaced; /* by track, for `resumes`: copies of members that a new track took */
+    GQueue ended;         /* members that wait for a new track, the oldest first */
     struct stream_clock clock;
+    fv_box view;      /* the whole of the last frame */
+    bool blind;       /* since the model last looked, the camera or the model has gone away */
+    bool interrupted; /* this packet ends all tracks */
+    bool failing;     /* a frame has failed since the model last looked */
+    double failing_since;
 };
 
 /* Call it once for each packet. */

@@ -1,4 +1,5 @@
 #include "analytics/figure.h"
+#include "analytics/points.h"
 #include "analytics/roster.h"
 
 #include <math.h>
@@ -71,7 +72,7 @@ static fv_status check(fv_node *node, const void *state)
     if (!self->size.count == !self->ground.count)
         return fv_node_reject(node, self->size.count ? "ground" : NULL,
                               "'speed' needs either 'size', as in [3.5, 20], or 'ground'");
-    FV_TRY(figure_check(node, &self->points));
+    FV_TRY(points_check(node, &self->points));
     const bool sound = is_convex(self->points.items);
     if (!sound || (self->ground.count && !is_convex(self->ground.items)))
         return fv_node_reject(node, sound ? "ground" : "points",
@@ -130,10 +131,9 @@ static double fit_speed(const struct sample *samples, int32_t count)
     return hypot(slope.x, slope.y) / spread;
 }
 
-static void measure(const struct speed *self, struct mover *mover, fv_point place)
+static void measure(const struct speed *self, struct mover *mover, double now, fv_point place)
 {
     struct sample *samples = mover->samples;
-    const double now = self->roster.clock.now;
     if (mover->sample_count && now - samples[0].time < self->window / (MAX_SAMPLES - 1))
         return;
     memmove(samples + 1, samples, (MAX_SAMPLES - 1) * sizeof *samples);
@@ -151,23 +151,30 @@ static void measure(const struct speed *self, struct mover *mover, fv_point plac
     mover->current = true;
 }
 
-static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
 {
     (void)packet;
     const struct speed *self = state;
     struct mover *mover = member;
-    const fv_point anchor = anchor_of(object->box, self->anchor);
-    if (!object->predicted && is_measurable(self, object->box, anchor))
-        measure(self, mover, fv_transform_point(&self->to_ground, anchor));
-    else if (!object->predicted)
+    const fv_point anchor = anchor_of(detection.box, self->anchor);
+    if (is_measurable(self, detection.box, anchor))
+        measure(self, mover, detection.time, fv_transform_point(&self->to_ground, anchor));
+    else
         mover->current = false;
+    return FV_OK;
+}
+
+static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+{
+    (void)state, (void)packet;
+    const struct mover *mover = member;
     if (!mover->current)
         return FV_OK;
     return fv_object_set_attribute(object, FV_OPTIONS(fv_attribute, .name = "speed", .class_id = -1,
                                                       .value = round(mover->speed * 100) / 100));
 }
 
-static fv_status part(void *state, void *member, fv_packet *packet)
+static fv_status end(void *state, void *member, fv_packet *packet)
 {
     const struct speed *self = state;
     const struct mover *mover = member;
@@ -181,10 +188,12 @@ static fv_status part(void *state, void *member, fv_packet *packet)
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct mover), visit, part};
+    static const struct roster_calls calls = {sizeof(struct mover), .move = move, .visit = visit,
+                                              .end = end};
     struct speed *self = state;
     self->name = fv_node_name(node);
-    if (figure_place(&self->figure, node, &self->points, packet))
+    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
+    if (self->figure.changed)
         FV_TRY(calibrate(self));
     FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
     return figure_show(&self->figure, packet, self->name, false);

@@ -16,6 +16,13 @@ double stream_clock_advance(struct stream_clock *self, const fv_frame *frame)
     } else if (has_frame && self->started) {
         self->now += picture_duration;
     }
+    /* A slow source's usual wait between frames is no silence. */
+    const double gap = self->now - self->last_frame;
+    self->overdue = gap - 2 * self->frame_interval;
+    if (has_frame) {
+        self->frame_interval = fmax(gap, frame->duration);
+        self->last_frame = self->now;
+    }
     self->utc = frame->utc;
     self->started = true;
     return self->now;

@@ -13,6 +13,8 @@ struct stream_clock {
     double now;
     double offset; /* from a frame's time to `now` */
     double utc;    /* of the last packet */
+    double last_frame, frame_interval;
+    double overdue; /* how long no frame had come, beyond twice the wait for the one before */
     bool started;
 };
 

@@ -21,7 +21,6 @@ struct track {
     struct tracker tracker;
     struct track_ids *ids;
     struct stream_clock clock;
-    double last_frame, frame_interval;
     fv_box view;    /* the whole of the last frame */
     GArray *strays; /* with `keep: all`, the fv_objects of the last look that have no track */
     bool warned;
@@ -57,7 +56,7 @@ static fv_status start(fv_node *node, void *state)
     struct track *self = state;
     self->ids = track_ids_open(node);
     self->tracker = (struct tracker){self->min_score, self->min_iou, self->max_age,
-                                     self->max_tracks, g_ptr_array_new()};
+                                     self->max_tracks, .tracks = g_ptr_array_new()};
     self->strays = g_array_new(FALSE, FALSE, sizeof(fv_object));
     g_array_set_clear_func(self->strays, clear_stray);
     return FV_OK;
@@ -84,7 +83,7 @@ static fv_status end_tracks(struct track *self, fv_packet *packet, const char *r
             status = report_event(packet, EVENT_TRACK_END, NULL, track->id, label_of(track)->label,
                                   json_pack("{so ss}", "seconds",
                                             report_number(track->last_seen - track->first_seen),
-                                            "reason", reason ? reason : "lost"));
+                                            "reason", reason ? reason : REASON_LOST));
         tracked_free(track);
     }
     g_ptr_array_set_size(tracks, (gint)kept);
@@ -92,23 +91,18 @@ static fv_status end_tracks(struct track *self, fv_packet *packet, const char *r
 }
 
 /* Why the tracks so far are no guide to this packet, or NULL. */
-static const char *find_break(struct track *self, const fv_packet *packet, double now)
+static const char *find_break(struct track *self, const fv_packet *packet)
 {
     const fv_frame *frame = fv_packet_frame(packet);
     const fv_image *image = fv_packet_source_image(packet);
     const fv_box view = image ? box_of_image(image) : self->view;
     const bool resized = view.x1 != self->view.x1 || view.y1 != self->view.y1;
-    /* A slow source's usual wait between frames is no silence. */
-    const double gap = now - self->last_frame;
-    const bool silent = gap > fmax(self->max_age, 1) + 2 * self->frame_interval;
     self->view = view;
-    if (frame->index >= 0) {
-        self->frame_interval = fmax(gap, frame->duration);
-        self->last_frame = now;
-    }
     if (frame->last)
-        return "end";
-    return frame->discontinuity || resized ? "discontinuity" : silent ? "no_frames" : NULL;
+        return REASON_END;
+    if (frame->discontinuity || resized)
+        return REASON_DISCONTINUITY;
+    return self->clock.overdue > fmax(self->max_age, 1) ? REASON_NO_FRAMES : NULL;
 }
 
 static bool is_proper(fv_box box)
@@ -155,8 +149,10 @@ static fv_status identify(struct track *self, const struct sighting *sighting, f
     const fv_box smooth = visible_part(self, tracked_box_at(track, track->last_seen));
     if (self->smooth && is_proper(smooth))
         object->box = smooth;
-    return fresh ? report_event(packet, EVENT_TRACK_START, NULL, track->id, object->label, NULL)
-                 : FV_OK;
+    if (!fresh)
+        return FV_OK;
+    return report_event(packet, EVENT_TRACK_START, NULL, track->id, object->label,
+                        track_path_to_json(&track->path, self->clock.now));
 }
 
 /* With all that was found within them. */
@@ -186,9 +182,13 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
 {
     g_autoptr(GArray) sightings = gather(self, packet);
     struct sighting *all = (struct sighting *)sightings->data;
-    if (!tracker_update(&self->tracker, now, all, (int32_t)sightings->len) && !self->warned) {
-        fv_node_log(node, FV_LOG_WARNING, "some objects go untracked; raise 'max_tracks' from %d",
-                    self->max_tracks);
+    const int32_t dropped = tracker_update(&self->tracker, now, all, (int32_t)sightings->len);
+    fv_node_count_dropped(node, dropped);
+    if (dropped && !self->warned) {
+        fv_node_log(node, FV_LOG_WARNING,
+                    "%d objects of frame %" G_GINT64_FORMAT
+                    " go untracked and uncounted; raise 'max_tracks' from %d",
+                    dropped, fv_packet_frame(packet)->index, self->max_tracks);
         self->warned = true;
     }
     g_autoptr(GHashTable) litter = g_hash_table_new(NULL, NULL);
@@ -240,7 +240,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     struct track *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
     const double now = stream_clock_advance(&self->clock, frame);
-    const char *reason = find_break(self, packet, now);
+    const char *reason = find_break(self, packet);
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
     if (reason || frame->searched)

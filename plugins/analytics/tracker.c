@@ -1,6 +1,7 @@
 #include "analytics/tracker.h"
 
 #include "analytics/assignment.h"
+#include "analytics/figure.h"
 #include "analytics/stream_clock.h"
 #include "common/box_grid.h"
 #include "common/boxes.h"
@@ -22,18 +23,33 @@ static const double evidence_to_confirm = 2.99;
 
 static const double longest_prediction = 1; /* seconds for which a pace is taken to hold */
 
+/* Boxes that are further apart than this err more independently, and so are more evidence. */
+static const double evidence_interval = 0.2; /* seconds */
+static const double most_weight = 3;
+
+/* Boxes that are further apart than this are matched by distance first. */
+static const double long_interval = 0.25; /* seconds */
+/* How far from where it is expected an object may turn up, in its longer sides a second. */
+static const double first_reach = 3; /* with its velocity unknown */
+static const double usual_reach = 1;
+static const double missed_reach = 0.5;
+static const double least_shape_iou = 0.4;
+
 /* A round of matching, among the tracks and boxes that the earlier rounds left. */
 struct round {
     enum {
         CONFIRMED,
         TENTATIVE,
-        NEW
+        NEW,
+        BY_DISTANCE /* all, after a long interval */
     } takes;
     bool weak_boxes;
     float padding; /* around both boxes, as a share of their size */
 };
 
 static const struct round rounds[] = {
+    /* Over a long interval, a track's own box may not overlap it, and a neighbour's may. */
+    {BY_DISTANCE, false, 0},
     {CONFIRMED, false, 0},
     {CONFIRMED, true, 0},
     {TENTATIVE, false, 0},
@@ -46,6 +62,7 @@ struct contest {
     const struct tracker *tracker;
     const struct round *round;
     GPtrArray *tracks, *sightings;
+    double now;
     box_grid *grid; /* of the sightings */
 };
 
@@ -86,16 +103,41 @@ static double gain(const struct contest *contest, const struct tracked *track,
     return (iou - contest->tracker->min_iou) * object->score * (familiar ? 1 : 0.5);
 }
 
+static double reach_of(const struct tracked *track, double now)
+{
+    const double speed = track->missed      ? missed_reach
+                         : track->hits == 1 ? first_reach
+                                            : usual_reach;
+    return speed * longer_side_of(track->expected) *
+           fmin(now - track->last_seen, longest_prediction);
+}
+
+static double gain_by_distance(const struct tracked *track, const fv_object *object, double reach)
+{
+    const double likeness = shape_overlap(track->expected, object->box);
+    if (likeness < least_shape_iou || !label_vote_knows(&track->vote, object->label))
+        return 0;
+    const fv_point shift = shift_between(track->expected, object->box);
+    return (1 - hypot(shift.x, shift.y) / reach) * likeness;
+}
+
 static void offer_boxes(void *user, int32_t index, struct assignment_row *row)
 {
     const struct contest *contest = user;
     const struct tracked *track = contest->tracks->pdata[index];
+    const bool by_distance = contest->round->takes == BY_DISTANCE;
+    const float reach = by_distance ? reach_of(track, contest->now) : 0;
+    const fv_box box = padded(track->expected, contest->round->padding);
     guint count;
-    const guint *near =
-        box_grid_near(contest->grid, padded(track->expected, contest->round->padding), &count);
+    const guint *near = box_grid_near(
+        contest->grid, (fv_box){box.x0 - reach, box.y0 - reach, box.x1 + reach, box.y1 + reach},
+        &count);
     for (guint i = 0; i < count; i++) {
-        const struct sighting *sighting = contest->sightings->pdata[near[i]];
-        assignment_offer(row, (int32_t)near[i], gain(contest, track, sighting->object));
+        const fv_object *object =
+            ((const struct sighting *)contest->sightings->pdata[near[i]])->object;
+        assignment_offer(row, (int32_t)near[i],
+                         by_distance ? gain_by_distance(track, object, reach)
+                                     : gain(contest, track, object));
     }
 }
 
@@ -118,17 +160,22 @@ static void note_sighting(const struct tracker *self, struct tracked *track,
     track->hits = MIN(track->hits + 1, usual_score_span);
     track->usual_score += (track->score - track->usual_score) / track->hits;
     /* As if each box were wrong by a chance of its own. */
+    const double weight = CLAMP((now - track->last_seen) / evidence_interval, 1, most_weight);
     if (tracker_finds_strong(self, sighting))
-        track->evidence -= log(CLAMP(1 - track->score, 1e-3, 0.9));
+        track->evidence -= weight * log(CLAMP(1 - track->score, 1e-3, 0.9));
     track->confirmed |= track->evidence >= evidence_to_confirm;
+    if (!track->confirmed)
+        track_path_add(&track->path, (struct detection){now, sighting->object->box});
     track->last_seen = now;
     track->missed = track->missed_twice = false;
     track->matched = true;
     sighting->track = track;
 }
 
-static bool takes_part(const struct round *round, const struct tracked *track)
+static bool takes_part(const struct round *round, const struct tracked *track, double interval)
 {
+    if (round->takes == BY_DISTANCE)
+        return interval > long_interval;
     if (round->takes == NEW)
         return track->hits <= 2 && !track->missed;
     return track->confirmed == (round->takes == CONFIRMED);
@@ -141,7 +188,7 @@ static void play(struct tracker *self, const struct round *round, double now,
     g_autoptr(GPtrArray) boxes = g_ptr_array_new();
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
-        if (!track->matched && takes_part(round, track))
+        if (!track->matched && takes_part(round, track, now - self->last_update))
             g_ptr_array_add(tracks, track);
     }
     for (int32_t i = 0; i < count; i++) {
@@ -154,15 +201,19 @@ static void play(struct tracker *self, const struct round *round, double now,
     g_autoptr(box_grid) grid = grid_of(boxes, round->padding);
     g_autofree int32_t *chosen = g_new(int32_t, tracks->len);
     assignment_solve((int32_t)tracks->len, (int32_t)boxes->len, offer_boxes,
-                     &(struct contest){self, round, tracks, boxes, grid}, chosen);
+                     &(struct contest){self, round, tracks, boxes, now, grid}, chosen);
     for (guint i = 0; i < tracks->len; i++) {
         if (chosen[i] == UNASSIGNED)
             continue;
         struct tracked *track = tracks->pdata[i];
         struct sighting *sighting = boxes->pdata[chosen[i]];
         const double share = fmin(1, sighting->object->score / track->usual_score);
-        box_filter_update(&track->filter, fmin(now - track->last_seen, longest_prediction),
-                          sighting->object->box, fmax(share * share, 0.01));
+        const double seconds = fmin(now - track->last_seen, longest_prediction);
+        /* The filter takes a new track to be slow, and would fall behind one that is not. */
+        if (round->takes == NEW)
+            box_filter_allow_leap(&track->filter, seconds);
+        box_filter_update(&track->filter, seconds, sighting->object->box,
+                          fmax(share * share, 0.01));
         note_sighting(self, track, sighting, now);
     }
 }
@@ -218,28 +269,33 @@ void tracker_skip(struct tracker *self, double now)
     }
 }
 
-static bool start_tracks(struct tracker *self, double now, struct sighting *sightings,
-                         int32_t count)
+/* Returns how many it had no room for. */
+static int32_t start_tracks(struct tracker *self, double now, struct sighting *sightings,
+                            int32_t count)
 {
+    int32_t dropped = 0;
     for (int32_t i = 0; i < count; i++) {
         struct sighting *sighting = &sightings[i];
         if (sighting->track || !tracker_finds_strong(self, sighting))
             continue;
-        if (self->tracks->len >= (guint)self->max_tracks)
-            return false;
+        if (self->tracks->len >= (guint)self->max_tracks) {
+            dropped++;
+            continue;
+        }
         struct tracked *track = g_new(struct tracked, 1);
         *track = (struct tracked){
             .filter = box_filter_new(sighting->object->box), .first_seen = now, .last_seen = now};
         note_sighting(self, track, sighting, now);
         g_ptr_array_add(self->tracks, track);
     }
-    return true;
+    return dropped;
 }
 
-bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count)
+int32_t tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count)
 {
     /* Where all boxes overlap, the work grows with the square of this. */
-    count = MIN(count, MAX(4 * self->max_tracks, 1000));
+    const int32_t excess = MAX(0, count - MAX(4 * self->max_tracks, 1000));
+    count -= excess;
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         track->expected = tracked_box_at(track, now);
@@ -249,5 +305,6 @@ bool tracker_update(struct tracker *self, double now, struct sighting *sightings
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
         play(self, &rounds[i], now, sightings, count);
     age(self, now);
-    return start_tracks(self, now, sightings, count);
+    self->last_update = now;
+    return excess + start_tracks(self, now, sightings, count);
 }

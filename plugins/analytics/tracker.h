@@ -4,6 +4,7 @@
 
 #include "analytics/box_filter.h"
 #include "analytics/label_vote.h"
+#include "analytics/track_path.h"
 
 #include <glib.h>
 
@@ -19,6 +20,7 @@ struct tracked {
     bool missed;       /* when the model last looked */
     bool missed_twice; /* and the time before */
     double first_seen, last_seen, first_missed;
+    struct track_path path; /* until it was confirmed */
     /* In the frame at hand: */
     fv_box expected;
     bool matched;
@@ -34,6 +36,7 @@ struct tracker {
     double min_score, min_iou, max_age;
     int32_t max_tracks;
     GPtrArray *tracks; /* of struct tracked, the oldest first */
+    double last_update;
 };
 
 void tracked_free(void *track);
@@ -43,8 +46,8 @@ fv_box tracked_box_at(const struct tracked *track, double now);
 bool tracker_finds_strong(const struct tracker *self, const struct sighting *sighting);
 
 /* Takes in all that a detector saw in one frame, the best first.
- * False if it had no room for a new track. */
-bool tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count);
+ * Returns how many boxes it had no room for. */
+int32_t tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count);
 
 /* For a frame that no detector saw. */
 void tracker_skip(struct tracker *self, double now);

@@ -1,8 +1,16 @@
 #include "analytics/figure.h"
+#include "analytics/points.h"
 #include "analytics/roster.h"
 
 /* A box that the frame clips has its anchor right on the edge of a zone that ends there. */
 static const double edge_width = 0.5;
+
+enum {
+    UNKNOWN = -1,
+    UNTOLD = -2,
+    /* After a break, `track` may need this many looks to confirm those who are there. */
+    LOOKS_TO_CONFIRM = 5,
+};
 
 struct zones {
     fv_points points;
@@ -14,11 +22,17 @@ struct zones {
     struct figure figure;
     struct roster roster;
     int32_t occupancy;
+    int32_t told;  /* the last `occupancy` event's count, UNKNOWN or UNTOLD */
+    int32_t looks; /* since the start or a break, up to LOOKS_TO_CONFIRM */
+    bool live;
 };
 
 struct visitor {
     struct member member;
-    bool inside, dwelt;
+    bool inside;  /* a visit has begun, and not ended */
+    bool present; /* it is part of the occupancy: inside, and its track lasts */
+    bool dwelt;
+    int64_t first_track; /* of the visit */
     double entered, last_inside;
 };
 
@@ -36,74 +50,175 @@ static const fv_property properties[] = {
 
 static fv_status check(fv_node *node, const void *state)
 {
-    return figure_check(node, &((const struct zones *)state)->points);
+    return points_check(node, &((const struct zones *)state)->points);
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct zones *self = state;
+    self->name = fv_node_name(node);
+    self->told = UNTOLD;
+    return FV_OK;
 }
 
 static fv_status report_stay(const struct zones *self, const struct visitor *visitor,
                              const char *type, fv_packet *packet)
 {
-    return report_event(
-        packet, type, self->name, visitor->member.track, visitor->member.label,
-        json_pack("{so}", "seconds", report_number(visitor->last_inside - visitor->entered)));
+    const struct member *member = &visitor->member;
+    const bool relinked = visitor->first_track != member->track;
+    return report_event(packet, type, self->name, member->track, member->label,
+                        json_pack("{so ss* so*}", "seconds",
+                                  report_number(visitor->last_inside - visitor->entered), "reason",
+                                  member->end_reason, "entered_as",
+                                  relinked ? json_integer(visitor->first_track) : NULL));
+}
+
+static void set_present(struct zones *self, struct visitor *visitor, bool present)
+{
+    self->occupancy += present - visitor->present;
+    visitor->present = present;
 }
 
 static fv_status leave(void *state, void *member, fv_packet *packet)
 {
-    struct zones *self = state;
     struct visitor *visitor = member;
     if (!visitor->inside)
         return FV_OK;
     visitor->inside = visitor->dwelt = false;
-    self->occupancy--;
-    return report_stay(self, visitor, "leave", packet);
+    set_present(state, visitor, false);
+    return report_stay(state, visitor, "leave", packet);
 }
 
-/* Only a box that a model saw moves an object in or out. */
-static fv_status move(struct zones *self, struct visitor *visitor, fv_box box, fv_packet *packet)
+static fv_status stay(struct zones *self, struct visitor *visitor, double time, fv_packet *packet)
 {
-    const double distance = figure_distance(&self->figure, anchor_of(box, self->anchor));
-    if (distance > edge_width + self->margin * longer_side_of(box))
-        return leave(self, visitor, packet);
-    if (visitor->inside || distance > edge_width)
+    set_present(self, visitor, true);
+    visitor->last_inside = time;
+    if (self->dwell <= 0 || visitor->dwelt || time - visitor->entered + CLOCK_SLACK < self->dwell)
         return FV_OK;
+    visitor->dwelt = true;
+    return report_stay(self, visitor, "dwell", packet);
+}
+
+static double distance_of(const struct zones *self, fv_box box)
+{
+    return figure_distance(&self->figure, anchor_of(box, self->anchor)) - edge_width;
+}
+
+static fv_status enter(const struct zones *self, struct visitor *visitor, double time,
+                       fv_packet *packet)
+{
     visitor->inside = true;
-    visitor->entered = self->roster.clock.now;
-    self->occupancy++;
+    visitor->entered = visitor->last_inside = time;
+    visitor->first_track = visitor->member.track;
     return report_event(packet, EVENT_ENTER, self->name, visitor->member.track,
                         visitor->member.label, NULL);
+}
+
+/* At a low frame rate, an object can be before the zone in one frame and past it in the next. */
+static fv_status pass_through(struct zones *self, struct visitor *visitor, struct detection to,
+                              fv_packet *packet)
+{
+    const struct detection from = visitor->member.tail.last;
+    double shares[2];
+    if (!visitor->member.tail.started ||
+        !figure_intersect(&self->figure, anchor_of(from.box, self->anchor),
+                          anchor_of(to.box, self->anchor), shares))
+        return FV_OK;
+    FV_TRY(enter(self, visitor, from.time + shares[0] * (to.time - from.time), packet));
+    return stay(self, visitor, from.time + shares[1] * (to.time - from.time), packet);
+}
+
+static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+{
+    struct zones *self = state;
+    struct visitor *visitor = member;
+    const double distance = distance_of(self, detection.box);
+    if (!visitor->inside)
+        FV_TRY(distance <= 0 ? enter(self, visitor, detection.time, packet)
+                             : pass_through(self, visitor, detection, packet));
+    if (distance > self->margin * longer_side_of(detection.box))
+        return leave(self, visitor, packet);
+    return visitor->inside ? stay(self, visitor, detection.time, packet) : FV_OK;
 }
 
 static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
 {
     struct zones *self = state;
     struct visitor *visitor = member;
-    if (!object->predicted)
-        FV_TRY(move(self, visitor, object->box, packet));
     if (!visitor->inside)
         return FV_OK;
-    visitor->last_inside = self->roster.clock.now;
-    const double seconds = visitor->last_inside - visitor->entered;
-    if (self->dwell > 0 && !visitor->dwelt && seconds + CLOCK_SLACK >= self->dwell) {
-        visitor->dwelt = true;
-        FV_TRY(report_stay(self, visitor, "dwell", packet));
+    if (object->predicted && !self->roster.blind)
+        FV_TRY(stay(self, visitor, self->roster.clock.now, packet));
+    return fv_object_set_attribute(object,
+                                   FV_OPTIONS(fv_attribute, .name = self->name, .class_id = -1,
+                                              .value = visitor->last_inside - visitor->entered));
+}
+
+/* Its visit stays open, for a new track to continue. */
+static fv_status end(void *state, void *member, fv_packet *packet G_GNUC_UNUSED)
+{
+    set_present(state, member, false);
+    return FV_OK;
+}
+
+static double fit(const void *state G_GNUC_UNUSED, const void *member, struct detection first)
+{
+    return track_tail_fit(&((const struct member *)member)->tail, first, VISIT_PROGRESS);
+}
+
+static bool has_untracked_inside(const struct zones *self, const fv_packet *packet)
+{
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
+        if (!object->track && fv_labels_include(self->objects, object->label) &&
+            distance_of(self, object->box) <= 0)
+            return true;
     }
-    return fv_object_set_attribute(
-        object, FV_OPTIONS(fv_attribute, .name = self->name, .class_id = -1, .value = seconds));
+    return false;
+}
+
+/* The occupancy; UNKNOWN while nothing is seen; or UNTOLD while those inside await their tracks. */
+static int32_t take_count(struct zones *self, const fv_packet *packet)
+{
+    const fv_frame *frame = fv_packet_frame(packet);
+    if (frame->index >= 0 || !self->figure.count)
+        self->live = frame->utc > 0 || (self->live && frame->last);
+    if (self->roster.blind || self->roster.interrupted)
+        self->looks = 0;
+    /* Nobody asks who is there after the end of a file. */
+    if (self->roster.blind)
+        return frame->last && !self->live ? UNTOLD : UNKNOWN;
+    if (frame->searched && self->looks < LOOKS_TO_CONFIRM)
+        self->looks = has_untracked_inside(self, packet) ? self->looks + 1 : LOOKS_TO_CONFIRM;
+    return self->looks < LOOKS_TO_CONFIRM ? UNTOLD : self->occupancy;
+}
+
+static fv_status tell(struct zones *self, int32_t count, fv_packet *packet)
+{
+    if (count == UNTOLD || count == self->told)
+        return FV_OK;
+    /* Whoever listens to a camera may hold a number from its last run. A file starts from 0. */
+    const bool is_news = self->live || self->told != UNTOLD || count != 0;
+    self->told = count;
+    if (!is_news)
+        return FV_OK;
+    return report_event(packet, "occupancy", self->name, 0, NULL,
+                        json_pack("{so}", "count", count < 0 ? json_null() : json_integer(count)));
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct visitor), visit, leave};
+    static const struct roster_calls calls = {
+        sizeof(struct visitor), .move = move, .visit = visit, .end = end, .fit = fit,
+        .forget = leave};
     struct zones *self = state;
-    self->name = fv_node_name(node);
-    figure_place(&self->figure, node, &self->points, packet);
-    const int32_t before = self->occupancy;
+    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
     FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
-    if (self->occupancy != before)
-        FV_TRY(report_event(packet, "occupancy", self->name, 0, NULL,
-                            json_pack("{si}", "count", self->occupancy)));
-    g_autofree char *caption = g_strdup_printf("%s: %d", self->name, self->occupancy);
-    return figure_show(&self->figure, packet, caption, self->occupancy > 0);
+    const int32_t count = take_count(self, packet);
+    FV_TRY(tell(self, count, packet));
+    g_autofree char *caption = count < 0 ? g_strdup_printf("%s: ?", self->name)
+                                         : g_strdup_printf("%s: %d", self->name, count);
+    return figure_show(&self->figure, packet, caption, count > 0);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
@@ -115,4 +230,5 @@ FV_PLUGIN(.name = "zones", .help = "Tell when tracked objects enter, stay in and
           .needs = FV_TRACKS, .makes = FV_EVENTS,
           .events = FV_CHOICES(EVENT_ENTER, "leave", "dwell", "occupancy"),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct zones),
-          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);
+          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
+          .stop = stop);

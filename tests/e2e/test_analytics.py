@@ -102,7 +102,7 @@ def test_a_track_that_ends_in_a_zone_leaves_it(tmp_path):
     both = [standing(250, 300), standing(350, 300)]
     frames = [both] * 26 + [both[:1]] * 60 + [SKIPPED] * 15
     results = replay(tmp_path, frames, ["track", {"zones": TILL}])
-    assert [e["data"]["count"] for e in events(results, "occupancy")] == [2, 1, 0]
+    assert [e["data"]["count"] for e in events(results, "occupancy")] == [2, 1]
     assert [(e["track"], e["data"]["seconds"]) for e in events(results, "leave")] == [
         (2, 1),
         (1, 4),
@@ -272,6 +272,16 @@ def test_alerts_on_label_zone_speed_and_size(tmp_path):
     [
         ({"lines": {"points": [[5, 5], [5, 5]]}}, "all in one place"),
         ({"lines": {"points": [[0.1, 0.5], [600, 240]]}}, "give all the points one way"),
+        ({"lines": {"points": [[0, 0.5], [640, 0.5]]}}, "give all the points one way"),
+        ({"lines": {"points": [[0.5, 0], [320, 480]]}}, "give all the points one way"),
+        ({"zones": {"points": [[100, 0.2], [500, 0.2], [500, 1]]}}, "give all the points one way"),
+        ({"lines": {"points": [[0, 1.2], [1, 1.2]]}}, "outside the frame"),
+        ({"lines": {"points": [[0.9, -0.5], [1.5, 0.1]]}}, "outside the frame"),
+        ({"zones": {"points": [[-90, 10], [-10, 10], [-10, 90]]}}, "outside the frame"),
+        (
+            {"speed": {"points": [[1.1, 0], [2, 0], [2, 1], [1.1, 1]], "size": [1, 1]}},
+            "outside the",
+        ),
         ({"lines": DOOR | {"only": "up"}}, "choose 'in' or 'out'"),
         ({"lines": DOOR | {"directions": ["a", "a"]}}, "a name each"),
         ({"zones": {"points": [[0, 0], [5, 5], [9, 9]]}}, "lie on one line"),
@@ -287,3 +297,55 @@ def test_alerts_on_label_zone_speed_and_size(tmp_path):
 def test_mistakes_are_named(tmp_path, step, message):
     steps = [{"decode": {"uri": "a.mp4"}}, {"infer": {"model": "yolox-nano"}}, "boxes", "track"]
     assert message in fovea("run", write_pipeline(tmp_path, [*steps, step]), expect=2).err
+
+
+def run_with_points(folder, step, points, expect=0):
+    write_script(folder / "scene.txt", [[]] * 2, 25)
+    properties = {"points": points} | ({"size": [1, 1]} if step == "speed" else {})
+    steps = [{"replay": {"path": "scene.txt"}}, "track", {step: properties}]
+    return fovea("run", write_pipeline(folder, steps, plugins=[PROBES]), expect=expect).err
+
+
+@pytest.mark.parametrize(
+    ("step", "points"),
+    [
+        ("lines", [[0, 700], [1920, 700]]),
+        ("lines", [[600, 600], [800, 400]]),
+        ("zones", [[700, 100], [900, 100], [900, 300]]),
+        ("speed", [[0, 500], [600, 500], [600, 900], [0, 900]]),
+    ],
+)
+def test_pixels_that_miss_the_frame_are_an_error(tmp_path, step, points):
+    assert "lie outside this 640x480 frame" in run_with_points(tmp_path, step, points, expect=1)
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        ([[100, 300], [1800, 300]], "[1800, 300] lies outside this 640x480 frame"),
+        ([[0.5, 100], [320, 400]], "[0.5, 100] is taken as pixels"),
+    ],
+)
+def test_doubtful_pixels_get_a_warning(tmp_path, points, message):
+    assert message in run_with_points(tmp_path, "lines", points)
+
+
+@pytest.mark.parametrize(
+    ("step", "points"),
+    [
+        ("lines", [[0, 0], [640, 480]]),
+        ("lines", [[1, 300], [650, 300]]),
+        ("lines", [[0.5, 240.5], [639.5, 240.5]]),
+        ("lines", [[-0.1, 0.5], [1.5, 0.5]]),
+        ("zones", [[-1, -1], [2, -1], [2, 2], [-1, 2]]),
+        ("zones", [[1, 1], [300, 1], [300.25, 200]]),
+    ],
+)
+def test_points_that_people_mean_pass_without_a_word(tmp_path, step, points):
+    assert "step" not in run_with_points(tmp_path, step, points)
+
+
+def test_pixels_are_scaled_with_a_camera_that_changes_size(tmp_path):
+    small = route((150, 75), (150, 165), step=2, width=20, height=40)
+    frames = [[], *(Frame(objects, size=(320, 240)) for objects in small)]
+    assert crossings(tmp_path, frames, points=[[160, 240], [480, 240]]) == ["in"]

@@ -150,12 +150,22 @@ def test_the_counting_pipelines_on_every_third_frame(tmp_path, name, label, dire
     assert all(r["objects"][0].get("predicted", False) == bool(r["frame"] % 3) for r in frames)
 
 
+def test_cars_that_cross_before_they_are_confirmed_are_counted(tmp_path):
+    lefts = [x for car in range(3) for x in [*range(5 * car - 30, WIDTH, 55), *[WIDTH] * 8]]
+    road = [patches(WIDTH, HEIGHT, red=(max(x, 0), 60, x + 60, 90)) for x in lefts]
+    film(tmp_path, np.repeat(road, 5, axis=0), "bgr24")
+    params = {"model": patch_finder(tmp_path, ["car", "b", "c"]), "boxes.labels": "car"}
+    line = "[[0.15, 0], [0.15, 1]]"  # between a car's first box and its second
+    results = run_bundled("vehicle-count", "clip.y4m", tmp_path, every=5, line=line, **params)
+    assert counted(results) == {("car", "away"): 3}
+
+
 def test_the_mask_pipeline_alerts_once_for_the_bare_face(tmp_path):
     faces = patches(WIDTH, HEIGHT, red=(40, 40, 80, 90), green=(200, 40, 240, 90))
     film(tmp_path, [faces] * 25, "bgr24")
     model = patch_finder(tmp_path, ["no_mask", "mask", "c"])
     results = run_bundled("mask-alert", "clip.y4m", tmp_path, model=model, snapshots="{event}.png")
-    assert [(e["label"], e["frame"]) for e in events(results, "alert")] == [("no_mask", 11)]
+    assert [(e["label"], e["frame"]) for e in events(results, "alert")] == [("no_mask", 10)]
     assert (tmp_path / "bare_face.png").exists()
 
 

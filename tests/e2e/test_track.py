@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from command import PROBES, fovea, write_pipeline
 
 import mot
-from scenes import Frame, Seen, events, replay, standing
+from scenes import Frame, Seen, events, replay, standing, write_script
 from support import needs_data
 
 SKIPPED = Frame(kind="skipped")
@@ -73,6 +74,29 @@ def test_a_doubtful_object_takes_longer_to_be_confirmed(tmp_path, score, boxes):
     assert tracks(results) == [[None]] * (boxes - 1) + [[1]] * (7 - boxes)
 
 
+@pytest.mark.parametrize(("rate", "boxes"), [(5, 4), (2, 2), (1, 2)])
+def test_boxes_that_are_far_apart_in_time_confirm_sooner(tmp_path, rate, boxes):
+    results = replay(tmp_path, walk(4, score=0.6), ["track"], rate)
+    assert tracks(results) == [[None]] * (boxes - 1) + [[1]] * (5 - boxes)
+
+
+def test_a_tracks_start_tells_where_it_was_before(tmp_path):
+    frames = walk(4, score=0.7)
+    (start,) = events(replay(tmp_path, frames, ["track"]), "track_start")
+    assert start["data"]["path"] == [
+        {"ago": ago, "box": list(frame[0].box)}
+        for ago, frame in zip([0.08, 0.04], frames, strict=False)
+    ]
+
+
+def test_a_long_path_keeps_its_first_box_and_is_thinned_evenly(tmp_path):
+    frames = walk(1, score=0.5) + walk(200, step=1, score=0.3) + walk(1, start=300)
+    (start,) = events(replay(tmp_path, frames, ["track"]), "track_start")
+    times = [detection["ago"] for detection in start["data"]["path"]]
+    assert (len(times), times[0], times[-1]) == (32, 201 / 25, 1 / 25)
+    assert max(-np.diff(times)) < 0.6
+
+
 def test_a_flicker_never_becomes_a_track(tmp_path):
     results = replay(tmp_path, [[standing(100, 300, score=0.7)], []] * 10, ["track"])
     assert not events(results, "track_start", "track_end")
@@ -130,8 +154,10 @@ def test_coast_gives_boxes_for_a_missed_track(tmp_path):
     assert results[24]["objects"][0]["box"] == pytest.approx(walk(25)[24][0].box, abs=2)
 
 
-def test_a_fast_object_is_followed_at_a_low_frame_rate(tmp_path):
-    results = replay(tmp_path, walk(10, step=45), ["track"], rate=5)
+@pytest.mark.parametrize(("rate", "step"), [(1, 180), (2, 100), (5, 45), (30, 45), (60, 45)])
+def test_a_fast_object_is_followed_at_any_frame_rate(tmp_path, rate, step):
+    frames = [Frame(objects, size=(1920, 480)) for objects in walk(10, step=step)]
+    results = replay(tmp_path, frames, ["track"], rate)
     assert tracks(results) == [[1]] * 10
 
 
@@ -188,6 +214,16 @@ def test_a_crowd_keeps_its_ids_up_to_the_limit(tmp_path, most):
     frames = [[standing(x + i, y, 20, 20) for x, y in crowd] for i in range(3)]
     ids = tracks(replay(tmp_path, frames, [{"track": {"max_tracks": most}}]))
     assert ids[0] == ids[2] == [*range(1, most + 1), *[None] * (1000 - most)]
+
+
+@pytest.mark.parametrize("crowd", [60, 1200], ids=["no room", "not even weighed"])
+def test_what_the_limit_leaves_out_is_told_and_counted(tmp_path, crowd):
+    frame = [standing(12 * (i % 50) + 10, 12 * (i // 50) + 20, 10, 10) for i in range(crowd)]
+    write_script(tmp_path / "scene.txt", [frame] * 3, 25)
+    steps = [{"replay": {"path": "scene.txt"}}, {"track": {"max_tracks": 50}}]
+    told = fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES])).err
+    assert told.count("raise 'max_tracks' from 50") == 1
+    assert f"{3 * (crowd - 50)} dropped by 'track'" in told
 
 
 def test_boxes_that_are_not_boxes_are_left_alone(tmp_path):
