@@ -115,10 +115,9 @@ static void judge(const struct alert *self, struct suspect *suspect, const fv_ob
 
 /* A new track takes over only as it takes over a visit to the zone. Without that, a wrong guess
  * would cost the next one to come its alert. */
-static double fit(const void *state, const void *member, struct detection first)
+static double fit(const void *state G_GNUC_UNUSED, const void *member, struct detection first)
 {
-    const struct track_tail *tail = &((const struct member *)member)->tail;
-    return ((const struct alert *)state)->zone ? track_tail_fit(tail, first, VISIT_PROGRESS) : 0;
+    return track_tail_fit(&((const struct member *)member)->tail, first, VISIT_PROGRESS);
 }
 
 static fv_status raise_alert(const struct alert *self, const fv_object *object, double seconds,
@@ -163,9 +162,9 @@ static fv_status visit(void *state, void *member, fv_object *object, fv_packet *
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct suspect), .move = move, .visit = visit,
-                                              .fit = fit};
     struct alert *self = state;
+    const struct roster_calls calls = {sizeof(struct suspect), .move = move, .visit = visit,
+                                       .fit = self->zone ? fit : NULL};
     self->name = fv_node_name(node);
     FV_TRY(roster_follow(&self->roster, &calls, self, (fv_texts){0}, packet));
     if (self->attributes.count)

@@ -1,13 +1,14 @@
 """Counts stay right at low frame rates, when an id changes, and when nothing can be seen."""
 
 import threading
+from itertools import groupby
 
 import cv2
 import pytest
-from command import PROBES, write_pipeline
+from command import write_pipeline
 from media import http_reply, in_turn, serving
 from rest import serve, write_file
-from servers import running
+from servers import PATIENCE, running
 from toy import patch_finder, patches
 
 import counting
@@ -230,7 +231,7 @@ def test_the_caption_of_an_unknown_occupancy(tmp_path):
 
 
 def test_a_camera_that_is_offline_has_no_occupancy(tmp_path):
-    hang_up = threading.Semaphore(0)
+    come_back, hang_up = threading.Semaphore(0), threading.Semaphore(0)
 
     def camera(**things):
         jpeg = cv2.imencode(".jpg", patches(64, 64, **things))[1].tobytes()
@@ -238,6 +239,7 @@ def test_a_camera_that_is_offline_has_no_occupancy(tmp_path):
         part %= (len(jpeg), jpeg)
 
         def talk(reader, writer):
+            come_back.acquire(timeout=PATIENCE)
             headers = {"Content-Type": "multipart/x-mixed-replace; boundary=frame"}
             http_reply(part * 100, headers)(reader, writer)
             while not hang_up.acquire(timeout=0.04):
@@ -248,17 +250,24 @@ def test_a_camera_that_is_offline_has_no_occupancy(tmp_path):
     parked = camera(red=(8, 8, 40, 40))
     zone = {"zones": {"points": [[0, 0], [1, 0], [1, 1], [0, 1]]}}
     steps = [{"infer": {"model": patch_finder(tmp_path)}}, "boxes", "track", zone, "write_json"]
-    expected = [0, None, 1, None, 1, None, 0, None]
     with serving("http", in_turn(camera(), parked, parked, camera())) as uri:
-        pipeline = write_pipeline(tmp_path, [{"decode": {"uri": uri}}, *steps], plugins=[PROBES])
-        with running(pipeline) as run:
-            for told in (1, 3, 5, 7):
-                run.wait_for(lambda told=told: len(occupancies(run.results)) >= told)
-                run.wait_for_results(3)
-                if told < 7:
+        decode = {"decode": {"uri": uri, "timeout": PATIENCE}}
+        with running(write_pipeline(tmp_path, [decode, *steps])) as run:
+
+            def wait_until(count, event, times):
+                run.wait_for(lambda: run.events.count(event) == times)
+                run.wait_for(lambda: occupancies(run.results)[-1:] == [count])
+
+            for times, count in enumerate([0, 1, 1, 0], 1):
+                come_back.release()
+                wait_until(count, "online", times)
+                if times < 4:
                     hang_up.release()
+                    wait_until(None, "offline", times)
             run.interrupt()
-    assert occupancies(run.results) == expected
+    told = occupancies(run.results)
+    assert [count for count, _ in groupby(n for n in told if n is not None)] == [0, 1, 0]
+    assert told[-1] is None
     assert run.events.count("enter") == run.events.count("leave") == 1
 
 
