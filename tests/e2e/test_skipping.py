@@ -164,9 +164,9 @@ def test_the_mask_pipeline_alerts_once_for_the_bare_face(tmp_path):
     faces = patches(WIDTH, HEIGHT, red=(40, 40, 80, 90), green=(200, 40, 240, 90))
     film(tmp_path, [faces] * 25, "bgr24")
     model = patch_finder(tmp_path, ["no_mask", "mask", "c"])
-    results = run_bundled("mask-alert", "clip.y4m", tmp_path, model=model, snapshots="{event}.png")
+    results = run_bundled("mask-alert", "clip.y4m", tmp_path, model=model, snapshots="{frame}.png")
     assert [(e["label"], e["frame"]) for e in events(results, "alert")] == [("no_mask", 10)]
-    assert (tmp_path / "bare_face.png").exists()
+    assert len(list(tmp_path.glob("*.png"))) == 1
 
 
 @needs_data
