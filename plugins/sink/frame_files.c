@@ -14,7 +14,7 @@ void frame_files_open(struct frame_files *self, fv_node *node, const char *patte
 {
     *self = (struct frame_files){.node = node, .pattern = pattern, .keeps_latest = keeps_latest};
     if (names_frames(pattern) || g_str_equal(pattern, "/dev/null") ||
-        (keeps_latest && !strstr(pattern, "{stem}")))
+        (keeps_latest && !fv_output_path_varies(pattern)))
         return;
     self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; fv_node_recall(node, i + 1); i += 2)
@@ -45,6 +45,23 @@ static fv_status claim(const struct frame_files *self, const char *path, const c
     return FV_OK;
 }
 
+/* An event's first snapshot has the name that was asked for, and later ones the frame's number too.
+ */
+static fv_status number_if_taken(const struct frame_files *self, const fv_packet *packet,
+                                 char **path)
+{
+    const bool taken = fv_node_is_live(self->node)
+                           ? g_file_test(*path, G_FILE_TEST_EXISTS)
+                           : g_hash_table_contains(self->source_by_path, *path);
+    if (!taken)
+        return claim(self, *path, "");
+    const char *dot = strrchr(self->pattern, '.');
+    g_autofree char *numbered =
+        g_strdup_printf("%.*s-{frame}%s", (int)(dot - self->pattern), self->pattern, dot);
+    g_clear_pointer(path, g_free);
+    return fv_node_output_path(self->node, numbered, packet, path);
+}
+
 fv_status frame_files_save(struct frame_files *self, const fv_packet *packet, const void *bytes,
                            size_t size)
 {
@@ -55,7 +72,9 @@ fv_status frame_files_save(struct frame_files *self, const fv_packet *packet, co
     while (status == FV_SKIP) {
         g_autofree char *path = NULL;
         FV_TRY(fv_node_output_path(self->node, self->pattern, packet, &path));
-        if (self->source_by_path)
+        if (self->source_by_path && self->keeps_latest && strstr(self->pattern, "{event}"))
+            FV_TRY(number_if_taken(self, packet, &path));
+        else if (self->source_by_path)
             FV_TRY(claim(self, path, frame->source ? frame->source : frame->stream));
         status = whole_file_save(path, bytes, size, replace);
     }

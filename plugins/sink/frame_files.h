@@ -13,8 +13,8 @@ struct frame_files {
     GHashTable *source_by_path; /* NULL if the paths cannot meet, or may */
 };
 
-/* With `keeps_latest`, a path with no {frame} or {utc} holds the latest frame: of each source, if
- * it has {stem}. */
+/* With `keeps_latest`, a path with no field holds the latest frame, and one with just {stem} the
+ * latest of each source. Such a path has an extension. */
 void frame_files_open(struct frame_files *self, fv_node *node, const char *pattern,
                       bool keeps_latest);
 void frame_files_clear(struct frame_files *self);

@@ -23,10 +23,6 @@ static fv_status check(fv_node *node, const void *state)
     const struct write_images *self = state;
     if (!PATH_ENDS_IN(self->path, "jpg", "jpeg", "png"))
         return fv_node_reject(node, "path", "the path must end in .jpg, .jpeg or .png");
-    if (strstr(self->path, "{event}") && !strstr(self->path, "{frame}") &&
-        !strstr(self->path, "{utc}") && !strstr(self->path, "{stem}"))
-        return fv_node_reject(node, "path",
-                              "each snapshot would replace the one before; add {utc} or {frame}");
     return FV_OK;
 }
 

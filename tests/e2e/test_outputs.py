@@ -121,7 +121,6 @@ def test_a_name_as_long_as_the_file_system_takes(tmp_path):
         ({"write_images": "s3://bucket/{frame}.jpg"}, "is a URL"),
         ({"write_video": "{event}.mp4"}, "has no 'when'"),
         ({"write_images": "{event}-{frame}.jpg"}, "has no 'when'"),
-        ({"write_images": {"path": "{event}.jpg", "when": "offline"}}, "would replace the one"),
     ],
 )
 def test_a_path_that_cannot_mean_what_it_says_is_refused(tmp_path, step, message):
@@ -139,3 +138,11 @@ def test_a_run_with_no_frames_replaces_no_old_output(tmp_path, source, code):
     steps.append({"gst": {"launch": "filesink location=old.raw"}})
     fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path, expect=code)
     assert {path.read_text() for path in tmp_path.glob("old.*")} == {"old"}
+
+
+def test_each_snapshot_of_one_event_gets_a_file(tmp_path):
+    alarm = {"act": {"action": "event", "label": "alarm", "every": 8}}
+    steps = ["counter", alarm, {"write_images": {"path": "{event}.png", "when": "alarm"}}]
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]))
+    levels = {path.name: cv2.imread(str(path)).max() for path in tmp_path.glob("*.png")}
+    assert levels == {"alarm.png": 0, "alarm-000008.png": 8, "alarm-000016.png": 16}
