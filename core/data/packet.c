@@ -3,6 +3,7 @@
 #include "base/base.h"
 #include "data/notes.h"
 #include "data/object.h"
+#include "data/tensor.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,6 +41,7 @@ static fv_packet *empty_packet(void)
     packet->shapes = fv_note_list_new();
     packet->payloads = fv_note_list_new();
     packet->inferences = g_ptr_array_new_with_free_func(unref_inference);
+    packet->searches = g_ptr_array_new_with_free_func(fv_search_unref);
     return packet;
 }
 
@@ -63,6 +65,7 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
     copy->released = packet->released;
     copy->current = packet->current;
     fv_image_ref(copy->current.image);
+    copy->times_hidden = packet->times_hidden;
     copy->last_id = g_atomic_rc_box_acquire(packet->last_id);
     fv_packet_merge(copy, packet);
     return copy;
@@ -85,6 +88,7 @@ void fv_packet_free(fv_packet *packet)
     g_ptr_array_unref(packet->payloads);
     fv_note_unref(packet->class_map);
     g_ptr_array_unref(packet->inferences);
+    g_ptr_array_unref(packet->searches);
     g_atomic_rc_box_release(packet->last_id);
     g_free(packet);
 }
@@ -103,8 +107,8 @@ static void keep(fv_packet *packet, const char *step, const struct fv_view *view
 {
     if (!view->image || find_kept(packet, step))
         return;
-    const struct kept_image kept = {fv_text_new(step),
-                                    {fv_image_ref(view->image), view->to_source}};
+    const struct kept_image kept = {fv_text_new(step), *view};
+    fv_image_ref(view->image);
     g_array_append_val(packet->kept, kept);
 }
 
@@ -133,20 +137,46 @@ static void merge_shared(GPtrArray *ours, const GPtrArray *theirs, const void *(
     }
 }
 
-void fv_packet_merge(fv_packet *packet, const fv_packet *other)
+static void show(fv_packet *packet, struct fv_view view)
 {
-    merge_objects(packet, other);
-    merge_shared(packet->events, other->events, fv_note_ref);
-    merge_shared(packet->classes, other->classes, fv_note_ref);
-    merge_shared(packet->shapes, other->shapes, fv_note_ref);
+    fv_image_unref(packet->current.image);
+    packet->current = view;
+}
+
+static void show_again(fv_packet *packet, const struct fv_view *view)
+{
+    fv_image_ref(view->image);
+    show(packet, *view);
+}
+
+/* The checker sees to it that the branch that has hidden more has hidden all that the other has. */
+static void merge_images(fv_packet *packet, const fv_packet *other)
+{
+    if (other->times_hidden < packet->times_hidden)
+        return;
+    if (other->times_hidden > packet->times_hidden) {
+        fv_packet_set_source_image(packet, fv_image_ref(other->source));
+        show_again(packet, &other->current);
+        packet->times_hidden = other->times_hidden;
+    }
     merge_shared(packet->payloads, other->payloads, fv_note_ref);
-    merge_shared(packet->inferences, other->inferences, ref_inference);
-    if (!packet->class_map)
-        packet->class_map = fv_note_ref(other->class_map);
     for (guint i = 0; i < other->kept->len; i++) {
         const struct kept_image *kept = &g_array_index(other->kept, struct kept_image, i);
         keep(packet, kept->step, &kept->view);
     }
+}
+
+void fv_packet_merge(fv_packet *packet, const fv_packet *other)
+{
+    merge_images(packet, other);
+    merge_objects(packet, other);
+    merge_shared(packet->events, other->events, fv_note_ref);
+    merge_shared(packet->classes, other->classes, fv_note_ref);
+    merge_shared(packet->shapes, other->shapes, fv_note_ref);
+    merge_shared(packet->inferences, other->inferences, ref_inference);
+    merge_shared(packet->searches, other->searches, fv_search_ref);
+    if (!packet->class_map)
+        packet->class_map = fv_note_ref(other->class_map);
     if (!packet->frame.error)
         packet->frame.error = fv_text_ref(other->frame.error);
     packet->frame.skipped &= other->frame.skipped;
@@ -159,6 +189,7 @@ void fv_packet_forget_results(fv_packet *packet)
 {
     g_ptr_array_set_size(packet->objects, 0);
     g_ptr_array_set_size(packet->inferences, 0);
+    g_ptr_array_set_size(packet->searches, 0);
     g_ptr_array_set_size(packet->shapes, 0);
     fv_note_unref(g_steal_pointer(&packet->class_map));
     g_array_set_size(packet->kept, 0);
@@ -179,8 +210,11 @@ void fv_packet_set_error(fv_packet *packet, const char *message)
 void fv_packet_set_source_name(fv_packet *packet, const char *name)
 {
     g_autofree char *redacted = name ? fv_redact(name) : NULL;
+    /* A file's name holds no secret, whatever it looks like. */
+    const bool is_file =
+        name && strcmp(name, redacted) != 0 && g_file_test(name, G_FILE_TEST_EXISTS);
     fv_text_unref(packet->frame.source);
-    packet->frame.source = fv_text_new(redacted);
+    packet->frame.source = fv_text_new(is_file ? name : redacted);
 }
 
 void fv_packet_set_index(fv_packet *packet, int64_t index)
@@ -227,10 +261,10 @@ void fv_packet_keep_image(fv_packet *packet, const char *step)
     keep(packet, step, &packet->current);
 }
 
-static void show(fv_packet *packet, fv_image *image, fv_transform to_source)
+static struct fv_view source_view(const fv_packet *packet)
 {
-    fv_image_unref(packet->current.image);
-    packet->current = (struct fv_view){image, to_source};
+    return (struct fv_view){packet->source, fv_transform_identity(),
+                            fv_polygon_of_image(packet->source)};
 }
 
 void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
@@ -239,25 +273,33 @@ void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
     packet->source = image;
     g_ptr_array_set_size(packet->payloads, 0);
     g_array_set_size(packet->kept, 0);
-    show(packet, fv_image_ref(image), fv_transform_identity());
+    fv_image_ref(image);
+    show(packet, source_view(packet));
 }
 
 void fv_packet_set_image(fv_packet *packet, fv_image *image, const fv_transform *to_previous)
 {
-    const fv_transform *to_source = &packet->current.to_source;
-    if (!packet->source)
+    if (!packet->source) {
         fv_packet_set_source_image(packet, image);
-    else
-        show(packet, image, to_previous ? fv_transform_chain(to_previous, to_source) : *to_source);
+        return;
+    }
+    struct fv_view view = packet->current;
+    view.image = image;
+    if (to_previous) {
+        const fv_polygon whole = fv_polygon_of_image(image);
+        view.to_source = fv_transform_chain(to_previous, &view.to_source);
+        fv_polygon_clip(&view.visible, &view.to_source, fv_polygon_bounds(&whole));
+    }
+    show(packet, view);
 }
 
 fv_status fv_packet_restore_image(fv_packet *packet, const char *step)
 {
-    const struct fv_view source = {packet->source, fv_transform_identity()};
+    const struct fv_view source = source_view(packet);
     const struct fv_view *view = step ? find_kept(packet, step) : &source;
     if (!view || !view->image)
         return fv_fail(FV_BAD_DATA, "the packet has no image from %s", step ? step : "its source");
-    show(packet, fv_image_ref(view->image), view->to_source);
+    show_again(packet, view);
     return FV_OK;
 }
 
@@ -299,8 +341,24 @@ const fv_inference *fv_packet_inference(const fv_packet *packet, size_t index)
     return fv_item_at(packet->inferences, index);
 }
 
+/* For an image that a plugin made for itself, only its own bounds are known. */
+static fv_polygon visible_in(const fv_packet *packet, const void *image)
+{
+    if (image == packet->current.image)
+        return packet->current.visible;
+    for (guint i = 0; i < packet->kept->len; i++) {
+        const struct fv_view *view = &g_array_index(packet->kept, struct kept_image, i).view;
+        if (image == view->image)
+            return view->visible;
+    }
+    return fv_polygon_of_image(packet->source);
+}
+
 void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference)
 {
+    const void *image = fv_inference_unplaced_image(inference);
+    if (image && packet->source)
+        fv_inference_place(inference, visible_in(packet, image));
     g_ptr_array_add(packet->inferences, (void *)inference);
 }
 

@@ -2,6 +2,8 @@
 #ifndef FOVEA_DATA_PACKET_H
 #define FOVEA_DATA_PACKET_H
 
+#include "data/search.h"
+
 #include <fovea/packet.h>
 
 #include <glib.h>
@@ -11,6 +13,7 @@
 struct fv_view {
     fv_image *image;
     fv_transform to_source;
+    fv_polygon visible; /* the part of the source image that it shows */
 };
 
 struct fv_packet {
@@ -26,6 +29,9 @@ struct fv_packet {
     GPtrArray *payloads; /* fv_payload */
     const fv_class_map *class_map;
     GPtrArray *inferences;   /* fv_inference */
+    GPtrArray *searches;     /* fv_search */
+    fv_search *open_search;  /* that of the step that is at work on it */
+    uint32_t times_hidden;   /* by steps with FV_REPLACES_SOURCE */
     atomic_uint *last_id;    /* shared by all copies, so that no two branches give out one id */
     const char *step;        /* the step that is at work on it, if any */
     void *in_flight;         /* the stream manager's record of the frame, during that step */
@@ -50,7 +56,8 @@ void fv_packet_keep_image(fv_packet *packet, const char *step);
 /* Forgets everything that was measured against the source image. */
 void fv_packet_forget_results(fv_packet *packet);
 
-/* Adds to `packet` what another branch learned about the same frame. */
+/* Adds to `packet` what another branch learned about the same frame. If only one of the two has
+ * been through a step that hides things, the images and payloads of the other are dropped. */
 void fv_packet_merge(fv_packet *packet, const fv_packet *other);
 
 #endif

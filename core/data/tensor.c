@@ -17,6 +17,10 @@ struct shared_inference {
     fv_inference inference;
     fv_release_fn release;
     void *owner;
+    const void *unplaced_image;
+    fv_box region;
+    bool placed;
+    fv_polygon footprint;
     fv_tensor tensors[];
 };
 
@@ -98,6 +102,48 @@ fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_rele
     shared->owner = owner;
     *tensors = shared->tensors;
     return &shared->inference;
+}
+
+void fv_inference_set_origin(fv_inference *inference, const fv_image *image, fv_box region)
+{
+    struct shared_inference *shared = (struct shared_inference *)inference;
+    shared->unplaced_image = image;
+    shared->region = region;
+}
+
+const void *fv_inference_unplaced_image(const fv_inference *inference)
+{
+    return ((const struct shared_inference *)inference)->unplaced_image;
+}
+
+void fv_inference_place(const fv_inference *inference, fv_polygon visible)
+{
+    struct shared_inference *shared = (struct shared_inference *)inference;
+    fv_polygon_clip(&visible, &inference->to_source, shared->region);
+    shared->footprint = visible;
+    shared->placed = true;
+    shared->unplaced_image = NULL;
+}
+
+const fv_polygon *fv_inference_footprint(const fv_inference *inference)
+{
+    const struct shared_inference *shared = (const struct shared_inference *)inference;
+    return shared->placed ? &shared->footprint : NULL;
+}
+
+fv_box fv_inference_map_box(const fv_inference *inference, fv_box box)
+{
+    const struct shared_inference *shared = (const struct shared_inference *)inference;
+    if (!shared->placed)
+        return fv_transform_box(&inference->to_source, box);
+    const fv_box region = shared->region;
+    box = (fv_box){MAX(box.x0, region.x0), MAX(box.y0, region.y0), MIN(box.x1, region.x1),
+                   MIN(box.y1, region.y1)};
+    if (!(box.x0 < box.x1 && box.y0 < box.y1))
+        return (fv_box){0};
+    fv_polygon seen = shared->footprint;
+    fv_polygon_clip(&seen, &inference->to_source, box);
+    return fv_polygon_bounds(&seen);
 }
 
 static bool is_sound(const fv_tensor *tensor)

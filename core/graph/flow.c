@@ -12,6 +12,7 @@ struct flow {
     uint32_t products;
     GPtrArray *earlier;     /* the steps that it descends from */
     GPtrArray *pictured;    /* those of them whose image it can still ask for */
+    GPtrArray *hiders;      /* those of them that hide things, as `blur` does */
     GPtrArray *cards;       /* of their models */
     GPtrArray *undecoded;   /* those of the cards whose tensors are still to be read */
     const fv_step *decoder; /* the last step that read some */
@@ -40,6 +41,24 @@ static void unite(GPtrArray *ours, const GPtrArray *theirs)
     }
 }
 
+/* A join gets the images of the branch that has hidden the most, which must be all there is. */
+static guint count_hiders(fv_report *report, const fv_step *step, const struct flow *leaving,
+                          GPtrArray *hiders)
+{
+    guint most = 0;
+    for (size_t i = 0; i < step->input_count; i++) {
+        const GPtrArray *own = leaving[step->inputs[i]->index].hiders;
+        unite(hiders, own);
+        most = MAX(most, own->len);
+    }
+    if (most < hiders->len)
+        fv_report_error(report, fv_step_place(step, "from"),
+                        "these branches hide different things, so each shows what another hides; "
+                        "put '%s' after the join",
+                        ((const fv_step *)hiders->pdata[hiders->len - 1])->name);
+    return most;
+}
+
 static struct flow arriving_at(fv_report *report, const fv_step *step, const struct flow *leaving)
 {
     /* A step with no input is the source, or follows an error that hides what it would get. */
@@ -49,9 +68,11 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
                                                              : 0,
                         .earlier = g_ptr_array_new(),
                         .pictured = g_ptr_array_new(),
+                        .hiders = g_ptr_array_new(),
                         .cards = g_ptr_array_new(),
                         .undecoded = g_ptr_array_new(),
                         .lost_card = lost};
+    const guint most_hiders = count_hiders(report, step, leaving, flow.hiders);
     for (size_t i = 0; i < step->input_count; i++) {
         const struct flow *input = &leaving[step->inputs[i]->index];
         if (i > 0 && input->origin != flow.origin)
@@ -61,11 +82,13 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
                             (input->origin ? input->origin : flow.origin)->name);
         flow.origin = input->origin;
         flow.decoder = input->decoder ? input->decoder : flow.decoder;
-        flow.products |= input->products;
+        const bool exposed = input->hiders->len < most_hiders;
+        flow.products |= input->products & (exposed ? ~(uint32_t)FV_PAYLOAD : EVERYTHING);
         flow.any_label |= input->any_label;
         flow.lost_card |= input->lost_card;
         unite(flow.earlier, input->earlier);
-        unite(flow.pictured, input->pictured);
+        if (!exposed)
+            unite(flow.pictured, input->pictured);
         unite(flow.cards, input->cards);
         unite(flow.undecoded, input->undecoded);
     }
@@ -256,6 +279,10 @@ static void add_products(const fv_step *step, struct flow *flow)
     const fv_plugin *plugin = step->plugin;
     if (step->replaces_source || (plugin->flags & FV_REPLACES_SOURCE))
         g_ptr_array_set_size(flow->pictured, 0);
+    if (plugin->flags & FV_REPLACES_SOURCE) {
+        g_ptr_array_add(flow->hiders, (fv_step *)step);
+        flow->products &= ~FV_PAYLOAD;
+    }
     if (step->replaces_source) {
         flow->products &= FV_IMAGE | FV_EVENTS;
         g_ptr_array_set_size(flow->cards, 0);
@@ -314,6 +341,7 @@ void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const f
     for (size_t i = 0; i < graph->step_count; i++) {
         g_ptr_array_unref(flows[i].earlier);
         g_ptr_array_unref(flows[i].pictured);
+        g_ptr_array_unref(flows[i].hiders);
         g_ptr_array_unref(flows[i].cards);
         g_ptr_array_unref(flows[i].undecoded);
     }

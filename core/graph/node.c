@@ -1,6 +1,7 @@
 #include "graph/node.h"
 
 #include "base/properties.h"
+#include "graph/history.h"
 #include "model/model.h"
 
 #include <fovea/fovea.h>
@@ -238,7 +239,9 @@ static fv_status call(fv_node *node, fv_packet *packet)
     packet->last_called = node->step;
     const int64_t started = count_call(node, +1);
     fv_meter_use(&node->transfers);
+    fv_history_before(node->graph, node->step, packet);
     const fv_status status = process_on_device(node, packet);
+    fv_history_after(node->step, packet, status == FV_OK);
     fv_meter_use(NULL);
     node->busy_microseconds += count_call(node, -1) - started;
     node->calls += status != FV_END && !packet->frame.last;

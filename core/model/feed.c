@@ -81,6 +81,7 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
         options->height = height;
         options->target = (fv_rect){0, 0, width, height};
         feed->to_source = fv_transform_between(options->target, crop);
+        feed->region = (fv_box){0, 0, (float)width, (float)height};
         if (card->fit == FV_CARD_COVER)
             cover(card, feed);
         return;
@@ -93,6 +94,9 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
     target.x = centered ? (options->width - target.width) / 2 : 0;
     target.y = centered ? (options->height - target.height) / 2 : 0;
     options->target = target;
+    feed->region =
+        (fv_box){(float)target.x, (float)target.y, (float)(target.x + crop.width * scale),
+                 (float)(target.y + crop.height * scale)};
     /* By the one scale and not the rounded sizes, as such models' labels were scaled in training.
      */
     feed->to_source = (fv_transform){{1 / scale, 0, crop.x - target.x / scale, 0, 1 / scale,

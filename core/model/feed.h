@@ -15,6 +15,7 @@ struct fv_feed {
     fv_tensor_options options;
     fv_tensor tensor; /* for one region, with no data */
     fv_transform to_source;
+    fv_box region; /* what `to_source` maps onto the part; `target` is that in whole pixels */
     uint32_t parent;
 };
 

@@ -60,7 +60,7 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     model->queue = fv_queue_ref(queue);
     const fv_status status = fv_engine_acquire(path, &options, &model->engine);
     if (status != FV_OK && card->source_count)
-        return fv_fail(status, "%s\nIf that file is damaged, delete it, and it is fetched again",
+        return fv_fail(status, "%s; if that file is damaged, delete it, and it is fetched again",
                        fv_error_message());
     return status;
 }
@@ -69,6 +69,11 @@ void fv_model_interrupt(fv_model *model)
 {
     model->interrupted = true;
     fv_batcher_notice_cancellation();
+}
+
+const fv_card *fv_model_card(const fv_model *model)
+{
+    return model->card;
 }
 
 const char *fv_model_name(const fv_model *model)
@@ -182,7 +187,8 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     return status;
 }
 
-static void describe_input(fv_inference *inference, const struct fv_feed *feed)
+static void describe_input(fv_inference *inference, const struct fv_feed *feed,
+                           const fv_image *image)
 {
     const fv_rect target = feed->options.target;
     inference->input_width = feed->options.width;
@@ -192,6 +198,7 @@ static void describe_input(fv_inference *inference, const struct fv_feed *feed)
         (fv_box){(float)target.x, (float)target.y, (float)(target.x + target.width),
                  (float)(target.y + target.height)};
     inference->parent = feed->parent;
+    fv_inference_set_origin(inference, image, feed->region);
 }
 
 fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
@@ -201,24 +208,24 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     g_autofree fv_inference **made = g_new0(fv_inference *, count);
     const struct fv_signature *signature = fv_engine_signature(model->engine);
     g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
-    const fv_image *last = NULL;
+    g_autofree const fv_image **given = g_new(const fv_image *, count);
     fv_image *moved = NULL;
     for (size_t i = 0; i < count; i++) {
         fv_region region;
         FV_TRY(fv_copy_sized(&region, sizeof region,
                              (const char *)regions + i * regions->struct_size));
         FV_TRY(fv_feed_plan(model->card, signature, &region, &requests[i].feed));
-        if (region.image != last) {
+        given[i] = region.image;
+        if (i == 0 || given[i] != given[i - 1]) {
             FV_TRY(fv_image_move(region.image, model->queue, &moved));
             g_ptr_array_add(images, moved);
-            last = region.image;
         }
         FV_TRY(fv_feed_attach(&requests[i].feed, moved, images));
     }
     FV_TRY(fv_queue_check(model->queue));
     FV_TRY(serve(model, requests, count, made));
     for (size_t i = 0; i < count; i++) {
-        describe_input(made[i], &requests[i].feed);
+        describe_input(made[i], &requests[i].feed, given[i]);
         results[i] = made[i];
     }
     return FV_OK;
@@ -297,6 +304,6 @@ fv_status fv_model_run_mixed(fv_model *model, const fv_region *region, const fv_
     for (size_t i = 0; i < count; i++)
         inputs[i + 1] = others[i];
     FV_TRY(fv_model_run_tensors(model, inputs, count + 1, result));
-    describe_input((fv_inference *)*result, &feed);
+    describe_input((fv_inference *)*result, &feed, known.image);
     return FV_OK;
 }

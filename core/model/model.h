@@ -10,6 +10,8 @@
 fv_model *fv_model_new(const fv_card *card, fv_arena *arena);
 void fv_model_unref(fv_model *model);
 
+const fv_card *fv_model_card(const fv_model *model);
+
 /* Finds or downloads the weights, and loads them for the GPU of `queue` or, with NULL, for the CPU.
  * FV_END if interrupted. */
 FV_MUST_CHECK fv_status fv_model_load(fv_model *model, fv_queue *queue);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MAX_TRACKS = 4096,
+    MAX_TRACKS = 16384, /* more than `track` can follow at once */
 };
 
 struct entry {

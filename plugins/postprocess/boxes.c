@@ -1,4 +1,4 @@
-#include <fovea/plugin.h>
+#include <fovea/coverage.h>
 
 #include "common/boxes.h"
 #include "common/labels.h"
@@ -10,12 +10,18 @@
 
 /* A box that ends within this share of a tile from its edge is taken to be cut by it. */
 #define SEAM 0.01f
+#define NEARLY_ALL 0.999f
+
+/* Suppression goes on for this many past `max_objects`, so that an object that is dropped is
+ * counted once and not for each of its candidates. */
+#define COUNTED_EXACTLY 1000
 
 struct boxes {
     fv_texts labels;
     double min_score, iou;
     fv_numbers class_scores;
     int32_t max_objects;
+    bool told_of_objects, told_of_candidates;
 };
 
 static const fv_property properties[] = {
@@ -90,21 +96,68 @@ static bool reaches_seam(fv_box box, fv_box view, fv_box frame)
            (box.y1 > view.y1 - down && view.y1 < frame.y1 - down);
 }
 
-/* Moves one run's finds to the source image, and into `all`. */
-static void place(const struct search *search, const fv_image *source, GArray *all)
+/* Moves one run's finds to the source image, and keeps those that the model could see. */
+static void place(const fv_inference *inference, const fv_image *source, GArray *finds)
 {
-    const fv_inference *inference = search->inference;
     const fv_box frame = source ? box_of_image(source) : inference->content;
-    const fv_box view = fv_transform_box(&inference->to_source, inference->content);
-    for (guint i = 0; i < search->finds->len; i++) {
-        struct find find = g_array_index(search->finds, struct find, i);
+    const fv_box view = fv_inference_map_box(inference, inference->content);
+    guint kept = 0;
+    for (guint i = 0; i < finds->len; i++) {
+        struct find find = g_array_index(finds, struct find, i);
+        find.unclipped = box_intersection(fv_transform_box(&inference->to_source, find.box), frame);
         /* A box that reaches into the padding is clipped, since dropping it would cost accuracy. */
-        find.box = box_intersection(fv_transform_box(&inference->to_source, find.box), frame);
+        find.box = box_intersection(fv_inference_map_box(inference, find.box), frame);
         find.view = view;
         find.cut = !inference->parent && reaches_seam(find.box, view, frame);
         if (box_area(find.box) > 0)
-            g_array_append_val(all, find);
+            g_array_index(finds, struct find, kept++) = find;
     }
+    g_array_set_size(finds, kept);
+}
+
+/* So that `blur` hides all of it. */
+static void remember(fv_packet *packet, const struct find *find)
+{
+    char number[NUMBER_SIZE];
+    fv_packet_add_detection(
+        packet, label_of(fv_model_labels(find->inference->model), find->class_id, number),
+        find->unclipped);
+}
+
+static void drop_from(fv_node *node, fv_packet *packet, GArray *finds, guint first)
+{
+    if (finds->len <= first)
+        return;
+    for (guint i = first; i < finds->len; i++)
+        remember(packet, &g_array_index(finds, struct find, i));
+    fv_node_count_dropped(node, finds->len - first);
+    g_array_set_size(finds, first);
+}
+
+static void keep_best(fv_node *node, struct boxes *self, fv_packet *packet, GArray *finds,
+                      GArray *excess)
+{
+    if (finds->len <= (guint)self->max_objects)
+        return;
+    if (!self->told_of_objects) {
+        fv_node_log(node, FV_LOG_WARNING,
+                    "there are more objects than 'max_objects' (%d), so the weakest are dropped",
+                    self->max_objects);
+        self->told_of_objects = true;
+    }
+    drop_from(node, packet, finds, self->max_objects);
+    drop_from(node, packet, excess, 0);
+}
+
+static void drop_excess(fv_node *node, struct boxes *self, fv_packet *packet, GArray *excess)
+{
+    if (excess->len && !self->told_of_candidates) {
+        fv_node_log(node, FV_LOG_WARNING,
+                    "there are too many candidates to compare, so the weakest are dropped; raise "
+                    "'min_score'");
+        self->told_of_candidates = true;
+    }
+    drop_from(node, packet, excess, 0);
 }
 
 static void add_object(fv_packet *packet, const struct find *find, GArray *keypoints)
@@ -117,6 +170,8 @@ static void add_object(fv_packet *packet, const struct find *find, GArray *keypo
     object->class_id = find->class_id;
     object->score = find->score;
     object->box = find->box;
+    if (box_overlap(find->box, find->unclipped) < NEARLY_ALL)
+        remember(packet, find);
     if (find->keypoint_count == 0)
         return;
     fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, find->first_keypoint);
@@ -130,9 +185,11 @@ static void add_object(fv_packet *packet, const struct find *find, GArray *keypo
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    const struct boxes *self = state;
+    struct boxes *self = state;
+    const fv_image *source = fv_packet_source_image(packet);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct find));
     g_autoptr(GArray) finds = g_array_new(FALSE, FALSE, sizeof(struct find));
+    g_autoptr(GArray) excess = g_array_new(FALSE, FALSE, sizeof(struct find));
     g_autoptr(GArray) keypoints = g_array_new(FALSE, FALSE, sizeof(fv_keypoint));
     const fv_inference *inference;
     size_t runs = 0;
@@ -145,12 +202,18 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(fv_inference_decode(inference, &sink));
         FV_TRY(check_numbers(&search));
         const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
-        suppress_overlaps(finds, overlaps_stay ? 1 : (float)self->iou, self->max_objects);
-        place(&search, fv_packet_source_image(packet), all);
+        suppress_overlaps(finds, overlaps_stay ? 1 : (float)self->iou,
+                          self->max_objects + COUNTED_EXACTLY, excess);
+        place(inference, source, finds);
+        place(inference, source, excess);
+        keep_best(node, self, packet, finds, excess);
+        drop_excess(node, self, packet, excess);
+        g_array_append_vals(all, finds->data, finds->len);
         runs++;
     }
     if (runs > 1)
-        merge_views(all, (float)self->iou);
+        merge_views(all, (float)self->iou, excess);
+    drop_excess(node, self, packet, excess);
     for (guint i = 0; i < all->len; i++)
         add_object(packet, &g_array_index(all, struct find, i), keypoints);
     /* No model saw this frame, as when `infer` has a `when`. */

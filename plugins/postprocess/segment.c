@@ -99,17 +99,21 @@ static void classify_row(const struct scores *scores, int64_t first, int32_t wid
     }
 }
 
-static void fill_map(const struct segment *self, const struct scores *scores, bool numbered,
-                     fv_rect part, const fv_plane *map)
+static fv_status fill_map(const struct segment *self, const struct scores *scores, bool numbered,
+                          fv_rect part, const fv_plane *map)
 {
     g_autofree float *best = g_new0(float, part.width);
     for (int32_t y = 0; y < part.height; y++) {
         uint8_t *row = map->data + y * map->stride;
         classify_row(scores, (part.y + y) * scores->width + part.x, part.width, best, row);
-        for (int32_t x = 0; x < part.width && scores->channels == 1; x++)
-            row[x] = numbered ? (uint8_t)fminf(fmaxf(best[x], 0), MAX_CLASSES - 1)
-                              : best[x] > self->threshold;
+        for (int32_t x = 0; x < part.width && scores->channels == 1; x++) {
+            if (numbered && best[x] >= MAX_CLASSES)
+                return fv_fail(FV_BAD_DATA, "the model gives class %.0f, and a map holds only %d",
+                               best[x], MAX_CLASSES);
+            row[x] = numbered ? (uint8_t)fmaxf(best[x], 0) : best[x] > self->threshold;
+        }
     }
+    return FV_OK;
 }
 
 static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
@@ -142,8 +146,8 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
         &(fv_image_info){.format = FV_GRAY8, .width = part.width, .height = part.height}, &map,
         &pixels));
     const fv_texts labels = fv_model_labels(inference->model);
-    fill_map(self, &scores, scores.tensor->dtype != FV_FLOAT32 || labels.count > 2, part,
-             &pixels.planes[0]);
+    FV_TRY(fill_map(self, &scores, scores.tensor->dtype != FV_FLOAT32 || labels.count > 2, part,
+                    &pixels.planes[0]));
 
     fv_transform to_source = fv_transform_between((fv_rect){0, 0, part.width, part.height}, part);
     to_source = fv_transform_chain(&to_source, &to_input);

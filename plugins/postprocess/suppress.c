@@ -37,21 +37,30 @@ static bool is_suppressed(const struct find *find, const struct find *kept, box_
     return false;
 }
 
-void suppress_overlaps(GArray *finds, float iou, guint most)
+static void cut_off(GArray *finds, guint most, GArray *excess)
+{
+    if (finds->len <= most)
+        return;
+    g_array_append_vals(excess, &g_array_index(finds, struct find, most), finds->len - most);
+    g_array_set_size(finds, most);
+}
+
+void suppress_overlaps(GArray *finds, float iou, guint enough, GArray *excess)
 {
     g_array_sort(finds, best_first);
-    g_array_set_size(finds, MIN(finds->len, iou < 1 ? MAX_CANDIDATES : most));
     if (iou >= 1)
         return;
+    cut_off(finds, MAX_CANDIDATES, excess);
     g_autoptr(box_grid) grid = grid_for_finds(finds);
     struct find *all = (struct find *)finds->data;
-    guint kept = 0;
-    for (guint i = 0; i < finds->len && kept < most; i++) {
+    guint kept = 0, i = 0;
+    for (; i < finds->len && kept < enough; i++) {
         if (is_suppressed(&all[i], all, grid, iou))
             continue;
         box_grid_add(grid, kept, all[i].box);
         all[kept++] = all[i];
     }
+    cut_off(finds, i, excess);
     g_array_set_size(finds, kept);
 }
 
@@ -64,6 +73,9 @@ static bool are_comparable(const struct find *a, const struct find *b)
 /* Two tiles show the same object if its boxes agree where both tiles could see. */
 static bool are_same(const struct find *kept, const struct find *other, float iou)
 {
+    /* Two crops may each have clipped it in their own way. */
+    if (other->inference->parent)
+        return box_overlap(kept->unclipped, other->unclipped) > iou;
     const fv_box seen =
         other->cut ? box_intersection(kept->view, other->view) : box_union(kept->box, other->box);
     return box_overlap(box_intersection(kept->box, seen), box_intersection(other->box, seen)) > iou;
@@ -93,6 +105,7 @@ static bool absorb(const struct find *other, struct find *kept, box_grid *grid, 
     if (same && whole->cut) {
         const float area = box_area(whole->box);
         whole->box = box_union(whole->box, other->box);
+        whole->unclipped = box_union(whole->unclipped, other->unclipped);
         whole->view = box_union(whole->view, other->view);
         if (box_area(whole->box) > area)
             box_grid_add(grid, first, whole->box);
@@ -102,10 +115,10 @@ static bool absorb(const struct find *other, struct find *kept, box_grid *grid, 
     return true;
 }
 
-void merge_views(GArray *finds, float iou)
+void merge_views(GArray *finds, float iou, GArray *excess)
 {
     g_array_sort(finds, best_first);
-    g_array_set_size(finds, MIN(finds->len, MAX_CANDIDATES));
+    cut_off(finds, MAX_CANDIDATES, excess);
     g_array_sort(finds, whole_first);
     g_autoptr(box_grid) grid = grid_for_finds(finds);
     struct find *all = (struct find *)finds->data;

@@ -11,6 +11,7 @@
 
 struct find {
     fv_box box;
+    fv_box unclipped; /* in the source image: where the model says that the object ends */
     float score;
     int32_t class_id;
     guint first_keypoint, keypoint_count; /* in the caller's own list */
@@ -19,10 +20,12 @@ struct find {
     bool cut;    /* it reaches an edge of a tile, beyond which the object may go on */
 };
 
-/* For one run of a model: leaves at most `most` finds, the best first. */
-void suppress_overlaps(GArray *finds, float iou, guint most);
+/* Both leave the best first, and move to `excess` the finds that were too many to compare. */
+
+/* Non-maximum suppression for one run of a model, until `enough` are left. */
+void suppress_overlaps(GArray *finds, float iou, guint enough, GArray *excess);
 
 /* For the runs on all the tiles or crops of a frame, in the source's pixels. */
-void merge_views(GArray *finds, float iou);
+void merge_views(GArray *finds, float iou, GArray *excess);
 
 #endif

@@ -1,8 +1,9 @@
-#include <fovea/plugin.h>
+#include <fovea/coverage.h>
 
 #include "common/boxes.h"
 #include "common/cleanup.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum method {
@@ -18,6 +19,9 @@ struct blur {
     fv_texts objects;
     double margin;
     int32_t method, cells;
+    bool strict;
+    fv_coverage *coverage;
+    atomic_bool told_of_gaps;
 };
 
 static const fv_property properties[] = {
@@ -28,6 +32,9 @@ static const fv_property properties[] = {
               .help = "How what is left looks"),
     FV_INT(struct blur, cells, .initial = 5, .min = 1, .max = 32,
            .help = "All that is left of an object is this many averages along its longer side"),
+    FV_BOOL(struct blur, strict, .initial = true,
+            .help = "Also hide what later steps dropped from the results, and wherever no detector "
+                    "looked"),
 };
 
 static int32_t cells_along(int32_t length, fv_rect rect, int32_t cells)
@@ -69,39 +76,125 @@ static fv_status hide(const struct blur *self, const fv_image *source, fv_rect r
     return FV_OK;
 }
 
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+static fv_rect all_of(const fv_image *image)
 {
-    const struct blur *self = state;
+    return box_pixels(box_of_image(image), 0, image);
+}
+
+/* Copies the 2x2 blocks of the first plane, or the single samples of colour, that `mask` marks. */
+static void copy_masked(const fv_plane *from, const fv_plane *to, const fv_plane *mask,
+                        int32_t block)
+{
+    for (int32_t y = 0; y < to->height; y++) {
+        const uint8_t *marks = mask->data + y / block * mask->stride;
+        for (int32_t first = 0, past; first < mask->width; first = past) {
+            const uint8_t *change = memchr(marks + first, !marks[first], mask->width - first);
+            past = change ? (int32_t)(change - marks) : mask->width;
+            const size_t start = (size_t)first * block * to->channels;
+            if (marks[first])
+                memcpy(to->data + y * to->stride + start, from->data + y * from->stride + start,
+                       (size_t)MIN(past * block, to->width) * to->channels - start);
+        }
+    }
+}
+
+static fv_status hide_gaps(const struct blur *self, const fv_image *source, const fv_image *gaps,
+                           const fv_pixels *target)
+{
+    g_autoptr(fv_image) hidden = NULL;
+    fv_pixels pixels, mask;
+    FV_TRY(fv_image_new(fv_image_describe(source), &hidden, &pixels));
+    FV_TRY(hide(self, source, all_of(source), CELLS_IN_FRAME, &pixels));
+    FV_TRY(fv_image_pixels(gaps, &mask));
+    for (int32_t i = 0; i < pixels.plane_count; i++)
+        copy_masked(&pixels.planes[i], &target->planes[i], &mask.planes[0], i == 0 ? 2 : 1);
+    return FV_OK;
+}
+
+static void add_rect(const struct blur *self, GArray *rects, fv_box box, const fv_image *source)
+{
+    const fv_rect rect = box_pixels(box, self->margin, source);
+    if (rect.width)
+        g_array_append_val(rects, rect);
+}
+
+static int smallest_first(const void *left, const void *right)
+{
+    const fv_rect *a = left, *b = right;
+    const int order = MAX(a->width, a->height) - MAX(b->width, b->height);
+    return order ? order : memcmp(a, b, sizeof *a);
+}
+
+/* The largest come last, or else a small box would show finer detail of a large object. */
+static GArray *find_rects(const struct blur *self, const fv_packet *packet, const fv_image *source)
+{
+    GArray *rects = g_array_new(FALSE, FALSE, sizeof(fv_rect));
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
+        if (!fv_labels_include(self->objects, object->label))
+            continue;
+        add_rect(self, rects, object->box, source);
+        g_hash_table_add(ids, GUINT_TO_POINTER(object->id));
+    }
+    const fv_detection *detection;
+    for (size_t i = 0; self->strict && (detection = fv_packet_detection(packet, i)); i++) {
+        if (fv_labels_include(self->objects, detection->label) ||
+            g_hash_table_contains(ids, GUINT_TO_POINTER(detection->object)))
+            add_rect(self, rects, detection->box, source);
+    }
+    g_array_sort(rects, smallest_first);
+    return rects;
+}
+
+static fv_status start(fv_node *node, void *state)
+{
+    struct blur *self = state;
+    self->coverage = fv_coverage_new(node, self->objects);
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct blur *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
     g_autoptr(fv_image) source = NULL;
     FV_TRY(fv_image_move(fv_packet_source_image(packet), NULL, &source));
-    g_autoptr(GArray) rects = g_array_new(FALSE, FALSE, sizeof(fv_rect));
-    const fv_object *object;
-    for (size_t i = 0; !frame->error && (object = fv_packet_object(packet, i)); i++) {
-        const fv_rect rect = box_pixels(object->box, self->margin, source);
-        if (rect.width && fv_labels_include(self->objects, object->label))
-            g_array_append_val(rects, rect);
-    }
-    /* Where no detector looked, having no boxes does not mean that no one is there. */
-    const bool blind = rects->len == 0 && (frame->error || frame->skipped || !frame->searched);
-    if (blind)
-        g_array_append_vals(rects, (fv_rect[]){box_pixels(box_of_image(source), 0, source)}, 1);
+    g_autoptr(GArray) rects = find_rects(self, packet, source);
+    const bool blind =
+        frame->error || (!self->strict && rects->len == 0 && (frame->skipped || !frame->searched));
+    g_autoptr(fv_image) gaps = NULL;
+    if (self->strict && !blind)
+        FV_TRY(fv_coverage_gaps(self->coverage, packet, &gaps));
+    if (gaps && !atomic_exchange(&self->told_of_gaps, true))
+        fv_node_log(node, FV_LOG_INFO, "also hiding where no detector has looked for its objects");
 
     g_autoptr(fv_image) result = NULL;
     fv_pixels pixels;
-    if (rects->len)
+    if (rects->len || gaps || blind)
         FV_TRY(fv_image_copy(source, &result, &pixels));
-    for (guint i = 0; i < rects->len; i++)
-        FV_TRY(hide(self, source, g_array_index(rects, fv_rect, i),
-                    blind ? CELLS_IN_FRAME : self->cells, &pixels));
+    if (blind)
+        FV_TRY(hide(self, source, all_of(source), CELLS_IN_FRAME, &pixels));
+    if (gaps)
+        FV_TRY(hide_gaps(self, source, gaps, &pixels));
+    for (guint i = 0; i < rects->len; i++) {
+        const fv_rect *rect = &g_array_index(rects, fv_rect, i);
+        if (i == 0 || smallest_first(rect - 1, rect) != 0)
+            FV_TRY(hide(self, source, *rect, self->cells, &pixels));
+    }
     fv_packet_set_source_image(packet, fv_image_ref(result ? result : source));
     return FV_OK;
 }
 
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    fv_coverage_free(((struct blur *)state)->coverage);
+}
+
 FV_PLUGIN(.name = "blur",
-          .help = "Hide objects for good, or the whole frame if no detector has seen it",
+          .help = "Hide objects for good, and wherever no detector has looked for them",
           .needs = FV_IMAGE | FV_OBJECTS,
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_PARALLEL | FV_REPLACES_SOURCE |
                    FV_STATELESS,
           .state_size = sizeof(struct blur), .properties = FV_LIST(properties),
-          .main_property = "objects", .process = process);
+          .main_property = "objects", .start = start, .process = process, .stop = stop);

@@ -117,6 +117,10 @@ typedef struct fv_inference {
 FV_API const fv_inference *fv_inference_ref(const fv_inference *inference);
 FV_API void fv_inference_unref(const fv_inference *inference);
 
+/* For an inference of a packet: maps a box of the model's input to the source image, less what lies
+ * in padding or outside the crop or tile that the model saw. It has no area if nothing is left. */
+FV_API fv_box fv_inference_map_box(const fv_inference *inference, fv_box box);
+
 /* A packet of one's own, sharing the pixels and tensors. */
 FV_API fv_packet *fv_packet_copy(const fv_packet *packet);
 FV_API void fv_packet_free(fv_packet *packet);

@@ -1,0 +1,14 @@
+/* Recording in a packet what a step that hides things has to know of the steps before it. */
+#ifndef FOVEA_GRAPH_HISTORY_H
+#define FOVEA_GRAPH_HISTORY_H
+
+#include "graph/graph.h"
+
+/* Around each call of a step's `process`. `done` says that it gave FV_OK. */
+void fv_history_before(const fv_graph *graph, const fv_step *step, fv_packet *packet);
+void fv_history_after(const fv_step *step, fv_packet *packet, bool done);
+
+/* Whether a step that makes objects gets them from tensors of this card's model. */
+bool fv_step_reads_card(const fv_step *step, const fv_card *card);
+
+#endif
