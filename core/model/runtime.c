@@ -9,6 +9,14 @@
 
 static struct fv_runtime opened;
 
+/* Newer runtimes report to Microsoft as they load, unless this is set. setenv() is not safe beside
+ * other threads, so it is done as the library loads; the Python package has done it before that. */
+__attribute__((constructor)) static void disable_telemetry(void)
+{
+    if (g_strcmp0(g_getenv("ORT_DISABLE_TELEMETRY"), "1") != 0)
+        g_setenv("ORT_DISABLE_TELEMETRY", "1", TRUE);
+}
+
 fv_status fv_runtime_check(OrtStatus *outcome)
 {
     if (!outcome)

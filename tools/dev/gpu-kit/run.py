@@ -22,6 +22,7 @@ from pathlib import Path
 
 KIT = Path(__file__).resolve().parent
 NO_GPU = 77
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for the peers that the benchmarks start
 
 # What the packed command must not take from this machine.
 PACKED = re.compile(r"lib(gst|glib|gobject|gmodule|av|sw|jpeg|onnxruntime|fovea)")
