@@ -36,6 +36,17 @@ void fv_forget_secrets(void);
 /* A copy of `text` without secrets or the passwords of addresses. */
 char *fv_redact(const char *text);
 
+/* The same for GStreamer's properties, such as user-pw=x. */
+char *fv_redact_properties(const char *text);
+
+/* fv_redact() and fv_escape_controls(). The second keeps the lines of a report that `text` quotes
+ * from fv_error_message(). */
+char *fv_clean_line(const char *text);
+char *fv_clean_message(const char *text);
+
+/* Like fv_fail(), for several lines, of which each has been through fv_clean_line(). */
+fv_status fv_fail_with_lines(fv_status status, const char *lines);
+
 void fv_report_download(const char *name, int64_t done, int64_t total);
 
 #endif

@@ -29,11 +29,11 @@ void fv_log(fv_log_level level, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *redacted = fv_redact(message);
+    g_autofree char *clean = fv_clean_message(g_strchomp(message));
 
     g_rec_mutex_lock(&lock);
     if (log_handler)
-        log_handler(level, redacted, log_user);
+        log_handler(level, clean, log_user);
     g_rec_mutex_unlock(&lock);
 }
 

@@ -1,5 +1,7 @@
 #include "base/report.h"
 
+#include "base/base.h"
+
 #include <string.h>
 
 enum {
@@ -108,12 +110,14 @@ fv_status fv_report_conclude(fv_report *report)
                         : g_strdup(place->file);
         if (!report->error_count)
             fv_log(FV_LOG_WARNING, "%s: %s", where, problem->message);
-        g_string_append_printf(all, "%s%s: %s: %s", i ? "\n" : "", where,
-                               problem->is_error ? "error" : "warning", problem->message);
+        g_autofree char *line = g_strdup_printf(
+            "%s: %s: %s", where, problem->is_error ? "error" : "warning", problem->message);
+        g_autofree char *clean = fv_clean_line(line);
+        g_string_append_printf(all, "%s%s", i ? "\n" : "", clean);
     }
     if (report->problems->len == MAX_PROBLEMS)
         g_string_append(all, "\nthere may be more; mend these first");
-    return report->error_count ? fv_fail(FV_INVALID, "%s", all->str) : FV_OK;
+    return report->error_count ? fv_fail_with_lines(FV_INVALID, all->str) : FV_OK;
 }
 
 static bool same_letter(char a, char b)

@@ -1,13 +1,12 @@
 #include "base/base.h"
+#include "base/url.h"
 
 #include <string.h>
 
 #define HIDDEN "***"
-#define SECRET_KEY "(?i:[\\w-]*(?:pas|pw|token|secret|auth|key|sig)[\\w-]*)"
 
 enum pattern {
-    ADDRESS,
-    IN_ADDRESS,
+    URL,
     IN_LAUNCH_LINE,
     PATTERN_COUNT,
 };
@@ -18,12 +17,10 @@ static GTree *stand_ins; /* for each text that holds a secret, what to show inst
 static void *compile_patterns(void *unused G_GNUC_UNUSED)
 {
     static const char *const sources[] = {
-        [ADDRESS] = "\\w+://\\S+",
-        /* People paste passwords unescaped, so one runs to the last "@", unless it is a port. */
-        [IN_ADDRESS] = ("://[^:/]*:(?!\\d+/)\\K.*(?=@)|[?&;]" SECRET_KEY "=\\K[^&]+"
-                        /* Some cameras take it in the path: /user=admin_password=x_channel=1 */
-                        "|[/_](?i:pass(?:word)?|pwd)=\\K[^&]+"),
-        [IN_LAUNCH_LINE] = ("\\b[\\w-]*(?:password|passphrase|pw|token|secret)=\\K"
+        /* With a well-known scheme, the "://" may be mistyped. What ends a phrase is no part. */
+        [URL] = ("(?:\\b\\w+://|\\b(?i:rtsps?|rtmps?|https?)(?::|;/|//))\\S*[^\\s'\",.:;)\\]}]"),
+        [IN_LAUNCH_LINE] = ("\\b[\\w-]*(?:password|passwd|passphrase|pwd?|token|secret|key|headers|"
+                            "cookies)\\s*=\\s*\\K"
                             "(?:\"(?:\\\\.|[^\"])*\"|(?:\\\\.|\\S)+)"),
     };
     GRegex **patterns = g_new(GRegex *, PATTERN_COUNT);
@@ -38,10 +35,10 @@ static const GRegex *pattern(enum pattern which)
     return ((GRegex **)g_once(&once, compile_patterns, NULL))[which];
 }
 
-static char *hide(enum pattern which, const char *text)
+static void append_stars(GString *result, const char *secret G_GNUC_UNUSED,
+                         void *user G_GNUC_UNUSED)
 {
-    char *hidden = g_regex_replace_literal(pattern(which), text, -1, 0, HIDDEN, 0, NULL);
-    return hidden ? hidden : g_strdup(HIDDEN);
+    g_string_append(result, HIDDEN);
 }
 
 /* Or else hiding "secret" would leave the end of "secret42" to be seen. */
@@ -70,14 +67,25 @@ void fv_remember_secret(const char *secret)
 
 void fv_remember_address(const char *address)
 {
-    remember(address, hide(IN_ADDRESS, address));
+    remember(address, fv_url_replace_secrets(address, append_stars, NULL));
+}
+
+char *fv_redact_properties(const char *text)
+{
+    char *hidden = g_regex_replace_literal(pattern(IN_LAUNCH_LINE), text, -1, 0, HIDDEN, 0, NULL);
+    return hidden ? hidden : g_strdup(HIDDEN);
 }
 
 void fv_remember_launch_line(const char *as_written, const char *escaped)
 {
-    g_autofree char *hidden = hide(IN_LAUNCH_LINE, escaped);
-    if (strcmp(hidden, escaped) != 0)
-        remember(as_written, g_steal_pointer(&hidden));
+    g_autofree char *hidden = fv_redact_properties(escaped);
+    const bool found = strcmp(hidden, escaped) != 0;
+    /* Without its escapes, so that a URL in it is recognised. */
+    g_auto(GStrv) parts = g_strsplit(hidden, "\\", -1);
+    if (found)
+        remember(as_written, g_strjoinv("", parts));
+    if (found || strcmp(as_written, escaped) != 0)
+        remember(escaped, g_strjoinv("", parts));
 }
 
 void fv_forget_secrets(void)
@@ -90,7 +98,7 @@ static gboolean hide_in_address(const GMatchInfo *match, GString *result,
                                 void *unused G_GNUC_UNUSED)
 {
     g_autofree char *address = g_match_info_fetch(match, 0);
-    g_autofree char *hidden = hide(IN_ADDRESS, address);
+    g_autofree char *hidden = fv_url_replace_secrets(address, append_stars, NULL);
     g_string_append(result, hidden);
     return FALSE;
 }
@@ -104,9 +112,9 @@ char *fv_redact(const char *text)
         g_string_replace(clean, g_tree_node_key(each), g_tree_node_value(each), 0);
     g_mutex_unlock(&lock);
 
-    if (!strstr(clean->str, "://"))
+    if (!strchr(clean->str, '/') && !strchr(clean->str, '@'))
         return g_strdup(clean->str);
     char *redacted =
-        g_regex_replace_eval(pattern(ADDRESS), clean->str, -1, 0, 0, hide_in_address, NULL, NULL);
+        g_regex_replace_eval(pattern(URL), clean->str, -1, 0, 0, hide_in_address, NULL, NULL);
     return redacted ? redacted : g_strdup(HIDDEN);
 }

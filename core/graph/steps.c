@@ -1,4 +1,5 @@
 #include "base/properties.h"
+#include "base/url.h"
 #include "graph/build.h"
 #include "model/store.h"
 
@@ -59,6 +60,17 @@ static void read_cards(fv_report *report, const fv_registry *registry, fv_step *
     }
 }
 
+static void remember_mistyped_urls(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        const fv_value *value = fv_value_get(step->settings, property->name);
+        if (value && value->kind == FV_VALUE_TEXT &&
+            (property->type == FV_TYPE_INPUT_PATH || property->type == FV_TYPE_TEXT))
+            fv_remember_if_mistyped(value->text, value->folder);
+    }
+}
+
 static void read_properties(fv_scope *scope, const fv_registry *registry, fv_step *step,
                             const fv_value *settings)
 {
@@ -72,6 +84,7 @@ static void read_properties(fv_scope *scope, const fv_registry *registry, fv_ste
     if (!step->enabled)
         return;
     step->settings = fv_scope_expand(scope, settings);
+    remember_mistyped_urls(step);
     step->state = fv_arena_alloc(report->arena, plugin->state_size);
     step->sound = fv_properties_read(report, &plugin->properties, step->settings, owner,
                                      step->place, step->state);

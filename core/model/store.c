@@ -65,10 +65,10 @@ static fv_status download_any(const fv_card *card, const char *file, const atomi
             *path = g_steal_pointer(&target);
         if (status == FV_OK || status == FV_END)
             return status;
-        g_string_append_printf(causes, "\n  %s", fv_error_message());
+        g_string_append_printf(causes, " %s;", fv_error_message());
     }
     return fv_fail(FV_FAILED,
-                   "cannot download the weights of '%s':%s\nGet that file some other way and save "
+                   "cannot download the weights of '%s':%s get that file some other way and save "
                    "it as %s, or as %s in a folder named by FOVEA_MODEL_PATH",
                    card->name, causes->str, target, file);
 }

@@ -1,4 +1,5 @@
 /* Sources and sinks, and the elements that make bytes for the sinks. */
+#include "base/url.h"
 #include "mxvision/side_files.h"
 #include "mxvision/translation.h"
 
@@ -36,8 +37,9 @@ MX_TRANSLATOR(mx_rtspsrc)
     self->channel = mx_whole(element->props, "channelId", 0, 0, INT32_MAX);
     struct mx_step *step = mx_add_step(self, element->name, "decode", NULL);
     mx_put(self->arena, step->settings, "uri",
-           fv_is_address(address->text) ? mx_text(self->arena, address, address->text)
-                                        : mx_absolute(self, address));
+           fv_is_address(address->text) || fv_is_mistyped_url(address->text, NULL)
+               ? mx_text(self->arena, address, address->text)
+               : mx_absolute(self, address));
     const double timeout = mx_number(element->props, "timeout", 0, 0, 1e19) / 1e6;
     if (timeout >= 0.1)
         mx_put_number(self->arena, step->settings, "timeout", MIN(timeout, 3600));

@@ -192,8 +192,8 @@ def test_the_bundled_pipelines_are_sound(path):
     [
         ("rtsp://admin:p@ss/w0rd@camera/live", "rtsp://admin:***@camera/live"),
         ("rtsp://admin:w0rd and w0rd@camera:554/a", "rtsp://admin:***@camera:554/a"),
-        ("http://c/v?user=a&loginpas=w0rd'w0rd&n=1", "http://c/v?user=a&loginpas=***&n=1"),
-        ("http://camera:80/v?to=a@b", "http://camera:80/v?to=a@b"),
+        ("http://c/v?user=a&loginpas=w0rd'w0rd&n=1", "http://c/v?user=a&loginpas=***&n=***"),
+        ("http://camera:80/v?to=a@b", "http://camera:80/v?to=***"),
         ("pass=1.jpg", "pass=1.jpg"),
     ],
 )

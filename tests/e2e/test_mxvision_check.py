@@ -136,4 +136,5 @@ def test_other_peoples_files(tmp_path):
         passed = [text.split("streams:\n")[1] for text in pool.map(streams_of, paths) if text]
     assert paths and len(passed) >= 0.9 * len(paths)
     (tmp_path / "all.pipeline").write_text("streams:\n" + "".join(passed))
-    fovea("check", "--no-models", tmp_path / "all.pipeline")
+    secrets = dict.fromkeys(re.findall(r"\$\{env:(\w+)}", "".join(passed)), "x")
+    fovea("check", "--no-models", tmp_path / "all.pipeline", env=secrets)

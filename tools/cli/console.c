@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -21,8 +22,9 @@ static void erase_progress(void)
 }
 
 /* A line that wrapped could not be erased. */
-static void draw_progress(const char *line)
+static void draw_progress(const char *text)
 {
+    g_autofree char *line = fv_escape_controls(text);
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     fprintf(stderr, "\r%.*s\033[K", window.ws_col > 1 ? window.ws_col - 1 : 79, line);
@@ -34,8 +36,21 @@ char *console_disarm(char *text)
     for (char *at = text; *at; at++) {
         if (g_ascii_iscntrl(*at) && *at != '\n' && *at != '\t')
             *at = '?';
+        else if ((guchar)at[0] == 0xc2 && (guchar)at[1] >= 0x80 && (guchar)at[1] < 0xa0)
+            at[0] = at[1] = '?';
     }
     return text;
+}
+
+void console_say_lines(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    erase_progress();
+    for (size_t i = 0; lines[i]; i++) {
+        g_autofree char *line = fv_escape_controls(lines[i]);
+        fprintf(stderr, "%s\n", line);
+    }
 }
 
 void console_say(const char *format, ...)
@@ -44,9 +59,15 @@ void console_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    erase_progress();
-    fprintf(stderr, "%s\n", console_disarm(message));
+    /* Only the library's report of a file's mistakes has lines of its own. */
+    const char *report = fv_error_message();
+    const char *quoted = strchr(report, '\n') ? strstr(message, report) : NULL;
+    g_autofree char *start =
+        g_strndup(message, quoted ? (size_t)(quoted - message) : strlen(message));
+    g_autofree char *before = fv_escape_controls(start);
+    g_autofree char *after = fv_escape_controls(quoted ? quoted + strlen(report) : "");
+    g_autofree char *text = g_strconcat(before, quoted ? report : "", after, NULL);
+    console_say_lines(text);
 }
 
 void console_show_progress(const char *line)

@@ -1,5 +1,6 @@
 """What the user is told."""
 
+import re
 import sys
 
 
@@ -16,4 +17,6 @@ class Wrong(Failure):
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    """Names from a model or a folder must not be able to drive the terminal."""
+    shown = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text)
+    print(shown, file=sys.stderr, flush=True)
