@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any, Union
 
 from ._errors import EndOfStream, Error, InvalidError, Timeout
-from ._library import c
+from ._library import c, logger
 from ._manager import Manager, Ticket
 from ._numpy import NDArray, np
 from ._pipeline import Pipeline
@@ -117,6 +117,7 @@ class Stream:
         }
         self._tickets: dict[int, tuple[_Part, Ticket] | None] = {}
         self._readers = 0
+        self._told_of_drops = False
         self._ending: Error = EndOfStream("the stream has no more results")
         self._sending = threading.Lock()
         self._changed = threading.Condition()
@@ -224,8 +225,18 @@ class Stream:
             for sink in sinks:
                 payload = part.payload(result, sink)
                 if result.error or payload or not part.sinks:
-                    self._results[sink].append(_output(result, payload))
+                    self._keep(part, self._results[sink], _output(result, payload))
             self._changed.notify_all()
+
+    def _keep(self, part: _Part, waiting: deque[MxDataOutput], output: MxDataOutput) -> None:
+        if len(waiting) == waiting.maxlen and not self._told_of_drops:
+            self._told_of_drops = True
+            logger.warning(
+                "stream %r: %d results are waiting for GetResult, so the oldest are dropped",
+                part.name,
+                waiting.maxlen,
+            )
+        waiting.append(output)
 
 
 def _sink_number(name: str) -> int:

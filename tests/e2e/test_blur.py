@@ -227,13 +227,19 @@ def test_a_join_with_a_branch_from_before_the_blur_stays_hidden(tmp_path, order)
         (["blur", {"draw": {"from": ["boxes", "blur"], "image": "decode"}}], "no image of a step"),
         (["encode", "blur", {"write_payload": "a.jpg"}], "needs a payload"),
         (
-            ["encode", {"blur": {"from": "boxes"}}]
-            + [{"write_payload": {"path": "a.jpg", "from": ["encode", "blur"]}}],
+            [
+                "encode",
+                {"blur": {"from": "boxes"}},
+                {"write_payload": {"path": "a.jpg", "from": ["encode", "blur"]}},
+            ],
             "needs a payload",
         ),
         (
-            [{"blur": {"name": "a"}}, {"blur": {"name": "b", "from": "boxes"}}]
-            + [{"draw": {"from": ["a", "b"]}}],
+            [
+                {"blur": {"name": "a"}},
+                {"blur": {"name": "b", "from": "boxes"}},
+                {"draw": {"from": ["a", "b"]}},
+            ],
             "put 'b' after the join",
         ),
     ],

@@ -2,9 +2,12 @@
 
 import logging
 
-from setups import python
+from setups import python, until
 
 import fovea
+from dialect import chain, write
+from e2e.media import clip
+from fovea.mxvision import StreamManagerApi
 
 
 def test_a_files_name_cannot_forge_a_line_of_the_log(tmp_path, caplog):
@@ -18,3 +21,13 @@ def test_a_files_name_cannot_forge_a_line_of_the_log(tmp_path, caplog):
 def test_importing_the_package_turns_the_runtimes_telemetry_off(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     assert python("-c", "import os, fovea; print(os.environ['ORT_DISABLE_TELEMETRY'])") == "1\n"
+
+
+def test_results_that_a_script_is_too_slow_for_are_not_dropped_in_silence(tmp_path, caplog):
+    video = ("rtspsrc", {"rtspUrl": clip(tmp_path / "a.mp4", frames=300)})
+    path = write(tmp_path, chain(video, "videodecoder", "dataserialize", "appsink"))
+    api = StreamManagerApi()
+    assert api.InitManager() == 0 and api.CreateMultipleStreamsFromFile(str(path)) == 0
+    until(lambda: "the oldest are dropped" in caplog.text)
+    api.DestroyAllStreams()
+    assert caplog.text.count("256 results are waiting") == 1
