@@ -2,6 +2,7 @@
 #include "base/document.h"
 #include "base/folders.h"
 #include "base/properties.h"
+#include "base/url.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
 #include "graph/settings.h"
@@ -193,6 +194,8 @@ static char *name_input(const char *input)
 {
     if (fv_is_address(input))
         fv_remember_address(input);
+    else if (fv_is_mistyped_url(input, NULL))
+        return g_strdup("stream");
     g_autofree char *redacted = fv_redact(input);
     g_autofree char *host = NULL;
     if (fv_is_address(input))

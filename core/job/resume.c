@@ -17,7 +17,9 @@ static fv_status compare_fingerprints(json_t *old, json_t *new)
     {
         const char *was = text_of(json_object_get(old, key), "not set");
         const char *is = text_of(json_object_get(new, key), "not set");
-        if (strcmp(was, is) != 0)
+        /* A journal may show what is hidden in a URL by now. */
+        g_autofree char *was_hidden = fv_redact(was);
+        if (strcmp(was, is) != 0 && strcmp(was_hidden, is) != 0)
             return fv_fail(FV_INVALID, "'%s' has changed, from <%s> to <%s>", key, was, is);
     }
     return FV_OK;

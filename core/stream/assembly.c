@@ -1,5 +1,6 @@
 #include "stream/assembly.h"
 
+#include "stream/gst_log.h"
 #include "stream/leaky_queue.h"
 
 struct fv_assembly {
@@ -13,6 +14,7 @@ static void *start_once(void *unused G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
     gst_segtrap_set_enabled(FALSE);
+    fv_capture_gstreamer_log();
     if (!gst_init_check(NULL, NULL, &error))
         return g_strdup(error ? error->message : "unknown error");
     g_autoptr(GstElement) queue = gst_element_factory_make("queue", NULL);

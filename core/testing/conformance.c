@@ -285,7 +285,7 @@ static fv_status check_rules(const struct fv_subject *subject, const char *wante
     if (!known)
         return fv_fail(FV_INVALID, "there is no rule '%s'; %s", wanted,
                        fv_report_suggest(report, wanted, names));
-    return faults->len ? fv_fail(FV_FAILED, "%s", faults->str) : applied ? FV_OK : FV_SKIP;
+    return faults->len ? fv_fail_with_lines(FV_FAILED, faults->str) : applied ? FV_OK : FV_SKIP;
 }
 
 fv_status fv_conformance_check(const char *step, const fv_conformance_options *given)

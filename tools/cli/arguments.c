@@ -8,8 +8,8 @@ enum {
 
 int usage_error(const struct command *command, const char *problem)
 {
-    console_say("fovea %s: %s\nUsage: fovea %s %s", command->name, problem, command->name,
-                command->arguments);
+    console_say("fovea %s: %s", command->name, problem);
+    console_say("Usage: fovea %s %s", command->name, command->arguments);
     return EXIT_WRONG;
 }
 

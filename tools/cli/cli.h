@@ -93,7 +93,10 @@ fv_status write_whole_file(const char *path, const void *bytes, size_t size);
 /* console.c: standard error, where messages scroll above one line of progress. */
 void console_start(void);
 void console_be_verbose(void);
+
+/* One line, whatever names are in it; only a quoted fv_error_message() keeps its own lines. */
 void console_say(const char *format, ...) FV_PRINTF(1);
+void console_say_lines(const char *text);
 
 /* File names and labels must not be able to drive the terminal. Changes `text` and returns it. */
 char *console_disarm(char *text);

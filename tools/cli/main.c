@@ -43,7 +43,7 @@ static int dispatch(char **arguments)
         return EXIT_DONE;
     }
     if (name)
-        console_say("fovea: there is no command '%s'\n", name);
+        console_say("fovea: there is no command '%s'", name);
     print_help(stderr);
     return EXIT_WRONG;
 }

@@ -38,7 +38,8 @@ static int inspect_model(const char *path)
         console_say("%s", fv_error_message());
         return status == FV_INVALID ? EXIT_WRONG : EXIT_FAILED;
     }
-    console_say("%s\n", tensors);
+    console_say_lines(tensors);
+    console_say_lines("");
     fputs(card, stdout);
     fv_free(tensors);
     fv_free(card);

@@ -79,9 +79,9 @@ static int new_plugin_command(const struct command *command, char **arguments)
     }
     g_autofree char *stem = g_build_filename(folder, name, NULL);
     g_autofree char *folder_word = quoted(folder), *stem_word = quoted(stem);
-    console_say("The plugin is %s.c. Build it, and run it on a picture or a video:\n"
-                "  make -C %s\n  fovea run %s.pipeline photo.jpg",
-                stem, folder_word, stem_word);
+    console_say("The plugin is %s.c. Build it, and run it on a picture or a video:", stem);
+    console_say("  make -C %s", folder_word);
+    console_say("  fovea run %s.pipeline photo.jpg", stem_word);
     return EXIT_DONE;
 }
 

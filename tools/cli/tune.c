@@ -195,7 +195,8 @@ static fv_status tune(struct tuning *tuning, const char *dataset, char *const *o
         g_string_append_printf(file, "%s\n", (char *)tuning->chosen->pdata[i]);
     FV_TRY(write_whole_file(output, file->str, file->len));
     g_autofree char *quoted = g_shell_quote(output);
-    console_say("%s\n%s %s", summary->str,
+    console_say("%s", summary->str);
+    console_say("%s %s",
                 tuning->chosen->len ? "to use the settings, add to your command: --settings"
                                     : "so there are no settings in",
                 quoted);
