@@ -1,0 +1,1295 @@
+# Recorded from fovea 0.1.0 by record_release.py. Do not edit.
+bundled:
+- detr-resnet-50.card
+- face-mask.card
+- faces duration
+- faces input
+- faces json
+- faces video
+- low-light duration
+- low-light input
+- low-light json
+- low-light min_score
+- low-light model
+- low-light video
+- mask duration
+- mask input
+- mask json
+- mask min_score
+- mask model
+- mask video
+- mask-alert alerts
+- mask-alert for
+- mask-alert input
+- mask-alert min_height
+- mask-alert min_score
+- mask-alert model
+- mask-alert snapshots
+- mask-alert video
+- pedestrian duration
+- pedestrian input
+- pedestrian json
+- pedestrian min_score
+- pedestrian model
+- pedestrian video
+- people-count counts
+- people-count every
+- people-count input
+- people-count json
+- people-count line
+- people-count model
+- people-count period
+- people-count video
+- vehicle duration
+- vehicle input
+- vehicle json
+- vehicle min_score
+- vehicle model
+- vehicle video
+- vehicle-count counts
+- vehicle-count directions
+- vehicle-count every
+- vehicle-count input
+- vehicle-count json
+- vehicle-count line
+- vehicle-count model
+- vehicle-count period
+- vehicle-count video
+- yolox-nano.card
+- yunet.card
+c:
+- FV_ABI_VERSION
+- FV_BAD_DATA
+- FV_BEGIN_DECLS
+- FV_BGR
+- FV_BOOL
+- FV_CHOICE
+- FV_CHOICES
+- FV_DECODER
+- FV_DURATION
+- FV_END
+- FV_END_DECLS
+- FV_EVENTS
+- FV_FAILED
+- FV_FLOAT32
+- FV_FOREVER
+- FV_GRAY8
+- FV_IMAGE
+- FV_INPUT_PATH
+- FV_INT
+- FV_LABELS
+- FV_LIST
+- FV_MAP
+- FV_MODEL
+- FV_NUMBER
+- FV_NUMBERS
+- FV_OBJECTS
+- FV_OK
+- FV_ON_DEVICE
+- FV_OPTIONS
+- FV_OUTPUT_PATH
+- FV_OWN_THREAD
+- FV_PARALLEL
+- FV_PLUGIN
+- FV_POINTS
+- FV_REPEATABLE
+- FV_RESUMABLE
+- FV_RGB
+- FV_SECRET
+- FV_SEES_FAILED
+- FV_SEES_SKIPPED
+- FV_SINK
+- FV_SKIP
+- FV_SOURCE
+- FV_STATELESS
+- FV_STEP
+- FV_TEXT
+- FV_TEXTS
+- FV_TRY
+- fv_box
+- fv_candidate
+- fv_candidate_sink
+- fv_conformance_check
+- fv_conformance_options
+- fv_error_message
+- fv_event
+- fv_fail
+- fv_frame
+- fv_harness
+- fv_harness_add_tensors
+- fv_harness_drain
+- fv_harness_frame
+- fv_harness_free
+- fv_harness_new
+- fv_harness_options
+- fv_harness_packet
+- fv_harness_pull
+- fv_harness_push
+- fv_image
+- fv_image_clahe
+- fv_image_contrast
+- fv_image_convert
+- fv_image_copy_on
+- fv_image_crop
+- fv_image_equalize
+- fv_image_from_16bit
+- fv_image_gaussian
+- fv_image_info
+- fv_image_mean_filter
+- fv_image_median
+- fv_image_new_on
+- fv_image_orient
+- fv_image_pixels
+- fv_image_planes
+- fv_image_resize
+- fv_image_threshold
+- fv_image_to_tensor
+- fv_image_tone
+- fv_image_unref
+- fv_image_warp
+- fv_image_wrap
+- fv_image_wrap_on
+- fv_inference
+- fv_input
+- fv_labels_include
+- fv_load_options
+- fv_manager
+- fv_manager_add_job
+- fv_manager_drain
+- fv_manager_free
+- fv_manager_load_file
+- fv_manager_load_text
+- fv_manager_new
+- fv_manager_on_result
+- fv_manager_receive
+- fv_manager_remove
+- fv_manager_send
+- fv_manager_start
+- fv_manager_stop
+- fv_manager_wait
+- fv_model
+- fv_model_run
+- fv_node
+- fv_node_add_file
+- fv_node_appends_to
+- fv_node_next_file
+- fv_node_output_path
+- fv_node_peek_file
+- fv_node_queue
+- fv_node_recall
+- fv_node_remember
+- fv_node_stopping
+- fv_node_wait
+- fv_numbers
+- fv_object
+- fv_packet
+- fv_packet_add_event
+- fv_packet_add_object
+- fv_packet_copy
+- fv_packet_edit_pixels
+- fv_packet_event
+- fv_packet_frame
+- fv_packet_free
+- fv_packet_image
+- fv_packet_object
+- fv_packet_object_count
+- fv_packet_payload
+- fv_packet_set_image
+- fv_pixels
+- fv_plane
+- fv_property
+- fv_queue
+- fv_queue_cuda_stream
+- fv_queue_device
+- fv_set_log_handler
+- fv_status
+- fv_tensor
+- fv_tensor_options
+- fv_texts
+- fv_ticket
+- fv_ticket_free
+- fv_ticket_wait
+commands:
+- check
+- check --aipp
+- check --device
+- check --help
+- check --model
+- check --no-models
+- check --set
+- check --settings
+- check --verbose
+- check -h
+- check -v
+- compare
+- compare --device
+- compare --dump
+- compare --dump-frames
+- compare --frames
+- compare --help
+- compare --json
+- compare --set
+- compare --settings
+- compare --stream
+- compare --tolerance
+- compare --verbose
+- compare --versus
+- compare -h
+- compare -v
+- convert
+- convert --dataset
+- convert --force
+- convert --help
+- convert --int8
+- convert --json
+- convert --max-loss
+- convert --name
+- convert --native
+- convert --output
+- convert --verbose
+- convert -h
+- convert -o
+- convert -v
+- doctor
+- doctor --help
+- doctor --verbose
+- doctor -h
+- doctor -v
+- eval
+- eval --classes
+- eval --device
+- eval --help
+- eval --images
+- eval --json
+- eval --keep-thresholds
+- eval --match
+- eval --min-score
+- eval --plot
+- eval --set
+- eval --settings
+- eval --skip-missing
+- eval --split
+- eval --step
+- eval --stream
+- eval --verbose
+- eval --versus
+- eval -h
+- eval -v
+- graph
+- graph --aipp
+- graph --device
+- graph --help
+- graph --model
+- graph --set
+- graph --settings
+- graph --verbose
+- graph -h
+- graph -v
+- import
+- import --aipp
+- import --help
+- import --model
+- import --no-models
+- import --verbose
+- import -h
+- import -v
+- models
+- models --help
+- models --verbose
+- models -h
+- models -v
+- new-plugin
+- new-plugin --help
+- new-plugin --verbose
+- new-plugin -h
+- new-plugin -v
+- plugins
+- plugins --help
+- plugins --markdown
+- plugins --schema
+- plugins --verbose
+- plugins -h
+- plugins -v
+- run
+- run --aipp
+- run --at-once
+- run --checkpoint
+- run --device
+- run --dump
+- run --dump-frames
+- run --help
+- run --model
+- run --profile
+- run --resume
+- run --set
+- run --settings
+- run --trace
+- run --verbose
+- run -h
+- run -v
+- serve
+- serve --allow-camera
+- serve --device
+- serve --help
+- serve --host
+- serve --input
+- serve --max-clients
+- serve --max-streams
+- serve --port
+- serve --set
+- serve --token-file
+- serve --verbose
+- serve -h
+- serve -v
+- test-plugin
+- test-plugin --as-source
+- test-plugin --before
+- test-plugin --device
+- test-plugin --help
+- test-plugin --rule
+- test-plugin --set
+- test-plugin --timeout
+- test-plugin --verbose
+- test-plugin -h
+- test-plugin -v
+- tune
+- tune --dataset
+- tune --device
+- tune --help
+- tune --max-loss
+- tune --output
+- tune --seconds
+- tune --set
+- tune --settings
+- tune --stream
+- tune --try
+- tune --verbose
+- tune --versus
+- tune -h
+- tune -o
+- tune -v
+exported:
+- fv_conformance_check
+- fv_error_message
+- fv_fail
+- fv_harness_add_tensors
+- fv_harness_drain
+- fv_harness_free
+- fv_harness_new
+- fv_harness_packet
+- fv_harness_pull
+- fv_harness_push
+- fv_image_clahe
+- fv_image_contrast
+- fv_image_convert
+- fv_image_copy_on
+- fv_image_crop
+- fv_image_equalize
+- fv_image_from_16bit
+- fv_image_gaussian
+- fv_image_mean_filter
+- fv_image_median
+- fv_image_new_on
+- fv_image_orient
+- fv_image_pixels
+- fv_image_planes
+- fv_image_resize
+- fv_image_threshold
+- fv_image_to_tensor
+- fv_image_tone
+- fv_image_unref
+- fv_image_warp
+- fv_image_wrap
+- fv_image_wrap_on
+- fv_labels_include
+- fv_manager_add_job
+- fv_manager_drain
+- fv_manager_free
+- fv_manager_load_file
+- fv_manager_load_text
+- fv_manager_new
+- fv_manager_on_result
+- fv_manager_receive
+- fv_manager_remove
+- fv_manager_send
+- fv_manager_start
+- fv_manager_stop
+- fv_manager_wait
+- fv_model_run
+- fv_node_add_file
+- fv_node_appends_to
+- fv_node_next_file
+- fv_node_output_path
+- fv_node_peek_file
+- fv_node_queue
+- fv_node_recall
+- fv_node_remember
+- fv_node_stopping
+- fv_node_wait
+- fv_packet_add_event
+- fv_packet_add_object
+- fv_packet_copy
+- fv_packet_edit_pixels
+- fv_packet_event
+- fv_packet_frame
+- fv_packet_free
+- fv_packet_image
+- fv_packet_object
+- fv_packet_object_count
+- fv_packet_payload
+- fv_packet_set_image
+- fv_queue_cuda_stream
+- fv_queue_device
+- fv_set_log_handler
+- fv_ticket_free
+- fv_ticket_wait
+fields:
+- fv_candidate.box
+- fv_candidate.class_id
+- fv_candidate.score
+- fv_candidate.struct_size
+- fv_candidate_sink.add
+- fv_candidate_sink.min_score
+- fv_candidate_sink.struct_size
+- fv_candidate_sink.user
+- fv_conformance_options.before
+- fv_conformance_options.harness
+- fv_conformance_options.rule
+- fv_conformance_options.struct_size
+- fv_event.data
+- fv_event.label
+- fv_event.name
+- fv_event.struct_size
+- fv_event.type
+- fv_frame.discontinuity
+- fv_frame.error
+- fv_frame.index
+- fv_frame.skipped
+- fv_frame.source
+- fv_frame.stream
+- fv_frame.time
+- fv_harness_frame.error
+- fv_harness_frame.frameless
+- fv_harness_frame.image
+- fv_harness_frame.skipped
+- fv_harness_frame.struct_size
+- fv_harness_options.device
+- fv_harness_options.library
+- fv_harness_options.struct_size
+- fv_image_info.format
+- fv_image_info.height
+- fv_inference.input_height
+- fv_inference.model
+- fv_inference.tensor_count
+- fv_inference.tensors
+- fv_input.byte_count
+- fv_input.bytes
+- fv_input.image
+- fv_input.source
+- fv_input.struct_size
+- fv_input.tensor_count
+- fv_input.tensors
+- fv_input.time
+- fv_load_options.device
+- fv_load_options.inputs
+- fv_load_options.stream
+- fv_load_options.struct_size
+- fv_object.box
+- fv_object.class_id
+- fv_object.label
+- fv_object.score
+- fv_pixels.planes
+- fv_plane.data
+- fv_plane.height
+- fv_plane.stride
+- fv_property.choices
+- fv_property.help
+- fv_property.initial
+- fv_property.max
+- fv_property.name
+- fv_property.needs
+- fv_property.type
+- fv_tensor.data
+- fv_tensor.dtype
+- fv_tensor.name
+- fv_tensor.rank
+- fv_tensor.shape
+- fv_tensor_options.color
+- fv_tensor_options.dtype
+- fv_tensor_options.height
+- fv_tensor_options.pad
+- fv_tensor_options.struct_size
+- fv_tensor_options.target
+headers:
+- fovea/capture.h
+- fovea/catalog.h
+- fovea/device.h
+- fovea/filter.h
+- fovea/fovea.h
+- fovea/geometry.h
+- fovea/harness.h
+- fovea/image.h
+- fovea/job.h
+- fovea/model.h
+- fovea/packet.h
+- fovea/picture.h
+- fovea/pipeline.h
+- fovea/plugin.h
+- fovea/property.h
+- fovea/tensor.h
+python:
+- fovea.BadDataError
+- fovea.ClassMap
+- fovea.ClassMap.classes
+- fovea.ClassMap.labels
+- fovea.ClassMap.to_source
+- fovea.Classification
+- fovea.Classification.class_id
+- fovea.Classification.label
+- fovea.Classification.name
+- fovea.Classification.score
+- fovea.EndOfStream
+- fovea.Error
+- fovea.Event
+- fovea.Event.data
+- fovea.Event.label
+- fovea.Event.name
+- fovea.Event.step
+- fovea.Event.track
+- fovea.Event.type
+- fovea.FailedError
+- fovea.Image
+- fovea.Image.bgr
+- fovea.Image.decode
+- fovea.Image.format
+- fovea.Image.from_array
+- fovea.Image.gray
+- fovea.Image.height
+- fovea.Image.matrix
+- fovea.Image.planes
+- fovea.Image.range
+- fovea.Image.rgb
+- fovea.Image.width
+- fovea.Inference
+- fovea.Inference.content
+- fovea.Inference.model
+- fovea.Inference.parent
+- fovea.Inference.tensors
+- fovea.Inference.to_source
+- fovea.InvalidError
+- fovea.Manager
+- fovea.Manager.add
+- fovea.Manager.add:pipeline
+- fovea.Manager.add:stream
+- fovea.Manager.close
+- fovea.Manager.drain
+- fovea.Manager.drain:stream
+- fovea.Manager.drain:timeout
+- fovea.Manager.load
+- fovea.Manager.load:source
+- fovea.Manager.receive
+- fovea.Manager.receive:stream
+- fovea.Manager.receive:timeout
+- fovea.Manager.remove
+- fovea.Manager.remove:stream
+- fovea.Manager.remove:timeout
+- fovea.Manager.results
+- fovea.Manager.results:stream
+- fovea.Manager.send
+- fovea.Manager.send:data
+- fovea.Manager.send:format
+- fovea.Manager.send:source
+- fovea.Manager.send:stream
+- fovea.Manager.send:tensors
+- fovea.Manager.send:time
+- fovea.Manager.send:timeout
+- fovea.Manager.start
+- fovea.Manager.start:stream
+- fovea.Manager.statistics
+- fovea.Manager.statistics:stream
+- fovea.Manager.stop
+- fovea.Manager.stop:stream
+- fovea.Manager.stop:timeout
+- fovea.Manager.streams
+- fovea.Manager.submit
+- fovea.Manager.submit:data
+- fovea.Manager.submit:format
+- fovea.Manager.submit:source
+- fovea.Manager.submit:stream
+- fovea.Manager.submit:tensors
+- fovea.Manager.submit:time
+- fovea.Manager.submit:timeout
+- fovea.Manager.wait
+- fovea.Manager.wait:stream
+- fovea.Manager.wait:timeout
+- fovea.Object
+- fovea.Object.attributes
+- fovea.Object.box
+- fovea.Object.children
+- fovea.Object.class_id
+- fovea.Object.id
+- fovea.Object.keypoints
+- fovea.Object.label
+- fovea.Object.predicted
+- fovea.Object.score
+- fovea.Object.track
+- fovea.Pipeline
+- fovea.Result
+- fovea.Result.class_map
+- fovea.Result.classes
+- fovea.Result.current_image
+- fovea.Result.current_to_source
+- fovea.Result.discontinuity
+- fovea.Result.duration
+- fovea.Result.error
+- fovea.Result.events
+- fovea.Result.frame
+- fovea.Result.height
+- fovea.Result.image
+- fovea.Result.inferences
+- fovea.Result.last
+- fovea.Result.objects
+- fovea.Result.payloads
+- fovea.Result.searched
+- fovea.Result.shapes
+- fovea.Result.skipped
+- fovea.Result.source
+- fovea.Result.stream
+- fovea.Result.tensors
+- fovea.Result.time
+- fovea.Result.to_dict
+- fovea.Result.to_json
+- fovea.Result.utc
+- fovea.Result.width
+- fovea.Run
+- fovea.Run.close
+- fovea.Run.statistics
+- fovea.Run.wait
+- fovea.Statistics
+- fovea.Statistics.frames
+- fovea.Statistics.frames_per_second
+- fovea.Statistics.objects
+- fovea.Statistics.skipped
+- fovea.Statistics.state
+- fovea.Statistics.steps
+- fovea.Ticket
+- fovea.Ticket.result
+- fovea.Ticket.result:timeout
+- fovea.Timeout
+- fovea.mxvision.MxDataInput
+- fovea.mxvision.MxDataInput.data
+- fovea.mxvision.MxDataInput.roiBoxs
+- fovea.mxvision.MxDataOutput
+- fovea.mxvision.MxDataOutput.classes
+- fovea.mxvision.MxDataOutput.data
+- fovea.mxvision.MxDataOutput.errorCode
+- fovea.mxvision.MxDataOutput.objects
+- fovea.mxvision.MxDataOutput.tensors
+- fovea.mxvision.RoiBox
+- fovea.mxvision.RoiBox.x0
+- fovea.mxvision.RoiBox.x1
+- fovea.mxvision.RoiBox.y0
+- fovea.mxvision.RoiBox.y1
+- fovea.mxvision.StreamManagerApi
+- fovea.mxvision.StreamManagerApi.CreateMultipleStreams
+- fovea.mxvision.StreamManagerApi.CreateMultipleStreamsFromFile
+- fovea.mxvision.StreamManagerApi.DestroyAllStreams
+- fovea.mxvision.StreamManagerApi.GetProtobuf
+- fovea.mxvision.StreamManagerApi.GetResult
+- fovea.mxvision.StreamManagerApi.GetResultWithUniqueId
+- fovea.mxvision.StreamManagerApi.InitManager
+- fovea.mxvision.StreamManagerApi.SendData
+- fovea.mxvision.StreamManagerApi.SendDataWithUniqueId
+- fovea.mxvision.StreamManagerApi.SendProtobuf
+- fovea.mxvision.StreamManagerApi.StopStream
+- fovea.run
+- fovea.run:device
+- fovea.run:input
+- fovea.run:settings
+- fovea.run:source
+steps:
+- alert
+- alert raises alert
+- alert.attributes
+- alert.for
+- alert.for is 0
+- alert.min_height
+- alert.min_height is 0
+- alert.objects
+- alert.zone
+- blur
+- blur alone takes objects
+- blur.cells
+- blur.cells is 5
+- blur.margin
+- blur.margin is 0.1
+- blur.method
+- blur.method is smooth
+- blur.method=mosaic
+- blur.method=smooth
+- blur.objects
+- boxes
+- boxes.class_scores
+- boxes.iou
+- boxes.iou is 0.45
+- boxes.labels
+- boxes.max_objects
+- boxes.max_objects is 1000
+- boxes.min_score
+- boxes.min_score is 0.3
+- clahe
+- clahe.clip_limit
+- clahe.clip_limit is 2
+- clahe.columns
+- clahe.columns is 8
+- clahe.rows
+- clahe.rows is 8
+- classify
+- classify.activation
+- classify.activation is auto
+- classify.activation=auto
+- classify.activation=none
+- classify.activation=sigmoid
+- classify.activation=softmax
+- classify.attribute
+- classify.min_score
+- classify.min_score is 0
+- classify.output
+- classify.top
+- classify.top is 1
+- classify.votes
+- classify.votes is 10
+- contrast
+- contrast.points
+- convert
+- convert.format
+- convert.format=bgr
+- convert.format=gray
+- convert.format=i420
+- convert.format=nv12
+- convert.format=rgb
+- corners
+- corners.background
+- corners.background is false
+- corners.boxes
+- corners.boxes is boxes
+- corners.scores
+- corners.scores is scores
+- corners.units
+- corners.units is fractions
+- corners.units=fractions
+- corners.units=pixels
+- count
+- count alone takes of
+- count raises count
+- count raises of
+- count.events
+- count.objects
+- count.of
+- count.period
+- count.period is 60
+- crop
+- crop.height
+- crop.width
+- crop.x
+- crop.x is 0
+- crop.y
+- crop.y is 0
+- crop_to_box
+- decode
+- decode alone takes uri
+- decode.duration
+- decode.duration is 0
+- decode.every
+- decode.every is 1
+- decode.password
+- decode.reconnect
+- decode.reconnect is true
+- decode.reduce_to
+- decode.reduce_to is 0
+- decode.start
+- decode.start is 0
+- decode.threads
+- decode.threads is 1
+- decode.timeout
+- decode.timeout is 10
+- decode.uri
+- decode.user
+- detr
+- detr.activation
+- detr.activation is softmax
+- detr.activation=sigmoid
+- detr.activation=softmax
+- detr.boxes
+- detr.boxes is pred_boxes
+- detr.scores
+- detr.scores is logits
+- draw
+- draw.captions
+- draw.captions is true
+- draw.image
+- draw.scores
+- draw.scores is true
+- draw.trail
+- draw.trail is 30
+- encode
+- encode alone takes format
+- encode.format
+- encode.format is jpeg
+- encode.format=h264
+- encode.format=jpeg
+- encode.format=png
+- encode.key_interval
+- encode.key_interval is 2
+- encode.quality
+- end-to-end
+- end-to-end.boxes
+- end-to-end.boxes is boxes
+- end-to-end.classes
+- end-to-end.classes is labels
+- end-to-end.columns
+- end-to-end.count
+- end-to-end.ignore
+- end-to-end.ignore is 0
+- end-to-end.keypoint_scores
+- end-to-end.keypoint_scores is true
+- end-to-end.keypoints
+- end-to-end.keypoints is 0
+- end-to-end.scores
+- end-to-end.scores is scores
+- end-to-end.units
+- end-to-end.units is pixels
+- end-to-end.units=fractions
+- end-to-end.units=pixels
+- equalize
+- every
+- every alone takes frames
+- every.frames
+- every.offset
+- every.offset is 0
+- every.period
+- every.rate
+- filter
+- filter.attributes
+- filter.exclude
+- filter.labels
+- filter.max_size
+- filter.min_score
+- filter.min_score is 0
+- filter.min_size
+- filter.min_size is 0
+- filter.objects
+- gaussian
+- gaussian.sigma
+- gaussian.sigma is 0
+- gaussian.size
+- gaussian.size is 0
+- gray
+- gst
+- gst.geometry
+- gst.geometry is new
+- gst.geometry=new
+- gst.geometry=same
+- gst.geometry=scaled
+- gst.launch
+- infer
+- infer alone takes model
+- infer.feed
+- infer.feed is auto
+- infer.feed=auto
+- infer.feed=both
+- infer.feed=tensors
+- infer.looks
+- infer.looks is 1
+- infer.margin
+- infer.margin is 0
+- infer.min_size
+- infer.min_size is 1
+- infer.model
+- infer.objects
+- infer.once
+- infer.once is frame
+- infer.once=frame
+- infer.once=track
+- infer.overlap
+- infer.overlap is 0.2
+- infer.tiles
+- infer.whole
+- infer.whole is true
+- input
+- input.queue
+- input.queue is 16
+- input.tensors
+- kafka
+- kafka.brokers
+- kafka.buffer
+- kafka.buffer is 10000
+- kafka.ca_file
+- kafka.cert_file
+- kafka.key_file
+- kafka.mechanism
+- kafka.mechanism is plain
+- kafka.mechanism=plain
+- kafka.mechanism=scram-sha-256
+- kafka.mechanism=scram-sha-512
+- kafka.only_events
+- kafka.only_events is false
+- kafka.password
+- kafka.tls
+- kafka.tls is false
+- kafka.topic
+- kafka.topic is fovea
+- kafka.user
+- lines
+- lines raises cross
+- lines.anchor
+- lines.anchor is bottom
+- lines.anchor=bottom
+- lines.anchor=center
+- lines.directions
+- lines.directions is [in, out]
+- lines.margin
+- lines.margin is 0.15
+- lines.objects
+- lines.only
+- lines.points
+- mean_filter
+- mean_filter.size
+- mean_filter.size is 3
+- median
+- median.size
+- median.size is 3
+- motion
+- motion raises motion_end
+- motion raises motion_start
+- motion.hold
+- motion.hold is 1
+- motion.min_area
+- motion.min_area is 0.001
+- motion.points
+- motion.refresh
+- motion.refresh is 2
+- motion.threshold
+- motion.threshold is 12
+- motion.width
+- motion.width is 160
+- mqtt
+- mqtt.buffer
+- mqtt.buffer is 10000
+- mqtt.ca_file
+- mqtt.cert_file
+- mqtt.client_id
+- mqtt.host
+- mqtt.key_file
+- mqtt.only_events
+- mqtt.only_events is false
+- mqtt.password
+- mqtt.port
+- mqtt.qos
+- mqtt.qos is 1
+- mqtt.retain
+- mqtt.retain is false
+- mqtt.tls
+- mqtt.tls is false
+- mqtt.topic
+- mqtt.user
+- mxvision_json
+- mxvision_json alone takes records
+- mxvision_json.channel
+- mxvision_json.channel is 0
+- mxvision_json.data
+- mxvision_json.data is true
+- mxvision_json.dump
+- mxvision_json.records
+- nanodet
+- nanodet.bins
+- nanodet.bins is 8
+- nanodet.offset
+- nanodet.offset is 0
+- nanodet.strides
+- nanodet.strides is [8, 16, 32, 64]
+- output
+- output.queue
+- output.queue is 16
+- pick
+- pick.children
+- pick.children is false
+- pick.classes
+- pick.largest
+- pick.max_area
+- pick.min_area
+- pick.min_area is 0
+- pick.min_score
+- pick.min_score is 0
+- pick.smallest
+- rcnn
+- read_text
+- read_text.attribute
+- read_text.attribute is text
+- read_text.blank
+- read_text.blank is 0
+- read_text.output
+- resize
+- resize.align
+- resize.align is center
+- resize.align=center
+- resize.align=top-left
+- resize.fit
+- resize.fit is stretch
+- resize.fit=cover
+- resize.fit=letterbox
+- resize.fit=short-side
+- resize.fit=stretch
+- resize.height
+- resize.height is 0
+- resize.method
+- resize.method is bilinear
+- resize.method=antialias
+- resize.method=area
+- resize.method=bilinear
+- resize.method=nearest
+- resize.pad
+- resize.pad is 114
+- resize.size
+- resize.size is 0
+- resize.width
+- resize.width is 0
+- rotate
+- rotate.angle
+- rotate.angle is 0
+- rotate.flip
+- rotate.flip is none
+- rotate.flip=both
+- rotate.flip=horizontal
+- rotate.flip=none
+- rotate.flip=vertical
+- rotate.pad
+- rotate.pad is 0
+- rtsp_out
+- rtsp_out.password
+- rtsp_out.preset
+- rtsp_out.preset is veryfast
+- rtsp_out.preset=fast
+- rtsp_out.preset=faster
+- rtsp_out.preset=medium
+- rtsp_out.preset=slow
+- rtsp_out.preset=superfast
+- rtsp_out.preset=ultrafast
+- rtsp_out.preset=veryfast
+- rtsp_out.quality
+- rtsp_out.quality is 70
+- rtsp_out.uri
+- rtsp_out.user
+- segment
+- segment.as_image
+- segment.as_image is false
+- segment.layout
+- segment.layout is auto
+- segment.layout=auto
+- segment.layout=nchw
+- segment.layout=nhwc
+- segment.output
+- segment.threshold
+- segment.threshold is 0.5
+- show
+- show.hold
+- show.hold is 2
+- show.real_time
+- show.real_time is true
+- show.title
+- speed
+- speed raises speed
+- speed.anchor
+- speed.anchor is bottom
+- speed.anchor=bottom
+- speed.anchor=center
+- speed.ground
+- speed.objects
+- speed.points
+- speed.size
+- speed.unit
+- speed.unit is km/h
+- speed.unit=km/h
+- speed.unit=m/s
+- speed.unit=mph
+- speed.window
+- speed.window is 0.5
+- ssd
+- threshold
+- threshold.invert
+- threshold.invert is false
+- threshold.level
+- threshold.level is 128
+- threshold.method
+- threshold.method is fixed
+- threshold.method=fixed
+- threshold.method=otsu
+- tone
+- tone.curve
+- tone.curve is linear
+- tone.curve=exponential
+- tone.curve=linear
+- tone.curve=log
+- tone.gain
+- tone.gain is 1
+- tone.gamma
+- tone.gamma is 1
+- tone.invert
+- tone.invert is false
+- tone.levels
+- tone.levels is 256
+- tone.offset
+- tone.offset is 0
+- tone.strength
+- tone.strength is 255
+- track
+- track raises track_end
+- track raises track_start
+- track.coast
+- track.coast is 0
+- track.keep
+- track.keep is strong
+- track.keep=all
+- track.keep=strong
+- track.keep=tracked
+- track.max_age
+- track.max_age is 2
+- track.max_tracks
+- track.max_tracks is 1000
+- track.min_iou
+- track.min_iou is 0.2
+- track.min_score
+- track.min_score is 0.5
+- track.objects
+- track.smooth
+- track.smooth is true
+- warp
+- warp.corners
+- warp.height
+- warp.height is 0
+- warp.pad
+- warp.pad is 0
+- warp.width
+- warp.width is 0
+- write_clips
+- write_clips.after
+- write_clips.after is 5
+- write_clips.before
+- write_clips.before is 5
+- write_clips.events
+- write_clips.max_age
+- write_clips.max_age is 0
+- write_clips.max_length
+- write_clips.max_length is 300
+- write_clips.max_megabytes
+- write_clips.max_megabytes is 0
+- write_clips.path
+- write_clips.preset
+- write_clips.preset is veryfast
+- write_clips.preset=fast
+- write_clips.preset=faster
+- write_clips.preset=medium
+- write_clips.preset=slow
+- write_clips.preset=superfast
+- write_clips.preset=ultrafast
+- write_clips.preset=veryfast
+- write_clips.quality
+- write_clips.quality is 70
+- write_coco
+- write_coco alone takes path
+- write_coco.ids
+- write_coco.path
+- write_csv
+- write_csv alone takes path
+- write_csv.append
+- write_csv.append is false
+- write_csv.path
+- write_csv.path is -
+- write_csv.rows
+- write_csv.rows is objects
+- write_csv.rows=events
+- write_csv.rows=objects
+- write_images
+- write_images alone takes path
+- write_images.path
+- write_images.quality
+- write_images.quality is 90
+- write_json
+- write_json alone takes path
+- write_json.append
+- write_json.append is false
+- write_json.path
+- write_json.path is -
+- write_payload
+- write_payload alone takes path
+- write_payload.path
+- write_tensors
+- write_tensors alone takes path
+- write_tensors.path
+- write_video
+- write_video alone takes path
+- write_video.fps
+- write_video.fps is 25
+- write_video.max_age
+- write_video.max_age is 0
+- write_video.max_megabytes
+- write_video.max_megabytes is 0
+- write_video.path
+- write_video.preset
+- write_video.preset is veryfast
+- write_video.preset=fast
+- write_video.preset=faster
+- write_video.preset=medium
+- write_video.preset=slow
+- write_video.preset=superfast
+- write_video.preset=ultrafast
+- write_video.preset=veryfast
+- write_video.quality
+- write_video.quality is 70
+- write_video.segment
+- write_video.segment is 0
+- yolo-anchors
+- yolo-anchors.anchors
+- yolo-anchors.anchors is [10, 13, 16, 30, 33, 23, 30, 61, 62, 45, 59, 119, 116, 90, 156, 198, 373, 326]
+- yolo-anchors.coding
+- yolo-anchors.coding is yolov3
+- yolo-anchors.coding=fractions
+- yolo-anchors.coding=yolov3
+- yolo-anchors.coding=yolov5
+- yolo-anchors.min_objectness
+- yolo-anchors.min_objectness is 0
+- yolov5
+- yolov5.ignore
+- yolov5.ignore is 0
+- yolov8
+- yolov8.ignore
+- yolov8.ignore is 0
+- yolov8.keypoint_scores
+- yolov8.keypoint_scores is true
+- yolov8.keypoints
+- yolov8.keypoints is 0
+- yolox
+- yolox.best_class
+- yolox.best_class is false
+- yolox.min_objectness
+- yolox.min_objectness is 0
+- yolox.strides
+- yolox.strides is [8, 16, 32]
+- yunet
+- yunet.strides
+- yunet.strides is [8, 16, 32]
+- zones
+- zones raises dwell
+- zones raises enter
+- zones raises leave
+- zones raises occupancy
+- zones.anchor
+- zones.anchor is bottom
+- zones.anchor=bottom
+- zones.anchor=center
+- zones.dwell
+- zones.dwell is 0
+- zones.margin
+- zones.margin is 0.2
+- zones.objects
+- zones.points
