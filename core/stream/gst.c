@@ -37,8 +37,8 @@ struct gst {
     GMutex lock; /* guards what GStreamer's threads tell us */
     GCond changed;
     char *error;
-    bool ended;
-    int frames_under_way;
+    bool ended, closing;
+    int frames_under_way; /* through the elements, or for a source, waiting at the exit */
 };
 
 static const fv_property properties[] = {
@@ -126,6 +126,29 @@ static GstPadProbeReturn on_event(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *in
     return GST_PAD_PROBE_DROP;
 }
 
+/* Holds a source back. appsink's own `max-buffers` would wait with the sink's preroll lock held,
+ * which a change of state needs too: a source that filled it before PLAYING was reached hung. */
+static GstPadProbeReturn wait_for_room(GstPad *pad G_GNUC_UNUSED,
+                                       GstPadProbeInfo *info G_GNUC_UNUSED, void *state)
+{
+    struct gst *self = state;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (self->frames_under_way >= QUEUED_FRAMES && !self->closing && !self->error)
+        g_cond_wait(&self->changed, &self->lock);
+    /* Frames from elements that carry on must not hide another's error. */
+    if (self->closing || self->error)
+        return GST_PAD_PROBE_DROP;
+    self->frames_under_way++;
+    return GST_PAD_PROBE_OK;
+}
+
+static void make_room(struct gst *self, int frames)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    self->frames_under_way = MAX(self->frames_under_way - frames, 0);
+    g_cond_broadcast(&self->changed);
+}
+
 /* Adds one of our ends and links it to the elements' open pad. Gives the appsrc or appsink. */
 static fv_status attach(struct gst *self, const char *launch, GstPad *open, GstElement **end)
 {
@@ -160,7 +183,8 @@ static fv_status attach_ends(const fv_node *node, struct gst *self)
                       "enable-last-sample=false wait-on-eos=false",
                       out, (GstElement **)&self->exit));
     if (is_source) {
-        gst_app_sink_set_max_buffers(self->exit, QUEUED_FRAMES);
+        gst_pad_add_probe(GST_ELEMENT(self->exit)->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+                          wait_for_room, self, NULL);
         return FV_OK;
     }
     FV_TRY(attach(self, "appsrc name=end format=time ! videoconvert", in,
@@ -206,12 +230,16 @@ static fv_status read_frame(fv_node *node, struct gst *self, fv_packet *packet)
     g_autoptr(GstSample) sample = NULL;
     const int64_t heartbeat = fv_deadline(node->live ? 1 : FV_FOREVER);
     while (!(sample = gst_app_sink_try_pull_sample(self->exit, POLL_INTERVAL))) {
+        make_room(self, QUEUED_FRAMES); /* a flush may have emptied it */
+        /* In this order, since a source that fails sends its error and then the end. */
+        const bool ended = gst_app_sink_is_eos(self->exit);
         FV_TRY(elements_status(self));
-        if (gst_app_sink_is_eos(self->exit) || fv_node_stopping(node))
+        if (ended || fv_node_stopping(node))
             return FV_END;
         if (g_get_monotonic_time() > heartbeat)
             return FV_SKIP;
     }
+    make_room(self, 1);
     const GstBuffer *buffer = gst_sample_get_buffer(sample);
     const GstClockTime time =
         gst_segment_to_running_time(gst_sample_get_segment(sample), GST_FORMAT_TIME, buffer->pts);
@@ -330,6 +358,10 @@ static void interrupt(fv_node *node G_GNUC_UNUSED, void *state)
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct gst *self = state;
+    g_mutex_lock(&self->lock);
+    self->closing = true;
+    g_cond_broadcast(&self->changed);
+    g_mutex_unlock(&self->lock);
     if (self->pipeline)
         gst_element_set_state(self->pipeline, GST_STATE_NULL);
     gst_clear_object(&self->entrance);

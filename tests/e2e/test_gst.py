@@ -1,5 +1,7 @@
 """GStreamer elements at the start, in the middle and at the end of a stream."""
 
+import subprocess
+
 import cv2
 import numpy as np
 import pytest
@@ -90,3 +92,54 @@ def test_an_elements_error_fails_the_stream(tmp_path):
     assert "step 'gst': filesrc" in outcome.err and "gone.mp4" in outcome.err
     outcome = run_steps(tmp_path, [pattern(5), gst("identity error-after=2")], expect=1)
     assert "step 'gst#2': identity" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "launch",
+    [
+        "videotestsrc is-live=true ! identity error-after=3",
+        "videotestsrc is-live=true ! identity error-after=3 ! fakesink videotestsrc is-live=true",
+    ],
+    ids=["itself", "beside"],
+)
+def test_a_live_sources_error_fails_the_stream(tmp_path, launch):
+    assert "step 'gst': identity" in run_steps(tmp_path, [gst(launch)], expect=1).err
+
+
+def test_a_live_source_that_ends_ends_the_stream(tmp_path):
+    steps = [gst("videotestsrc is-live=true num-buffers=3"), "write_json"]
+    assert run_steps(tmp_path, steps).results[-1]["frame"] == 2
+
+
+# Holds up the thread that starts the elements, as a busy machine might, once appsink is bound for
+# PLAYING and so takes frames.
+SLOW_START = """
+#include <gst/app/app.h>
+static GstStateChangeReturn (*change)(GstElement *, GstStateChange);
+static GstStateChangeReturn change_slowly(GstElement *sink, GstStateChange step) {
+    if (step == GST_STATE_CHANGE_PAUSED_TO_PLAYING) {
+        g_printerr("held up\\n");
+        g_usleep(500000);
+    }
+    return change(sink, step);
+}
+GstBus *gst_element_get_bus(GstElement *element) {
+    GstElementClass *sink = g_type_class_ref(GST_TYPE_APP_SINK);
+    if (!change) {
+        change = sink->change_state;
+        sink->change_state = change_slowly;
+    }
+    return element->bus ? gst_object_ref(element->bus) : NULL;
+}
+"""
+
+
+def test_a_source_that_fills_its_queue_while_starting_does_not_hang(tmp_path):
+    library = tmp_path / "slow.so"
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "gstreamer-app-1.0"])
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library, *flags.split()]
+    subprocess.run(command, input=SLOW_START, text=True, check=True)
+    env = {"LD_PRELOAD": library, "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
+    steps = [gst("videotestsrc num-buffers=6 ! identity sleep-time=50000"), "write_json"]
+    outcome = run_steps(tmp_path, steps, env=env)
+    assert len(outcome.results) == 6 and "held up" in outcome.err
