@@ -6,21 +6,13 @@
 enum {
     ORIENTATION_TAG = 0x112,
     TIFF_ENTRY_SIZE = 12,
-    TIFF_LONG = 4, /* the type of a value of four bytes */
     JPEG_APP1 = 0xe1,
     JPEG_START_OF_SCAN = 0xda,
 };
 
 static const char exif_prefix[6] = "Exif\0";
 
-struct reader {
-    const uint8_t *bytes;
-    size_t size;
-    bool big_endian;
-};
-
-/* Zero if it lies past the end. */
-static uint64_t number_at(const struct reader *reader, uint64_t at, size_t length)
+uint64_t fv_number_at(const struct fv_bytes *reader, uint64_t at, size_t length)
 {
     if (at + length > reader->size)
         return 0;
@@ -37,13 +29,14 @@ static bool has_prefix(const uint8_t *bytes, size_t size)
 
 uint32_t fv_tiff_tag(const uint8_t *bytes, size_t size, uint16_t tag)
 {
-    const struct reader tiff = {bytes, size, size > 0 && bytes[0] == 'M'};
-    const uint64_t directory = number_at(&tiff, 4, 4);
-    const uint64_t count = number_at(&tiff, directory, 2);
+    const struct fv_bytes tiff = {bytes, size, size > 0 && bytes[0] == 'M'};
+    const uint64_t directory = fv_number_at(&tiff, 4, 4);
+    const uint64_t count = fv_number_at(&tiff, directory, 2);
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t entry = directory + 2 + i * TIFF_ENTRY_SIZE;
-        if (number_at(&tiff, entry, 2) == tag)
-            return number_at(&tiff, entry + 8, number_at(&tiff, entry + 2, 2) == TIFF_LONG ? 4 : 2);
+        if (fv_number_at(&tiff, entry, 2) == tag)
+            return fv_number_at(&tiff, entry + 8,
+                                fv_number_at(&tiff, entry + 2, 2) == FV_TIFF_LONG ? 4 : 2);
     }
     return 0;
 }
@@ -68,14 +61,14 @@ static fv_orientation exif_orientation(const uint8_t *bytes, size_t size)
 
 fv_orientation fv_jpeg_orientation(const uint8_t *bytes, size_t size)
 {
-    const struct reader file = {bytes, size, true};
+    const struct fv_bytes file = {bytes, size, true};
     for (uint64_t at = 2; at + 4 <= size;) {
         const uint8_t marker = bytes[at + 1];
         if (bytes[at] != 0xff || marker == 0xff) {
             at++; /* padding between segments */
             continue;
         }
-        const uint64_t length = number_at(&file, at + 2, 2);
+        const uint64_t length = fv_number_at(&file, at + 2, 2);
         if (marker == JPEG_START_OF_SCAN || length < 2 || at + 2 + length > size)
             break;
         if (marker == JPEG_APP1 && has_prefix(bytes + at + 4, length - 2))
@@ -87,9 +80,9 @@ fv_orientation fv_jpeg_orientation(const uint8_t *bytes, size_t size)
 
 fv_orientation fv_png_orientation(const uint8_t *bytes, size_t size)
 {
-    const struct reader file = {bytes, size, true};
+    const struct fv_bytes file = {bytes, size, true};
     for (uint64_t at = 8; at + 8 <= size;) {
-        const uint64_t length = number_at(&file, at, 4);
+        const uint64_t length = fv_number_at(&file, at, 4);
         if (memcmp(bytes + at + 4, "eXIf", 4) == 0 && at + 8 + length <= size)
             return exif_orientation(bytes + at + 8, length);
         at += 8 + length + 4;
@@ -99,9 +92,9 @@ fv_orientation fv_png_orientation(const uint8_t *bytes, size_t size)
 
 fv_orientation fv_webp_orientation(const uint8_t *bytes, size_t size)
 {
-    const struct reader file = {bytes, size, false};
+    const struct fv_bytes file = {bytes, size, false};
     for (uint64_t at = 12; at + 8 <= size;) {
-        const uint64_t length = number_at(&file, at + 4, 4);
+        const uint64_t length = fv_number_at(&file, at + 4, 4);
         if (memcmp(bytes + at, "EXIF", 4) == 0 && at + 8 + length <= size)
             return exif_orientation(bytes + at + 8, length);
         at += 8 + length + length % 2;

@@ -29,6 +29,19 @@ fv_orientation fv_png_orientation(const uint8_t *bytes, size_t size);
 fv_orientation fv_webp_orientation(const uint8_t *bytes, size_t size);
 fv_orientation fv_tiff_orientation(const uint8_t *bytes, size_t size);
 
+enum {
+    FV_TIFF_LONG = 4, /* the type of a value of four bytes */
+};
+
+struct fv_bytes {
+    const uint8_t *bytes;
+    size_t size;
+    bool big_endian;
+};
+
+/* Zero if it lies past the end. */
+uint64_t fv_number_at(const struct fv_bytes *reader, uint64_t at, size_t length);
+
 /* A number in a TIFF file's first directory; 0 if it is absent. */
 uint32_t fv_tiff_tag(const uint8_t *bytes, size_t size, uint16_t tag);
 

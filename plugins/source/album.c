@@ -12,6 +12,7 @@ struct page {
     const char *path;
     fv_image *image, *reduced;
     fv_transform to_image;
+    size_t count; /* of the pictures in the file */
     fv_status status;
     char *error;
     bool ready; /* under the album's lock */
@@ -46,6 +47,7 @@ static fv_status load(const struct album *self, struct page *page)
     g_autoptr(GError) error = NULL;
     if (!g_file_get_contents(page->path, &bytes, &size, &error))
         return fv_fail(FV_BAD_DATA, "%s", error->message);
+    page->count = fv_picture_count(bytes, size);
     return fv_picture_decode_reduced(bytes, size, self->reduce_to, &page->image, &page->reduced,
                                      &page->to_image);
 }
@@ -109,6 +111,10 @@ fv_status album_read(struct album *self, fv_packet *packet)
     if (!page)
         return FV_END;
     fv_node_next_file(self->node, packet);
+    if (page->image && page->count > 1)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "%s has %zu pages or frames, and only the first is read", page->path,
+                    page->count);
     if (page->image)
         fv_packet_set_source_image(packet, g_steal_pointer(&page->image));
     if (page->reduced)

@@ -1,5 +1,7 @@
 """Pictures that are decoded ahead on several threads, or at a reduced size."""
 
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -23,6 +25,20 @@ def test_pictures_and_their_errors_keep_their_order(tmp_path, threads):
     assert ["truncated" in result.get("error", "") for result in results] == [
         not width for width in widths
     ]
+
+
+def test_files_of_several_pictures_are_named(tmp_path):
+    (tmp_path / "in").mkdir()
+    kinds = ["gif", "mpo", "png", "tiff"]
+    for kind in kinds:
+        first, *others = (Image.fromarray(patches(64, 48, red=(8, 8, x, 40))) for x in (20, 40, 60))
+        first.save(tmp_path / f"in/many.{kind}", save_all=True, append_images=others)
+        first.save(tmp_path / f"in/one.{kind}")
+    preview = [first.reduce(4)]
+    first.save(tmp_path / "in/phone.jpg", "MPO", save_all=True, append_images=preview)
+    outcome = run_steps(tmp_path, [{"decode": {"uri": "in"}}, "write_json"])
+    told = re.findall(r"in/(\S+) has (\d+) pages or frames", outcome.err)
+    assert told == [(f"many.{kind}", "3") for kind in kinds]
 
 
 def test_a_reduced_picture_is_the_smallest_that_keeps_the_side(tmp_path):
