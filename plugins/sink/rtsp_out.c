@@ -1,6 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/clock.h"
+#include "common/tls.h"
 #include "sink/courier.h"
 #include "sink/encoder.h"
 
@@ -12,7 +13,8 @@ enum {
 };
 
 struct rtsp_out {
-    const char *uri, *user, *password;
+    const char *uri, *user, *password, *ca_file;
+    bool tls_verify;
     int32_t quality, preset;
 
     struct encoder encoder;
@@ -28,10 +30,17 @@ static const fv_property properties[] = {
             .help = "Where to publish on an RTSP server, such as rtsp://localhost:8554/door"),
     FV_TEXT(struct rtsp_out, user, .help = "The name to log in with"),
     FV_SECRET(struct rtsp_out, password, .help = "That user's password"),
+    TLS_PROPERTIES(struct rtsp_out),
     ENCODER_PROPERTIES(struct rtsp_out),
 };
 
+static struct tls tls_of(const struct rtsp_out *self)
+{
+    return (struct tls){self->ca_file, self->tls_verify};
+}
+
 struct session {
+    struct tls_tunnel *tunnel;
     AVFormatContext *muxer;
     const struct patience *patience;
     bool announced;
@@ -55,8 +64,10 @@ static fv_status announce(const void *settings, const struct patience *patience,
     const struct rtsp_out *self = settings;
     struct session *session = *connection = g_new(struct session, 1);
     *session = (struct session){.patience = patience, .origin = AV_NOPTS_VALUE};
+    FV_TRY(tls_tunnel_open(self->uri, tls_of(self), patience->has_run_out, patience->user,
+                           &session->tunnel));
     g_autofree char *url =
-        address_with_login(self->uri, (struct login){self->user, self->password});
+        tls_tunnel_url(session->tunnel, self->uri, (struct login){self->user, self->password});
     FV_TRY(judge(session, avformat_alloc_output_context2(&session->muxer, NULL, "rtsp", url)));
     session->muxer->interrupt_callback = (AVIOInterruptCB){patience->has_run_out, patience->user};
     AVStream *stream = avformat_new_stream(session->muxer, NULL);
@@ -106,6 +117,7 @@ static void hang_up(void *connection)
     if (session->announced)
         av_write_trailer(session->muxer);
     avformat_free_context(session->muxer);
+    tls_tunnel_free(session->tunnel);
 }
 
 static const struct carrier carrier = {announce, send_frames, hang_up};
@@ -115,6 +127,7 @@ static fv_status check(fv_node *node, const void *state)
     const struct rtsp_out *self = state;
     if (!address_has_scheme(self->uri, "rtsp"))
         return fv_node_reject(node, "uri", "it must start with rtsp:// or rtsps://");
+    FV_TRY(tls_check(node, tls_of(self), self->uri));
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
 
@@ -125,7 +138,7 @@ static fv_status start(G_GNUC_UNUSED fv_node *node, void *state)
                                                      .preset = self->preset,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES,
                                                      .immediate = true};
-    return FV_OK;
+    return tls_start(tls_of(self));
 }
 
 /* A session's description needs the video's size. */

@@ -11,9 +11,9 @@ enum {
 };
 
 struct decode {
-    const char *uri, *user, *password;
+    const char *uri, *user, *password, *ca_file;
     double start, duration, timeout;
-    bool reconnect;
+    bool reconnect, tls_verify;
     int32_t threads, reduce_to, every;
 
     struct camera *camera; /* for an address or a device */
@@ -32,6 +32,7 @@ static const fv_property properties[] = {
                           "https address, or a camera such as /dev/video0"),
     FV_TEXT(struct decode, user, .help = "The name to log in to an address with"),
     FV_SECRET(struct decode, password, .help = "That user's password"),
+    TLS_PROPERTIES(struct decode),
     FV_DURATION(struct decode, start, .help = "Where in a video to begin"),
     FV_DURATION(struct decode, duration, .help = "How much of a video to read; 0 for all of it"),
     FV_DURATION(struct decode, timeout, .initial = 10, .min = 0.1, .max = 3600,
@@ -66,6 +67,7 @@ static fv_status check(fv_node *node, const void *state)
     const struct decode *self = state;
     if (self->every > 1 && is_camera(self))
         return refuse_every(node, self);
+    FV_TRY(tls_check(node, (struct tls){self->ca_file, self->tls_verify}, self->uri));
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
 
@@ -108,12 +110,14 @@ static fv_status start(fv_node *node, void *state)
     struct decode *self = state;
     const struct video_options options = {.uri = self->uri,
                                           .login = {self->user, self->password},
+                                          .tls = {self->ca_file, self->tls_verify},
                                           .start = self->start,
                                           .duration = self->duration,
                                           .timeout = self->timeout,
                                           .threads = self->threads,
                                           .every = self->every};
     if (is_camera(self)) {
+        FV_TRY(tls_start(options.tls));
         self->camera = camera_new(node, &options, self->reconnect);
         return FV_OK;
     }

@@ -1,11 +1,13 @@
 #include "source/demuxer.h"
 
 #include "common/clock.h"
+#include "source/bitstream.h"
 #include "source/truncation.h"
 
 #include <dlfcn.h>
 #include <glib.h>
 #include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
 
 /* The two libraries change their major version together. */
 #define DEVICE_LIBRARY "libavdevice.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
@@ -66,13 +68,26 @@ static fv_status explain(const struct demuxer *self, const char *action, int err
     if (error == AVERROR_HTTP_UNAUTHORIZED || error == AVERROR_HTTP_FORBIDDEN)
         return fv_fail(FV_INVALID, "%s refused the user or the password (%d); check both", uri,
                        error == AVERROR_HTTP_FORBIDDEN ? 403 : 401);
+    if (tls_tunnel_was_redirected(self->tunnel))
+        return fv_fail(FV_FAILED,
+                       "can't %s %s: it redirects to a server that would not be verified; give "
+                       "that one's URL, or set `tls_verify: false`",
+                       action, uri);
+    if (self->tls_failed)
+        return fv_fail(FV_FAILED,
+                       "can't %s %s: TLS failed; if the certificate is not trusted, or is for "
+                       "another name, " TLS_ADVICE,
+                       action, uri);
+    if (self->tls.verify && !self->stream && g_str_has_prefix(uri, "https:") && strstr(uri, ".mpd"))
+        return fv_fail(FV_FAILED,
+                       "can't %s %s: FFmpeg does not verify the servers of DASH; use HLS, or set "
+                       "`tls_verify: false`",
+                       action, uri);
     const fv_status status = may_pass(self, error) ? FV_TIMEOUT : FV_FAILED;
     if (error == AVERROR_INVALIDDATA && address_has_scheme(uri, "rtsp"))
         return fv_fail(status, "can't %s %s: its answer was cut off, or is not RTSP", action, uri);
     if (error == AVERROR_EOF && is_address(uri))
         return fv_fail(status, "can't %s %s: it closed the connection", action, uri);
-    if (error == AVERROR(EIO) && g_str_has_prefix(uri, "https:"))
-        return fv_fail(status, "can't %s %s: TLS failed; is its certificate trusted?", action, uri);
     if (error == AVERROR_INVALIDDATA || error == AVERROR_EOF)
         return fv_fail(status, "can't %s %s: it is truncated, damaged, or no video or picture",
                        action, uri);
@@ -89,11 +104,38 @@ static void *load_devices(G_GNUC_UNUSED void *unused)
     return (void *)av_find_input_format("v4l2");
 }
 
+/* FFmpeg passes no TLS options on to the parts of a playlist, so each opening gets them here. What
+ * it opens by other ways, as for DASH, meets the blacklist. */
+static int open_io(AVFormatContext *format, AVIOContext **io, const char *url, int flags,
+                   AVDictionary **options)
+{
+    struct demuxer *self = format->opaque;
+    AVDictionary *own = NULL;
+    options = options ? options : &own;
+    av_dict_set_int(options, "tls_verify", self->tls.verify, 0);
+    if (is_given(self->tls.ca_file))
+        av_dict_set(options, "ca_file", self->tls.ca_file, 0);
+    char *blacklist = g_steal_pointer(&format->protocol_blacklist);
+    const int result = self->open_io(format, io, url, flags, options);
+    format->protocol_blacklist = blacklist;
+    av_dict_free(&own);
+
+    /* A connection that breaks has other codes. */
+    self->tls_failed |=
+        result == AVERROR(EIO) && self->tls.verify && !g_str_has_prefix(url, "file:");
+    /* HLS goes on to the next segment. */
+    self->holes.missing_segments +=
+        result < 0 && format->iformat && av_match_name("hls", format->iformat->name);
+    return result;
+}
+
 static fv_status open_url(struct demuxer *self, const char *url, const AVInputFormat *format,
                           const char *settings)
 {
     AVDictionary *options = NULL;
     av_dict_parse_string(&options, settings, "=", " ", 0);
+    if (self->tls.verify)
+        av_dict_set(&options, "protocol_blacklist", "tls", 0);
     start_waiting(self);
     const int result = avformat_open_input(&self->format, url, format, &options);
     av_dict_free(&options);
@@ -125,7 +167,7 @@ static fv_status open_file(struct demuxer *self)
 {
     self->timeout = 0;
     g_autofree char *url = g_strconcat("file:", self->uri, NULL);
-    FV_TRY(open_url(self, url, NULL, "pattern_type=none"));
+    FV_TRY(open_url(self, url, NULL, "pattern_type=none flv_full_metadata=1"));
     return is_described(self->format) ? FV_OK : probe(self);
 }
 
@@ -144,12 +186,14 @@ static fv_status open_camera(struct demuxer *self)
 static fv_status open_address(struct demuxer *self, struct login login, const char *settings)
 {
     start_waiting(self);
-    const fv_status found = address_find_host(self->uri, should_give_up, self);
-    if (found == FV_END)
+    fv_status status = address_find_host(self->uri, should_give_up, self);
+    if (status == FV_OK)
+        status = tls_tunnel_open(self->uri, self->tls, should_give_up, self, &self->tunnel);
+    if (status == FV_END)
         return explain(self, "open", AVERROR_EXIT);
-    if (found != FV_OK)
-        return fv_fail(found, "can't open %s: %s", self->uri, fv_error_message());
-    g_autofree char *url = address_with_login(self->uri, login);
+    if (status != FV_OK)
+        return fv_fail(status, "can't open %s: %s", self->uri, fv_error_message());
+    g_autofree char *url = tls_tunnel_url(self->tunnel, self->uri, login);
     return open_url(self, url, NULL, settings);
 }
 
@@ -157,13 +201,16 @@ static fv_status open_address(struct demuxer *self, struct login login, const ch
 static fv_status open_rtsp(struct demuxer *self, struct login login)
 {
     self->live = true;
-    FV_TRY(open_address(self, login, "rtsp_flags=prefer_tcp allowed_media_types=video"));
+    const bool secure = g_str_equal(g_uri_peek_scheme(self->uri), "rtsps");
+    FV_TRY(open_address(self, login,
+                        secure ? "rtsp_transport=tcp allowed_media_types=video"
+                               : "rtsp_flags=prefer_tcp allowed_media_types=video"));
     return self->format->nb_streams > 0 ? FV_OK : probe(self);
 }
 
 static fv_status open_http(struct demuxer *self, struct login login)
 {
-    FV_TRY(open_address(self, login, "analyzeduration=500000 pattern_type=none tls_verify=1"));
+    FV_TRY(open_address(self, login, "analyzeduration=500000 pattern_type=none"));
     FV_TRY(probe(self));
     const AVFormatContext *format = self->format;
     self->playlist = av_match_name(format->iformat->name, "hls,dash");
@@ -186,13 +233,16 @@ static fv_status choose_stream(struct demuxer *self)
 }
 
 fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, struct login login,
-                       double timeout)
+                       struct tls tls, double timeout)
 {
-    *self = (struct demuxer){.node = node, .uri = uri, .timeout = timeout};
+    *self = (struct demuxer){.node = node, .uri = uri, .tls = tls, .timeout = timeout};
     self->format = avformat_alloc_context();
     if (!self->format)
         return fv_fail(FV_FAILED, "out of memory for a video");
     self->format->interrupt_callback = (AVIOInterruptCB){should_give_up, self};
+    self->format->opaque = self;
+    self->open_io = self->format->io_open;
+    self->format->io_open = open_io;
 
     if (address_has_scheme(uri, "rtsp"))
         FV_TRY(open_rtsp(self, login));
@@ -203,18 +253,29 @@ fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, str
                        uri);
     else
         FV_TRY(demuxer_is_device(uri) ? open_camera(self) : open_file(self));
-    return choose_stream(self);
+    FV_TRY(choose_stream(self));
+    holes_init(&self->holes, self->format, self->stream);
+    self->depth = !self->live && av_match_name(self->format->iformat->name, "mpegts,hls");
+    return FV_OK;
+}
+
+void packet_free(void *packet)
+{
+    av_packet_free(&(AVPacket *){packet});
 }
 
 void demuxer_close(struct demuxer *self)
 {
+    g_queue_clear_full(&self->ahead, packet_free);
+    g_clear_pointer(&self->ending_message, g_free);
     avformat_close_input(&self->format);
+    g_clear_pointer(&self->tunnel, tls_tunnel_free);
 }
 
 static fv_status explain_end(struct demuxer *self, int error)
 {
     AVIOContext *input = self->format->pb;
-    if (should_give_up(self))
+    if (should_give_up(self) || self->tls_failed)
         return explain(self, "read", error);
     /* Sent with no length, a lone picture looks like live video until it has ended. */
     if (self->live && self->packets == 1 && g_str_has_suffix(self->format->iformat->name, "_pipe"))
@@ -230,16 +291,46 @@ static fv_status explain_end(struct demuxer *self, int error)
                        self->uri);
     if (input && input->error < 0 && input->error != AVERROR_EOF)
         return explain(self, "read", input->error);
-    if (self->cut_short || (input && is_truncated(self->format, self->stream)))
+    if (self->cut_short ||
+        (input && is_truncated(self->format, self->stream, self->holes.furthest)))
         return fv_fail(FV_FAILED, "%s is truncated; the frames before the cut were read",
+                       self->uri);
+    if (input && !self->live && holes_at_end(&self->holes))
+        return fv_fail(FV_FAILED, "%s is damaged, and its end is lost; the frames before were read",
                        self->uri);
     return error == AVERROR_EOF ? FV_END : explain(self, "read", error);
 }
 
-fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
+/* Whether the input ended in the middle of it. */
+static bool is_partial(const struct demuxer *self, const AVPacket *packet)
+{
+    const AVInputFormat *format = self->format->iformat;
+    if (!self->format->pb || !self->format->pb->eof_reached)
+        return false;
+    if (!self->live && av_match_name(format->name, "mjpeg,jpeg_pipe"))
+        return !bitstream_jpeg_ends(packet) && packet->size > 2 && AV_RB16(packet->data) == 0xffd8;
+    /* A playlist has been read to its end long before its video. */
+    return (packet->flags & AV_PKT_FLAG_CORRUPT) && !av_match_name("hls", format->name);
+}
+
+static void inspect(struct demuxer *self, AVPacket *packet)
+{
+    holes_inspect(&self->holes, packet, g_queue_peek_tail(&self->ahead));
+    if (packet->stream_index != self->stream->index)
+        return;
+    if (bitstream_is_blanked(self->stream->codecpar, packet))
+        packet->flags |= AV_PKT_FLAG_CORRUPT;
+    /* As for a frame that an edit list hides, none is expected. */
+    if (bitstream_is_only_headers(self->stream->codecpar, packet))
+        packet->flags |= AV_PKT_FLAG_DISCARD;
+    if (self->on_packet)
+        self->on_packet(self->user, packet);
+}
+
+static fv_status read_packet(struct demuxer *self, AVPacket *packet)
 {
     start_waiting(self);
-    while (!should_give_up(self)) {
+    while (!should_give_up(self) && !self->tls_failed) {
         const int result = av_read_frame(self->format, packet);
         if (result == AVERROR(EAGAIN)) {
             FV_TRY(fv_node_wait(self->node, device_poll_interval));
@@ -247,8 +338,9 @@ fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
         }
         if (result < 0)
             return explain_end(self, result);
-        AVIOContext *input = self->format->pb;
-        const bool partial = (packet->flags & AV_PKT_FLAG_CORRUPT) && input && input->eof_reached;
+        const bool partial = is_partial(self, packet);
+        if (!partial && !self->live)
+            inspect(self, packet);
         if (packet->stream_index == self->stream->index && !partial) {
             self->packets++;
             return FV_OK;
@@ -257,6 +349,34 @@ fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
         av_packet_unref(packet);
     }
     return explain(self, "read", AVERROR_EXIT);
+}
+
+void demuxer_read_ahead(struct demuxer *self, guint depth, packet_fn on_packet, void *user)
+{
+    self->depth = MAX(self->depth, depth);
+    self->on_packet = on_packet;
+    self->user = user;
+}
+
+fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
+{
+    while (self->ending == FV_OK && self->ahead.length <= self->depth) {
+        AVPacket *fresh = av_packet_alloc();
+        self->ending =
+            fresh ? read_packet(self, fresh) : fv_fail(FV_FAILED, "out of memory for a video");
+        if (self->ending == FV_OK) {
+            g_queue_push_tail(&self->ahead, fresh);
+        } else {
+            self->ending_message = g_strdup(fv_error_message());
+            packet_free(fresh);
+        }
+    }
+    AVPacket *next = g_queue_pop_head(&self->ahead);
+    if (!next)
+        return self->ending == FV_END ? FV_END : fv_fail(self->ending, "%s", self->ending_message);
+    av_packet_move_ref(packet, next);
+    packet_free(next);
+    return FV_OK;
 }
 
 static const int32_t *display_matrix(const AVStream *stream)

@@ -4,12 +4,6 @@ enum {
     MAX_HELD_BYTES = 64 << 20, /* where key frames are further apart than this, decode instead */
 };
 
-static void free_packet(void *data)
-{
-    AVPacket *packet = data;
-    av_packet_free(&packet);
-}
-
 void skipper_init(struct skipper *self, struct demuxer *demuxer, bool will_skip)
 {
     *self = (struct skipper){.demuxer = demuxer, .last_dts = AV_NOPTS_VALUE};
@@ -19,15 +13,14 @@ void skipper_init(struct skipper *self, struct demuxer *demuxer, bool will_skip)
 
 void skipper_clear(struct skipper *self)
 {
-    g_queue_clear_full(&self->held, free_packet);
+    g_queue_clear_full(&self->held, packet_free);
     g_clear_pointer(&self->stamps, g_array_unref);
-    g_clear_pointer(&self->ending_message, g_free);
 }
 
 static void note(struct skipper *self, const AVPacket *packet)
 {
     const bool went_back = packet->dts != AV_NOPTS_VALUE && packet->dts < self->last_dts;
-    self->disorderly |= went_back || packet->pts == AV_NOPTS_VALUE;
+    self->disorderly |= went_back || packet->pts == AV_NOPTS_VALUE || hole_before(packet);
     self->last_dts = MAX(self->last_dts, packet->dts);
     if (!self->disorderly && !(packet->flags & AV_PKT_FLAG_DISCARD))
         g_array_append_val(self->stamps, packet->pts);
@@ -35,14 +28,10 @@ static void note(struct skipper *self, const AVPacket *packet)
 
 static fv_status read_fresh(struct skipper *self, AVPacket *packet)
 {
-    if (self->ending != FV_OK)
-        return self->ending == FV_END ? FV_END : fv_fail(self->ending, "%s", self->ending_message);
-    self->ending = demuxer_read(self->demuxer, packet);
-    if (self->ending != FV_OK)
-        self->ending_message = g_strdup(fv_error_message());
-    else if (self->stamps)
+    FV_TRY(demuxer_read(self->demuxer, packet));
+    if (self->stamps)
         note(self, packet);
-    return self->ending;
+    return FV_OK;
 }
 
 fv_status skipper_read(struct skipper *self, AVPacket *packet)
@@ -51,8 +40,15 @@ fv_status skipper_read(struct skipper *self, AVPacket *packet)
     if (!held)
         return read_fresh(self, packet);
     av_packet_move_ref(packet, held);
-    free_packet(held);
+    packet_free(held);
     return FV_OK;
+}
+
+const AVPacket *skipper_peek(const struct skipper *self, guint ahead)
+{
+    if (ahead < self->held.length)
+        return g_list_nth_data(self->held.head, ahead);
+    return g_list_nth_data(self->demuxer->ahead.head, ahead - self->held.length);
 }
 
 int64_t skipper_skip(struct skipper *self, int64_t target)
@@ -61,11 +57,11 @@ int64_t skipper_skip(struct skipper *self, int64_t target)
     while (!self->disorderly && self->last_dts < target && held_bytes < MAX_HELD_BYTES) {
         AVPacket *packet = av_packet_alloc();
         if (!packet || read_fresh(self, packet) != FV_OK) {
-            free_packet(packet);
+            packet_free(packet);
             break;
         }
         if (!self->disorderly && (packet->flags & AV_PKT_FLAG_KEY) && packet->pts <= target) {
-            g_queue_clear_full(&self->held, free_packet);
+            g_queue_clear_full(&self->held, packet_free);
             key = packet->pts;
             held_bytes = 0;
         }

@@ -11,20 +11,21 @@
 
 struct skipper {
     struct demuxer *demuxer;
-    GQueue held;      /* AVPacket, read ahead and not yet handed out */
-    fv_status ending; /* what the demuxer gave after them, or FV_OK */
-    char *ending_message;
+    GQueue held;    /* AVPacket, read ahead and not yet handed out */
     GArray *stamps; /* int64_t, one for each packet so far; NULL once they are of no use */
     int64_t last_dts;
-    bool disorderly; /* a timestamp was missing or went back */
+    bool disorderly; /* a timestamp was missing or went back, or there was a hole */
 };
 
 /* With `will_skip` false it only passes packets on. */
 void skipper_init(struct skipper *self, struct demuxer *demuxer, bool will_skip);
 void skipper_clear(struct skipper *self);
 
-/* As demuxer_read(). A failure is given again by each later call. */
+/* As demuxer_read(). */
 FV_MUST_CHECK fv_status skipper_read(struct skipper *self, AVPacket *packet);
+
+/* A packet that has been read ahead, with 0 for the next one; NULL past them. */
+const AVPacket *skipper_peek(const struct skipper *self, guint ahead);
 
 /* Drops the packets before the last key frame that is not after `target`, or before an earlier
  * one if timestamps stop being orderly. Gives its timestamp, or AV_NOPTS_VALUE if it found none. */

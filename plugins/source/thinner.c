@@ -2,60 +2,74 @@
 
 #include <libavutil/avstring.h>
 
-enum {
-    MAX_WAITING = 64, /* H.264 reorders 16 frames at most, and each of 16 threads holds one more */
-};
+static bool is_orderly(struct thinner *self, const AVPacket *packet)
+{
+    const bool went_back = packet->dts != AV_NOPTS_VALUE && packet->dts <= self->dts;
+    self->dts = MAX(self->dts, packet->dts);
+    if (went_back || packet->pts == AV_NOPTS_VALUE || packet->size == 0 || hole_before(packet) ||
+        (packet->flags & AV_PKT_FLAG_CORRUPT) ||
+        av_packet_get_side_data(packet, AV_PKT_DATA_NEW_EXTRADATA, NULL))
+        return false;
+    uint8_t *frame;
+    int size;
+    av_parser_parse2(self->parser, self->codec, &frame, &size, packet->data, packet->size,
+                     AV_NOPTS_VALUE, AV_NOPTS_VALUE, -1);
+    if (self->parser->picture_structure != AV_PICTURE_STRUCTURE_FRAME)
+        return false;
 
-struct waiting {
-    int64_t time;
-    bool spared;
-};
+    const int order = self->parser->output_picture_number;
+    self->gop += !!(packet->flags & AV_PKT_FLAG_KEY);
+    for (int64_t i = 0; i < MIN(self->packets, THINNER_WINDOW); i++) {
+        const bool same_gop = self->recent[i].gop == self->gop;
+        const bool follows = !same_gop || self->recent[i].order < order;
+        if (follows != (self->recent[i].pts < packet->pts) || self->recent[i].pts == packet->pts ||
+            (same_gop && self->recent[i].order == order))
+            return false;
+    }
+    const int64_t slot = self->packets++ % THINNER_WINDOW;
+    self->recent[slot].pts = packet->pts;
+    self->recent[slot].gop = self->gop;
+    self->recent[slot].order = order;
+    return true;
+}
 
-void thinner_init(struct thinner *self, const struct demuxer *demuxer, int32_t every)
+static void inspect(void *thinner, const AVPacket *packet)
+{
+    struct thinner *self = thinner;
+    if (self->parser && !is_orderly(self, packet))
+        thinner_clear(self);
+}
+
+void thinner_init(struct thinner *self, struct demuxer *demuxer, int32_t every)
 {
     /* These have a packet and a true time for each frame. In HEVC, a frame that is marked as
      * unreferenced may still serve a higher layer. */
     const char *container = demuxer->format->iformat->name;
     const bool possible = demuxer->stream->codecpar->codec_id == AV_CODEC_ID_H264 &&
                           (av_match_name("mp4", container) || av_match_name("matroska", container));
-    *self = (struct thinner){.every = every, .given = INT64_MIN};
-    if (every > 1 && possible)
-        self->waiting = g_array_new(FALSE, FALSE, sizeof(struct waiting));
+    *self = (struct thinner){.every = every, .dts = AV_NOPTS_VALUE};
+    if (every <= 1 || !possible || !(self->codec = avcodec_alloc_context3(NULL)) ||
+        avcodec_parameters_to_context(self->codec, demuxer->stream->codecpar) < 0 ||
+        !(self->parser = av_parser_init(AV_CODEC_ID_H264)))
+        return;
+    self->parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    demuxer_read_ahead(demuxer, 2 * THINNER_WINDOW, inspect, self);
 }
 
 void thinner_clear(struct thinner *self)
 {
-    g_clear_pointer(&self->waiting, g_array_unref);
+    g_clear_pointer(&self->parser, av_parser_close);
+    avcodec_free_context(&self->codec);
 }
 
-bool thinner_spares(struct thinner *self, const AVPacket *packet, int64_t next_index)
+bool thinner_spares(const struct thinner *self, const AVPacket *packet, int64_t next_index,
+                    const struct reorder *before, const struct skipper *after)
 {
-    if (!self->waiting || self->waiting->len == MAX_WAITING || packet->pts == AV_NOPTS_VALUE ||
-        (packet->flags & AV_PKT_FLAG_DISCARD))
+    if (!self->parser || before->damaged || (packet->flags & AV_PKT_FLAG_DISCARD))
         return false;
-    guint place = self->waiting->len;
-    while (place > 0 && g_array_index(self->waiting, struct waiting, place - 1).time > packet->pts)
-        place--;
-    /* A raw stream that was wrapped has times in the order of its packets, which tell nothing. */
-    self->reordered |= place < self->waiting->len;
-    self->confused |= packet->pts <= self->given;
-    const bool sure = next_index && self->reordered && !self->confused;
-    const struct waiting frame = {packet->pts, sure && (next_index + place) % self->every};
-    g_array_insert_val(self->waiting, place, frame);
-    return frame.spared;
-}
-
-int64_t thinner_next_gap(struct thinner *self, int64_t time)
-{
-    self->confused |= time < self->given;
-    self->given = time;
-    while (self->waiting->len > 0) {
-        const struct waiting first = g_array_index(self->waiting, struct waiting, 0);
-        if (first.time > time)
-            break;
-        g_array_remove_index(self->waiting, 0);
-        if (first.spared && first.time < time)
-            return first.time;
-    }
-    return AV_NOPTS_VALUE;
+    int64_t index = next_index + reorder_place(before, packet);
+    const AVPacket *later;
+    for (guint i = 0; i < THINNER_WINDOW && (later = skipper_peek(after, i)); i++)
+        index += later->pts < packet->pts && !(later->flags & AV_PKT_FLAG_DISCARD);
+    return index % self->every != 0;
 }

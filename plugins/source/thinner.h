@@ -1,32 +1,38 @@
 /* Sparing the decoder the frames that `every` leaves out, where no other frame refers to them.
  *
- * Packets come in another order than their frames. So this keeps the timestamps of those that are
- * in the decoder, which tell the number that a frame will have, and later which did not come out.
- */
+ * A spared frame gets its number and time from its packet's timestamp. That is exact only while the
+ * timestamps have the order in which the decoder gives frames. So this reads that order from the
+ * packets, well ahead of the decoder, and spares nothing once the two differ or there is damage. */
 #ifndef FOVEA_SOURCE_THINNER_H
 #define FOVEA_SOURCE_THINNER_H
 
-#include "source/demuxer.h"
+#include "source/reorder.h"
+#include "source/skipper.h"
 
-#include <glib.h>
+#include <libavcodec/avcodec.h>
 
-struct thinner {
-    int32_t every;
-    GArray *waiting; /* in the order of time; NULL if nothing can be spared */
-    int64_t given;   /* the time of the last frame that came out */
-    bool reordered;  /* a packet has come after one of a later time */
-    bool confused;   /* a packet or a frame has come after a later frame was out */
+enum {
+    THINNER_WINDOW = 32, /* packets; twice as many as H.264 reorders */
 };
 
-void thinner_init(struct thinner *self, const struct demuxer *demuxer, int32_t every);
+/* It starts zeroed, and stays where it is. */
+struct thinner {
+    int32_t every;
+    AVCodecParserContext *parser; /* NULL if nothing can be spared */
+    AVCodecContext *codec;
+    struct {
+        int64_t pts, gop;
+        int order;
+    } recent[THINNER_WINDOW];
+    int64_t packets, gop, dts;
+};
+
+void thinner_init(struct thinner *self, struct demuxer *demuxer, int32_t every);
 void thinner_clear(struct thinner *self);
 
-/* Call it with each packet for the decoder; true if its frame is not needed. `next_index` is the
- * number of the next frame to be given out, or 0 while that is not yet certain. */
-bool thinner_spares(struct thinner *self, const AVPacket *packet, int64_t next_index);
-
-/* Call it before giving out the frame of `time`, until it gives AV_NOPTS_VALUE: the time of a frame
- * before that one which was spared. */
-int64_t thinner_next_gap(struct thinner *self, int64_t time);
+/* Whether the frame of the decoder's next packet is not needed. `next_index` is the number of the
+ * next frame to be given out. */
+bool thinner_spares(const struct thinner *self, const AVPacket *packet, int64_t next_index,
+                    const struct reorder *before, const struct skipper *after);
 
 #endif

@@ -64,7 +64,7 @@ static bool ends_within_packet(AVFormatContext *format, int64_t size)
     return false;
 }
 
-bool is_truncated(AVFormatContext *format, AVStream *stream)
+bool is_truncated(AVFormatContext *format, AVStream *stream, int64_t packets_end)
 {
     const int64_t size = avio_size(format->pb);
     if (size <= 0)
@@ -76,5 +76,11 @@ bool is_truncated(AVFormatContext *format, AVStream *stream)
     }
     if (av_match_name("mpegts", format->iformat->name))
         return ends_within_packet(format, size);
+    if (av_match_name("yuv4mpegpipe", format->iformat->name))
+        return packets_end < size;
+    if (av_match_name("flv", format->iformat->name)) {
+        const AVDictionaryEntry *stated = av_dict_get(format->metadata, "filesize", NULL, 0);
+        return stated && strtoll(stated->value, NULL, 10) > size;
+    }
     return declared_size(format->pb) > size;
 }

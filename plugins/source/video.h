@@ -2,13 +2,14 @@
 #ifndef FOVEA_SOURCE_VIDEO_H
 #define FOVEA_SOURCE_VIDEO_H
 
-#include "common/address.h"
+#include "common/tls.h"
 
 #include <glib.h>
 
 struct video_options {
     const char *uri; /* borrowed for the video's life */
     struct login login;
+    struct tls tls;
     double start;    /* a live video leaves this and `duration` to the caller */
     double duration; /* 0 for all the rest */
     double timeout;
@@ -17,7 +18,7 @@ struct video_options {
 };
 
 struct video_frame {
-    fv_image *image; /* the holder's own; NULL if it could not be converted */
+    fv_image *image; /* the holder's own; NULL if it is lost, or could not be converted */
     int64_t index;
     double time, duration;
     bool discontinuity;
@@ -34,7 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(video, video_free)
 
 bool video_is_live(const struct video *self);
 
-/* Fills `frame` if it gives FV_OK or FV_BAD_DATA. Otherwise as demuxer_read(). */
+/* Fills `frame` if it gives FV_OK or FV_BAD_DATA, as it does for a file's damaged and lost frames.
+ * Otherwise as demuxer_read(). */
 FV_MUST_CHECK fv_status video_read(struct video *self, struct video_frame *frame);
 
 /* Whether a frame at `time` lies before the part that `start` and `duration` choose, or after. */

@@ -90,9 +90,10 @@ class Server(Process):
 
 
 class RtspServer(Server):
-    """MediaMTX. With `guarded`, it takes only USER and SECRET."""
+    """MediaMTX. With `guarded`, it takes only USER and SECRET. With `certificate`, the path of a
+    .pem and a .key file less those endings, it speaks RTSPS."""
 
-    def __init__(self, folder, guarded=False):
+    def __init__(self, folder, guarded=False, certificate=None):
         super().__init__(folder, "mediamtx")
         self.publishers = {}
         everything = [{"action": "publish"}, {"action": "read"}]
@@ -107,11 +108,19 @@ class RtspServer(Server):
             else [{"user": "any", "permissions": everything}],
             "paths": {"all_others": {}},
         }
+        self.scheme = "rtsps" if certificate else "rtsp"
+        if certificate:
+            settings |= {
+                "rtspEncryption": "strict",
+                "rtspsAddress": settings["rtspAddress"],
+                "rtspServerCert": f"{certificate}.pem",
+                "rtspServerKey": f"{certificate}.key",
+            }
         self.login = f"{USER}:{''.join(f'%{ord(c):02X}' for c in SECRET)}@" if guarded else ""
         self.settings.write_text(json.dumps(settings))
 
     def uri(self, path="camera", login=False):
-        return f"rtsp://{self.login if login else ''}127.0.0.1:{self.port}/{path}"
+        return f"{self.scheme}://{self.login if login else ''}127.0.0.1:{self.port}/{path}"
 
     def publish(self, clip, path="camera"):
         """Plays the clip over and over, in place of any that was playing there."""

@@ -312,13 +312,14 @@ def test_raw_stream_that_ends_within_a_frame_is_truncated(tmp_path):
     assert len(outcome.results) == len(probe(path)["times"]) and "is truncated" in outcome.err
 
 
-def test_damage_in_the_middle_is_a_warning(tmp_path):
+def test_frame_that_cannot_be_decoded_keeps_its_number_and_fails(tmp_path):
     path = clip(tmp_path / "a.avi", "-c:v png")
     parts = path.read_bytes().split(b"IHDR")
     path.write_bytes(b"IHDR".join(parts[:5]) + b"junk" + b"IHDR".join(parts[5:]))
-    outcome = decode(tmp_path, path)
-    assert column(outcome.results, "time") == pytest.approx(np.delete(np.arange(10) / 10, 4))
-    assert "is damaged" in outcome.err
+    results = decode(tmp_path, path, expect=1).results
+    assert column(results, "time") == pytest.approx(np.arange(10) / 10)
+    assert [result["frame"] for result in results if "error" in result] == [4]
+    assert "the frame at 0.40 seconds is lost" in results[4]["error"]
 
 
 def test_hevc_joined_between_key_frames_waits_for_one(tmp_path):
