@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from command import fovea, run_steps, write_pipeline
+from servers import running
 from toy import found, patch_finder, patches
 
 RED = (40, 20, 120, 90)
@@ -102,8 +103,9 @@ def test_an_elements_error_fails_the_stream(tmp_path):
     ],
     ids=["itself", "beside"],
 )
-def test_a_live_sources_error_fails_the_stream(tmp_path, launch):
-    assert "step 'gst': identity" in run_steps(tmp_path, [gst(launch)], expect=1).err
+def test_a_live_sources_error_is_heard(tmp_path, launch):
+    with running(write_pipeline(tmp_path, [gst(launch)])) as run:
+        run.wait_for_message("step 'gst': identity")
 
 
 def test_a_live_source_that_ends_ends_the_stream(tmp_path):

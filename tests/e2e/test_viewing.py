@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import ctypes.util
+import signal
 import subprocess
 import time
 
@@ -20,7 +21,17 @@ from media import (
     silence,
 )
 from PIL import ImageGrab
-from servers import SECRET, SECRET_PART, USER, Process, RtspServer, needs, running, wait_for
+from servers import (
+    PATIENCE,
+    SECRET,
+    SECRET_PART,
+    USER,
+    Process,
+    RtspServer,
+    needs,
+    running,
+    wait_for,
+)
 
 
 def long_clip(folder, seconds=600):
@@ -54,7 +65,8 @@ def test_rtsp_out_plays_in_real_time_and_outlives_its_server(tmp_path):
             assert distance(quarter_colors(frame), COLORS).max() <= 6
         server.freeze()
         run.wait_for_results(3)
-        run.interrupt()
+        run.process.send_signal(signal.SIGINT)
+        assert run.process.wait(PATIENCE) in (1, 130)  # 1 if the outages cost a frame
     assert run.results[-1]["time"] < time.monotonic() - began
     assert SECRET_PART not in run.err
 
@@ -63,7 +75,9 @@ def test_rtsp_out_plays_in_real_time_and_outlives_its_server(tmp_path):
 def test_rtsp_out_tells_of_a_wrong_password(tmp_path):
     with RtspServer(tmp_path, guarded=True).start() as server:
         out = {"rtsp_out": {"uri": server.uri(), "user": USER, "password": "wrong"}}
-        outcome = run_steps(tmp_path, [{"decode": {"uri": picture(tmp_path / "a.png")}}, out])
+        outcome = run_steps(
+            tmp_path, [{"decode": {"uri": picture(tmp_path / "a.png")}}, out], expect=1
+        )
     assert "refused the user or the password" in outcome.err
     assert "1 of 1 frames did not reach" in outcome.err
 
@@ -73,7 +87,7 @@ def test_rtsp_server_that_never_answers_stalls_nothing(tmp_path):
         steps = [long_clip(tmp_path), {"rtsp_out": {"uri": uri}}, "write_json"]
         with running(write_pipeline(tmp_path, steps)) as run:
             run.wait_for_results(5)
-            run.interrupt()
+            run.interrupt(expect=1)
     assert "did not reach rtsp://me:***@" in run.err
 
 
@@ -133,7 +147,7 @@ def test_frozen_display_holds_up_no_stop(tmp_path):
     ):
         run.wait_for(lambda: display.shows(0, 0, 135, 90))
         display.freeze()
-        run.interrupt()
+        run.interrupt(expect=130)
 
 
 def test_without_a_display_show_says_so(tmp_path, monkeypatch):
