@@ -4,7 +4,7 @@ add_library(builtin MODULE ${sources})
 target_include_directories(builtin PRIVATE .)
 target_link_libraries(builtin PRIVATE
   fovea PkgConfig::GLIB PkgConfig::CODECS PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::JANSSON
-  ${CMAKE_DL_LIBS} m)
+  PkgConfig::CURL ${CMAKE_DL_LIBS} m)
 set_target_properties(builtin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea)
 

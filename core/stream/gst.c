@@ -2,6 +2,7 @@
  * appsink. Which ends they leave open says whether they are a source, a filter or a sink. */
 #include "data/image.h"
 #include "stream/assembly.h"
+#include "stream/gst_files.h"
 #include "stream/gst_frames.h"
 
 #include <gst/app/app.h>
@@ -207,6 +208,7 @@ static fv_status start(fv_node *node, void *state)
 {
     struct gst *self = state;
     FV_TRY(parse(node, self, &self->pipeline));
+    FV_TRY(fv_gst_keep_files(node, self->pipeline));
     g_autoptr(GstBus) bus = gst_element_get_bus(self->pipeline);
     gst_bus_set_sync_handler(bus, on_message, self, NULL);
     FV_TRY(attach_ends(node, self));

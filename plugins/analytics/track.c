@@ -230,7 +230,7 @@ static void add_predictions(const struct track *self, fv_packet *packet, double 
                                                 .box = box,
                                                 .track = track->id});
     }
-    /* Or else `blur` would uncover them between looks. */
+    /* Or else a `blur` that is not strict would uncover them between inferences. */
     for (guint i = 0; !searched && i < self->strays->len; i++)
         add_prediction(packet, &g_array_index(self->strays, fv_object, i));
 }

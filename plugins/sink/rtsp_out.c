@@ -1,6 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/clock.h"
+#include "common/path.h"
 #include "common/tls.h"
 #include "sink/courier.h"
 #include "sink/encoder.h"
@@ -127,6 +128,7 @@ static fv_status check(fv_node *node, const void *state)
     const struct rtsp_out *self = state;
     if (!address_has_scheme(self->uri, "rtsp"))
         return fv_node_reject(node, "uri", "it must start with rtsp:// or rtsps://");
+    FV_TRY(refuse_fields(node, "uri", self->uri));
     FV_TRY(tls_check(node, tls_of(self), self->uri));
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }

@@ -118,6 +118,9 @@ static fv_status start(fv_node *node, void *state)
                                           .every = self->every};
     if (is_camera(self)) {
         FV_TRY(tls_start(options.tls));
+        /* A restart would undo either. */
+        if (!self->reconnect || self->duration > 0)
+            fv_node_forbid_restart(node);
         self->camera = camera_new(node, &options, self->reconnect);
         return FV_OK;
     }

@@ -46,17 +46,19 @@ def writers():
         "video": [{"write_video": "out/a.mp4"}],
         "segments": [{"write_video": {"path": "out/{frame}.mp4", "segment": 0.5}}],
         "clips": [CROSSING, {"write_clips": {"path": "out/{frame}.mp4", "events": "cross"}}],
+        "gst": [{"gst": {"launch": "filesink location=out/a.raw"}}],
         "a user's": ["act", {"tally": {"path": "out/a.txt"}}],
     }
 
 
 KINDS = ["json", "json by frame", "csv", "coco", "payload", "images", "tensors", "video"]
-KINDS += ["segments", "clips", "a user's"]
+KINDS += ["segments", "clips", "gst", "a user's"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_second_run_keeps_all_that_the_first_wrote(kind):
     path = pipeline(burst(12), *writers()[kind])
+    os.mkdir("out")
     fovea("run", path)
     first = contents("out")
     for name in first:

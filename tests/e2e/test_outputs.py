@@ -119,6 +119,8 @@ def test_a_name_as_long_as_the_file_system_takes(tmp_path):
         ({"write_json": "http://127.0.0.1:1/hook"}, "is a URL"),
         ({"write_video": "rtsp://127.0.0.1:1/a.mp4"}, "is a URL"),
         ({"write_images": "s3://bucket/{frame}.jpg"}, "is a URL"),
+        ({"gst": {"launch": 'filesink location="{frame}.raw"'}}, "Fovea's own writers"),
+        ({"rtsp_out": {"uri": "rtsp://127.0.0.1:1/{stream}"}}, "write ${stream}"),
         ({"write_video": "{event}.mp4"}, "has no 'when'"),
         ({"write_images": "{event}-{frame}.jpg"}, "has no 'when'"),
     ],

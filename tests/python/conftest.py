@@ -11,7 +11,7 @@ def environment(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("FOVEA_MODEL_PATH", str(tmp_path))
     monkeypatch.setenv("FOVEA_PLUGIN_PATH", str(PROBES))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "core" / "python"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     monkeypatch.chdir(tmp_path)
     # A test that reaches the bundled card by mistake then fails, instead of downloading.
