@@ -91,7 +91,7 @@ static fv_status check(fv_node *node, const void *state)
         return fv_node_reject(node, "launch",
                               "these elements take no frames; make them the stream's first step");
     node->step->replaces_source = !is_source && out && self->geometry == GEOMETRY_NEW;
-    return FV_OK;
+    return fv_gst_check_files(node, pipeline);
 }
 
 static GstBusSyncReply on_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message, void *state)
