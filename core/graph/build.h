@@ -36,7 +36,7 @@ int fv_step_note_name(fv_scope *scope, const fv_value *item, GPtrArray *names);
 /* wiring.c: who reads from whom, and so the order of the graph's steps. */
 void fv_graph_wire(fv_report *report, fv_graph *graph, const GPtrArray *steps);
 
-/* flow.c: whether each step makes sense where it stands. */
-void fv_graph_check_flow(fv_report *report, const fv_registry *registry, const fv_graph *graph);
+/* dataflow.c: whether each step makes sense where it stands. */
+void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, const fv_graph *graph);
 
 #endif

@@ -12,11 +12,16 @@
 
 extern const fv_module fv_module_exports;
 
+static bool is_output(const fv_plugin *plugin)
+{
+    return (plugin->flags & FV_APPLICATION) && !(plugin->flags & FV_SOURCE);
+}
+
 static const fv_plugin *output_plugin(void)
 {
     for (const fv_export *entry = fv_module_exports.begin;; entry++) {
         const fv_plugin *plugin = entry->descriptor;
-        if (entry->kind == FV_EXPORT_PLUGIN && strcmp(plugin->name, "output") == 0)
+        if (entry->kind == FV_EXPORT_PLUGIN && is_output(plugin))
             return plugin;
     }
 }
@@ -95,7 +100,7 @@ static fv_status add_output(fv_arena *arena, fv_graph *graph)
 static bool has_output(const fv_graph *graph)
 {
     for (size_t i = 0; i < graph->step_count; i++) {
-        if (strcmp(graph->steps[i]->plugin->name, "output") == 0)
+        if (is_output(graph->steps[i]->plugin))
             return true;
     }
     return false;

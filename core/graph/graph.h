@@ -6,8 +6,7 @@
 #include "graph/file_guard.h"
 #include "model/card.h"
 
-#include <fovea/pipeline.h>
-#include <fovea/plugin.h>
+#include <fovea-private/graph.h>
 
 typedef struct fv_step {
     const char *name, *stream;
@@ -17,11 +16,13 @@ typedef struct fv_step {
     void *state;              /* with the properties filled in; each node starts from a copy */
     const fv_card **cards;    /* for each property, its card if it is a model, else NULL */
     const char *when;
-    int32_t device; /* a GPU's number, or FV_CPU */
-    size_t index;   /* in its graph */
+    int32_t device;  /* a GPU's number, or FV_CPU */
+    size_t index;    /* in its graph */
+    size_t position; /* in the list as it is written */
     struct fv_step **inputs;
     size_t input_count, reader_count;
     bool keeps_image;     /* a later step asks for the image that it leaves */
+    bool is_sink;         /* see fv_node_set_sink() */
     bool replaces_source; /* nothing known about the frame before it holds after it */
 
     /* While the file is being read. */
@@ -50,7 +51,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)
 /* The place of a property's value, or of the step if that was not given. */
 fv_place fv_step_place(const fv_step *step, const char *property);
 
-/* dot.c: as in fv_pipeline_stream_to_json(). */
+/* describe.c: as in fv_pipeline_stream_to_json(). */
 struct json_t *fv_step_describe(const fv_step *step);
 
 #endif

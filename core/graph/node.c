@@ -438,3 +438,8 @@ void fv_node_set_expected_frames(fv_node *node, int64_t frames)
 {
     node->expected_frames = frames;
 }
+
+void fv_node_set_sink(fv_node *node)
+{
+    node->step->is_sink = true;
+}

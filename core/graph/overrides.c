@@ -17,7 +17,9 @@ struct override {
 struct fv_overrides {
     fv_report *report;
     GArray *list;
-    GPtrArray *steps; /* the names that were on offer */
+    GPtrArray *steps; /* the names that a setting could have given */
+    const fv_step_edit *edits;
+    size_t edit_count;
 };
 
 static void clear_override(void *data)
@@ -28,8 +30,9 @@ static void clear_override(void *data)
 fv_overrides *fv_overrides_new(fv_report *report)
 {
     fv_overrides *overrides = g_new(fv_overrides, 1);
-    *overrides = (fv_overrides){report, g_array_new(FALSE, FALSE, sizeof(struct override)),
-                                g_ptr_array_new()};
+    *overrides = (fv_overrides){.report = report,
+                                .list = g_array_new(FALSE, FALSE, sizeof(struct override)),
+                                .steps = g_ptr_array_new()};
     g_array_set_clear_func(overrides->list, clear_override);
     return overrides;
 }
@@ -41,6 +44,13 @@ void fv_overrides_free(fv_overrides *overrides)
     g_free(overrides);
 }
 
+static const fv_value *plain_text(fv_arena *arena, const fv_value *origin, const char *text)
+{
+    fv_value *plain = fv_value_new_text(arena, origin, fv_arena_take(arena, g_strdup(text)));
+    plain->expanded = true;
+    return plain;
+}
+
 void fv_overrides_add(fv_overrides *overrides, const char *target, const char *text)
 {
     fv_arena *arena = overrides->report->arena;
@@ -48,10 +58,9 @@ void fv_overrides_add(fv_overrides *overrides, const char *target, const char *t
                                  fv_arena_take(arena, g_strconcat("--set ", target, NULL))};
     /* A path may start with a bracket too, but hardly ends with one. */
     const bool has_items = g_regex_match_simple("^(\\[.*\\]|\\{.*: .*\\})$", text, G_REGEX_RAW, 0);
-    fv_value *plain = fv_value_new_text(arena, &origin, fv_arena_take(arena, g_strdup(text)));
-    plain->expanded = true;
-    const fv_value *value =
-        has_items ? fv_document_parse(overrides->report, text, strlen(text), &origin) : plain;
+    const fv_value *value = has_items
+                                ? fv_document_parse(overrides->report, text, strlen(text), &origin)
+                                : plain_text(arena, &origin, text);
     if (value)
         g_array_prepend_vals(overrides->list,
                              &(struct override){g_strsplit(target, ".", MAX_KEYS), value, false},
@@ -99,6 +108,26 @@ const fv_value *fv_overrides_apply(fv_overrides *overrides, const fv_plugin *plu
         one->used = true;
         settings = put(overrides->report->arena, settings, one->keys + 1,
                        value_for(overrides->report, plugin, one));
+    }
+    return settings;
+}
+
+void fv_overrides_set_edits(fv_overrides *overrides, const fv_step_edit *edits, size_t count)
+{
+    overrides->edits = edits;
+    overrides->edit_count = count;
+}
+
+const fv_value *fv_overrides_edit(const fv_overrides *overrides, const char *stream,
+                                  size_t position, const fv_value *settings)
+{
+    fv_arena *arena = overrides->report->arena;
+    const fv_value origin = {.place.file = "the command line"};
+    for (size_t i = 0; i < overrides->edit_count; i++) {
+        const fv_step_edit *edit = &overrides->edits[i];
+        if (edit->position == position && strcmp(edit->stream, stream) == 0)
+            settings = put(arena, settings, (char *[]){(char *)edit->key, NULL},
+                           plain_text(arena, &origin, edit->value));
     }
     return settings;
 }

@@ -1,14 +1,11 @@
-/* The top of a pipeline file: its version, params, plugins and streams, and their copies. */
-#include "base/document.h"
-#include "base/folders.h"
+#include "graph/pipeline.h"
+
 #include "base/properties.h"
 #include "base/url.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
 #include "graph/settings.h"
-#include "graph/stand_in.h"
 #include "graph/untrusted.h"
-#include "mxvision/mxvision.h"
 
 #include <string.h>
 
@@ -20,6 +17,8 @@ enum {
 struct loader {
     fv_report *report;
     fv_load_options options;
+    const fv_step_edit *edits;
+    size_t edit_count;
     fv_pipeline *pipeline;
     const fv_registry *registry;
     size_t input_count;
@@ -86,19 +85,51 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
     g_autoptr(GPtrArray) written =
         fv_steps_read(scope, loader->registry, steps, loader->stream_device);
     fv_graph_wire(report, graph, written);
-    fv_graph_check_flow(report, loader->registry, graph);
+    fv_graph_check_dataflow(report, loader->registry, graph);
     if (graph->step_count == 0 && report->error_count == errors_before)
         fv_report_error(report, place, "this stream has no steps; start it with 'decode'");
+}
+
+static fv_value *map_of(fv_arena *arena, const fv_value *origin, const char *key,
+                        const fv_value *item)
+{
+    fv_value *map = fv_value_new(arena, FV_VALUE_MAP, origin, 1);
+    map->keys[0] = fv_value_new_text(arena, origin, key);
+    map->items[0] = item;
+    return map;
+}
+
+/* Inputs from the command line take the place of an application's sends: gives the steps, with a
+ * first one that is `input` replaced by a `decode` of the param `input`. */
+static const fv_value *override_input(fv_report *report, const fv_value *steps)
+{
+    if (steps->kind != FV_VALUE_LIST || steps->count == 0)
+        return steps;
+    fv_arena *arena = report->arena;
+    const fv_value *first = steps->items[0], *settings = fv_value_get(first, "input");
+    if (fv_value_get(settings, "enabled") ||
+        (!settings && (first->kind != FV_VALUE_TEXT || strcmp(first->text, "input") != 0)))
+        return steps;
+    if (fv_value_get(settings, "tensors"))
+        fv_report_error(report, first->place,
+                        "this stream takes tensors, which no file can stand in for; send them "
+                        "from an application");
+    const fv_value *name = fv_value_get(settings, "name");
+    const fv_value *decode = fv_value_overlay(
+        arena, map_of(arena, first, "uri", fv_value_new_text(arena, first, "${input}")),
+        map_of(arena, first, "name", name ? name : fv_value_new_text(arena, first, "input")));
+    fv_value *result = fv_value_new(arena, FV_VALUE_LIST, steps, steps->count);
+    for (size_t i = 0; i < steps->count; i++)
+        result->items[i] = i ? steps->items[i] : map_of(arena, first, "decode", decode);
+    return result;
 }
 
 static const fv_value *input_layer(const struct loader *loader, size_t index)
 {
     fv_arena *arena = loader->report->arena;
     const fv_value origin = {.place.file = "input"};
-    fv_value *map = fv_value_new(arena, FV_VALUE_MAP, &origin, 1);
-    map->keys[0] = fv_value_new_text(arena, &origin, "input");
-    map->items[0] = fv_value_new_text(arena, &origin, loader->options.inputs[index]);
-    return map;
+    return map_of(arena, &origin, "input",
+                  fv_value_new_text(arena, &origin, loader->options.inputs[index]));
 }
 
 /* A misspelt key would leave the stream on the default in silence. */
@@ -122,7 +153,7 @@ static void add_copies(struct loader *loader, fv_scope scope, const fv_value *na
         return;
     scope.stream = name->text;
     if (loader->input_count)
-        steps = fv_stand_in_for_input(loader->report, steps);
+        steps = override_input(loader->report, steps);
     const char *wanted = loader->options.stream;
     if (wanted && only_stream && strcmp(wanted, name->text) != 0) {
         loader->untrusted_name = loader->options.untrusted_stream;
@@ -291,6 +322,7 @@ static void read_root(struct loader *loader, const fv_value *root)
     check_version(report, root);
 
     g_autoptr(fv_overrides) overrides = fv_overrides_new(report);
+    fv_overrides_set_edits(overrides, loader->edits, loader->edit_count);
     fv_scope scope = {.report = report, .overrides = overrides, .allow_unset = options->check_only};
     const fv_value *defaults = read_params(report, fv_value_get(root, "params"), "'params'");
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
@@ -311,22 +343,11 @@ static void read_root(struct loader *loader, const fv_value *root)
         fv_overrides_check_used(overrides);
 }
 
-static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *options,
-                      fv_pipeline **result, const fv_value **translated)
+fv_status fv_pipeline_build(fv_report *report, const fv_value *root, const fv_load_options *options,
+                            const fv_step_edit *edits, size_t edit_count, fv_pipeline **result)
 {
-    *result = NULL;
-    struct loader loader = {.report = report};
-    FV_TRY(fv_copy_sized(&loader.options, sizeof loader.options, options));
-    report->no_models = loader.options.no_models;
-    loader.options.check_only |= report->no_models || translated;
-    if (fv_mxvision_recognise(root))
-        root = fv_mxvision_translate(report, root, &loader.options);
-    else if (root && (translated || loader.options.models || loader.options.aipp_files))
-        fv_report_error(
-            report, (fv_place){.file = root->place.file}, "this is no mxVision file; %s",
-            translated ? "use it as it is" : "choose its model with --set infer.model=...");
-    if (translated)
-        *translated = root;
+    struct loader loader = {
+        .report = report, .options = *options, .edits = edits, .edit_count = edit_count};
     g_autoptr(fv_pipeline) pipeline = loader.pipeline = g_atomic_rc_box_new0(fv_pipeline);
     pipeline->arena = fv_arena_ref(report->arena);
     pipeline->graphs = g_ptr_array_new();
@@ -339,68 +360,6 @@ static fv_status load(fv_report *report, const fv_value *root, const fv_load_opt
     FV_TRY(fv_report_conclude(report));
     *result = g_steal_pointer(&pipeline);
     return FV_OK;
-}
-
-/* A plain name that is no file here stands for a bundled pipeline. NULL after an error. */
-static const char *find_file(fv_report *report, const char *path)
-{
-    if (strpbrk(path, "/.") ||
-        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
-        return path;
-    g_autofree char *folder = fv_data_path("pipelines");
-    g_autoptr(GPtrArray) files = fv_files_in(folder, ".pipeline");
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < files->len; i++) {
-        char *name = g_path_get_basename(files->pdata[i]);
-        *strrchr(name, '.') = '\0';
-        g_ptr_array_add(names, name);
-        if (strcmp(name, path) == 0)
-            return fv_arena_take(report->arena, g_strdup(files->pdata[i]));
-    }
-    fv_report_error(report, (fv_place){.file = path},
-                    "there is no file or bundled pipeline of this name; %s",
-                    fv_report_suggest(report, path, names));
-    return NULL;
-}
-
-static const fv_value *read_file(fv_report *report, const char *path)
-{
-    if (g_regex_match_simple("\\.(mp4|mov|mkv|avi|webm|jpe?g|png)$", path,
-                             G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
-        fv_report_error(report, (fv_place){.file = path},
-                        "this is an input, and no pipeline file; give it as in 'fovea run "
-                        "pedestrian INPUT' or 'fovea serve pedestrian --input INPUT'");
-        return NULL;
-    }
-    path = find_file(report, path);
-    return path ? fv_document_load(report, path, (fv_place){.file = path}) : NULL;
-}
-
-fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options,
-                                fv_pipeline **pipeline)
-{
-    g_autoptr(fv_report) report = fv_report_new();
-    return load(report, read_file(report, path), options, pipeline, NULL);
-}
-
-fv_status fv_pipeline_import(const char *path, const fv_load_options *options, char **text)
-{
-    g_autoptr(fv_report) report = fv_report_new();
-    g_autoptr(fv_pipeline) pipeline = NULL;
-    const fv_value *root = fv_document_load(report, path, (fv_place){.file = path});
-    *text = NULL;
-    FV_TRY(load(report, root, options, &pipeline, &root));
-    *text = fv_mxvision_print(root, report->no_models);
-    return FV_OK;
-}
-
-fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options,
-                                fv_pipeline **pipeline)
-{
-    g_autoptr(fv_report) report = fv_report_new();
-    const fv_value origin = {.place.file = "pipeline"};
-    return load(report, fv_document_parse(report, text, strlen(text), &origin), options, pipeline,
-                NULL);
 }
 
 fv_pipeline *fv_pipeline_ref(const fv_pipeline *pipeline)

@@ -23,11 +23,11 @@ static const fv_plugin *find_plugin(fv_report *report, const fv_registry *regist
         return plugin;
     g_autoptr(GPtrArray) names = fv_registry_names(registry);
     const char *closest = fv_closest_word(name->text, names);
-    const char *mend = strchr(name->text, ':') ? "put a space after the colon"
-                       : closest               ? fv_report_suggest(report, name->text, names)
-                                               : "'fovea plugins' lists those that there are";
-    (enabled ? fv_report_error : fv_report_warning)(
-        report, name->place, "there is no plugin '%s'; %s", name->text, mend);
+    const char *fix = strchr(name->text, ':') ? "put a space after the colon"
+                      : closest               ? fv_report_suggest(report, name->text, names)
+                                              : "'fovea plugins' lists those that there are";
+    (enabled ? fv_report_error : fv_report_warning)(report, name->place,
+                                                    "there is no plugin '%s'; %s", name->text, fix);
     return fv_registry_find(registry, closest);
 }
 
@@ -178,10 +178,13 @@ static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv
     const fv_value *name = fv_scope_text(scope, settings, "name");
     const fv_plugin *known = plugin ? fv_registry_find(registry, plugin->text) : NULL;
     const int number = fv_step_note_name(scope, item, names);
-    step->name = names->pdata[names->len - 1];
+    step->position = names->len - 1;
+    step->name = names->pdata[step->position];
     settings = spell_out(scope->report->arena, known, settings);
-    if (known && (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP))
+    if (known && (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP)) {
         settings = fv_overrides_apply(scope->overrides, known, step->name, number, settings);
+        settings = fv_overrides_edit(scope->overrides, scope->stream, step->position, settings);
+    }
     step->place = plugin ? plugin->place : item->place;
     step->enabled = fv_scope_enabled(scope, settings);
     step->from = fv_scope_expand(scope, fv_value_get(settings, "from"));

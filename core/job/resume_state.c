@@ -99,3 +99,35 @@ fv_status fv_nodes_set_part(fv_node *const *nodes, const fv_part *part)
         redirect(nodes[i], part->folder);
     return FV_OK;
 }
+
+/* The node that merges is redirected too, but belongs to no stream. */
+bool fv_node_writes_part(const fv_node *node)
+{
+    return node->resume.part_folder && node->host;
+}
+
+static fv_status merge(fv_node *node, const char *const *files)
+{
+    FV_TRY(fv_node_start(node));
+    for (; *files; files++) {
+        if (node->step->plugin->merge_part(node, node->state, *files) != FV_OK)
+            return fv_fail(FV_FAILED, "%s: %s", node->title, fv_error_message());
+    }
+    return fv_node_drain(node);
+}
+
+fv_status fv_pipeline_merge_parts(const fv_pipeline *pipeline, size_t stream, size_t step,
+                                  const char *const *files, const char *folder)
+{
+    const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, step, NULL);
+    if (!pipeline->runnable || !plugin || !plugin->merge_part)
+        return fv_fail(FV_INVALID, "a plugin with FV_MERGE_CUSTOM needs a .merge_part");
+    const fv_graph *graph = pipeline->graphs->pdata[stream];
+    fv_node *node = fv_node_new((fv_pipeline *)pipeline, graph, graph->steps[step], NULL);
+    redirect(node, folder);
+    const fv_status status = merge(node, files);
+    g_autofree char *error = g_strdup(fv_error_message());
+    fv_node_stop(node);
+    fv_node_free(node);
+    return status == FV_OK ? FV_OK : fv_fail(status, "%s", error);
+}

@@ -4,7 +4,7 @@
 
 #include "graph/node.h"
 
-#include <fovea/job.h>
+#include <fovea-private/parts.h>
 
 /* Makes a stream's nodes, which have not started, do a part of its work. */
 FV_MUST_CHECK fv_status fv_nodes_set_part(fv_node *const *nodes, const fv_part *part);

@@ -74,9 +74,9 @@ static const struct mx_factory *find_factory(fv_report *report, const fv_value *
                                              const fv_value *props)
 {
     const size_t prefix = g_str_has_prefix(name->text, "mxpi_") ? strlen("mxpi_") : 0;
-    const char *mend =
-        prefix ? "import the file without it, and add it as a plugin of your own"
-               : "import the file without it, and add it as a plugin or in a 'gst' step";
+    const char *fix = prefix
+                          ? "import the file without it, and add it as a plugin of your own"
+                          : "import the file without it, and add it as a plugin or in a 'gst' step";
     g_autoptr(GPtrArray) near = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(factories); i++) {
         const char *known = factories[i].name;
@@ -91,7 +91,7 @@ static const struct mx_factory *find_factory(fv_report *report, const fv_value *
     fv_report_error(report, name->place, "Fovea has no counterpart of the element '%s'%s%s; %s",
                     name->text, library ? " with " : "", library ? library->text : "",
                     fv_closest_word(name->text, near) ? fv_report_suggest(report, name->text, near)
-                                                      : mend);
+                                                      : fix);
     return NULL;
 }
 

@@ -12,23 +12,6 @@ MX_TRANSLATOR(mx_appsrc)
                       step ? step : mx_add_step(self, element->name, "input", NULL));
 }
 
-bool mx_claim_tensors(struct mx_translation *self, const struct mx_element *element,
-                      const fv_value *names)
-{
-    const struct mx_step *source = self->steps->pdata[0];
-    const fv_value *earlier = fv_value_get(source->settings, "tensors");
-    bool same = !earlier || earlier->count == names->count;
-    for (size_t i = 0; earlier && same && i < names->count; i++)
-        same = strcmp(earlier->items[i]->text, names->items[i]->text) == 0;
-    if (same)
-        mx_put(self->arena, source->settings, "tensors", names);
-    else
-        mx_refuse(element, NULL,
-                  "takes other tensors from the application than an earlier "
-                  "element does; give it a stream of its own");
-    return same;
-}
-
 MX_TRANSLATOR(mx_rtspsrc)
 {
     const fv_value *address = mx_get(element->props, "rtspUrl");

@@ -36,6 +36,23 @@ const struct mx_datum *mx_as_image(struct mx_translation *self, const struct mx_
     return image;
 }
 
+bool mx_claim_tensors(struct mx_translation *self, const struct mx_element *element,
+                      const fv_value *names)
+{
+    const struct mx_step *source = self->steps->pdata[0];
+    const fv_value *earlier = fv_value_get(source->settings, "tensors");
+    bool same = !earlier || earlier->count == names->count;
+    for (size_t i = 0; earlier && same && i < names->count; i++)
+        same = strcmp(earlier->items[i]->text, names->items[i]->text) == 0;
+    if (same)
+        mx_put(self->arena, source->settings, "tensors", names);
+    else
+        mx_refuse(element, NULL,
+                  "takes other tensors from the application than an earlier "
+                  "element does; give it a stream of its own");
+    return same;
+}
+
 static const struct mx_datum *source_image(struct mx_translation *self,
                                            const struct mx_element *element)
 {

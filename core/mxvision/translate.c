@@ -43,7 +43,7 @@ static void translate_element(struct mx_translation *self, struct mx_element *el
             ? mx_refuse(element, NULL,
                         "joins the frames of sources that Fovea runs apart; give each its own")
             : element->factory->translate(self, element);
-    /* A source that was refused gets a stand-in, since later elements count on a first step. */
+    /* A source that was refused gets a placeholder, since later elements count on a first step. */
     if (self->steps->len == 0)
         mx_add_step(self, element->name, "input", NULL);
     for (size_t port = 0; datum && port < element->output_count; port++)

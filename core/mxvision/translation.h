@@ -191,9 +191,11 @@ const fv_value *mx_steps_to_value(struct mx_translation *self, const fv_value *o
 const struct mx_datum *mx_as_image(struct mx_translation *self, const struct mx_element *element,
                                    const struct mx_datum *datum);
 
-/* ends.c: notes that the application sends these as tensors. False if it has reported why not. */
+/* Notes that the application sends these as tensors. False if it has reported why not. */
 bool mx_claim_tensors(struct mx_translation *self, const struct mx_element *element,
                       const fv_value *names);
+
+/* ends.c */
 void mx_add_output(struct mx_translation *self, const fv_value *origin);
 
 /* feeding.c: steps for all of an image's edits; or for those that the card `input` cannot do. Both

@@ -4,6 +4,8 @@
 
 #include "stream/stream.h"
 
+#include <fovea-private/parts.h>
+
 FV_MUST_CHECK fv_status fv_stream_observe(fv_stream *stream, fv_step_fn callback, void *user);
 FV_MUST_CHECK fv_status fv_stream_set_part(fv_stream *stream, const fv_part *part);
 FV_MUST_CHECK fv_status fv_stream_start(fv_stream *stream);

@@ -90,6 +90,8 @@ static fv_status check(fv_node *node, const void *state)
     if (!is_source && !in)
         return fv_node_reject(node, "launch",
                               "these elements take no frames; make them the stream's first step");
+    if (!is_source && GST_OBJECT_FLAG_IS_SET(pipeline, GST_ELEMENT_FLAG_SINK))
+        fv_node_set_sink(node);
     node->step->replaces_source = !is_source && out && self->geometry == GEOMETRY_NEW;
     return fv_gst_check_files(node, pipeline);
 }

@@ -161,5 +161,6 @@ static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
 }
 
 FV_PLUGIN(.name = "input", .help = "Take the pictures, images or tensors that an application sends",
-          .makes = FV_IMAGE, .flags = FV_SOURCE, .state_size = sizeof(struct input),
-          .properties = FV_LIST(properties), .process = process, .interrupt = interrupt);
+          .makes = FV_IMAGE, .flags = FV_SOURCE | FV_APPLICATION,
+          .state_size = sizeof(struct input), .properties = FV_LIST(properties), .process = process,
+          .interrupt = interrupt);

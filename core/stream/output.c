@@ -93,6 +93,6 @@ static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
 }
 
 FV_PLUGIN(.name = "output", .help = "Hand each result to the application",
-          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_STATELESS,
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_STATELESS | FV_APPLICATION,
           .state_size = sizeof(struct output), .properties = FV_LIST(properties), .check = check,
           .process = process, .interrupt = interrupt);

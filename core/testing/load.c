@@ -47,7 +47,7 @@ static const fv_graph *read_graph(fv_harness *harness, const fv_value *step,
     fv_report *report = harness->report;
     const char *name = step->kind == FV_VALUE_MAP && step->count ? step->keys[0]->text : step->text;
     const fv_plugin *plugin = fv_registry_find(harness->registry, name);
-    if (name && g_strv_contains(FV_CHOICES("input", "output"), name))
+    if (plugin && (plugin->flags & FV_APPLICATION))
         fv_report_error(report, step->place,
                         "'%s' is an application's end of a stream; test it with a manager", name);
     const bool first = options->as_source || (plugin && (plugin->flags & FV_SOURCE));
@@ -67,7 +67,7 @@ static const fv_graph *read_graph(fv_harness *harness, const fv_value *step,
     g_ptr_array_add(harness->pipeline->graphs, graph);
     g_autoptr(GPtrArray) steps = fv_steps_read(&scope, harness->registry, list, device);
     fv_graph_wire(report, graph, steps);
-    fv_graph_check_flow(report, harness->registry, graph);
+    fv_graph_check_dataflow(report, harness->registry, graph);
     fv_pipeline_check_outputs(report, harness->pipeline);
     if (graph->step_count < list->count && report->error_count == 0)
         fv_report_error(report, step->place, "the step is left out; remove 'enabled'");

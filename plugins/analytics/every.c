@@ -64,5 +64,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 
 FV_PLUGIN(.name = "every",
           .help = "Let only some frames reach the model, and mark the rest skipped",
-          .state_size = sizeof(struct every), .properties = FV_LIST(properties),
-          .main_property = "frames", .check = check, .process = process);
+          .flags = FV_TEMPORAL, .state_size = sizeof(struct every),
+          .properties = FV_LIST(properties), .main_property = "frames", .check = check,
+          .process = process);

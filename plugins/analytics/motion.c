@@ -242,5 +242,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "motion", .help = "Mark frames skipped while nothing moves, to spare the model",
           .makes = FV_EVENTS, .events = FV_CHOICES("motion_start", "motion_end"),
-          .flags = FV_SEES_SKIPPED, .state_size = sizeof(struct motion),
+          .flags = FV_SEES_SKIPPED | FV_TEMPORAL, .state_size = sizeof(struct motion),
           .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);

@@ -138,7 +138,9 @@ static fv_status start(fv_node *node, void *state)
     self->category_ids = json_object();
     if (self->ids)
         FV_TRY(read_ids(self));
-    else if (!(self->images = tmpfile()))
+    if (fv_node_writes_part(node))
+        return line_file_open(&self->lines, node, self->path);
+    if (!self->ids && !(self->images = tmpfile()))
         return fv_fail(FV_FAILED, "cannot make a temporary file: %s", g_strerror(errno));
     FV_TRY(recall(node, self));
     static const char *const results[] = {"[", NULL}, *const set[] = {"{\"annotations\": [", NULL};
@@ -157,9 +159,9 @@ static char *list_item(json_t *entry, bool first)
     return line;
 }
 
-static fv_status add_annotation(struct write_coco *self, json_t *image_id, const fv_object *object)
+static fv_status add_annotation(struct write_coco *self, json_t *image_id, const json_t *object)
 {
-    g_autofree char *label = g_utf8_make_valid(object->label, -1);
+    const char *label = json_string_value(json_object_get(object, "label"));
     if (!self->ids && !json_object_get(self->category_ids, label)) {
         add_category(self, label);
         remember(self, CATEGORY, label);
@@ -170,14 +172,12 @@ static fv_status add_annotation(struct write_coco *self, json_t *image_id, const
                     self->ids, label);
         return FV_OK;
     }
-    const fv_box box = object->box;
-    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
-    if (!isfinite(width * height * object->score))
+    json_t *fields = json_object_get(object, "fields");
+    if (!fields)
         return FV_OK;
-    json_t *entry =
-        json_pack("{sI sO sO s[ffff] sf sf si}", "id", (json_int_t)++self->annotation_count,
-                  "image_id", image_id, "category_id", category_id, "bbox", box.x0, box.y0, width,
-                  height, "score", object->score, "area", width * height, "iscrowd", 0);
+    json_t *entry = json_pack("{sI sO sO}", "id", (json_int_t)++self->annotation_count, "image_id",
+                              image_id, "category_id", category_id);
+    json_object_update(entry, fields);
     g_autofree char *line = list_item(entry, self->annotation_count == 1);
     return line_file_write(&self->lines, line);
 }
@@ -189,6 +189,32 @@ static char *path_of(const fv_frame *frame)
         return g_strdup_printf("%06" G_GINT64_FORMAT ".jpg", frame->index);
     return g_utf8_validate(frame->source, -1, NULL) ? g_strdup(frame->source)
                                                     : g_uri_escape_string(frame->source, "/", TRUE);
+}
+
+static json_t *describe_object(const fv_object *object)
+{
+    g_autofree char *label = g_utf8_make_valid(object->label, -1);
+    const fv_box box = object->box;
+    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
+    json_t *fields = isfinite(width * height * object->score)
+                         ? json_pack("{s[ffff] sf sf si}", "bbox", box.x0, box.y0, width, height,
+                                     "score", object->score, "area", width * height, "iscrowd", 0)
+                         : NULL;
+    return json_pack("{ss so*}", "label", label, "fields", fields);
+}
+
+/* All that the file gets of a frame, before anything is numbered. A part's file has one a line. */
+static json_t *describe_frame(const fv_packet *packet)
+{
+    json_t *objects = json_array();
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
+        json_array_append_new(objects, describe_object(object));
+    const fv_frame *frame = fv_packet_frame(packet);
+    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+    g_autofree char *path = path_of(frame);
+    return json_pack("{ss sb si si so}", "path", path, "still", isnan(frame->time) != 0, "width",
+                     info->width, "height", info->height, "objects", objects);
 }
 
 static fv_status find_image(const struct write_coco *self, const char *path, json_t **id)
@@ -207,7 +233,7 @@ static fv_status find_image(const struct write_coco *self, const char *path, jso
     return FV_OK;
 }
 
-static fv_status add_image(struct write_coco *self, const fv_packet *packet, const char *path,
+static fv_status add_image(struct write_coco *self, const json_t *frame, const char *path,
                            json_t **id)
 {
     g_autofree char *name = g_path_get_basename(path);
@@ -216,18 +242,17 @@ static fv_status add_image(struct write_coco *self, const fv_packet *packet, con
         fv_log_once(FV_LOG_WARNING,
                     "several pictures have one name, so in %s the later ones keep their folders",
                     self->path);
-    } else if (isnan(fv_packet_frame(packet)->time)) {
+    } else if (json_is_true(json_object_get(frame, "still"))) {
         /* A video's names never repeat, and are many. */
         json_object_set(self->image_ids, name, json_true());
         remember(self, NAME, name);
     }
 
     *id = json_integer(++self->image_count);
-    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
-    g_autofree char *line =
-        list_item(json_pack("{sO ss si si}", "id", *id, "file_name", taken ? path : name, "width",
-                            info->width, "height", info->height),
-                  self->image_count == 1);
+    g_autofree char *line = list_item(
+        json_pack("{sO ss sO sO}", "id", *id, "file_name", taken ? path : name, "width",
+                  json_object_get(frame, "width"), "height", json_object_get(frame, "height")),
+        self->image_count == 1);
     remember(self, IMAGE, line);
     return keep_image(self, line);
 }
@@ -252,10 +277,11 @@ static fv_status finish_data_set(struct write_coco *self)
                            "], \"info\": {\"description\": \"Model-labelled with Fovea\"}}");
 }
 
-static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
+static fv_status drain(fv_node *node, void *state)
 {
     struct write_coco *self = state;
-    FV_TRY(self->ids ? line_file_write(&self->lines, "]") : finish_data_set(self));
+    if (!fv_node_writes_part(node))
+        FV_TRY(self->ids ? line_file_write(&self->lines, "]") : finish_data_set(self));
     return line_file_close(&self->lines);
 }
 
@@ -278,24 +304,60 @@ static fv_status begin_another(fv_node *node, struct write_coco *self)
     return start(node, self);
 }
 
+static fv_status write_part_line(struct write_coco *self, const json_t *frame)
+{
+    char *line = json_dumps(frame, JSON_COMPACT);
+    const fv_status status = line_file_write(&self->lines, line);
+    free(line);
+    return status;
+}
+
+static fv_status add_frame(fv_node *node, struct write_coco *self, const json_t *frame)
+{
+    const char *path = json_string_value(json_object_get(frame, "path"));
+    json_auto_t *id = NULL;
+    if (self->ids)
+        FV_TRY(find_image(self, path, &id));
+    if (fv_node_writes_part(node))
+        return write_part_line(self, frame);
+    if (!self->ids)
+        FV_TRY(add_image(self, frame, path, &id));
+    const json_t *objects = json_object_get(frame, "objects");
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        FV_TRY(add_annotation(self, id, json_array_get(objects, i)));
+    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);
+    remember(self, ANNOTATION_COUNT, count);
+    return FV_OK;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_coco *self = state;
     if (fv_node_is_live(node) && locked_file_was_rotated(&self->lines.file))
         FV_TRY(begin_another(node, self));
-    g_autofree char *path = path_of(fv_packet_frame(packet));
-    json_auto_t *id = NULL;
-    FV_TRY(self->ids ? find_image(self, path, &id) : add_image(self, packet, path, &id));
-    const fv_object *object;
-    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
-        FV_TRY(add_annotation(self, id, object));
-    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);
-    remember(self, ANNOTATION_COUNT, count);
-    return FV_OK;
+    json_auto_t *frame = describe_frame(packet);
+    return add_frame(node, self, frame);
+}
+
+static fv_status merge_part(fv_node *node, void *state, const char *path)
+{
+    FILE *part = fopen(path, "re");
+    if (!part)
+        return fv_fail(FV_FAILED, "cannot read %s: %s", path, g_strerror(errno));
+    fv_status status = FV_OK;
+    g_autofree char *line = NULL;
+    for (size_t room = 0; status == FV_OK && getline(&line, &room, part) > 0;) {
+        json_auto_t *frame = json_loads(line, 0, NULL);
+        status = json_is_string(json_object_get(frame, "path"))
+                     ? add_frame(node, state, frame)
+                     : fv_fail(FV_FAILED, "the part %s is corrupt", path);
+    }
+    fclose(part);
+    return status;
 }
 
 FV_PLUGIN(.name = "write_coco", .help = "Write objects as a COCO data set, or as results to score",
           .needs = FV_IMAGE | FV_OBJECTS, .flags = FV_SINK | FV_RESUMABLE,
           .state_size = sizeof(struct write_coco), .properties = FV_LIST(properties),
           .main_property = "path", .check = check, .start = start, .process = process,
-          .drain = drain, .stop = stop);
+          .drain = drain, .stop = stop, .merge = FV_MERGE_CUSTOM, .merge_part = merge_part);

@@ -223,5 +223,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "write_csv", .help = "Write results as a table for spreadsheets",
           .flags = FV_SINK | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_RESUMABLE,
           .state_size = sizeof(struct write_csv), .properties = FV_LIST(properties),
-          .main_property = "path", .start = start, .process = process, .drain = drain,
-          .stop = stop);
+          .main_property = "path", .start = start, .process = process, .drain = drain, .stop = stop,
+          .merge = FV_MERGE_TABLE);

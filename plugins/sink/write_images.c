@@ -56,5 +56,5 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 FV_PLUGIN(.name = "write_images", .help = "Save the current image as a JPEG or PNG file",
           .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_RESUMABLE,
           .state_size = sizeof(struct write_images), .properties = FV_LIST(properties),
-          .main_property = "path", .check = check, .start = start, .process = process,
-          .stop = stop);
+          .main_property = "path", .check = check, .start = start, .process = process, .stop = stop,
+          .merge = FV_MERGE_LATEST);

@@ -42,5 +42,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "write_json", .help = "Write each frame's results as one line of JSON",
           .flags = FV_SINK | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_WRITES_LINES | FV_RESUMABLE,
           .state_size = sizeof(struct write_json), .properties = FV_LIST(properties),
-          .main_property = "path", .start = start, .process = process, .drain = drain,
-          .stop = stop);
+          .main_property = "path", .start = start, .process = process, .drain = drain, .stop = stop,
+          .merge = FV_MERGE_APPEND);

@@ -48,5 +48,5 @@ FV_PLUGIN(.name = "write_payload",
           .help = "Write each frame's payload after the last; JSON gets a line each",
           .needs = FV_PAYLOAD, .flags = FV_SINK | FV_RESUMABLE,
           .state_size = sizeof(struct write_payload), .properties = FV_LIST(properties),
-          .main_property = "path", .start = start, .process = process, .drain = drain,
-          .stop = stop);
+          .main_property = "path", .start = start, .process = process, .drain = drain, .stop = stop,
+          .merge = FV_MERGE_APPEND);

@@ -86,5 +86,5 @@ FV_PLUGIN(.name = "write_tensors",
           .help = "Save a model's outputs as they are, a file for each frame", .needs = FV_TENSORS,
           .flags = FV_SINK | FV_OWN_THREAD | FV_RESUMABLE,
           .state_size = sizeof(struct write_tensors), .properties = FV_LIST(properties),
-          .main_property = "path", .check = check, .start = start, .process = process,
-          .stop = stop);
+          .main_property = "path", .check = check, .start = start, .process = process, .stop = stop,
+          .merge = FV_MERGE_FILES);

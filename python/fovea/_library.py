@@ -10,7 +10,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -47,8 +47,8 @@ WORKING: dict[str, tuple[Any, ...]] = {
     "fv_pipeline_load_text": (_status, c_char_p, POINTER(s.fv_load_options), _out),
     "fv_pipeline_capture_results": (_status, _handle),
     "fv_pipeline_to_dot": (c_void_p, _handle),
-    "fv_pipeline_stream_to_json": (c_void_p, _handle, c_size_t),
     "fv_pipeline_list_files": (_status, _handle, c_size_t, s.FileCallback, c_void_p),
+    "fv_pipeline_merge_parts": (_status, _handle, c_size_t, c_size_t, POINTER(c_char_p), c_char_p),
     "fv_pipeline_unref": (None, _handle),
     "fv_manager_new": (_handle,),
     "fv_manager_free": (None, _handle),
@@ -88,6 +88,7 @@ INSTANT: dict[str, tuple[Any, ...]] = {
     "fv_pipeline_stream_count": (c_size_t, _handle),
     "fv_pipeline_stream_name": (c_char_p, _handle, c_size_t),
     "fv_pipeline_step": (POINTER(s.fv_plugin), _handle, c_size_t, c_size_t, POINTER(c_char_p)),
+    "fv_pipeline_step_info": (c_bool, _handle, c_size_t, c_size_t, POINTER(s.fv_step_info)),
     "fv_thread_count": (c_int,),
     "fv_packet_frame": (POINTER(s.fv_frame), _handle),
     "fv_packet_source_image": (_handle, _handle),

@@ -24,6 +24,9 @@ from typing import Any, Final, Literal
 FV_OK, FV_END, FV_TIMEOUT, FV_BAD_DATA, FV_INVALID, FV_FAILED = 0, 2, 3, 4, 5, 6
 FV_MAX_RANK = 8
 FV_STATELESS, FV_REPEATABLE, FV_RESUMABLE = 1 << 10, 1 << 11, 1 << 12
+FV_APPLICATION = 1 << 14
+FV_MERGE_NONE, FV_MERGE_APPEND, FV_MERGE_TABLE = 0, 1, 2
+FV_MERGE_FILES, FV_MERGE_LATEST, FV_MERGE_CUSTOM = 3, 4, 5
 
 Format = Literal["gray8", "rgb", "bgr", "i420", "nv12"]
 FORMATS: dict[int, Format] = {1: "gray8", 2: "rgb", 3: "bgr", 4: "i420", 5: "nv12"}
@@ -202,6 +205,18 @@ class fv_plugin(Sized):
         needs=c_uint32,
         makes=c_uint32,
         flags=c_uint32,
+    )
+
+
+class fv_step_info(Structure):
+    _fields_ = _fields(
+        name=c_char_p,
+        plugin=POINTER(fv_plugin),
+        position=c_size_t,
+        flags=c_uint32,
+        merge=c_int,
+        input_property=c_char_p,
+        output_path=c_char_p,
     )
 
 

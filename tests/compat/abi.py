@@ -1,7 +1,7 @@
 """Describing the ABI with libabigail, and comparing two descriptions.
 
-What is described is a witness: a library with a variable for each function that libfovea exports,
-and for each type and constant of the public headers. So the description also has the structs that
+What is described is a witness: a library with a variable for each exported function,
+type and constant of the installed headers. So the description also has the structs that
 only plugins export, has nothing private, and needs no debug build.
 """
 
@@ -41,7 +41,8 @@ def witness_source(include, functions):
         r"FV_\w+(?= =)", "".join(re.findall(r"^enum \{.*?^}", text, re.M | re.S))
     )
     lines = [f"#include <fovea/{path.name}>" for path in headers]
-    lines += [f"__typeof__({name}) *abi_{name};" for name in functions]
+    public = [name for name in functions if re.search(rf"\b{name}\(", text)]
+    lines += [f"__typeof__({name}) *abi_{name};" for name in public]
     lines += [f"{name} *abi_{name};" for name in types]
     lines += [f"char (*abi_{name})[{name} + 1];" for name in constants]
     return "\n".join(lines)

@@ -9,7 +9,8 @@ from abi import FROZEN, breaks, describe, exports, output_of
 from support import BUILD, ROOT
 
 INCLUDE = ROOT / "core" / "include"
-HEADERS = sorted(path.name for path in INCLUDE.glob("fovea/*.h"))
+# Those in fovea-private/ are for Fovea's own tools, and are not installed.
+HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.glob("*/*.h"))
 LIBRARY = BUILD / "lib" / "libfovea.so"
 
 
@@ -20,20 +21,24 @@ def test_each_header_compiles_alone(language, standard):
     warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wundef", "-Werror"]
     options = [f"-x{language}", f"-std={standard}", "-fsyntax-only", f"-I{INCLUDE}", *warnings]
     for header in HEADERS:
-        output_of("cc", *options, "-", input=f"#include <fovea/{header}>\n" * 2)
+        output_of("cc", *options, "-", input=f"#include <{header}>\n" * 2)
 
 
 def test_the_library_exports_what_the_headers_declare_and_no_more(tmp_path):
     """Linking from C++ also shows that every function has C linkage."""
-    text = "".join((INCLUDE / "fovea" / header).read_text() for header in HEADERS)
+    text = "".join((INCLUDE / header).read_text() for header in HEADERS)
     declared = re.findall(r"^FV_API[^(;]*?(\w+)\(", text, re.M)
     assert all(name.startswith("fv_") for name in declared)
     assert sorted(exports(LIBRARY)) == sorted(declared)
-    source = [f"#include <fovea/{header}>" for header in HEADERS]
+    source = [f"#include <{header}>" for header in HEADERS]
     source += [f"auto *use_{name} = {name};" for name in declared]
     link = ["-shared", "-fPIC", "-Wl,--no-undefined", f"-L{LIBRARY.parent}", "-lfovea"]
     compiler = ["c++", f"-I{INCLUDE}", "-xc++", "-", "-o", tmp_path / "user.so"]
     output_of(*compiler, *link, input="\n".join(source))
+
+
+def test_no_installed_header_needs_a_private_one():
+    assert not [path for path in INCLUDE.glob("fovea/*.h") if "fovea-private" in path.read_text()]
 
 
 @pytest.fixture(scope="module")

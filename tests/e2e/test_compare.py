@@ -127,3 +127,13 @@ def test_the_dump_keeps_to_its_folder_and_its_frames_and_tells_of_a_failure(tmp_
     assert written == [f"d/main/00000{i}/00-_._up.png" for i in (0, 1)]
     (tmp_path / "d" / "main" / "000002").touch()
     assert "incomplete" in fovea("run", path, "--dump", "d", cwd=tmp_path, expect=1).err
+
+
+def test_a_users_source_gets_the_input_and_a_step_that_says_it_sends_is_left_out(tmp_path):
+    cv2.imwrite(str(tmp_path / "given.png"), patches(32, 32))
+    steps = [{"gallery": {"picture": "deployed.png"}}, {"alternate": {"touch": "sent"}}, "gray"]
+    path = write_pipeline(tmp_path, steps, plugins=[PROBES])
+    [line] = fovea("compare", path, "given.png", "--json", "--versus", cwd=tmp_path).results
+    assert (line["frames"], line["failed"]) == ([1, 1], [0, 0])
+    assert [step["step"] for step in line["steps"]] == ["gallery", "gray"]
+    assert not (tmp_path / "sent").exists()

@@ -170,6 +170,26 @@ def test_nothing_is_written_and_steps_for_video_are_left_out(tmp_path, scenes):
     assert not list(tmp_path.glob("a.jpg")) + list(tmp_path.glob("fovea-*"))
 
 
+def test_a_users_own_source_and_steps_are_treated_as_built_in_ones(tmp_path, scenes):
+    steps = [{"gallery": {"picture": "${input}"}}, "alternate", *scenes[1:], "scribe"]
+    outcome = evaluate(tmp_path, steps, "--json")
+    assert outcome.results[0]["ap"] == 100 and "'alternate' is left out" in outcome.err
+    assert not (tmp_path / "scribe.txt").exists()
+
+
+def test_a_source_that_takes_no_list_of_files_is_refused(tmp_path, scenes):
+    outcome = evaluate(tmp_path, ["counter", *scenes[1:]], expect=2)
+    assert "starts with 'counter', which cannot read a list of pictures" in outcome.err
+
+
+def test_steps_that_share_a_plugin_are_edited_apart(tmp_path, scenes):
+    steps = [scenes[0], {"gst": {"name": "a.b", "launch": "jpegenc ! filesink location=a.jpg"}}]
+    steps += [*scenes[1:], {"gst": {"launch": "identity", "geometry": "same"}}]
+    steps += [{"gst": {"launch": "tee name=t ! queue ! filesink location=b.raw t. ! queue"}}]
+    assert evaluate(tmp_path, steps, "--json", "--step", "gst#1").results[0]["ap"] == 100
+    assert not [*tmp_path.glob("a.jpg"), *tmp_path.glob("b.raw")]
+
+
 def test_a_stream_for_an_application_with_branches_counts_each_object_once(tmp_path, scenes):
     steps = ["input", *scenes[1:], "equalize", {"gray": {"from": "boxes"}}]
     [line] = evaluate(tmp_path, steps, "--json").results

@@ -51,3 +51,14 @@ def test_it_refuses_what_it_cannot_time_and_a_file_that_is_not_its_own(tmp_path)
     assert "too few frames" in fovea("tune", path, cwd=tmp_path, expect=1).err
     assert "would be lost" in fovea("tune", path, "-o", path, expect=2).err
     assert "no step 'x'" in fovea("tune", path, "--try", "x.y=1", cwd=tmp_path, expect=2).err
+
+
+def test_the_threads_of_a_users_step_are_tried_within_their_bounds(tmp_path):
+    (tmp_path / "set").mkdir()
+    for i in range(8):
+        cv2.imwrite(str(tmp_path / f"set/{i}.png"), patches(32, 32))
+        (tmp_path / f"set/{i}.txt").write_text("0 0.5 0.5 0.5 0.5")
+    steps = [{"gallery": {"picture": "set/0.png"}}, "act"]
+    path = write_pipeline(tmp_path, steps, plugins=[PROBES])
+    errors = fovea("tune", path, "--dataset", "set", cwd=tmp_path, env={"FOVEA_THREADS": 4}).err
+    assert set(outcomes(errors)) == {"gallery.threads=2"}

@@ -41,10 +41,10 @@ def in_parts(file, *inputs):
     plan = _run.plan(Job(file, inputs, (), os.getcwd()), batch=3)
     done = {part: do_part(plan.job, Need(2, 0), part, ".") for part in reversed(plan.parts)}
     assert not OUT.exists()
-    outputs = Outputs(printed := io.BytesIO())
+    outputs = Outputs(plan.pipeline, ".", printed := io.BytesIO())
     for part in plan.parts:
-        outputs.add(done[part].folder, part, plan.steps[part.stream])
-    outputs.finish_stream()
+        outputs.add(done[part].folder, part)
+    outputs.finish_stream(part.stream)
     return len(plan.parts), (snapshot(OUT), printed.getvalue().decode())
 
 
@@ -59,6 +59,8 @@ SCORED = [{"write_coco": {"path": "out/scored.json", "ids": "ids.json"}}, "write
         (["output"], 7),
         (["track", "write_json", {"write_coco": "out/coco.json"}], 1),
         ([{"tally": {"path": "out/tally.txt"}}], 1),
+        ([{"roll": {"to": "out/roll.txt"}}, {"census": {"path": "out/census.txt"}}], 7),
+        ([{"write_coco": "-"}], 7),
     ],
 )
 def test_parts_add_up_to_the_local_run(tmp_path, writers, parts):
@@ -84,7 +86,7 @@ def test_pictures_that_share_a_name_keep_their_folders(tmp_path):
     job = make_job(tmp_path, [{"write_coco": "out/coco.json"}])
     expected = local(job, "photos/*/*.png")
     assert "photos/ü/00001.png".encode() in expected[0]["coco.json"]
-    assert in_parts(job, "photos/*/*.png") == (3, expected)
+    assert in_parts(job, "photos/*/*.png") == (2, expected)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +96,7 @@ def test_pictures_that_share_a_name_keep_their_folders(tmp_path):
         (["write_json"], ["run", "--set", "colour=red", "photos"], "colour"),
         (["write_json"], ["run", "--scratch", "nowhere"], "no folder 'nowhere'"),
         (["write_json"], ["serve"], "step 'write_json' of stream 'main' would lose"),
+        ([{"roll": {"to": "-"}}], ["serve"], "step 'roll' of stream 'main' would lose"),
         ([], ["serve", "--cpus", "yard=2"], "no stream 'yard'"),
     ],
 )

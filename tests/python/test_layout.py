@@ -55,8 +55,8 @@ def claims():
 
 def complaints(claims):
     include = ROOT / "core" / "include"
-    headers = ("capture", "fovea", "job", "plugin")
-    source = "".join(f"#include <fovea/{header}.h>\n" for header in headers) + PRELUDE
+    headers = ("fovea/capture", "fovea/job", "fovea-private/graph", "fovea-private/parts")
+    source = "".join(f"#include <{header}.h>\n" for header in headers) + PRELUDE
     source += "".join(f'static_assert({claim}, "{claim}");\n' for claim in claims)
     command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{include}", "-xc++", "-"]
     done = subprocess.run(command, input=source, text=True, capture_output=True)

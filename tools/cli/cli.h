@@ -1,7 +1,8 @@
-/* The fovea command. It uses only the public API, as any application does. */
+/* The fovea command. It uses only what the library exports. */
 #ifndef FOVEA_CLI_CLI_H
 #define FOVEA_CLI_CLI_H
 
+#include <fovea-private/graph.h>
 #include <fovea/catalog.h>
 #include <fovea/fovea.h>
 

@@ -1,6 +1,6 @@
+#include "measure/dry_run.h"
 #include "measure/evaluation.h"
 #include "measure/json.h"
-#include "measure/trial.h"
 
 #include <string.h>
 
@@ -147,9 +147,9 @@ static fv_status check_variants(const struct request *request)
 {
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     for (guint i = 1; i < request->variants->len; i++) {
-        g_autoptr(trial_t) trial = NULL;
-        FV_TRY(trial_new(request->variants->pdata[i], &(struct trial_options){.pictures = none},
-                         &trial));
+        g_autoptr(dry_run_t) run = NULL;
+        FV_TRY(dry_run_new(request->variants->pdata[i], &(struct dry_run_options){.pictures = none},
+                           &run));
     }
     return FV_OK;
 }

@@ -1,5 +1,5 @@
 /* The reference page. */
-#include "plugins.h"
+#include "plugins_text.h"
 
 #include <stdio.h>
 

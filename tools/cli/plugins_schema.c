@@ -1,6 +1,6 @@
 /* The JSON Schema of pipeline files. templates/pipeline.schema.json has what is the same for every
  * installation, and this adds the plugins and decoders to its definitions. */
-#include "plugins.h"
+#include "plugins_text.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "measure/watch.h"
+#include "measure/monitor.h"
 
 #include <fovea/job.h>
 
@@ -12,12 +12,12 @@
 #define DRAIN_SECONDS 0.5
 #define STOP_SECONDS 1.3
 #define POLL_SECONDS 0.05
-#define POLLS_A_LOOK 20 /* for stuck steps */
+#define POLLS_PER_CHECK 20 /* for stuck steps */
 
 struct job {
     fv_pipeline *pipeline;
     fv_manager *manager;
-    struct watch *watch;
+    struct monitor *monitor;
     fv_job_options options;
 };
 
@@ -59,7 +59,7 @@ static bool results_share_terminal(const struct job *job)
     return isatty(STDOUT_FILENO) && (writes || fv_pipeline_uses_stdout(job->pipeline));
 }
 
-/* `told` holds the streams that were stuck at the last look. */
+/* `told` holds the streams that were stuck at the last check. */
 static void warn_of_stuck_steps(const struct job *job, GHashTable *told)
 {
     const char *stream;
@@ -80,7 +80,7 @@ static bool wait_for_streams(const struct job *job)
     fv_status status = FV_TIMEOUT;
     g_autoptr(GHashTable) stuck = g_hash_table_new(NULL, NULL);
     for (uint64_t polls = 1; status == FV_TIMEOUT && !process_interrupted(); polls++) {
-        if (polls % POLLS_A_LOOK == 0)
+        if (polls % POLLS_PER_CHECK == 0)
             warn_of_stuck_steps(job, stuck);
         if (!quiet)
             show_progress(job);
@@ -145,7 +145,7 @@ static int summarise(const struct job *job)
                     end.state == FV_STREAM_FAILED ? "; the stream failed"
                     : end.interrupted             ? "; interrupted before its end"
                                                   : "");
-        watch_say_profile(job->watch, i, job->manager);
+        monitor_say_profile(job->monitor, i, job->manager);
     }
     return failed ? EXIT_FAILED : interrupted ? process_interrupted_code() : EXIT_DONE;
 }
@@ -186,7 +186,7 @@ static void on_result(const fv_packet *result, void *manager)
         fv_manager_drain(manager, fv_packet_frame(result)->stream, 0);
 }
 
-static fv_status start(const struct job *job, const struct watch_options *watching)
+static fv_status start(const struct job *job, const struct monitor_options *monitoring)
 {
     FV_TRY(fv_manager_add_job(job->manager, job->pipeline, &job->options));
     const char *stream;
@@ -199,14 +199,14 @@ static fv_status start(const struct job *job, const struct watch_options *watchi
                 stream);
     }
     FV_TRY(fv_manager_on_result(job->manager, NULL, on_result, job->manager));
-    FV_TRY(watch_start(job->watch, watching, job->manager));
+    FV_TRY(monitor_start(job->monitor, monitoring, job->manager));
     process_prepare();
     return fv_manager_start(job->manager, NULL);
 }
 
-static int run_job(const struct job *job, const struct watch_options *watching)
+static int run_job(const struct job *job, const struct monitor_options *monitoring)
 {
-    const fv_status status = start(job, watching);
+    const fv_status status = start(job, monitoring);
     if (status != FV_OK)
         return process_fail(status);
     const bool ended = wait_for_streams(job);
@@ -219,7 +219,7 @@ static int run_job(const struct job *job, const struct watch_options *watching)
 
 static int run_command(const struct command *command, char **arguments)
 {
-    struct watch_options watching = {.dump = DUMP_DEFAULTS};
+    struct monitor_options monitoring = {.dump = DUMP_DEFAULTS};
     gboolean resume = FALSE;
     fv_job_options asked = {.struct_size = sizeof asked};
     const GOptionEntry options[] = {
@@ -229,11 +229,11 @@ static int run_command(const struct command *command, char **arguments)
          "Note the progress this often, for a run that carries on", "SECONDS"},
         {"at-once", 0, 0, G_OPTION_ARG_INT, &asked.at_once,
          "Run only this many streams together; with --resume, by default one a core", "COUNT"},
-        {"profile", 0, 0, G_OPTION_ARG_NONE, &watching.profile,
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &monitoring.profile,
          "End with each step's times and transfers, and the bottleneck", NULL},
-        {"trace", 0, 0, G_OPTION_ARG_FILENAME, &watching.trace,
+        {"trace", 0, 0, G_OPTION_ARG_FILENAME, &monitoring.trace,
          "Write every call of every step there, for Perfetto", "FILE"},
-        DUMP_OPTION_ENTRIES(watching.dump),
+        DUMP_OPTION_ENTRIES(monitoring.dump),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(fv_pipeline) pipeline = load_pipeline(command, arguments, options, false);
@@ -243,14 +243,14 @@ static int run_command(const struct command *command, char **arguments)
         /* Only videos that have ended are kept, so they must not all end together. */
         if (resume && asked.at_once == 0)
             asked.at_once = fv_thread_count();
-        const struct job job = {pipeline, fv_manager_new(), watch_new(pipeline), asked};
-        code = run_job(&job, &watching);
+        const struct job job = {pipeline, fv_manager_new(), monitor_new(pipeline), asked};
+        code = run_job(&job, &monitoring);
         fv_manager_free(job.manager);
-        if (!watch_finish(job.watch) && code == EXIT_DONE)
+        if (!monitor_finish(job.monitor) && code == EXIT_DONE)
             code = EXIT_FAILED;
     }
-    g_free(watching.trace);
-    g_free(watching.dump.folder);
+    g_free(monitoring.trace);
+    g_free(monitoring.dump.folder);
     return code;
 }
 

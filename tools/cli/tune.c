@@ -1,7 +1,6 @@
-#include "measure/agreement.h"
-#include "measure/contest.h"
+#include "measure/benchmark.h"
 #include "measure/evaluation.h"
-#include "measure/knobs.h"
+#include "measure/tunables.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,28 +8,28 @@
 #define SIGNATURE "# From 'fovea tune'"
 
 enum {
-    LEAST_FRAMES = 8, /* fewer are all in flight at once, and show delay rather than speed */
+    LEAST_FRAMES = 8, /* fewer are all in flight at once, and show latency rather than throughput */
 };
 
 struct tuning {
     const struct variant *untuned;
-    struct trial_options course;
+    struct dry_run_options workload;
     double max_loss;
-    dataset_t *dataset;    /* that accuracy is judged on, or else */
-    findings_t *reference; /* what the untuned run found */
+    dataset_t *dataset;      /* that accuracy is judged on, or else */
+    detections_t *reference; /* what the untuned run found */
     GPtrArray *classes;
     double accuracy, tuned_accuracy; /* NaN if there is nothing to judge by */
     GPtrArray *chosen;               /* settings */
 };
 
 static fv_status find_all(const struct tuning *tuning, const struct variant *variant,
-                          findings_t **findings)
+                          detections_t **detections)
 {
-    struct trial_options course = tuning->course;
-    course.every_stream = false;
-    g_autoptr(trial_t) trial = NULL;
-    FV_TRY(trial_new(variant, &course, &trial));
-    return findings_collect(trial, NULL, "accuracy", findings);
+    struct dry_run_options workload = tuning->workload;
+    workload.every_stream = false;
+    g_autoptr(dry_run_t) run = NULL;
+    FV_TRY(dry_run_new(variant, &workload, &run));
+    return detections_collect(run, NULL, "accuracy", detections);
 }
 
 static fv_status measure_accuracy(const struct tuning *tuning, const struct variant *variant,
@@ -44,9 +43,9 @@ static fv_status measure_accuracy(const struct tuning *tuning, const struct vari
         *accuracy = evaluation->all->figures[AP];
         return FV_OK;
     }
-    g_autoptr(findings_t) findings = NULL;
-    FV_TRY(find_all(tuning, variant, &findings));
-    *accuracy = agreement(tuning->reference, findings);
+    g_autoptr(detections_t) detections = NULL;
+    FV_TRY(find_all(tuning, variant, &detections));
+    *accuracy = agreement(tuning->reference, detections);
     return FV_OK;
 }
 
@@ -73,25 +72,25 @@ static void choose(GPtrArray *chosen, char *const *settings)
     }
 }
 
-/* Chooses the knob if it is faster and keeps the accuracy, and says how it did. */
-static fv_status try_knob(struct tuning *tuning, const struct knob *knob,
-                          const struct variant *challenger, GString *outcome)
+/* Chooses the tunable if it is faster and keeps the accuracy, and says how it did. */
+static fv_status try_tunable(struct tuning *tuning, const struct tunable *tunable,
+                             const struct variant *candidate, GString *outcome)
 {
-    if (knob->lossy && isnan(tuning->accuracy)) {
+    if (tunable->lossy && isnan(tuning->accuracy)) {
         g_string_append(outcome, "not tried, since there is nothing to judge its accuracy by");
         return FV_OK;
     }
-    g_autoptr(variant_t) holder = tuned_variant(tuning, NULL);
-    struct verdict verdict;
-    FV_TRY(hold_contest(holder, challenger, &tuning->course, &verdict));
-    g_string_append_printf(outcome, "%7.1f against %.1f a second: ", verdict.rates[1],
-                           verdict.rates[0]);
-    if (!verdict.faster) {
+    g_autoptr(variant_t) baseline = tuned_variant(tuning, NULL);
+    struct benchmark result;
+    FV_TRY(benchmark_run(baseline, candidate, &tuning->workload, &result));
+    g_string_append_printf(outcome, "%7.1f against %.1f a second: ", result.rates[1],
+                           result.rates[0]);
+    if (!result.faster) {
         g_string_append(outcome, "no sure gain");
         return FV_OK;
     }
     double accuracy;
-    FV_TRY(measure_accuracy(tuning, challenger, &accuracy));
+    FV_TRY(measure_accuracy(tuning, candidate, &accuracy));
     if (tuning->accuracy - accuracy > tuning->max_loss) {
         g_string_append_printf(outcome, "faster, but loses %.2f points",
                                tuning->accuracy - accuracy);
@@ -99,67 +98,67 @@ static fv_status try_knob(struct tuning *tuning, const struct knob *knob,
     }
     g_string_append(outcome, "faster, and kept");
     tuning->tuned_accuracy = accuracy;
-    choose(tuning->chosen, knob->settings);
+    choose(tuning->chosen, tunable->settings);
     return FV_OK;
 }
 
-/* Finds how many frames fill the time of a run, and the knobs that there are. */
-static fv_status survey(struct tuning *tuning, char *const *own, GPtrArray **knobs)
+/* Finds how many frames fill the time of a run, and the tunables that there are. */
+static fv_status survey(struct tuning *tuning, char *const *own, GPtrArray **tunables)
 {
-    struct trial_options first_frame = tuning->course;
+    struct dry_run_options first_frame = tuning->workload;
     first_frame.most_frames = 1;
-    struct lap lap;
-    g_autoptr(trial_t) warm = NULL;
-    FV_TRY(run_lap(tuning->untuned, &first_frame, &lap, &warm));
-    *knobs = knobs_for(warm, own);
+    struct timed_run timed;
+    g_autoptr(dry_run_t) warm = NULL;
+    FV_TRY(time_run(tuning->untuned, &first_frame, &timed, &warm));
+    *tunables = tunables_for(warm, own);
     for (; own && *own; own++) {
         g_autoptr(variant_t) variant = tuned_variant(tuning, (char *[]){*own, NULL});
-        g_autoptr(trial_t) trial = NULL;
-        FV_TRY(trial_new(variant, &first_frame, &trial));
+        g_autoptr(dry_run_t) run = NULL;
+        FV_TRY(dry_run_new(variant, &first_frame, &run));
     }
 
-    FV_TRY(run_lap(tuning->untuned, &tuning->course, &lap, NULL));
-    const bool ran_out = lap.seconds < tuning->course.most_seconds;
-    if (lap.failed >= lap.frames || (ran_out && lap.most_frames < LEAST_FRAMES))
+    FV_TRY(time_run(tuning->untuned, &tuning->workload, &timed, NULL));
+    const bool ran_out = timed.seconds < tuning->workload.most_seconds;
+    if (timed.failed >= timed.frames || (ran_out && timed.most_frames < LEAST_FRAMES))
         return fv_fail(FV_FAILED, "the input gives too few frames to time; give at least %d",
                        LEAST_FRAMES);
-    tuning->course.most_frames = MAX(lap.most_frames, LEAST_FRAMES);
-    tuning->course.most_seconds = 0;
+    tuning->workload.most_frames = MAX(timed.most_frames, LEAST_FRAMES);
+    tuning->workload.most_seconds = 0;
     if (!tuning->dataset)
         FV_TRY(find_all(tuning, tuning->untuned, &tuning->reference));
     FV_TRY(measure_accuracy(tuning, tuning->untuned, &tuning->accuracy));
     console_say("timing runs of %" G_GINT64_FORMAT " frames; accuracy is %s",
-                tuning->course.most_frames,
+                tuning->workload.most_frames,
                 tuning->dataset           ? "mAP on the dataset"
                 : isnan(tuning->accuracy) ? "unknown, since nothing was found in them"
                                           : "agreement with the untuned run");
     return FV_OK;
 }
 
-static fv_status search(struct tuning *tuning, const GPtrArray *knobs)
+static fv_status search(struct tuning *tuning, const GPtrArray *tunables)
 {
-    for (guint i = 0; i < knobs->len; i++) {
-        const struct knob *knob = knobs->pdata[i];
-        g_autoptr(variant_t) challenger = tuned_variant(tuning, knob->settings);
+    for (guint i = 0; i < tunables->len; i++) {
+        const struct tunable *tunable = tunables->pdata[i];
+        g_autoptr(variant_t) candidate = tuned_variant(tuning, tunable->settings);
         g_autoptr(GString) outcome = g_string_new(NULL);
-        const fv_status status = try_knob(tuning, knob, challenger, outcome);
+        const fv_status status = try_tunable(tuning, tunable, candidate, outcome);
         if (process_interrupted())
             return fv_fail(FV_FAILED, "interrupted, so no settings were written");
         console_say(
-            "  %-34s %s%s%s", variant_label(challenger), outcome->str,
+            "  %-34s %s%s%s", variant_label(candidate), outcome->str,
             status == FV_OK ? "" : "does not work: ", status == FV_OK ? "" : fv_error_message());
     }
     return FV_OK;
 }
 
-/* The winner of many contests may owe it to luck, so it has to win a fresh one. */
+/* The winner of many benchmarks may owe it to luck, so it has to win a fresh one. */
 static fv_status conclude(struct tuning *tuning, GString *summary)
 {
     g_autoptr(variant_t) tuned = tuned_variant(tuning, NULL);
-    struct verdict verdict = {0};
+    struct benchmark result = {0};
     if (tuning->chosen->len)
-        FV_TRY(hold_contest(tuning->untuned, tuned, &tuning->course, &verdict));
-    if (!verdict.faster) {
+        FV_TRY(benchmark_run(tuning->untuned, tuned, &tuning->workload, &result));
+    if (!result.faster) {
         g_string_append(summary, tuning->chosen->len
                                      ? "the gain did not hold up when measured again"
                                      : "nothing that keeps the accuracy is surely faster");
@@ -167,7 +166,7 @@ static fv_status conclude(struct tuning *tuning, GString *summary)
         return FV_OK;
     }
     g_string_append_printf(summary, "%.2f times as fast (%.1f against %.1f frames a second)",
-                           verdict.ratio, verdict.rates[1], verdict.rates[0]);
+                           result.ratio, result.rates[1], result.rates[0]);
     if (!isnan(tuning->accuracy))
         g_string_append_printf(summary, "; %s %.2f against %.2f",
                                tuning->dataset ? "mAP" : "agreement", tuning->tuned_accuracy,
@@ -181,11 +180,11 @@ static fv_status tune(struct tuning *tuning, const char *dataset, char *const *o
     FV_TRY(claim_output_file(output, SIGNATURE));
     if (dataset)
         FV_TRY(dataset_load(dataset, &(struct dataset_options){0}, &tuning->dataset));
-    if (dataset && !tuning->course.input)
-        tuning->course.pictures = tuning->dataset->paths;
-    g_autoptr(GPtrArray) knobs = NULL;
-    FV_TRY(survey(tuning, own, &knobs));
-    FV_TRY(search(tuning, knobs));
+    if (dataset && !tuning->workload.input)
+        tuning->workload.pictures = tuning->dataset->paths;
+    g_autoptr(GPtrArray) tunables = NULL;
+    FV_TRY(survey(tuning, own, &tunables));
+    FV_TRY(search(tuning, tunables));
     g_autoptr(GString) summary = g_string_new(NULL);
     FV_TRY(conclude(tuning, summary));
 
@@ -213,7 +212,7 @@ static char *default_output(const char *file)
 
 static int tune_command(const struct command *command, char **arguments)
 {
-    struct tuning tuning = {.course = {.every_stream = true, .most_seconds = 2}, .max_loss = 0.5};
+    struct tuning tuning = {.workload = {.every_stream = true, .most_seconds = 2}, .max_loss = 0.5};
     g_autofree char *dataset = NULL, *output = NULL;
     g_auto(GStrv) own = NULL;
     const GOptionEntry options[] = {
@@ -222,7 +221,7 @@ static int tune_command(const struct command *command, char **arguments)
         {"max-loss", 0, 0, G_OPTION_ARG_DOUBLE, &tuning.max_loss,
          "Allow this loss of mAP, and not 0.5", "POINTS"},
         {"try", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &own, "Try this setting too", "NAME=VALUE"},
-        {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &tuning.course.most_seconds,
+        {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &tuning.workload.most_seconds,
          "Make each timed run about this long, and not 2", "SECONDS"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write the settings there, and not to NAME.settings", "FILE"},
@@ -234,20 +233,20 @@ static int tune_command(const struct command *command, char **arguments)
         return EXIT_WRONG;
     if (variants->len > 1)
         return usage_error(command, "it makes variants by itself; add one with --try");
-    if (!(tuning.max_loss >= 0 && tuning.course.most_seconds > 0))
+    if (!(tuning.max_loss >= 0 && tuning.workload.most_seconds > 0))
         return usage_error(command, "--max-loss must be 0 or more, and --seconds more than 0");
 
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(g_free);
     tuning.untuned = variants->pdata[0];
-    tuning.course.input = rest[0];
+    tuning.workload.input = rest[0];
     tuning.classes = classes;
     tuning.chosen = chosen;
     if (!output)
         output = default_output(tuning.untuned->file);
     const fv_status status = tune(&tuning, dataset, own, output);
     g_clear_pointer(&tuning.dataset, dataset_free);
-    g_clear_pointer(&tuning.reference, findings_free);
+    g_clear_pointer(&tuning.reference, detections_free);
     return status == FV_OK ? EXIT_DONE : process_fail(status);
 }
 

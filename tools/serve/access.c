@@ -1,6 +1,6 @@
 /* Who may ask: whoever has the token or, if there is none, is on this machine; never another site.
  */
-#include "http.h"
+#include "handlers.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The page and the API's description, which the assembler copies into the module. */
-#include "http.h"
+#include "handlers.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "event_log.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -38,31 +37,23 @@ void event_log_free(struct event_log *log)
     g_free(log);
 }
 
-static json_t *utc_of(const fv_frame *frame)
+static json_t *utc_now(void)
 {
-    const int64_t milliseconds =
-        frame->utc > 0 ? (int64_t)(frame->utc * 1000) : g_get_real_time() / 1000;
+    const int64_t milliseconds = g_get_real_time() / 1000;
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(milliseconds / 1000);
     g_autofree char *text = g_date_time_format(moment, "%FT%T");
     return json_sprintf("%s.%03dZ", text, (int)(milliseconds % 1000));
 }
 
-void event_log_add(struct event_log *log, const fv_frame *frame, const fv_event *event)
+void event_log_add(struct event_log *log, const char *stream, const json_t *result, size_t index)
 {
-    // clang-format off
-    json_auto_t *json = json_pack("{so so* so* so so so so* so* so* so*}",
-        "stream", json_text(frame->stream),
-        "frame", frame->index >= 0 ? json_integer(frame->index) : NULL,
-        "time", json_real(round(frame->time * 1e6) / 1e6), /* NULL for NaN */
-        "utc", utc_of(frame),
-        "type", json_text(event->type),
-        "step", json_text(event->step),
-        "name", json_text(event->name),
-        "track", event->track ? json_integer(event->track) : NULL,
-        "label", json_text(event->label),
-        "data", event->data ? json_loads(event->data, 0, NULL) : NULL);
-    // clang-format on
-    const struct entry fresh = {g_strdup(frame->stream), json_line(json)};
+    json_auto_t *json = json_object();
+    for (const char *const *key = FV_CHOICES("stream", "frame", "time", "utc"); *key; key++)
+        json_object_set(json, *key, json_object_get(result, *key));
+    if (!json_object_get(json, "utc"))
+        json_object_set_new(json, "utc", utc_now());
+    json_object_update(json, json_array_get(json_object_get(result, "events"), index));
+    const struct entry fresh = {g_strdup(stream), json_line(json)};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
     struct entry *entry = &log->entries[++log->last_id % KEPT_EVENTS];
     clear_entry(entry);

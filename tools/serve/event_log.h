@@ -3,12 +3,13 @@
 #ifndef FOVEA_SERVE_EVENT_LOG_H
 #define FOVEA_SERVE_EVENT_LOG_H
 
-#include "server.h"
+#include "context.h"
 
 struct event_log *event_log_new(void);
 void event_log_free(struct event_log *log);
 
-void event_log_add(struct event_log *log, const fv_frame *frame, const fv_event *event);
+/* Adds one event of a result, which is as fv_packet_to_json() gives it. */
+void event_log_add(struct event_log *log, const char *stream, const json_t *result, size_t index);
 
 /* Ids count from 1, so this is 0 until there is an event. */
 int64_t event_log_last_id(struct event_log *log);

@@ -3,7 +3,7 @@
 #ifndef FOVEA_SERVE_HTTP_H
 #define FOVEA_SERVE_HTTP_H
 
-#include "server.h"
+#include "context.h"
 
 #include <microhttpd.h>
 
@@ -29,12 +29,6 @@ struct route {
     bool open; /* it needs no token */
 };
 
-/* routes.c: ends in a row with no path. */
-extern const struct route routes[];
-
-/* Takes over a listening socket. NULL if it fails. */
-struct MHD_Daemon *http_start(struct server *server, int socket);
-
 /* Each is NULL if absent. Release the second with g_free(). */
 const char *request_header(const struct request *request, const char *name);
 char *request_query(const struct request *request, const char *name);
@@ -51,13 +45,5 @@ struct reply reply_empty(unsigned status);
 
 /* With passwords hidden. */
 struct reply reply_error(unsigned status, const char *format, ...) FV_PRINTF(2);
-
-/* access.c: the refusal, or a reply with no response if the request may go on. */
-struct reply access_check(const struct request *request);
-
-/* assets.c, follow.c and metrics.c */
-struct reply get_asset(const struct request *request);
-struct reply follow_events(const struct request *request);
-struct reply get_metrics(const struct request *request);
 
 #endif

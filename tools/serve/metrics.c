@@ -1,5 +1,5 @@
 /* The streams' descriptions in Prometheus's text format. */
-#include "http.h"
+#include "handlers.h"
 #include "streams.h"
 
 #include <string.h>
@@ -39,18 +39,18 @@ static void append_label(GString *text, char before, const char *label, const ch
 }
 
 static void append_sample(GString *text, const struct metric *metric, const json_t *stream,
-                          const json_t *holder)
+                          const json_t *item)
 {
     g_string_append(text, metric->name);
     append_label(text, '{', "stream", json_get_text(stream, "name"));
     append_label(text, ',', "pipeline", json_get_text(stream, "pipeline"));
     if (g_strcmp0(metric->within, "steps") == 0) {
-        append_label(text, ',', "step", json_get_text(holder, "name"));
+        append_label(text, ',', "step", json_get_text(item, "name"));
     } else if (metric->within) {
-        append_label(text, ',', "type", json_get_text(holder, "type"));
-        append_label(text, ',', "name", json_get_text(holder, "name"));
+        append_label(text, ',', "type", json_get_text(item, "type"));
+        append_label(text, ',', "name", json_get_text(item, "name"));
     }
-    const json_t *value = json_object_get(holder, metric->key);
+    const json_t *value = json_object_get(item, metric->key);
     g_string_append_printf(text, "} %.15g\n", json_is_true(value) ? 1 : json_number_value(value));
 }
 

@@ -1,5 +1,6 @@
-/* The API that openapi.json describes. */
-#include "http.h"
+#include "routes.h"
+
+#include "handlers.h"
 #include "streams.h"
 
 #include <string.h>
@@ -39,12 +40,12 @@ static struct reply get_health(const struct request *request)
 
 static struct reply list_pipelines(const struct request *request)
 {
-    const GPtrArray *offers = request->server->offers;
+    const GPtrArray *templates = request->server->templates;
     json_t *list = json_array();
     /* Jansson marks what it is printing, so threads must not share a value. */
-    for (guint i = 0; i < offers->len; i++)
-        json_array_append_new(list,
-                              json_deep_copy(((struct offer *)offers->pdata[i])->description));
+    for (guint i = 0; i < templates->len; i++)
+        json_array_append_new(
+            list, json_deep_copy(((struct pipeline_template *)templates->pdata[i])->description));
     return reply_json(MHD_HTTP_OK, json_pack("{so}", "pipelines", list));
 }
 
@@ -56,8 +57,8 @@ static struct reply list_streams(const struct request *request)
 
 static struct reply get_stream(const struct request *request)
 {
-    g_autoptr(watch) stream = streams_find(request->server->streams, request->name);
-    json_t *description = stream ? watch_describe(stream, true) : NULL;
+    g_autoptr(monitor) stream = streams_find(request->server->streams, request->name);
+    json_t *description = stream ? monitor_describe(stream, true) : NULL;
     return description ? reply_json(MHD_HTTP_OK, description) : no_stream(request);
 }
 
@@ -84,8 +85,8 @@ static fv_status read_params(json_t *params, GStrv *settings)
     return FV_OK;
 }
 
-static fv_status load_requested(const struct request *request, const struct offer **offer,
-                                fv_pipeline **pipeline)
+static fv_status load_requested(const struct request *request,
+                                const struct pipeline_template **tmpl, fv_pipeline **pipeline)
 {
     struct server *server = request->server;
     const char *text = request->body->len ? (const char *)request->body->data : "";
@@ -103,29 +104,29 @@ static fv_status load_requested(const struct request *request, const struct offe
                        "params", &params) != 0)
         return fv_fail(FV_INVALID, "%s; send {\"pipeline\": ..., \"name\": ..., \"params\": {...}}",
                        error.text);
-    *offer = offers_find(server->offers, wanted);
-    if (!*offer)
+    *tmpl = templates_find(server->templates, wanted);
+    if (!*tmpl)
         return fv_fail(FV_INVALID,
                        "the server was given no pipeline '%s'; /v1/pipelines lists them", wanted);
     g_auto(GStrv) settings = NULL;
     FV_TRY(read_params(params, &settings));
-    return offer_load(*offer, server->options, name, streams_had(server->streams, *offer, name),
-                      settings, pipeline);
+    return template_load(*tmpl, server->options, name, streams_had(server->streams, *tmpl, name),
+                         settings, pipeline);
 }
 
 static struct reply add_stream(const struct request *request)
 {
     struct streams *streams = request->server->streams;
-    const struct offer *offer = NULL;
+    const struct pipeline_template *tmpl = NULL;
     g_autoptr(fv_pipeline) pipeline = NULL;
-    if (load_requested(request, &offer, &pipeline) != FV_OK)
+    if (load_requested(request, &tmpl, &pipeline) != FV_OK)
         return last_error(MHD_HTTP_BAD_REQUEST);
-    g_autoptr(watch) stream = NULL;
-    const fv_status status = streams_add(streams, offer, pipeline, 0, &stream);
+    g_autoptr(monitor) stream = NULL;
+    const fv_status status = streams_add(streams, tmpl, pipeline, 0, &stream);
     if (status != FV_OK || streams_start(streams) != FV_OK)
         return last_error(status == FV_INVALID ? MHD_HTTP_CONFLICT : MHD_HTTP_SERVICE_UNAVAILABLE);
     fv_log(FV_LOG_INFO, "added stream '%s'", stream->name);
-    json_t *description = watch_describe(stream, true);
+    json_t *description = monitor_describe(stream, true);
     if (!description)
         return reply_error(MHD_HTTP_CONFLICT, "another request has removed the stream already");
     const struct reply reply = reply_json(MHD_HTTP_CREATED, description);
@@ -147,7 +148,7 @@ static struct reply remove_stream(const struct request *request)
 
 static struct reply post_picture(const struct request *request)
 {
-    g_autoptr(watch) stream = streams_find(request->server->streams, request->name);
+    g_autoptr(monitor) stream = streams_find(request->server->streams, request->name);
     if (!stream)
         return no_stream(request);
     const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
@@ -171,7 +172,7 @@ static struct reply post_picture(const struct request *request)
 
 static struct reply get_view(const struct request *request)
 {
-    g_autoptr(watch) stream = streams_find(request->server->streams, request->name);
+    g_autoptr(monitor) stream = streams_find(request->server->streams, request->name);
     if (!stream)
         return no_stream(request);
     if (stream->shown_step == SIZE_MAX)
@@ -201,7 +202,7 @@ const struct route routes[] = {
     {"GET", "/health", get_health, .open = true},
     {"GET", "/metrics", .handle = get_metrics},
     {"GET", "/v1/pipelines", .handle = list_pipelines},
-    {"GET", "/v1/events", .handle = follow_events},
+    {"GET", "/v1/events", .handle = get_events},
     {"GET", "/v1/streams", .handle = list_streams},
     {"POST", "/v1/streams", add_stream, .max_body = MAX_JSON_BYTES},
     {"GET", "/v1/streams/*", .handle = get_stream},

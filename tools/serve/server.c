@@ -1,6 +1,6 @@
 /* The server from its start to its end. */
+#include "daemon.h"
 #include "event_log.h"
-#include "http.h"
 #include "streams.h"
 
 #include <errno.h>
@@ -77,17 +77,17 @@ static fv_status open_socket(const struct serve_options *options, int *listener)
 
 static fv_status add_first_streams(const struct server *server)
 {
-    for (guint i = 0; i < server->offers->len; i++) {
-        struct offer *offer = server->offers->pdata[i];
-        g_autoptr(fv_pipeline) pipeline = g_steal_pointer(&offer->at_start);
+    for (guint i = 0; i < server->templates->len; i++) {
+        struct pipeline_template *tmpl = server->templates->pdata[i];
+        g_autoptr(fv_pipeline) pipeline = g_steal_pointer(&tmpl->at_start);
         if (!pipeline)
             fv_log(FV_LOG_INFO, "pipeline '%s' lacks a param, so it waits for requests%s",
-                   offer->name,
+                   tmpl->name,
                    server->options->cameras ? "" : "; --allow-camera lets them name cameras");
         for (size_t j = 0; pipeline && j < fv_pipeline_stream_count(pipeline); j++) {
-            g_autoptr(watch) added = NULL;
-            if (streams_add(server->streams, offer, pipeline, j, &added) != FV_OK)
-                return fv_fail(FV_INVALID, "%s: error: %s", offer->file, fv_error_message());
+            g_autoptr(monitor) added = NULL;
+            if (streams_add(server->streams, tmpl, pipeline, j, &added) != FV_OK)
+                return fv_fail(FV_INVALID, "%s: error: %s", tmpl->file, fv_error_message());
         }
     }
     return FV_OK;
@@ -105,12 +105,12 @@ static fv_status run_until_signal(const struct server *server, const char *url)
 static fv_status serve(struct server *server)
 {
     FV_TRY(check_cameras(server->options->cameras));
-    FV_TRY(offers_read(server->options, &server->offers));
+    FV_TRY(templates_read(server->options, &server->templates));
     FV_TRY(add_first_streams(server));
     int listener = -1;
     FV_TRY(open_socket(server->options, &listener));
     g_autofree char *url = url_of(listener);
-    struct MHD_Daemon *daemon = http_start(server, listener);
+    struct MHD_Daemon *daemon = daemon_start(server, listener);
     if (!daemon)
         return fv_fail(FV_FAILED, "error: the HTTP server did not start");
 
@@ -135,6 +135,6 @@ fv_status fovea_serve(const struct serve_options *options)
     g_autofree char *error = g_strdup(fv_error_message());
     streams_free(server.streams);
     event_log_free(server.events);
-    g_clear_pointer(&server.offers, g_ptr_array_unref);
+    g_clear_pointer(&server.templates, g_ptr_array_unref);
     return status == FV_OK ? status : fv_fail(status, "%s", error);
 }

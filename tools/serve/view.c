@@ -68,7 +68,7 @@ void view_free(struct view *view)
     g_free(view);
 }
 
-void view_offer(struct view *view, const fv_packet *packet)
+void view_update(struct view *view, const fv_packet *packet)
 {
     /* Shared by all streams, so that one which is added anew repeats no number. */
     static atomic_int_fast64_t sequence;

@@ -3,7 +3,7 @@
 #ifndef FOVEA_SERVE_VIEW_H
 #define FOVEA_SERVE_VIEW_H
 
-#include "server.h"
+#include "context.h"
 
 enum view_size {
     VIEW_LARGE,
@@ -19,7 +19,7 @@ size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t
 struct view *view_new(void);
 void view_free(struct view *view);
 
-void view_offer(struct view *view, const fv_packet *packet);
+void view_update(struct view *view, const fv_packet *packet);
 
 /* Lets go of the frame, and takes no more. */
 void view_close(struct view *view);

@@ -72,22 +72,8 @@ FV_API const struct fv_plugin *fv_pipeline_step(const fv_pipeline *pipeline, siz
 FV_API const char *fv_pipeline_input_tensor(const fv_pipeline *pipeline, size_t stream,
                                             size_t index);
 
-/* Whether a step writes to the path "-". */
-FV_API bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline);
-
 /* The graph in Graphviz's language. Release it with fv_free(). */
 FV_API char *fv_pipeline_to_dot(const fv_pipeline *pipeline);
-
-/* One stream as a JSON object, or NULL past the end. Each of its `steps` has `name`, `plugin`,
- * `from` (indices) and `properties`; each of the `params` that an untrusted setting may fill has
- * `name`, `takes`, `help` and `required`. Release it with fv_free(). */
-FV_API char *fv_pipeline_stream_to_json(const fv_pipeline *pipeline, size_t stream);
-
-/* For streams that were loaded apart and are to run side by side: FV_INVALID if one of them writes
- * to a path that the other reads or writes. */
-FV_API FV_MUST_CHECK fv_status fv_pipeline_check_beside(const fv_pipeline *pipeline, size_t stream,
-                                                        const fv_pipeline *other,
-                                                        size_t other_stream);
 
 FV_END_DECLS
 

@@ -48,7 +48,23 @@ enum {
     FV_REPEATABLE = 1 << 11, /* a second run gives the same frames, or replaces the same files */
     FV_RESUMABLE = 1 << 12,  /* also, it needs of earlier packets only what fv_node_appends_to() and
                                 fv_node_recall() tell it, and `process` flushes what it writes */
+
+    /* It takes frames for a sequence in time, so `fovea eval` leaves it out. Steps that need or
+     * make tracks, or need events, are taken to. */
+    FV_TEMPORAL = 1 << 13,
+    FV_APPLICATION = 1 << 14, /* core's own: where an application sends or receives */
 };
+
+/* How the files that a writer makes for consecutive parts of a stream are merged, in a job that is
+ * spread over machines. */
+typedef enum fv_merge {
+    FV_MERGE_NONE = 0,   /* they are not: it gets the whole stream in one run */
+    FV_MERGE_APPEND = 1, /* those of one path are concatenated */
+    FV_MERGE_TABLE = 2,  /* likewise, and only the first keeps its first line */
+    FV_MERGE_FILES = 3,  /* each is one frame's, so a later one of the same path is refused */
+    FV_MERGE_LATEST = 4, /* likewise if the path has {stem}; else the later one replaces it */
+    FV_MERGE_CUSTOM = 5, /* by `merge_part`, into one file */
+} fv_merge;
 
 /* One step of one stream, while it runs. */
 typedef struct fv_node fv_node;
@@ -98,6 +114,12 @@ typedef struct fv_plugin {
 
     /* Whatever its callbacks want back from fv_node_user(). */
     void *user;
+
+    fv_merge merge;
+
+    /* With FV_MERGE_CUSTOM. It is called in the place of `process`, between `start` and `drain`,
+     * with the file of each part in order. See fv_node_writes_part(). */
+    fv_status (*merge_part)(fv_node *node, void *state, const char *path);
 } fv_plugin;
 
 /* Offers a step or a decoder to every pipeline that is loaded from now on, in place of any that was
@@ -119,6 +141,10 @@ FV_API bool fv_node_has(const fv_node *node, const char *property);
 /* Like fv_fail(FV_INVALID, ...), and points at the property's value; with NULL, at the step. */
 FV_API fv_status fv_node_reject(fv_node *node, const char *property, const char *format, ...)
     FV_PRINTF(3);
+
+/* For `check`: with these properties the step sends things out, so a run for measuring leaves it
+ * out as it does an FV_SINK. */
+FV_API void fv_node_set_sink(fv_node *node);
 
 /* Like fv_log(), with the stream and the step in front. */
 FV_API void fv_node_log(const fv_node *node, fv_log_level level, const char *format, ...)
@@ -197,6 +223,9 @@ FV_API bool fv_node_appends_to(fv_node *node, const char *path);
  * finished packets, in order; NULL past the end. */
 FV_API void fv_node_remember(fv_node *node, const char *note);
 FV_API const char *fv_node_recall(const fv_node *node, size_t index);
+
+/* True if its output goes only to its own `merge_part`, and so may have any form. */
+FV_API bool fv_node_writes_part(const fv_node *node);
 
 /* The rest is how a library tells core what it holds. */
 #define FV_ABI_VERSION 1

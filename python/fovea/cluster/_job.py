@@ -1,7 +1,6 @@
 """What the command and its workers must agree on."""
 
 import functools
-import json
 import logging
 import math
 import os
@@ -9,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from .. import _structs as s
-from .._library import c, check, logger, take_text
+from .._library import c, check, logger
 from .._pipeline import Pipeline
 
 
@@ -41,22 +40,18 @@ class Job:
 @dataclass(frozen=True)
 class Step:
     name: str
-    plugin: str
     flags: int
-    path: str  # empty if none is given
+    merge: int  # an fv_merge
+    path: str  # that it writes to, or empty
 
 
 def steps_of(pipeline: Pipeline, stream: int) -> list[Step]:
-    described = json.loads(take_text(c.fv_pipeline_stream_to_json(pipeline._handle, stream)))
-    return [
-        Step(
-            step["name"],
-            step["plugin"],
-            c.fv_pipeline_step(pipeline._handle, stream, index, None).contents.flags,
-            step["properties"].get("path", ""),
-        )
-        for index, step in enumerate(described["steps"])
-    ]
+    steps: list[Step] = []
+    info = s.fv_step_info()
+    while c.fv_pipeline_step_info(pipeline._handle, stream, len(steps), info):
+        path = os.fsdecode(info.output_path or b"")
+        steps.append(Step(os.fsdecode(info.name), info.flags, info.merge, path))
+    return steps
 
 
 def files_of(pipeline: Pipeline, stream: int) -> list[bytes]:

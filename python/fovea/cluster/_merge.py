@@ -2,116 +2,64 @@
 
 import codecs
 import fcntl
-import json
 import os
-import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 
 from .. import _structs as s
 from .._errors import FailedError
+from .._library import c, check, encode
+from .._pipeline import Pipeline, _texts
 from ._console import say
-from ._job import Step
+from ._job import Step, steps_of
 from ._part import STDOUT, Part
 
-_LINES = ("write_json", "write_csv", "write_payload")
-_JOINABLE = (*_LINES, "write_coco", "write_images", "write_tensors")
+_CONCATENATED = (s.FV_MERGE_APPEND, s.FV_MERGE_TABLE)
+_BLOCK_BYTES = 16 << 20
 
 
 def find_obstacle(steps: Sequence[Step]) -> Step | None:
     """The first step that must see all of its stream's pictures in one run."""
     for step in steps[1:]:
         writes = step.flags & (s.FV_REPEATABLE | s.FV_RESUMABLE)
-        if step.plugin not in _JOINABLE and (writes or not step.flags & s.FV_STATELESS):
+        if step.merge == s.FV_MERGE_NONE and (writes or not step.flags & s.FV_STATELESS):
+            return step
+        # What an event's file is named depends on whether an earlier frame has taken the name.
+        if (
+            step.merge == s.FV_MERGE_LATEST
+            and "{event}" in step.path
+            and "{frame}" not in step.path
+        ):
             return step
     return None
-
-
-class Coco:
-    """Renumbers the lines of `write_coco`, each of which is an entry or what lies between lists."""
-
-    def __init__(self) -> None:
-        self._annotations = 0
-        self._images: list[bytes] = []  # each from after its id
-        self._names: set[str] = set()
-        self._categories: dict[bytes, int] = {}
-        self._between: list[bytes] = []
-
-    @staticmethod
-    def _entry(number: int, rest: bytes) -> bytes:
-        return b'%s{"id":%d,%s' % (b" " if number == 1 else b",", number, rest)
-
-    def _name_apart(self, image: bytes, paths: Mapping[str, str]) -> bytes:
-        """A picture whose name an earlier one has keeps its folder."""
-        entry = json.loads(b"{" + image)
-        name = entry["file_name"]
-        if name not in self._names:
-            self._names.add(name)
-            return image
-        entry["file_name"] = paths.get(name, name)
-        return f"{json.dumps(entry, ensure_ascii=False, separators=(',', ':'))[1:]}\n".encode()
-
-    def add(self, part: bytes, files: Sequence[bytes]) -> bytes:
-        """What is to be written now. No two of `files` may have the same name."""
-        between: list[bytes] = []
-        lists: list[list[bytes]] = []
-        for line in part.splitlines(keepends=True):
-            if entry := re.match(rb'[ ,]\{"id":\d+,', line):
-                lists[-1].append(line[entry.end() :])
-            else:
-                between.append(line)
-                lists.append([])
-        lists += [[], []]  # results to score have neither images nor categories
-        annotations, images, names = lists[:3]
-        ids = [self._categories.setdefault(name, len(self._categories) + 1) for name in names]
-
-        def renumber(old: re.Match[bytes]) -> bytes:
-            image, category = int(old[1]) + len(self._images), ids[int(old[2]) - 1]
-            return b'"image_id":%d,"category_id":%d' % (image, category)
-
-        lines = [] if self._between else between[:1]
-        for rest in annotations:
-            self._annotations += 1
-            own = re.sub(rb'^"image_id":(\d+),"category_id":(\d+)', renumber, rest) if ids else rest
-            lines.append(self._entry(self._annotations, own))
-        paths = {os.path.basename(p): p for p in (file.decode(errors="replace") for file in files)}
-        self._images += [self._name_apart(image, paths) for image in images]
-        self._between = between
-        return b"".join(lines)
-
-    def finish(self) -> bytes:
-        lines = []
-        for line, entries in zip(
-            self._between[1:], [self._images, self._categories, []], strict=False
-        ):
-            lines += [line, *(self._entry(n, rest) for n, rest in enumerate(entries, 1))]
-        return b"".join(lines)
 
 
 class Outputs:
     """Takes the parts in order. It is the only writer of the job's real outputs."""
 
-    def __init__(self, stdout: BufferedIOBase) -> None:
+    def __init__(self, pipeline: Pipeline, scratch: str, stdout: BufferedIOBase) -> None:
         self.refused = 0  # pictures whose path another had taken
-        self._stdout = stdout
+        self._pipeline, self._scratch, self._stdout = pipeline, scratch, stdout
         self._owners: dict[str, tuple[str, int]] = {}
-        self._cocos: dict[str, Coco] = {}
+        self._waiting: dict[int, list[str]] = {}  # for their step's `merge_part`, by its index
 
-    def add(self, folder: str, part: Part, steps: Sequence[Step]) -> None:
-        whole = not part.files
+    def add(self, folder: str, part: Part) -> None:
+        steps = steps_of(self._pipeline, self._pipeline.streams.index(part.stream))
         for index, path, made in _files_in(folder):
             step, again = steps[index], self._claim(path, part.stream, index)
-            if step.plugin == "write_coco" and not whole:
-                coco = self._cocos.setdefault(path, Coco())
-                self._write(path, coco.add(made.read_bytes(), part.files), again)
-            elif path == STDOUT or (step.plugin in _LINES and not whole):
+            if step.merge == s.FV_MERGE_CUSTOM:
+                descriptor, kept = tempfile.mkstemp(dir=self._scratch)
+                os.close(descriptor)
+                self._waiting.setdefault(index, []).append(shutil.move(made, kept))
+            elif path == STDOUT or (part.files and step.merge in _CONCATENATED):
                 text = made.read_bytes()
-                if step.plugin == "write_csv" and again:
+                if step.merge == s.FV_MERGE_TABLE and again:
                     text = text.partition(b"\n")[2]
                 self._write(path, text, again)
-            elif again and (step.plugin == "write_tensors" or "{stem}" in step.path):
+            elif again and (step.merge == s.FV_MERGE_FILES or "{stem}" in step.path):
                 say(f"warning: {path} was written for another picture; add {{frame}} to the path")
                 self.refused += 1
             else:
@@ -121,10 +69,19 @@ class Outputs:
                 shutil.move(made, path)
         shutil.rmtree(folder)
 
-    def finish_stream(self) -> None:
-        while self._cocos:
-            path, coco = self._cocos.popitem()
-            self._write(path, coco.finish(), again=True)
+    def finish_stream(self, stream: str) -> None:
+        handle, at = self._pipeline._handle, self._pipeline.streams.index(stream)
+        while self._waiting:
+            index, files = self._waiting.popitem()
+            with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+                check(c.fv_pipeline_merge_parts(handle, at, index, _texts(files), encode(folder)))
+                for _, path, made in _files_in(folder):
+                    with made.open("rb") as merged:
+                        self._write(path, merged.read(_BLOCK_BYTES), again=False)
+                        while block := merged.read(_BLOCK_BYTES):
+                            self._write(path, block, again=True)
+            for file in files:
+                os.remove(file)
 
     def _claim(self, path: str, stream: str, index: int) -> bool:
         """Whether this step has written it before."""

@@ -36,7 +36,7 @@ class Outcome:
 
 
 def do_part(job: Job, need: Need, part: Part, scratch: str) -> Outcome:
-    """Each try has a folder of its own, so one that was given up for lost can spoil nothing."""
+    """Each try has a folder of its own, so one that was given up for lost can corrupt nothing."""
     pipeline, manager = load_in_worker(job, need), Manager()
     folder = tempfile.mkdtemp(dir=scratch)
     manager.add(pipeline, part.stream)

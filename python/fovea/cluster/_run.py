@@ -2,18 +2,18 @@
 
 import contextlib
 import itertools
-import os
 import tempfile
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import Any
 
 from .._errors import FailedError
+from .._pipeline import Pipeline
 from ._console import say, show_progress
-from ._job import Job, Need, Step, files_of, steps_of
+from ._job import Job, Need, files_of, steps_of
 from ._merge import Outputs, find_obstacle
 from ._part import Outcome, Part, do_part
 from ._ray import Ray, count_places, warn_if_too_large
@@ -25,19 +25,18 @@ _QUEUED_PER_WORKER = 4
 @dataclass(frozen=True)
 class Plan:
     job: Job
-    steps: dict[str, list[Step]]
+    pipeline: Pipeline
     parts: list[Part]
 
 
 def plan(job: Job, batch: int) -> Plan:
-    pipeline, steps, parts = job.load(), {}, []
+    pipeline, parts = job.load(), []
     for index, stream in enumerate(pipeline.streams):
-        steps[stream] = steps_of(pipeline, index)
         try:
             files = files_of(pipeline, index)
         except FailedError:
             files = []  # the stream fails alone, and says why
-        obstacle = find_obstacle(steps[stream])
+        obstacle = find_obstacle(steps_of(pipeline, index))
         if obstacle and len(files) > batch:
             say(
                 f"warning: stream '{stream}' goes to one worker, since step '{obstacle.name}' "
@@ -46,27 +45,17 @@ def plan(job: Job, batch: int) -> Plan:
         if obstacle or not files:
             parts.append(Part(stream))
         else:
-            names_matter = any(step.plugin == "write_coco" for step in steps[stream])
-            parts += _batches(stream, files, batch, names_matter)
-    return Plan(job, steps, parts)
-
-
-def _batches(stream: str, files: list[bytes], size: int, names_matter: bool) -> Iterator[Part]:
-    """If names matter, none comes twice in a batch, so that each tells its picture's path."""
-    first, names = 0, set[bytes]()
-    for index, name in enumerate(map(os.path.basename, files)):
-        if index - first == size or (names_matter and name in names):
-            yield Part(stream, first, tuple(files[first:index]))
-            first, names = index, set()
-        names.add(name)
-    yield Part(stream, first, tuple(files[first:]))
+            firsts = range(0, len(files), batch)
+            parts += [Part(stream, first, tuple(files[first : first + batch])) for first in firsts]
+    return Plan(job, pipeline, parts)
 
 
 def run(ray: Ray, plan: Plan, need: Need, scratch: str, stdout: BufferedIOBase) -> bool:
     """True if all went well."""
     warn_if_too_large(ray, need)
-    outputs, sound, broken = Outputs(stdout), True, set[str]()
+    sound, broken = True, set[str]()
     aside = tempfile.TemporaryDirectory("", ".fovea-parts-", scratch, ignore_cleanup_errors=True)
+    outputs = Outputs(plan.pipeline, aside.name, stdout)
     with aside, contextlib.closing(_outcomes(ray, plan, need, aside.name, broken)) as outcomes:
         for stream, parts in itertools.groupby(plan.parts, lambda part: part.stream):
             counts = Counter[str]()
@@ -78,12 +67,12 @@ def run(ray: Ray, plan: Plan, need: Need, scratch: str, stdout: BufferedIOBase) 
                     for message in done.messages:
                         say(message)
                     if done.folder:
-                        outputs.add(done.folder, part, plan.steps[stream])
+                        outputs.add(done.folder, part)
                     if done.broke:
                         broken.add(stream)
                     counts.update(frames=done.frames, objects=done.objects, failed=done.failed)
             finally:
-                outputs.finish_stream()
+                outputs.finish_stream(stream)
             told = [f"{count} {what}" for what, count in counts.items() if count]
             ending = "; the stream failed" if stream in broken else ""
             say(f"{stream}: {', '.join(told) or '0 frames'}{ending}")

@@ -60,7 +60,7 @@ static fv_pipeline *load(const char *path, const fv_load_options *options)
         json_auto_t *stream = json_loads(text, 0, NULL);
         FUZZ_REQUIRE(json_array_size(json_object_get(stream, "steps")) > 0);
     }
-    accepted(fv_pipeline_check_beside(pipeline, 0, pipeline, count - 1));
+    accepted(fv_pipeline_check_conflicts(pipeline, 0, pipeline, count - 1));
     return pipeline;
 }
 

@@ -3,8 +3,8 @@
  * daemon, so there is no socket; and streams are added, but never started. */
 #include "fuzz.h"
 
+#include "serve/daemon.h"
 #include "serve/event_log.h"
-#include "serve/http.h"
 #include "serve/streams.h"
 
 #include <string.h>
@@ -151,9 +151,9 @@ void fuzz_requests(const uint8_t *bytes, size_t size)
     static struct server server = {.options = &options};
     fuzz_write(files[0], camera_pipeline, strlen(camera_pipeline));
     fuzz_write(files[1], photo_pipeline, strlen(photo_pipeline));
-    if (!server.offers) {
-        FUZZ_REQUIRE(offers_read(&options, &server.offers) == FV_OK);
-        http_start(&server, -1);
+    if (!server.templates) {
+        FUZZ_REQUIRE(templates_read(&options, &server.templates) == FV_OK);
+        daemon_start(&server, -1);
     }
     g_autoptr(GArray) parts = fuzz_split(bytes, size);
     const struct fuzz_part *first = &g_array_index(parts, struct fuzz_part, 0);

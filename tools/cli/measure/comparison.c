@@ -11,9 +11,9 @@ enum {
 };
 
 struct side {
-    struct race *race;
+    struct lockstep *lockstep;
     int number;
-    struct follower *follower;
+    struct frame_history *frame_history;
     struct dump *dump;
     GPtrArray *pairings; /* by the index of its step */
     GHashTable *waiting; /* its outputs that came first, by frame and step */
@@ -21,7 +21,7 @@ struct side {
     bool ended;
 };
 
-struct race {
+struct lockstep {
     struct side sides[2];
     double tolerance;
     GMutex lock;
@@ -45,8 +45,8 @@ static struct pairing *find_counterpart(const GPtrArray *pairings, const struct 
 
 static void pair_steps(comparison_t *comparison, GPtrArray *ours, GPtrArray *theirs)
 {
-    const GPtrArray *first = trial_steps(comparison->trials[0]);
-    const GPtrArray *second = trial_steps(comparison->trials[1]);
+    const GPtrArray *first = dry_run_steps(comparison->runs[0]);
+    const GPtrArray *second = dry_run_steps(comparison->runs[1]);
     for (guint i = 0; i < first->len; i++)
         g_ptr_array_add(
             ours, g_memdup2(&(struct pairing){.steps = {first->pdata[i]}}, sizeof(struct pairing)));
@@ -73,18 +73,18 @@ static void pair_steps(comparison_t *comparison, GPtrArray *ours, GPtrArray *the
 
 static struct side *other_side(const struct side *side)
 {
-    return &side->race->sides[!side->number];
+    return &side->lockstep->sides[!side->number];
 }
 
 static void keep_pace(struct side *side)
 {
-    struct race *race = side->race;
+    struct lockstep *lockstep = side->lockstep;
     const struct side *other = other_side(side);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&race->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lockstep->lock);
     side->frames_read++;
-    g_cond_broadcast(&race->moved);
+    g_cond_broadcast(&lockstep->moved);
     while (!other->ended && side->frames_read > other->frames_read + MOST_AHEAD)
-        g_cond_wait(&race->moved, &race->lock);
+        g_cond_wait(&lockstep->moved, &lockstep->lock);
 }
 
 /* The other side's output of the same step and frame. If that is yet to come, it keeps `*output`
@@ -93,7 +93,7 @@ static step_output_t *meet(struct side *side, struct pairing *pairing, step_outp
 {
     const struct faults faults = faults_in(*output);
     struct side *other = other_side(side);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&side->race->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&side->lockstep->lock);
     pairing->faults[side->number].not_numbers += faults.not_numbers;
     pairing->faults[side->number].overflows += faults.overflows;
     if (!pairing->steps[0] || !pairing->steps[1])
@@ -107,12 +107,12 @@ static step_output_t *meet(struct side *side, struct pairing *pairing, step_outp
     return theirs;
 }
 
-static void judge(struct race *race, struct pairing *pairing, const step_output_t *first,
-                  const step_output_t *second)
+static void compare_outputs(struct lockstep *lockstep, struct pairing *pairing,
+                            const step_output_t *first, const step_output_t *second)
 {
-    const struct difference difference = difference_between(first, second, race->tolerance);
+    const struct difference difference = difference_between(first, second, lockstep->tolerance);
     const fv_frame *frame = fv_packet_frame(first->packet);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&race->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lockstep->lock);
     if (difference.matters && (!pairing->differing || frame->index < pairing->first_frame)) {
         pairing->first_frame = frame->index;
         g_free(pairing->first_source);
@@ -132,36 +132,37 @@ static void on_step(const fv_step_report *report, void *user)
     if (side->dump)
         dump_step(side->dump, report);
     g_autoptr(step_output_t) ours =
-        follower_take(side->follower, report, !pairing->steps[!side->number]);
+        frame_history_take(side->frame_history, report, !pairing->steps[!side->number]);
     g_autoptr(step_output_t) theirs = ours ? meet(side, pairing, &ours) : NULL;
     if (ours && theirs)
-        judge(side->race, pairing, side->number ? theirs : ours, side->number ? ours : theirs);
+        compare_outputs(side->lockstep, pairing, side->number ? theirs : ours,
+                        side->number ? ours : theirs);
 }
 
 static void end_side(struct side *side)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&side->race->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&side->lockstep->lock);
     side->ended = true;
-    g_cond_broadcast(&side->race->moved);
+    g_cond_broadcast(&side->lockstep->moved);
 }
 
-static fv_status run_race(struct race *race, comparison_t *comparison,
-                          const struct comparison_options *options)
+static fv_status run_lockstep(struct lockstep *lockstep, comparison_t *comparison,
+                              const struct comparison_options *options)
 {
-    struct side *sides = race->sides;
+    struct side *sides = lockstep->sides;
     for (int i = 0; i < 2 && options->dump.folder; i++)
         FV_TRY(dump_new(&options->dump, i ? "2" : "1", sides[i].pairings->len, &sides[i].dump));
     for (int i = 0; i < 2; i++)
-        FV_TRY(trial_start(comparison->trials[i], on_step, &sides[i]));
+        FV_TRY(dry_run_start(comparison->runs[i], on_step, &sides[i]));
     for (int i = 0; !sides[0].ended || !sides[1].ended; i = !i) {
         if (process_interrupted())
             end_side(&sides[!i]);
-        const fv_status status = trial_wait(comparison->trials[i], POLL_SECONDS);
+        const fv_status status = dry_run_wait(comparison->runs[i], POLL_SECONDS);
         if (status != FV_TIMEOUT) {
             end_side(&sides[i]);
             FV_TRY(status);
         }
-        const fv_stream_statistics now = trial_statistics(comparison->trials[i]);
+        const fv_stream_statistics now = dry_run_statistics(comparison->runs[i]);
         comparison->frames[i] = now.frames;
         comparison->failed[i] = now.failed;
         g_autofree char *line = g_strdup_printf("%" G_GINT64_FORMAT " frames", now.frames);
@@ -176,38 +177,39 @@ static void free_pairing(void *data)
     g_free(data);
 }
 
-static fv_status compare_trials(comparison_t *comparison, const struct comparison_options *options)
+static fv_status compare_dry_runs(comparison_t *comparison,
+                                  const struct comparison_options *options)
 {
-    struct race race = {.tolerance = options->tolerance};
+    struct lockstep lockstep = {.tolerance = options->tolerance};
     for (int i = 0; i < 2; i++)
-        race.sides[i] =
-            (struct side){.race = &race,
-                          .number = i,
-                          .follower = follower_new(trial_steps(comparison->trials[i])->len, 0),
-                          .pairings = g_ptr_array_new(),
-                          .waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                           (GDestroyNotify)step_output_free)};
-    pair_steps(comparison, race.sides[0].pairings, race.sides[1].pairings);
-    const fv_status status = run_race(&race, comparison, options);
+        lockstep.sides[i] = (struct side){
+            .lockstep = &lockstep,
+            .number = i,
+            .frame_history = frame_history_new(dry_run_steps(comparison->runs[i])->len, 0),
+            .pairings = g_ptr_array_new(),
+            .waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                             (GDestroyNotify)step_output_free)};
+    pair_steps(comparison, lockstep.sides[0].pairings, lockstep.sides[1].pairings);
+    const fv_status status = run_lockstep(&lockstep, comparison, options);
     g_autofree char *why = g_strdup(fv_error_message());
     console_show_progress(NULL);
 
     for (int i = 0; i < 2; i++)
-        end_side(&race.sides[i]);
+        end_side(&lockstep.sides[i]);
     for (int i = 0; i < 2; i++)
-        trial_stop(comparison->trials[i]);
+        dry_run_stop(comparison->runs[i]);
     bool dumped = true;
     for (int i = 0; i < 2; i++) {
-        dumped &= dump_finish(race.sides[i].dump);
-        follower_free(race.sides[i].follower);
-        g_ptr_array_unref(race.sides[i].pairings);
-        g_hash_table_unref(race.sides[i].waiting);
+        dumped &= dump_finish(lockstep.sides[i].dump);
+        frame_history_free(lockstep.sides[i].frame_history);
+        g_ptr_array_unref(lockstep.sides[i].pairings);
+        g_hash_table_unref(lockstep.sides[i].waiting);
     }
-    g_mutex_clear(&race.lock);
-    g_cond_clear(&race.moved);
+    g_mutex_clear(&lockstep.lock);
+    g_cond_clear(&lockstep.moved);
     if (status != FV_OK)
         return fv_fail(status, "%s", why);
-    return dumped ? FV_OK : fv_fail(FV_FAILED, "the dump failed; mend that, or leave --dump out");
+    return dumped ? FV_OK : fv_fail(FV_FAILED, "the dump failed; fix that, or leave --dump out");
 }
 
 fv_status compare_variants(const struct variant *first, const struct variant *second,
@@ -215,10 +217,11 @@ fv_status compare_variants(const struct variant *first, const struct variant *se
 {
     g_autoptr(comparison_t) comparison = g_new0(comparison_t, 1);
     comparison->pairings = g_ptr_array_new_with_free_func(free_pairing);
-    const struct trial_options how = {.input = options->input, .most_frames = options->most_frames};
-    FV_TRY(trial_new(first, &how, &comparison->trials[0]));
-    FV_TRY(trial_new(second, &how, &comparison->trials[1]));
-    FV_TRY(compare_trials(comparison, options));
+    const struct dry_run_options how = {.input = options->input,
+                                        .most_frames = options->most_frames};
+    FV_TRY(dry_run_new(first, &how, &comparison->runs[0]));
+    FV_TRY(dry_run_new(second, &how, &comparison->runs[1]));
+    FV_TRY(compare_dry_runs(comparison, options));
     *result = g_steal_pointer(&comparison);
     return FV_OK;
 }
@@ -226,7 +229,7 @@ fv_status compare_variants(const struct variant *first, const struct variant *se
 void comparison_free(comparison_t *comparison)
 {
     for (int i = 0; i < 2; i++)
-        g_clear_pointer(&comparison->trials[i], trial_free);
+        g_clear_pointer(&comparison->runs[i], dry_run_free);
     g_ptr_array_unref(comparison->pairings);
     g_free(comparison);
 }

@@ -3,8 +3,8 @@
 #define FOVEA_CLI_MEASURE_COMPARISON_H
 
 #include "measure/difference.h"
+#include "measure/dry_run.h"
 #include "measure/dump.h"
-#include "measure/trial.h"
 
 /* A step of both variants, or of one alone. */
 struct pairing {
@@ -24,7 +24,7 @@ struct comparison_options {
 };
 
 typedef struct comparison {
-    trial_t *trials[2];
+    dry_run_t *runs[2];
     GPtrArray *pairings; /* in the order of the steps */
     int64_t frames[2], failed[2];
 } comparison_t;

@@ -5,7 +5,7 @@
 #include "cli.h"
 
 /* A true box, or one that was found. */
-struct mark {
+struct annotation {
     guint picture, class_id;
     double x, y, width, height;
     double area; /* that decides whether it is small, medium or large; NaN if unknown */
@@ -21,7 +21,7 @@ typedef struct dataset {
     GPtrArray *paths;   /* of the pictures */
     GArray *sizes;      /* one for each */
     GPtrArray *classes; /* their names */
-    GArray *truths;     /* of `struct mark` */
+    GArray *truths;     /* of `struct annotation` */
     bool fractions;     /* the truths are in fractions of their pictures, and have no area */
     bool numbered;      /* the classes have only their numbers for names */
 } dataset_t;
@@ -36,7 +36,8 @@ dataset_t *dataset_new(void);
 void dataset_free(dataset_t *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset_t, dataset_free)
 
-/* `path` is a COCO JSON file, a YOLO data.yaml, or a folder with either kind of labels. */
+/* dataset_load.c: `path` is a COCO JSON file, a YOLO data.yaml, or a folder with either kind of
+ * labels. */
 fv_status dataset_load(const char *path, const struct dataset_options *options, dataset_t **result);
 
 /* For the readers of each kind. */
@@ -50,7 +51,7 @@ void dataset_add_picture(dataset_t *dataset, const char *path, struct picture_si
 GPtrArray *dataset_glob(const char *folder, const char *pattern);
 
 /* Refuses, or with `skip_missing` only tells of, so many pictures that are not there. */
-fv_status dataset_judge_missing(const struct dataset_options *options, guint missing, guint total,
+fv_status dataset_check_missing(const struct dataset_options *options, guint missing, guint total,
                                 const char *example);
 
 #endif

@@ -138,7 +138,7 @@ static fv_status read_pictures(const struct reader *reader, const json_t *root,
         else if (!absent)
             absent = g_steal_pointer(&path);
     }
-    return dataset_judge_missing(options, images->len - reader->dataset->paths->len, images->len,
+    return dataset_check_missing(options, images->len - reader->dataset->paths->len, images->len,
                                  absent);
 }
 
@@ -171,25 +171,26 @@ static bool look_up(GHashTable *indices, const json_t *item, const char *key, gu
 static fv_status read_annotation(const struct reader *reader, const json_t *item, size_t at)
 {
     const json_t *box = json_object_get(item, "bbox"), *crowd = json_object_get(item, "iscrowd");
-    struct mark mark = {.x = number_of(json_array_get(box, 0)),
-                        .y = number_of(json_array_get(box, 1)),
-                        .width = number_of(json_array_get(box, 2)),
-                        .height = number_of(json_array_get(box, 3)),
-                        .area = number_of(json_object_get(item, "area")),
-                        .crowd = json_is_true(crowd) || number_of(crowd) > 0};
+    struct annotation annotation = {.x = number_of(json_array_get(box, 0)),
+                                    .y = number_of(json_array_get(box, 1)),
+                                    .width = number_of(json_array_get(box, 2)),
+                                    .height = number_of(json_array_get(box, 3)),
+                                    .area = number_of(json_object_get(item, "area")),
+                                    .crowd = json_is_true(crowd) || number_of(crowd) > 0};
     const char *lack = NULL;
-    if (!look_up(reader->pictures, item, "image_id", &mark.picture))
+    if (!look_up(reader->pictures, item, "image_id", &annotation.picture))
         lack = "an 'image_id' that is among the 'images'";
-    else if (!look_up(reader->classes, item, "category_id", &mark.class_id))
+    else if (!look_up(reader->classes, item, "category_id", &annotation.class_id))
         lack = "a 'category_id' that is among the 'categories'";
-    else if (isnan(mark.x + mark.y) || !(mark.width >= 0 && mark.height >= 0))
+    else if (isnan(annotation.x + annotation.y) ||
+             !(annotation.width >= 0 && annotation.height >= 0))
         lack = "a 'bbox' of x, y, width and height";
     if (lack)
         return fv_fail(FV_INVALID, "%s: annotations[%zu] needs %s", reader->path, at, lack);
-    if (isnan(mark.area))
-        mark.area = mark.width * mark.height;
-    if (mark.picture != LEFT_OUT)
-        g_array_append_val(reader->dataset->truths, mark);
+    if (isnan(annotation.area))
+        annotation.area = annotation.width * annotation.height;
+    if (annotation.picture != LEFT_OUT)
+        g_array_append_val(reader->dataset->truths, annotation);
     return FV_OK;
 }
 

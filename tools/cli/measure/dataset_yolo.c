@@ -196,7 +196,7 @@ static char *labels_of(const char *picture)
 
 /* Gives what is wrong with the line, or NULL. Keypoints after a box are passed over, and an
  * outline becomes the box around it. */
-static const char *read_row(const char *line, bool keypoints, struct mark *mark)
+static const char *read_row(const char *line, bool keypoints, struct annotation *annotation)
 {
     g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(double));
     for (char *end; *line; line = end + strspn(end, " \t")) {
@@ -217,13 +217,13 @@ static const char *read_row(const char *line, bool keypoints, struct mark *mark)
         low[i % 2] = MIN(low[i % 2], numbers[i + 1] - half);
         high[i % 2] = MAX(high[i % 2], numbers[i + 1] + half);
     }
-    *mark = (struct mark){.class_id = (guint)numbers[0],
-                          .x = low[0],
-                          .y = low[1],
-                          .width = high[0] - low[0],
-                          .height = high[1] - low[1],
-                          .area = NAN};
-    if (MAX(high[0], high[1]) > 2 || mark->width < 0 || mark->height < 0)
+    *annotation = (struct annotation){.class_id = (guint)numbers[0],
+                                      .x = low[0],
+                                      .y = low[1],
+                                      .width = high[0] - low[0],
+                                      .height = high[1] - low[1],
+                                      .area = NAN};
+    if (MAX(high[0], high[1]) > 2 || annotation->width < 0 || annotation->height < 0)
         return "the box must be in fractions of the picture, from 0 to 1";
     return NULL;
 }
@@ -235,17 +235,17 @@ static fv_status read_labels(dataset_t *dataset, const char *path, bool keypoint
     for (size_t i = 0; lines[i]; i++) {
         if (!*lines[i])
             continue;
-        struct mark mark;
-        const char *problem = read_row(lines[i], keypoints, &mark);
+        struct annotation annotation;
+        const char *problem = read_row(lines[i], keypoints, &annotation);
         if (problem)
             return fv_fail(FV_INVALID, "%s:%zu: error: %s", path, i + 1, problem);
-        while (dataset->numbered && dataset->classes->len <= mark.class_id)
+        while (dataset->numbered && dataset->classes->len <= annotation.class_id)
             g_ptr_array_add(dataset->classes, g_strdup_printf("%u", dataset->classes->len));
-        if (mark.class_id >= dataset->classes->len)
+        if (annotation.class_id >= dataset->classes->len)
             return fv_fail(FV_INVALID, "%s:%zu: error: class %u is past the set's %u names", path,
-                           i + 1, mark.class_id, dataset->classes->len);
-        mark.picture = dataset->paths->len - 1;
-        g_array_append_val(dataset->truths, mark);
+                           i + 1, annotation.class_id, dataset->classes->len);
+        annotation.picture = dataset->paths->len - 1;
+        g_array_append_val(dataset->truths, annotation);
     }
     return FV_OK;
 }
@@ -269,7 +269,7 @@ static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, bool 
     if (unlabelled && dataset->truths->len)
         fv_log(FV_LOG_INFO, "pictures with no file of labels count as empty: %u of %u", unlabelled,
                dataset->paths->len);
-    return dataset_judge_missing(options, paths->len - dataset->paths->len, paths->len, absent);
+    return dataset_check_missing(options, paths->len - dataset->paths->len, paths->len, absent);
 }
 
 static fv_status read_names(dataset_t *dataset, const char *folder, yaml_document_t *yaml)

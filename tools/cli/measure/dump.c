@@ -14,7 +14,7 @@ enum {
 
 struct dump {
     char *folder;
-    struct follower *follower;
+    struct frame_history *frame_history;
     atomic_bool failed;
 };
 
@@ -46,7 +46,7 @@ fv_status dump_new(const struct dump_options *options, const char *name, size_t 
     FV_TRY(make_folder(folder));
     *result = g_new0(struct dump, 1);
     (*result)->folder = g_steal_pointer(&folder);
-    (*result)->follower = follower_new(step_count, options->frames);
+    (*result)->frame_history = frame_history_new(step_count, options->frames);
     return FV_OK;
 }
 
@@ -159,7 +159,7 @@ static fv_status write_output(const struct dump *dump, const fv_step_report *rep
 
 void dump_step(struct dump *dump, const fv_step_report *report)
 {
-    g_autoptr(step_output_t) output = follower_take(dump->follower, report, false);
+    g_autoptr(step_output_t) output = frame_history_take(dump->frame_history, report, false);
     if (output && !dump->failed && write_output(dump, report, output) != FV_OK &&
         !atomic_exchange(&dump->failed, true))
         fv_log(FV_LOG_ERROR, "%s; the dump is incomplete", fv_error_message());
@@ -170,7 +170,7 @@ bool dump_finish(struct dump *dump)
     if (!dump)
         return true;
     const bool complete = !dump->failed;
-    follower_free(dump->follower);
+    frame_history_free(dump->frame_history);
     g_free(dump->folder);
     g_free(dump);
     return complete;

@@ -1,7 +1,5 @@
 #include "measure/evaluation.h"
 
-#include "measure/findings.h"
-
 #include <string.h>
 
 enum {
@@ -118,18 +116,18 @@ static fv_status mark_scored(const struct naming *naming, const GPtrArray *chose
 }
 
 /* Tells of classes that can only score zero, since no label stands for them. */
-static fv_status check_names(const struct naming *naming, const findings_t *findings,
+static fv_status check_names(const struct naming *naming, const detections_t *detections,
                              const struct score *scores)
 {
     const GPtrArray *names = naming->dataset->classes;
     g_autofree bool *known = g_new0(bool, names->len + 1);
     g_autoptr(GPtrArray) spare = g_ptr_array_new();
-    for (guint i = 0; i < findings->labels->len; i++) {
-        const int index = class_named(naming, findings->labels->pdata[i]);
+    for (guint i = 0; i < detections->labels->len; i++) {
+        const int index = class_named(naming, detections->labels->pdata[i]);
         if (index >= 0)
             known[index] = true;
         else
-            g_ptr_array_add(spare, findings->labels->pdata[i]);
+            g_ptr_array_add(spare, detections->labels->pdata[i]);
     }
     g_autoptr(GPtrArray) unknown = g_ptr_array_new();
     bool any = false;
@@ -154,12 +152,13 @@ static fv_status check_names(const struct naming *naming, const findings_t *find
 }
 
 /* Boxes drawn on a picture of another size, or lying another way, are no measure of anything. */
-static void find_failures(const dataset_t *dataset, findings_t *findings, evaluation_t *evaluation)
+static void find_failures(const dataset_t *dataset, detections_t *detections,
+                          evaluation_t *evaluation)
 {
-    const guint reached = findings->frames->len;
-    g_array_set_size(findings->frames, dataset->paths->len);
+    const guint reached = detections->frames->len;
+    g_array_set_size(detections->frames, dataset->paths->len);
     for (guint i = 0; i < dataset->paths->len; i++) {
-        struct frame_outcome *outcome = &g_array_index(findings->frames, struct frame_outcome, i);
+        struct frame_outcome *outcome = &g_array_index(detections->frames, struct frame_outcome, i);
         const struct picture_size said = g_array_index(dataset->sizes, struct picture_size, i);
         const struct picture_size size = outcome->size;
         if (!outcome->error && (i >= reached || !outcome->ids))
@@ -178,42 +177,44 @@ static void find_failures(const dataset_t *dataset, findings_t *findings, evalua
     }
 }
 
-static const struct frame_outcome *outcome_of(const findings_t *findings, const struct mark *mark)
+static const struct frame_outcome *outcome_of(const detections_t *detections,
+                                              const struct annotation *annotation)
 {
-    return &g_array_index(findings->frames, struct frame_outcome, mark->picture);
+    return &g_array_index(detections->frames, struct frame_outcome, annotation->picture);
 }
 
-static GArray *truths_in_pixels(const struct naming *naming, const findings_t *findings)
+static GArray *truths_in_pixels(const struct naming *naming, const detections_t *detections)
 {
     const dataset_t *dataset = naming->dataset;
-    GArray *truths = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    GArray *truths = g_array_new(FALSE, FALSE, sizeof(struct annotation));
     for (guint i = 0; i < dataset->truths->len; i++) {
-        struct mark mark = g_array_index(dataset->truths, struct mark, i);
-        const struct picture_size size = outcome_of(findings, &mark)->size;
+        struct annotation annotation = g_array_index(dataset->truths, struct annotation, i);
+        const struct picture_size size = outcome_of(detections, &annotation)->size;
         if (dataset->fractions && size.width) {
-            mark.x *= size.width;
-            mark.y *= size.height;
-            mark.width *= size.width;
-            mark.height *= size.height;
-            mark.area = mark.width * mark.height;
+            annotation.x *= size.width;
+            annotation.y *= size.height;
+            annotation.width *= size.width;
+            annotation.height *= size.height;
+            annotation.area = annotation.width * annotation.height;
         }
-        if (naming->scored[mark.class_id])
-            g_array_append_val(truths, mark);
+        if (naming->scored[annotation.class_id])
+            g_array_append_val(truths, annotation);
     }
     return truths;
 }
 
-static GArray *found_in_classes(const struct naming *naming, const findings_t *findings,
+static GArray *found_in_classes(const struct naming *naming, const detections_t *detections,
                                 bool by_number)
 {
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct mark));
-    for (guint i = 0; i < findings->list->len; i++) {
-        const struct finding *finding = &g_array_index(findings->list, struct finding, i);
-        struct mark mark = finding->mark;
-        mark.class_id = by_number ? finding->class_id : class_named(naming, finding->label);
-        if (!finding->described && mark.class_id < naming->dataset->classes->len &&
-            naming->scored[mark.class_id] && !outcome_of(findings, &mark)->error)
-            g_array_append_val(found, mark);
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct annotation));
+    for (guint i = 0; i < detections->list->len; i++) {
+        const struct detection *detection = &g_array_index(detections->list, struct detection, i);
+        struct annotation annotation = detection->annotation;
+        annotation.class_id =
+            by_number ? detection->class_id : class_named(naming, detection->label);
+        if (!detection->described && annotation.class_id < naming->dataset->classes->len &&
+            naming->scored[annotation.class_id] && !outcome_of(detections, &annotation)->error)
+            g_array_append_val(found, annotation);
     }
     return found;
 }
@@ -236,34 +237,35 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
     const struct naming naming = {dataset, classes, scored};
     FV_TRY(learn_names(&naming, options->matches));
 
-    const struct trial_options how = {.pictures = dataset->paths, .min_score = options->min_score};
-    g_autoptr(trial_t) trial = NULL;
-    FV_TRY(trial_new(variant, &how, &trial));
-    FV_TRY(require_detector(trial_steps(trial)));
+    const struct dry_run_options how = {.pictures = dataset->paths,
+                                        .min_score = options->min_score};
+    g_autoptr(dry_run_t) run = NULL;
+    FV_TRY(dry_run_new(variant, &how, &run));
+    FV_TRY(require_detector(dry_run_steps(run)));
     if (options->classes->len == 0)
-        choose_classes(&naming, trial_steps(trial), options->classes);
+        choose_classes(&naming, dry_run_steps(run), options->classes);
     FV_TRY(mark_scored(&naming, options->classes));
-    g_autoptr(findings_t) findings = NULL;
-    FV_TRY(findings_collect(trial, options->step, variant_label(variant), &findings));
+    g_autoptr(detections_t) detections = NULL;
+    FV_TRY(detections_collect(run, options->step, variant_label(variant), &detections));
 
     g_autoptr(evaluation_t) evaluation = g_new0(evaluation_t, 1);
     evaluation->label = g_utf8_make_valid(variant_label(variant), -1);
     evaluation->failed = g_ptr_array_new();
-    find_failures(dataset, findings, evaluation);
+    find_failures(dataset, detections, evaluation);
     if (evaluation->failed->len == dataset->paths->len)
         return fv_fail(FV_FAILED, "every picture failed, so there is no score");
     const bool by_number = dataset->numbered && !options->matches;
     if (by_number)
         fv_log_once(FV_LOG_WARNING, "the dataset has no classes.txt or data.yaml with names, so "
                                     "its classes are taken for the model's of the same numbers");
-    g_autoptr(GArray) truths = truths_in_pixels(&naming, findings);
-    g_autoptr(GArray) found = found_in_classes(&naming, findings, by_number);
-    evaluation->scores = score_marks(truths, found, class_count);
+    g_autoptr(GArray) truths = truths_in_pixels(&naming, detections);
+    g_autoptr(GArray) found = found_in_classes(&naming, detections, by_number);
+    evaluation->scores = score_annotations(truths, found, class_count);
     evaluation->all = &evaluation->scores[class_count];
     if (evaluation->all->truths == 0)
         return fv_fail(FV_FAILED, "the dataset has no box of the classes that are scored");
     if (!by_number)
-        FV_TRY(check_names(&naming, findings, evaluation->scores));
+        FV_TRY(check_names(&naming, detections, evaluation->scores));
     *result = g_steal_pointer(&evaluation);
     return FV_OK;
 }
@@ -274,4 +276,29 @@ void evaluation_free(evaluation_t *evaluation)
     g_free(evaluation->scores);
     g_ptr_array_unref(evaluation->failed);
     g_free(evaluation);
+}
+
+static GArray *annotations_of(const detections_t *detections, GHashTable *classes)
+{
+    GArray *annotations = g_array_new(FALSE, FALSE, sizeof(struct annotation));
+    for (guint i = 0; i < detections->list->len; i++) {
+        const struct detection *detection = &g_array_index(detections->list, struct detection, i);
+        if (!g_hash_table_contains(classes, detection->label))
+            g_hash_table_insert(classes, (char *)detection->label,
+                                GUINT_TO_POINTER(g_hash_table_size(classes)));
+        struct annotation annotation = detection->annotation;
+        annotation.class_id = GPOINTER_TO_UINT(g_hash_table_lookup(classes, detection->label));
+        g_array_append_val(annotations, annotation);
+    }
+    return annotations;
+}
+
+double agreement(const detections_t *reference, const detections_t *found)
+{
+    g_autoptr(GHashTable) classes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) truths = annotations_of(reference, classes);
+    g_autoptr(GArray) annotations = annotations_of(found, classes);
+    const guint count = g_hash_table_size(classes);
+    g_autofree struct score *scores = score_annotations(truths, annotations, count);
+    return scores[count].figures[AP];
 }

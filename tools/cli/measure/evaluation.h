@@ -2,8 +2,8 @@
 #ifndef FOVEA_CLI_MEASURE_EVALUATION_H
 #define FOVEA_CLI_MEASURE_EVALUATION_H
 
+#include "measure/detections.h"
 #include "measure/score.h"
-#include "measure/variant.h"
 
 #define EVALUATION_MIN_SCORE 0.01
 
@@ -28,6 +28,10 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
 
 void evaluation_free(evaluation_t *evaluation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(evaluation_t, evaluation_free)
+
+/* Accuracy where there are no labels: the mAP of `found` with `reference` for the truth. NaN if
+ * that has nothing in it. */
+double agreement(const detections_t *reference, const detections_t *found);
 
 /* plot.c: precision against recall, as SVG, for each of several or for the classes of one. */
 #define PLOT_SIGNATURE "<svg class=\"fovea\""

@@ -16,30 +16,31 @@ enum size {
 };
 
 /* What became of one found box, with a bit for each overlap. */
-struct verdict {
+struct benchmark {
     double score;
     guint rank; /* within its picture */
     uint16_t hit, ignored;
 };
 
 struct span {
-    const struct mark *marks;
+    const struct annotation *annotations;
     guint count;
 };
 
-static bool has_size(const struct mark *mark, enum size size)
+static bool has_size(const struct annotation *annotation, enum size size)
 {
     static const double bounds[] = {0, 32 * 32, 96 * 96, INFINITY};
-    return size == ANY_SIZE || (mark->area >= bounds[size - 1] && mark->area <= bounds[size]);
+    return size == ANY_SIZE ||
+           (annotation->area >= bounds[size - 1] && annotation->area <= bounds[size]);
 }
 
-static bool counts(const struct mark *truth, enum size size)
+static bool counts(const struct annotation *truth, enum size size)
 {
     return !truth->crowd && has_size(truth, size);
 }
 
 /* Intersection over union; with a crowd, the share of the found box that lies in it. */
-static double overlap(const struct mark *found, const struct mark *truth)
+static double overlap(const struct annotation *found, const struct annotation *truth)
 {
     const double width =
         MIN(found->x + found->width, truth->x + truth->width) - MAX(found->x, truth->x);
@@ -59,7 +60,7 @@ static int best_match(struct span truths, const double *overlaps, const uint16_t
     int best = -1;
     for (int counting = 1; counting >= 0 && best < 0; counting--) {
         for (guint i = 0; i < truths.count; i++) {
-            const struct mark *truth = &truths.marks[i];
+            const struct annotation *truth = &truths.annotations[i];
             const bool available = truth->crowd || !(taken[i] >> level & 1);
             if (overlaps[i] >= least && available && counts(truth, size) == counting) {
                 least = overlaps[i];
@@ -75,47 +76,50 @@ static void judge_picture(struct span truths, struct span found, enum size size,
     g_autofree uint16_t *taken = g_new0(uint16_t, truths.count + 1);
     g_autofree double *overlaps = g_new0(double, truths.count + 1);
     for (guint rank = 0; rank < MIN(found.count, MOST_A_PICTURE); rank++) {
-        const struct mark *mark = &found.marks[rank];
-        struct verdict verdict = {.score = mark->score, .rank = rank};
+        const struct annotation *annotation = &found.annotations[rank];
+        struct benchmark verdict = {.score = annotation->score, .rank = rank};
         for (guint i = 0; i < truths.count; i++)
-            overlaps[i] = overlap(mark, &truths.marks[i]);
+            overlaps[i] = overlap(annotation, &truths.annotations[i]);
         for (int level = 0; level < OVERLAPS; level++) {
             const int match = best_match(truths, overlaps, taken, level, size);
             if (match >= 0) {
                 taken[match] |= 1 << level;
                 verdict.hit |= 1 << level;
             }
-            if (match >= 0 ? !counts(&truths.marks[match], size) : !has_size(mark, size))
+            if (match >= 0 ? !counts(&truths.annotations[match], size)
+                           : !has_size(annotation, size))
                 verdict.ignored |= 1 << level;
         }
         g_array_append_val(verdicts, verdict);
     }
 }
 
-/* Takes the marks of one class, or of one picture, off the front of a sorted span. */
+/* Takes the annotations of one class, or of one picture, off the front of a sorted span. */
 static struct span take(struct span *from, bool by_class, guint wanted)
 {
-    for (; from->count && (by_class ? from->marks->class_id : from->marks->picture) < wanted;
+    for (; from->count &&
+           (by_class ? from->annotations->class_id : from->annotations->picture) < wanted;
          from->count--)
-        from->marks++;
-    struct span taken = {from->marks, 0};
-    for (; from->count && (by_class ? from->marks->class_id : from->marks->picture) == wanted;
+        from->annotations++;
+    struct span taken = {from->annotations, 0};
+    for (; from->count &&
+           (by_class ? from->annotations->class_id : from->annotations->picture) == wanted;
          from->count--, taken.count++)
-        from->marks++;
+        from->annotations++;
     return taken;
 }
 
 static int best_first(const void *left, const void *right)
 {
-    const struct verdict *a = left, *b = right;
+    const struct benchmark *a = left, *b = right;
     return (a->score < b->score) - (a->score > b->score);
 }
 
 static GArray *judge_class(struct span truths, struct span found, enum size size)
 {
-    GArray *verdicts = g_array_new(FALSE, FALSE, sizeof(struct verdict));
+    GArray *verdicts = g_array_new(FALSE, FALSE, sizeof(struct benchmark));
     while (found.count) {
-        const guint picture = found.marks->picture;
+        const guint picture = found.annotations->picture;
         judge_picture(take(&truths, false, picture), take(&found, false, picture), size, verdicts);
     }
     g_array_sort(verdicts, best_first);
@@ -130,7 +134,7 @@ static double trace_curve(const GArray *verdicts, guint wanted, int level, doubl
     double hits = 0, tries = 0, sum = 0;
     int reached = 0;
     for (guint i = 0; i < verdicts->len; i++) {
-        const struct verdict *verdict = &g_array_index(verdicts, struct verdict, i);
+        const struct benchmark *verdict = &g_array_index(verdicts, struct benchmark, i);
         if (verdict->ignored >> level & 1)
             continue;
         tries++;
@@ -150,7 +154,7 @@ static double recall(const GArray *verdicts, guint wanted, guint most_a_picture)
 {
     double hits = 0;
     for (guint i = 0; i < verdicts->len; i++) {
-        const struct verdict *verdict = &g_array_index(verdicts, struct verdict, i);
+        const struct benchmark *verdict = &g_array_index(verdicts, struct benchmark, i);
         if (verdict->rank < most_a_picture)
             hits += __builtin_popcount(verdict->hit & ~verdict->ignored);
     }
@@ -161,7 +165,7 @@ static void score_size(struct span truths, struct span found, enum size size, st
 {
     guint wanted = 0;
     for (guint i = 0; i < truths.count; i++)
-        wanted += counts(&truths.marks[i], size);
+        wanted += counts(&truths.annotations[i], size);
     if (wanted == 0)
         return;
     g_autoptr(GArray) verdicts = judge_class(truths, found, size);
@@ -203,7 +207,7 @@ static struct score average(const struct score *scores, guint count)
 
 static int by_class_picture_and_score(const void *left, const void *right)
 {
-    const struct mark *a = left, *b = right;
+    const struct annotation *a = left, *b = right;
     if (a->class_id != b->class_id)
         return a->class_id < b->class_id ? -1 : 1;
     if (a->picture != b->picture)
@@ -212,13 +216,13 @@ static int by_class_picture_and_score(const void *left, const void *right)
 }
 
 /* GLib's sort is stable, which decides ties as COCO's own code does. */
-static struct span sorted(GArray *marks)
+static struct span sorted(GArray *annotations)
 {
-    g_array_sort(marks, by_class_picture_and_score);
-    return (struct span){(struct mark *)marks->data, marks->len};
+    g_array_sort(annotations, by_class_picture_and_score);
+    return (struct span){(struct annotation *)annotations->data, annotations->len};
 }
 
-struct score *score_marks(GArray *truths, GArray *found, guint class_count)
+struct score *score_annotations(GArray *truths, GArray *found, guint class_count)
 {
     struct span all_truths = sorted(truths), all_found = sorted(found);
     struct score *scores = g_new0(struct score, class_count + 1);

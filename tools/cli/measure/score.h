@@ -30,7 +30,8 @@ struct score {
     double curve[RECALL_LEVELS];  /* precision at each level of recall, at an overlap of a half */
 };
 
-/* A score for each class and then one for all, from two arrays of `struct mark`, which it sorts. */
-struct score *score_marks(GArray *truths, GArray *found, guint class_count);
+/* A score for each class and then one for all, from two arrays of `struct annotation`, which it
+ * sorts. */
+struct score *score_annotations(GArray *truths, GArray *found, guint class_count);
 
 #endif

@@ -7,7 +7,7 @@ struct history {
     GHashTable *images, *inferences;
 };
 
-struct follower {
+struct frame_history {
     GMutex lock;
     GHashTable *frames; /* from an index to its history */
     size_t step_count;
@@ -29,31 +29,31 @@ static void free_history(void *data)
     g_free(history);
 }
 
-struct follower *follower_new(size_t step_count, int64_t most_frames)
+struct frame_history *frame_history_new(size_t step_count, int64_t most_frames)
 {
-    struct follower *follower = g_new0(struct follower, 1);
-    follower->frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_history);
-    follower->step_count = step_count;
-    follower->most_frames = most_frames ? most_frames : INT64_MAX;
-    return follower;
+    struct frame_history *frame_history = g_new0(struct frame_history, 1);
+    frame_history->frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_history);
+    frame_history->step_count = step_count;
+    frame_history->most_frames = most_frames ? most_frames : INT64_MAX;
+    return frame_history;
 }
 
-void follower_free(struct follower *follower)
+void frame_history_free(struct frame_history *frame_history)
 {
-    g_hash_table_unref(follower->frames);
-    g_mutex_clear(&follower->lock);
-    g_free(follower);
+    g_hash_table_unref(frame_history->frames);
+    g_mutex_clear(&frame_history->lock);
+    g_free(frame_history);
 }
 
-static void begin_history(struct follower *follower, int64_t index)
+static void begin_history(struct frame_history *frame_history, int64_t index)
 {
     struct history *history = g_new(struct history, 1);
     *history = (struct history){
         .index = index,
-        .ordinal = follower->frame_count++,
+        .ordinal = frame_history->frame_count++,
         .images = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)fv_image_unref, NULL),
         .inferences = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)fv_inference_unref, NULL)};
-    g_hash_table_replace(follower->frames, &history->index, history);
+    g_hash_table_replace(frame_history->frames, &history->index, history);
 }
 
 static bool is_new(const struct history *history, const fv_image *image, bool passed_over)
@@ -63,14 +63,14 @@ static bool is_new(const struct history *history, const fv_image *image, bool pa
     return passed_over || g_hash_table_add(history->images, fv_image_ref(image));
 }
 
-step_output_t *follower_take(struct follower *follower, const fv_step_report *report,
-                             bool passed_over)
+step_output_t *frame_history_take(struct frame_history *frame_history, const fv_step_report *report,
+                                  bool passed_over)
 {
     const int64_t index = fv_packet_frame(report->packet)->index;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&follower->lock);
-    if (report->index == 0 && index >= 0 && follower->frame_count < follower->most_frames)
-        begin_history(follower, index);
-    struct history *history = g_hash_table_lookup(follower->frames, &index);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&frame_history->lock);
+    if (report->index == 0 && index >= 0 && frame_history->frame_count < frame_history->most_frames)
+        begin_history(frame_history, index);
+    struct history *history = g_hash_table_lookup(frame_history->frames, &index);
     if (!history)
         return NULL;
 
@@ -89,7 +89,7 @@ step_output_t *follower_take(struct follower *follower, const fv_step_report *re
         g_hash_table_add(history->inferences, (fv_inference *)fv_inference_ref(inference));
         g_ptr_array_add(output->inferences, (fv_inference *)inference);
     }
-    if (++history->steps_done == follower->step_count)
-        g_hash_table_remove(follower->frames, &index);
+    if (++history->steps_done == frame_history->step_count)
+        g_hash_table_remove(frame_history->frames, &index);
     return output;
 }

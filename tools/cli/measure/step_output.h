@@ -17,15 +17,15 @@ void step_output_free(step_output_t *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(step_output_t, step_output_free)
 
 /* Follows one stream's frames through its steps, and remembers only those in flight. */
-struct follower;
+struct frame_history;
 
 /* `most_frames` is 0 for all. */
-struct follower *follower_new(size_t step_count, int64_t most_frames);
-void follower_free(struct follower *follower);
+struct frame_history *frame_history_new(size_t step_count, int64_t most_frames);
+void frame_history_free(struct frame_history *frame_history);
 
 /* To be called with every report; NULL for a frame that it does not follow. With `passed_over`,
  * what is new in this step counts as new in the next too. */
-step_output_t *follower_take(struct follower *follower, const fv_step_report *report,
-                             bool passed_over);
+step_output_t *frame_history_take(struct frame_history *frame_history, const fv_step_report *report,
+                                  bool passed_over);
 
 #endif

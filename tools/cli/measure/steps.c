@@ -15,11 +15,17 @@ GPtrArray *steps_of(const fv_pipeline *pipeline)
         char *text = fv_pipeline_stream_to_json(pipeline, stream);
         g_autoptr(json_t) described = json_loads(text, 0, NULL);
         fv_free(text);
-        struct step step = {.stream = stream};
-        for (; (step.plugin = fv_pipeline_step(pipeline, stream, step.index, &step.name));
-             step.index++) {
-            const json_t *own = json_array_get(json_object_get(described, "steps"), step.index);
-            step.settings = json_incref(json_object_get(own, "properties"));
+        fv_step_info info;
+        for (size_t i = 0; fv_pipeline_step_info(pipeline, stream, i, &info); i++) {
+            const json_t *own = json_array_get(json_object_get(described, "steps"), i);
+            const struct step step = {.plugin = info.plugin,
+                                      .name = info.name,
+                                      .stream = fv_pipeline_stream_name(pipeline, stream),
+                                      .index = i,
+                                      .position = info.position,
+                                      .flags = info.flags,
+                                      .input_property = info.input_property,
+                                      .settings = json_incref(json_object_get(own, "properties"))};
             g_ptr_array_add(steps, g_memdup2(&step, sizeof step));
         }
     }

@@ -7,8 +7,11 @@
 
 struct step {
     const fv_plugin *plugin;
-    const char *name;
-    size_t stream, index;
+    const char *name, *stream;
+    size_t index;
+    size_t position; /* this and the next two are as in fv_step_info */
+    uint32_t flags;
+    const char *input_property;
     json_t *settings;
 };
 

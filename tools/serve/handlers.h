@@ -1,0 +1,15 @@
+/* The handlers that have a file of their own. */
+#ifndef FOVEA_SERVE_HANDLERS_H
+#define FOVEA_SERVE_HANDLERS_H
+
+#include "http.h"
+
+/* access.c: the refusal, or a reply with no response if the request may go on. */
+struct reply access_check(const struct request *request);
+
+/* assets.c, sse.c and metrics.c */
+struct reply get_asset(const struct request *request);
+struct reply get_events(const struct request *request);
+struct reply get_metrics(const struct request *request);
+
+#endif

@@ -1,0 +1,42 @@
+/* One stream as the server sees it: its state, rate, events and latest frame. */
+#ifndef FOVEA_SERVE_MONITOR_H
+#define FOVEA_SERVE_MONITOR_H
+
+#include "templates.h"
+#include "view.h"
+
+typedef struct monitor {
+    fv_manager *manager;
+    fv_pipeline *pipeline;
+    size_t index; /* in `pipeline` */
+    const char *name;
+    const struct pipeline_template *tmpl;
+    json_t *graph;
+    struct event_log *events;
+    struct view *view;
+    size_t shown_step; /* see view_choose_step() */
+    size_t last_step;
+    bool given_up; /* whoever removed it waits for it no longer; streams.c guards this */
+
+    GMutex lock; /* guards the rest */
+    bool offline;
+    char *offline_reason;
+    json_t *event_counts;
+    double rate, window_start;
+    int64_t window_frames;
+} monitor;
+
+monitor *monitor_new(fv_manager *manager, struct event_log *events,
+                     const struct pipeline_template *tmpl, const fv_pipeline *pipeline,
+                     size_t index);
+monitor *monitor_ref(monitor *self);
+void monitor_unref(monitor *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(monitor, monitor_unref)
+
+/* Adds the stream to its manager. The monitor must then outlive the stream's threads. */
+FV_MUST_CHECK fv_status monitor_attach(monitor *self);
+
+/* The API's Stream, with or without its `steps`. NULL if the stream has just been removed. */
+json_t *monitor_describe(monitor *self, bool with_steps);
+
+#endif
