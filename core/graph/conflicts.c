@@ -38,7 +38,7 @@ static fv_status check_writer(const fv_graph *writer, const fv_graph *other)
                            "stream '%s' would write '%s', which stream '%s' reads; write "
                            "somewhere else",
                            writer->name, path, other->name);
-        /* An address's {stem} is its stream's name. */
+        /* A URL's {stem} is its stream's name. */
         if (!strstr(path, "{stem}") && fv_file_guard_claim(guard, path, writer) != writer)
             return fv_fail(FV_INVALID,
                            "streams '%s' and '%s' would both write '%s'; put ${stream} in the path",

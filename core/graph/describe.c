@@ -116,11 +116,11 @@ static void describe_params(json_t *params, GHashTable *seen, const fv_step *ste
         if (!value || !value->param || !fv_untrusted_may_fill(step->plugin, property) ||
             !g_hash_table_add(seen, (char *)value->param))
             continue;
-        const bool is_address = property->type == FV_TYPE_INPUT_PATH;
+        const bool is_url = property->type == FV_TYPE_INPUT_PATH;
         g_autofree char *takes =
-            is_address ? g_strdup("a camera's address") : fv_property_describe(property);
+            is_url ? g_strdup("a camera's URL") : fv_property_describe(property);
         json_array_append_new(params, json_pack("{ss ss ss* sb}", "name", value->param, "takes",
-                                                takes, "help", is_address ? NULL : property->help,
+                                                takes, "help", is_url ? NULL : property->help,
                                                 "required", value->kind == FV_VALUE_UNKNOWN));
     }
 }

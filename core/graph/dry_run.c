@@ -1,5 +1,5 @@
-/* Trying each model on a grey frame, with the steps that read it, to find what only the model's own
- * tensors can show. */
+/* A dry run of each model on a grey frame, with the steps that read it, to find what only the
+ * model's own tensors can show. */
 #include "data/image.h"
 #include "graph/node.h"
 #include "model/model.h"

@@ -26,7 +26,7 @@ struct loader {
     bool used_input;
     bool too_many_streams;
     bool restarts;       /* of the stream at hand */
-    bool untrusted_name; /* a stranger chose what the stream is called */
+    bool untrusted_name; /* an untrusted client chose what the stream is called */
     struct fv_device_choice file_device, stream_device;
 };
 
@@ -73,14 +73,14 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
     g_ptr_array_add(graphs, graph);
 
     const size_t errors_before = report->error_count;
-    scope->vetted = false;
+    scope->validated = false;
     steps = fv_scope_open(scope, steps);
     if (!fv_value_expect(report, steps, FV_VALUE_LIST, "a stream",
                          "a list of steps, each starting with '- '"))
         return;
-    scope->vetted = true;
-    const struct fv_stranger stranger = {loader->untrusted_name, loader->options.allowed_hosts};
-    if (!fv_untrusted_vet(scope, loader->registry, steps, stranger))
+    scope->validated = true;
+    const struct fv_client client = {loader->untrusted_name, loader->options.allowed_hosts};
+    if (!fv_untrusted_validate(scope, loader->registry, steps, client))
         return;
     g_autoptr(GPtrArray) written =
         fv_steps_read(scope, loader->registry, steps, loader->stream_device);
@@ -220,7 +220,7 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
     }
 }
 
-/* A stream's name for an input: a file's stem, or the host of an address. */
+/* A stream's name for an input: a file's stem, or the host of a URL. */
 static char *name_input(const char *input)
 {
     if (fv_is_address(input))

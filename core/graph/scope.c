@@ -116,7 +116,7 @@ static const fv_value *from_params(fv_scope *scope, const fv_value *use, const c
         return missing_param(scope, use, name, value);
     if (scope->used)
         g_hash_table_add(scope->used, (fv_value *)value);
-    if (layer == FV_LAYER_UNTRUSTED && !scope->vetted) {
+    if (layer == FV_LAYER_UNTRUSTED && !scope->validated) {
         fv_report_error(scope->report, value->place,
                         "it would change what the pipeline is made of; leave it out");
         return unknown(scope, use);

@@ -9,7 +9,7 @@ enum fv_layer {
     FV_LAYER_ENTRY,     /* the stream's entry under `each` */
     FV_LAYER_INPUT,     /* one of the command's inputs */
     FV_LAYER_SETTINGS,  /* --set, in which only ${stream} is filled in */
-    FV_LAYER_UNTRUSTED, /* a stranger's settings, in which nothing is */
+    FV_LAYER_UNTRUSTED, /* untrusted settings, in which nothing is */
     FV_LAYER_DEFAULTS,  /* the file's `params` */
     FV_LAYER_COUNT,
 };
@@ -20,7 +20,8 @@ typedef struct fv_scope {
     fv_overrides *overrides;
     const char *stream; /* NULL outside any stream */
     bool allow_unset;
-    bool vetted; /* untrusted.c has seen where FV_LAYER_UNTRUSTED goes; until then it is refused */
+    bool validated; /* untrusted.c has seen where FV_LAYER_UNTRUSTED goes; until then it is refused
+                     */
     bool *used_stream; /* if not NULL, set when ${stream} is filled in */
     GHashTable *used;  /* if not NULL, gathers the values of the params that are looked up */
     int depth;

@@ -54,7 +54,7 @@ const fv_value *fv_settings_read(fv_report *report, const char *const *settings,
     return map;
 }
 
-/* NULL once it is reported that the param is not a stranger's to set. */
+/* NULL once it is reported that the param is not an untrusted client's to set. */
 static const fv_value *read_untrusted(const fv_scope *scope, const char *name, const char *text)
 {
     fv_report *report = scope->report;

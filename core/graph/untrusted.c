@@ -8,17 +8,17 @@
 
 /* Stricter than any parser, so that none can find another host in it: one "@" at most, and nothing
  * before it that could end the authority. */
-#define CAMERA_ADDRESS                                                                             \
+#define CAMERA_URL                                                                                 \
     "^(?:rtsps?|https?)://(?:[\\w.~%!$&'()*+,;=:^-]*@)?([A-Za-z0-9.-]+|\\[[0-9A-Fa-f:]+\\])"       \
     "(:[0-9]{1,5})?(?:/[!-?A-~]*)?\\z"
 
-struct vetting {
+struct validator {
     fv_scope *scope;
-    struct fv_stranger stranger;
+    struct fv_client client;
     const fv_plugin *plugin; /* of the step at hand; NULL if there is none of its name */
 };
 
-/* What of a stranger's a value holds. */
+/* The untrusted input that a value holds. */
 struct taint {
     const fv_value *setting; /* one of them, or NULL */
     bool name;
@@ -64,13 +64,13 @@ static bool is_in_network(const char *host, const char *network)
            (uint64_t)ntohl(address.s_addr ^ base.s_addr) >> (32 - bits) == 0;
 }
 
-/* Why a stranger may not name it, or NULL. */
-static const char *judge_address(const fv_value *value, const char *const *allowed)
+/* Why an untrusted client may not name it, or NULL. */
+static const char *check_url(const fv_value *value, const char *const *allowed)
 {
-    g_autoptr(GRegex) shape = g_regex_new(CAMERA_ADDRESS, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) shape = g_regex_new(CAMERA_URL, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (value->kind != FV_VALUE_TEXT || !g_regex_match(shape, value->text, 0, &match))
-        return "it must be a camera's rtsp or http address, not a file; write any '/', '?', '#' "
+        return "it must be a camera's rtsp or http URL, not a file; write any '/', '?', '#' "
                "or '@' in its password with a % escape";
     g_autofree char *host = g_match_info_fetch(match, 1);
     g_autofree char *port = g_match_info_fetch(match, 2);
@@ -100,11 +100,11 @@ static bool could_replace(const char *pattern, const char *stem)
     return outcome != GLOB_NOMATCH;
 }
 
-static struct taint taint_of(const struct vetting *vetting, const fv_value *value)
+static struct taint taint_of(const struct validator *validator, const fv_value *value)
 {
     struct taint taint = {0};
-    fv_scope scope = *vetting->scope;
-    scope.used_stream = vetting->stranger.named_the_stream ? &taint.name : NULL;
+    fv_scope scope = *validator->scope;
+    scope.used_stream = validator->client.named_the_stream ? &taint.name : NULL;
     g_autoptr(GHashTable) used = fv_scope_params_used(scope, value);
     const fv_value *settings = scope.layers[FV_LAYER_UNTRUSTED];
     for (size_t i = 0; i < settings->count; i++) {
@@ -135,9 +135,10 @@ static bool is_text(const fv_property *property)
 }
 
 /* The name gets into a path through ${stream}, and as the {stem} of a source that is no file. */
-static void vet_output(const struct vetting *vetting, const fv_value *written, bool holds_name)
+static void validate_output(const struct validator *validator, const fv_value *written,
+                            bool holds_name)
 {
-    fv_scope *scope = vetting->scope;
+    fv_scope *scope = validator->scope;
     const fv_value *value = fv_scope_expand(scope, written);
     if (value->kind == FV_VALUE_TEXT && (holds_name || strstr(value->text, "{stem}")) &&
         could_replace(fv_value_path(scope->report->arena, value), holds_name ? "*" : scope->stream))
@@ -145,75 +146,76 @@ static void vet_output(const struct vetting *vetting, const fv_value *written, b
                         "a stream of that name would replace a file; choose another name");
 }
 
-static void vet_property(const struct vetting *vetting, const char *key, const fv_value *written)
+static void validate_property(const struct validator *validator, const char *key,
+                              const fv_value *written)
 {
-    fv_report *report = vetting->scope->report;
-    const struct taint taint = taint_of(vetting, written);
-    const fv_property *property = find_property(vetting->plugin, key);
+    fv_report *report = validator->scope->report;
+    const struct taint taint = taint_of(validator, written);
+    const fv_property *property = find_property(validator->plugin, key);
     if (property && property->type == FV_TYPE_OUTPUT_PATH && !taint.setting) {
-        if (vetting->stranger.named_the_stream)
-            vet_output(vetting, written, taint.name);
+        if (validator->client.named_the_stream)
+            validate_output(validator, written, taint.name);
         return;
     }
     if (!taint.setting && (!taint.name || (property && is_text(property))))
         return;
-    if (!property || !fv_untrusted_may_fill(vetting->plugin, property)) {
+    if (!property || !fv_untrusted_may_fill(validator->plugin, property)) {
         fv_report_error(report, place_of(taint),
                         "it would fill '%s', which only the operator may; leave it out", key);
         return;
     }
-    const char *problem = property->type == FV_TYPE_INPUT_PATH
-                              ? judge_address(fv_scope_expand(vetting->scope, written),
-                                              vetting->stranger.allowed_hosts)
-                              : NULL;
+    const char *problem =
+        property->type == FV_TYPE_INPUT_PATH
+            ? check_url(fv_scope_expand(validator->scope, written), validator->client.allowed_hosts)
+            : NULL;
     if (problem)
         fv_report_error(report, place_of(taint), "%s", problem);
 }
 
-static void vet_step(struct vetting *vetting, const fv_registry *registry, const fv_value *item,
-                     GPtrArray *names)
+static void validate_step(struct validator *validator, const fv_registry *registry,
+                          const fv_value *item, GPtrArray *names)
 {
-    fv_scope *scope = vetting->scope;
+    fv_scope *scope = validator->scope;
     const int number = fv_step_note_name(scope, item, names);
-    vetting->plugin = NULL;
+    validator->plugin = NULL;
     if (item->kind != FV_VALUE_MAP || item->count == 0) {
-        vet_property(vetting, "steps", item);
+        validate_property(validator, "steps", item);
         return;
     }
     const char *plugin = item->keys[0]->text;
-    vetting->plugin = fv_registry_find(registry, plugin);
+    validator->plugin = fv_registry_find(registry, plugin);
     const fv_value *settings = item->items[0];
     if (settings->kind != FV_VALUE_MAP) {
         /* A param may hold the step's whole map, or else the value of its main property. */
         const bool whole = fv_scope_expand(scope, settings)->kind == FV_VALUE_MAP;
-        const char *main = vetting->plugin && !whole ? vetting->plugin->main_property : NULL;
-        vet_property(vetting, main ? main : "steps", settings);
+        const char *main = validator->plugin && !whole ? validator->plugin->main_property : NULL;
+        validate_property(validator, main ? main : "steps", settings);
         settings = NULL;
     }
-    if (vetting->plugin)
-        settings = fv_overrides_apply(scope->overrides, vetting->plugin,
+    if (validator->plugin)
+        settings = fv_overrides_apply(scope->overrides, validator->plugin,
                                       names->pdata[names->len - 1], number, settings);
 
     const fv_value *enabled = fv_value_get(settings, "enabled");
-    vet_property(vetting, "enabled", enabled);
+    validate_property(validator, "enabled", enabled);
     if (!fv_scope_enabled(scope, settings))
         return;
     for (size_t i = 0; settings && i < settings->count; i++)
-        vet_property(vetting, settings->keys[i]->text, settings->items[i]);
+        validate_property(validator, settings->keys[i]->text, settings->items[i]);
 }
 
-bool fv_untrusted_vet(fv_scope *scope, const fv_registry *registry, const fv_value *steps,
-                      struct fv_stranger stranger)
+bool fv_untrusted_validate(fv_scope *scope, const fv_registry *registry, const fv_value *steps,
+                           struct fv_client client)
 {
-    if (!stranger.named_the_stream && scope->layers[FV_LAYER_UNTRUSTED]->count == 0)
+    if (!client.named_the_stream && scope->layers[FV_LAYER_UNTRUSTED]->count == 0)
         return true;
-    struct vetting vetting = {.scope = scope, .stranger = stranger};
+    struct validator validator = {.scope = scope, .client = client};
     /* Steps that came out of a param are filled in already, and no longer show with what. */
-    if (steps->expanded && stranger.named_the_stream)
+    if (steps->expanded && client.named_the_stream)
         fv_report_error(scope->report, (fv_place){.file = "name"},
                         "this pipeline's steps are a param, so it keeps its name; leave it out");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < steps->count; i++)
-        vet_step(&vetting, registry, steps->items[i], names);
+        validate_step(&validator, registry, steps->items[i], names);
     return scope->report->error_count == 0;
 }

@@ -16,7 +16,7 @@ MX_TRANSLATOR(mx_rtspsrc)
 {
     const fv_value *address = mx_get(element->props, "rtspUrl");
     if (!address)
-        return mx_refuse(element, NULL, "has no rtspUrl; give it the camera's address");
+        return mx_refuse(element, NULL, "has no rtspUrl; give it the camera's URL");
     self->channel = mx_whole(element->props, "channelId", 0, 0, INT32_MAX);
     struct mx_step *step = mx_add_step(self, element->name, "decode", NULL);
     mx_put(self->arena, step->settings, "uri",

@@ -25,11 +25,13 @@ struct command {
     int (*run)(const struct command *command, char **arguments);
 };
 
-/* One of these a file. The linker gathers them for main.c. */
+/* The linker gathers these for main.c. */
 #define COMMAND(...)                                                                               \
-    static const struct command this_command = {__VA_ARGS__};                                      \
-    __attribute__((used, section("commands"))) static const struct command *const listed_command = \
-        &this_command
+    __attribute__((used, section("commands"))) static const struct command *const G_PASTE(         \
+        command_, __LINE__) = &(const struct command)                                              \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
 
 /* arguments.c: each returns NULL once it has told the user what is wrong. */
 

@@ -19,10 +19,10 @@ typedef struct fv_load_options {
     /* If the file has one stream, its new name; if it has several, the only one to keep. */
     const char *stream;
 
-    /* For what comes from a stranger. Such "param=value" settings may fill only numbers, durations,
-     * booleans, choices, points and labels, and a source's address if its host is allowed. They
-     * cannot undo `settings`. Such a name must be a plain word. It may also stand in text, and in
-     * the path of an output that replaces no file. */
+    /* For what comes from an untrusted client. Such "param=value" settings may fill only numbers,
+     * durations, booleans, choices, points and labels, and a source's URL if its host is allowed.
+     * They cannot undo `settings`. Such a name must be a plain word. It may also stand in text, and
+     * in the path of an output that replaces no file. */
     const char *const *untrusted_settings; /* ending in NULL */
     bool untrusted_stream;
     const char *const *allowed_hosts; /* "host", "host:port" or "10.0.0.0/24", ending in NULL */
