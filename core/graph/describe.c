@@ -164,12 +164,13 @@ bool fv_pipeline_step_info(const fv_pipeline *pipeline, size_t stream, size_t st
     const fv_property *input = step ? NULL : property_of_type(plugin, FV_TYPE_INPUT_PATH);
     const fv_property *output = property_of_type(plugin, FV_TYPE_OUTPUT_PATH);
     const bool is_sink =
-        step && (own->is_sink || (plugin->flags & FV_APPLICATION) || (output && !plugin->makes));
+        step > 0 && (own->is_sink || (plugin->flags & (FV_SINK | FV_APPLICATION)) ||
+                     (output && !plugin->makes));
     *info = (fv_step_info){
         .name = own->name,
         .plugin = plugin,
         .position = own->position,
-        .flags = plugin->flags | (is_sink ? FV_SINK : 0),
+        .flags = is_sink ? plugin->flags | FV_SINK : plugin->flags & ~FV_SINK,
         .merge = plugin->merge,
         .input_property = input ? input->name : NULL,
         .output_path = output && own->state ? FV_FIELD(const char *, own->state, output) : NULL,

@@ -177,6 +177,12 @@ def test_a_users_own_source_and_steps_are_treated_as_built_in_ones(tmp_path, sce
     assert not (tmp_path / "scribe.txt").exists()
 
 
+def test_the_threshold_of_a_users_reader_of_tensors_is_lowered(tmp_path, scenes):
+    steps = [*scenes[:2], "faint"]
+    assert evaluate(tmp_path, steps, "--json").results[0]["found"] == len(SCENES)
+    assert evaluate(tmp_path, steps, "--json", "--keep-thresholds").results[0]["found"] == 0
+
+
 def test_a_source_that_takes_no_list_of_files_is_refused(tmp_path, scenes):
     outcome = evaluate(tmp_path, ["counter", *scenes[1:]], expect=2)
     assert "starts with 'counter', which cannot read a list of pictures" in outcome.err
