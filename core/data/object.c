@@ -1,16 +1,15 @@
+
 #include "data/object.h"
 
 #include "base/base.h"
-#include "data/notes.h"
+#include "data/results.h"
 
 #include <string.h>
 
 struct held_object {
     fv_object object;
-    /* A plugin may point `label` at a literal, so what we own is kept apart. */
-    char *own_label;
-    fv_keypoint *own_keypoints;
-    GPtrArray *attributes; /* NULL until it has one */
+    char *own_label; /* apart, since a plugin may point `label` at a literal */
+    GPtrArray *metadata;
 };
 
 static struct held_object *holder(const fv_object *object)
@@ -30,17 +29,15 @@ fv_object *fv_object_copy(const fv_object *object)
 {
     struct held_object *held = g_new(struct held_object, 1);
     *held = (struct held_object){.object = *object};
-    held->object.keypoint_count = 0;
     fv_object_set_label(&held->object, object->label);
-    fv_object_merge(&held->object, object);
+    fv_object_merge(&held->object, object, true);
     return &held->object;
 }
 
 void fv_object_free(fv_object *object)
 {
     struct held_object *held = holder(object);
-    g_clear_pointer(&held->attributes, g_ptr_array_unref);
-    g_free(held->own_keypoints);
+    g_clear_pointer(&held->metadata, g_ptr_array_unref);
     g_free(held->own_label);
     g_free(held);
 }
@@ -52,17 +49,43 @@ void fv_object_set_label(fv_object *object, const char *label)
     object->label = holder(object)->own_label = copy;
 }
 
+GPtrArray *fv_object_metadata(const fv_object *object)
+{
+    return holder(object)->metadata;
+}
+
+fv_status fv_object_add_meta(fv_object *object, const fv_meta_type *type, const void *value,
+                             const fv_transform *to_source)
+{
+    return fv_meta_list_add(&holder(object)->metadata, type, value, to_source);
+}
+
+const void *fv_object_meta(const fv_object *object, const fv_meta_type *type, size_t index)
+{
+    return fv_meta_list_get(holder(object)->metadata, type, index);
+}
+
+static void point_at_keypoints(fv_object *object)
+{
+    const struct fv_keypoints *all = fv_object_meta(object, &fv_keypoints_type, 0);
+    object->keypoints = all ? all->points : NULL;
+    object->keypoint_count = all ? all->count : 0;
+}
+
 void fv_object_set_keypoints(fv_object *object, const fv_keypoint *keypoints, size_t count)
 {
-    fv_keypoint *copy = g_memdup2(keypoints, count * sizeof *keypoints);
-    g_free(holder(object)->own_keypoints);
-    object->keypoints = holder(object)->own_keypoints = copy;
-    object->keypoint_count = copy ? count : 0;
+    if (keypoints && count)
+        fv_meta_list_put(
+            &holder(object)->metadata,
+            fv_meta_new(&fv_keypoints_type, &(struct fv_keypoints){keypoints, count}, NULL));
+    else
+        fv_meta_list_remove(holder(object)->metadata, &fv_keypoints_type);
+    point_at_keypoints(object);
 }
 
 const fv_attribute *fv_object_attribute(const fv_object *object, size_t index)
 {
-    return fv_item_at(holder(object)->attributes, index);
+    return fv_object_meta(object, &fv_attribute_type, index);
 }
 
 const fv_attribute *fv_object_find_attribute(const fv_object *object, const char *name)
@@ -75,35 +98,20 @@ const fv_attribute *fv_object_find_attribute(const fv_object *object, const char
     return attribute;
 }
 
-/* Consumes the note. */
-static void put_attribute(fv_object *object, const fv_attribute *note)
-{
-    struct held_object *held = holder(object);
-    const fv_attribute *old = fv_object_find_attribute(object, note->name);
-    if (!held->attributes)
-        held->attributes = fv_note_list_new();
-    if (old)
-        g_ptr_array_remove(held->attributes, (void *)old);
-    g_ptr_array_add(held->attributes, (void *)note);
-}
-
 fv_status fv_object_set_attribute(fv_object *object, const fv_attribute *attribute)
 {
-    const fv_attribute *note = NULL;
-    FV_TRY(fv_attribute_note(attribute, &note));
-    put_attribute(object, note);
+    fv_attribute given;
+    FV_TRY(fv_copy_sized(&given, sizeof given, attribute));
+    if (!given.name)
+        return fv_fail(FV_INVALID, "an attribute needs a name");
+    fv_meta_list_put(&holder(object)->metadata, fv_meta_new(&fv_attribute_type, &given, NULL));
     return FV_OK;
 }
 
-void fv_object_merge(fv_object *object, const fv_object *other)
+void fv_object_merge(fv_object *object, const fv_object *other, bool with_pixels)
 {
     if (!object->track)
         object->track = other->track;
-    if (!object->keypoint_count)
-        fv_object_set_keypoints(object, other->keypoints, other->keypoint_count);
-    const fv_attribute *theirs;
-    for (size_t i = 0; (theirs = fv_object_attribute(other, i)); i++) {
-        if (!fv_object_find_attribute(object, theirs->name))
-            put_attribute(object, fv_note_ref(theirs));
-    }
+    fv_meta_list_merge(&holder(object)->metadata, holder(other)->metadata, with_pixels);
+    point_at_keypoints(object);
 }

@@ -1,12 +1,29 @@
 #include "data/packet.h"
 
 #include "base/base.h"
-#include "data/notes.h"
 #include "data/object.h"
+#include "data/results.h"
 #include "data/tensor.h"
 
 #include <math.h>
 #include <string.h>
+
+/* These take NULL. */
+static const char *text_new(const char *text)
+{
+    return text ? g_ref_string_new(text) : NULL;
+}
+
+static const char *text_ref(const char *text)
+{
+    return text ? g_ref_string_acquire((char *)text) : NULL;
+}
+
+static void text_unref(const char *text)
+{
+    if (text)
+        g_ref_string_release((char *)text);
+}
 
 struct kept_image {
     const char *step;
@@ -26,7 +43,7 @@ static void unref_inference(void *inference)
 static void clear_kept_image(void *data)
 {
     const struct kept_image *kept = data;
-    fv_text_unref(kept->step);
+    text_unref(kept->step);
     fv_image_unref(kept->view.image);
 }
 
@@ -36,10 +53,7 @@ static fv_packet *empty_packet(void)
     packet->kept = g_array_new(FALSE, FALSE, sizeof(struct kept_image));
     g_array_set_clear_func(packet->kept, clear_kept_image);
     packet->objects = g_ptr_array_new_with_free_func((GDestroyNotify)fv_object_free);
-    packet->events = fv_note_list_new();
-    packet->classes = fv_note_list_new();
-    packet->shapes = fv_note_list_new();
-    packet->payloads = fv_note_list_new();
+    packet->events = fv_meta_list_new();
     packet->inferences = g_ptr_array_new_with_free_func(unref_inference);
     packet->searches = g_ptr_array_new_with_free_func(fv_search_unref);
     return packet;
@@ -48,7 +62,7 @@ static fv_packet *empty_packet(void)
 fv_packet *fv_packet_new(const char *stream)
 {
     fv_packet *packet = empty_packet();
-    packet->frame = (fv_frame){.stream = fv_text_new(stream), .index = -1, .time = NAN};
+    packet->frame = (fv_frame){.stream = text_new(stream), .index = -1, .time = NAN};
     packet->current.to_source = fv_transform_identity();
     packet->last_id = g_atomic_rc_box_new0(atomic_uint);
     return packet;
@@ -58,9 +72,9 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
 {
     fv_packet *copy = empty_packet();
     copy->frame = packet->frame;
-    fv_text_ref(copy->frame.stream);
-    fv_text_ref(copy->frame.source);
-    fv_text_ref(copy->frame.error);
+    text_ref(copy->frame.stream);
+    text_ref(copy->frame.source);
+    text_ref(copy->frame.error);
     copy->source = fv_image_ref(packet->source);
     copy->released = packet->released;
     copy->current = packet->current;
@@ -75,18 +89,15 @@ void fv_packet_free(fv_packet *packet)
 {
     if (!packet)
         return;
-    fv_text_unref(packet->frame.stream);
-    fv_text_unref(packet->frame.source);
-    fv_text_unref(packet->frame.error);
+    text_unref(packet->frame.stream);
+    text_unref(packet->frame.source);
+    text_unref(packet->frame.error);
     fv_image_unref(packet->source);
     fv_image_unref(packet->current.image);
     g_array_unref(packet->kept);
     g_ptr_array_unref(packet->objects);
     g_ptr_array_unref(packet->events);
-    g_ptr_array_unref(packet->classes);
-    g_ptr_array_unref(packet->shapes);
-    g_ptr_array_unref(packet->payloads);
-    fv_note_unref(packet->class_map);
+    g_clear_pointer(&packet->metadata, g_ptr_array_unref);
     g_ptr_array_unref(packet->inferences);
     g_ptr_array_unref(packet->searches);
     g_atomic_rc_box_release(packet->last_id);
@@ -107,12 +118,12 @@ static void keep(fv_packet *packet, const char *step, const struct fv_view *view
 {
     if (!view->image || find_kept(packet, step))
         return;
-    const struct kept_image kept = {fv_text_new(step), *view};
+    const struct kept_image kept = {text_new(step), *view};
     fv_image_ref(view->image);
     g_array_append_val(packet->kept, kept);
 }
 
-static void merge_objects(fv_packet *packet, const fv_packet *other)
+static void merge_objects(fv_packet *packet, const fv_packet *other, bool with_pixels)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int_hash, g_int_equal);
     for (guint i = 0; i < packet->objects->len; i++) {
@@ -123,9 +134,11 @@ static void merge_objects(fv_packet *packet, const fv_packet *other)
         const fv_object *theirs = other->objects->pdata[i];
         fv_object *ours = g_hash_table_lookup(by_id, &theirs->id);
         if (!ours)
-            g_ptr_array_add(packet->objects, fv_object_copy(theirs));
+            g_ptr_array_add(packet->objects, ours = fv_object_copy(theirs));
         else
-            fv_object_merge(ours, theirs);
+            fv_object_merge(ours, theirs, with_pixels);
+        if (!with_pixels && !g_hash_table_contains(by_id, &theirs->id))
+            fv_meta_list_remove_pixels(fv_object_metadata(ours));
     }
 }
 
@@ -159,7 +172,6 @@ static void merge_images(fv_packet *packet, const fv_packet *other)
         show_again(packet, &other->current);
         packet->times_hidden = other->times_hidden;
     }
-    merge_shared(packet->payloads, other->payloads, fv_note_ref);
     for (guint i = 0; i < other->kept->len; i++) {
         const struct kept_image *kept = &g_array_index(other->kept, struct kept_image, i);
         keep(packet, kept->step, &kept->view);
@@ -169,16 +181,14 @@ static void merge_images(fv_packet *packet, const fv_packet *other)
 void fv_packet_merge(fv_packet *packet, const fv_packet *other)
 {
     merge_images(packet, other);
-    merge_objects(packet, other);
-    merge_shared(packet->events, other->events, fv_note_ref);
-    merge_shared(packet->classes, other->classes, fv_note_ref);
-    merge_shared(packet->shapes, other->shapes, fv_note_ref);
+    const bool with_pixels = other->times_hidden == packet->times_hidden;
+    merge_objects(packet, other, with_pixels);
+    merge_shared(packet->events, other->events, fv_meta_ref);
+    fv_meta_list_merge(&packet->metadata, other->metadata, with_pixels);
     merge_shared(packet->inferences, other->inferences, ref_inference);
     merge_shared(packet->searches, other->searches, fv_search_ref);
-    if (!packet->class_map)
-        packet->class_map = fv_note_ref(other->class_map);
     if (!packet->frame.error)
-        packet->frame.error = fv_text_ref(other->frame.error);
+        packet->frame.error = text_ref(other->frame.error);
     packet->frame.skipped &= other->frame.skipped;
     packet->frame.searched |= other->frame.searched;
     packet->left_at = MAX(packet->left_at, other->left_at);
@@ -190,8 +200,11 @@ void fv_packet_forget_results(fv_packet *packet)
     g_ptr_array_set_size(packet->objects, 0);
     g_ptr_array_set_size(packet->inferences, 0);
     g_ptr_array_set_size(packet->searches, 0);
-    g_ptr_array_set_size(packet->shapes, 0);
-    fv_note_unref(g_steal_pointer(&packet->class_map));
+    for (guint i = packet->metadata ? packet->metadata->len : 0; i-- > 0;) {
+        const fv_meta_type *type = fv_meta_type_of(packet->metadata->pdata[i]);
+        if (type->transform || (type->draw && type->name != fv_class_type.name))
+            g_ptr_array_remove_index(packet->metadata, i);
+    }
     g_array_set_size(packet->kept, 0);
     packet->frame.searched = false;
 }
@@ -204,7 +217,7 @@ const fv_frame *fv_packet_frame(const fv_packet *packet)
 void fv_packet_set_error(fv_packet *packet, const char *message)
 {
     if (!packet->frame.error)
-        packet->frame.error = fv_text_new(message);
+        packet->frame.error = text_new(message);
 }
 
 void fv_packet_set_source_name(fv_packet *packet, const char *name)
@@ -213,8 +226,8 @@ void fv_packet_set_source_name(fv_packet *packet, const char *name)
     /* A file's name holds no secret, whatever it looks like. */
     const bool is_file =
         name && strcmp(name, redacted) != 0 && g_file_test(name, G_FILE_TEST_EXISTS);
-    fv_text_unref(packet->frame.source);
-    packet->frame.source = fv_text_new(is_file ? name : redacted);
+    text_unref(packet->frame.source);
+    packet->frame.source = text_new(is_file ? name : redacted);
 }
 
 void fv_packet_set_index(fv_packet *packet, int64_t index)
@@ -271,7 +284,9 @@ void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
 {
     fv_image_unref(packet->source);
     packet->source = image;
-    g_ptr_array_set_size(packet->payloads, 0);
+    fv_meta_list_remove_pixels(packet->metadata);
+    for (guint i = 0; i < packet->objects->len; i++)
+        fv_meta_list_remove_pixels(fv_object_metadata(packet->objects->pdata[i]));
     g_array_set_size(packet->kept, 0);
     fv_image_ref(image);
     show(packet, source_view(packet));
@@ -359,6 +374,7 @@ void fv_packet_add_inference(fv_packet *packet, const fv_inference *inference)
     const void *image = fv_inference_unplaced_image(inference);
     if (image && packet->source)
         fv_inference_place(inference, visible_in(packet, image));
+    fv_inference_claim(inference, packet->step);
     g_ptr_array_add(packet->inferences, (void *)inference);
 }
 

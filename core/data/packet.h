@@ -21,13 +21,10 @@ struct fv_packet {
     fv_image *source;
     fv_image_info released; /* of the source image, if it has been let go; else zero */
     struct fv_view current;
-    GArray *kept;        /* the images that earlier steps left, for later ones that name them */
-    GPtrArray *objects;  /* fv_object */
-    GPtrArray *events;   /* fv_event */
-    GPtrArray *classes;  /* fv_attribute */
-    GPtrArray *shapes;   /* fv_shape */
-    GPtrArray *payloads; /* fv_payload */
-    const fv_class_map *class_map;
+    GArray *kept;            /* the images that earlier steps left, for later ones that name them */
+    GPtrArray *objects;      /* fv_object */
+    GPtrArray *events;       /* fv_event */
+    GPtrArray *metadata;     /* NULL until it has some */
     GPtrArray *inferences;   /* fv_inference */
     GPtrArray *searches;     /* fv_search */
     fv_search *open_search;  /* that of the step that is at work on it */

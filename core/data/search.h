@@ -1,5 +1,5 @@
 /* What one detector did with one frame. Once its step has returned, it never changes, and is shared
- * among branches as a packet's notes are. */
+ * among branches as a packet's metadata is. */
 #ifndef FOVEA_DATA_SEARCH_H
 #define FOVEA_DATA_SEARCH_H
 

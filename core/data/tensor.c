@@ -111,6 +111,32 @@ void fv_inference_set_origin(fv_inference *inference, const fv_image *image, fv_
     shared->region = region;
 }
 
+void fv_inference_inherit(fv_inference *inference, const fv_inference *origin, int32_t width,
+                          int32_t height)
+{
+    const fv_rect theirs = {0, 0, origin->input_width, origin->input_height};
+    const fv_rect ours = {0, 0, width, height};
+    const fv_transform to_origin = fv_transform_between(ours, theirs);
+    const fv_transform from_origin = fv_transform_between(theirs, ours);
+    inference->input_width = width;
+    inference->input_height = height;
+    inference->to_source = fv_transform_chain(&to_origin, &origin->to_source);
+    inference->content = fv_transform_box(&from_origin, origin->content);
+
+    struct shared_inference *shared = (struct shared_inference *)inference;
+    const struct shared_inference *before = (const struct shared_inference *)origin;
+    shared->unplaced_image = before->unplaced_image;
+    shared->region = fv_transform_box(&from_origin, before->region);
+    shared->placed = before->placed;
+    shared->footprint = before->footprint;
+}
+
+void fv_inference_claim(const fv_inference *inference, const char *step)
+{
+    if (!inference->step && step)
+        ((fv_inference *)inference)->step = g_strdup(step);
+}
+
 const void *fv_inference_unplaced_image(const fv_inference *inference)
 {
     return ((const struct shared_inference *)inference)->unplaced_image;
@@ -192,6 +218,7 @@ static void clear_inference(void *data)
 {
     const struct shared_inference *shared = data;
     shared->release(shared->owner);
+    g_free((char *)shared->inference.step);
 }
 
 void fv_inference_unref(const fv_inference *inference)

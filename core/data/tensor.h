@@ -13,6 +13,13 @@ fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_rele
 /* Notes that `region` of its input, to a fraction of a pixel, was made of `image`. */
 void fv_inference_set_origin(fv_inference *inference, const fv_image *image, fv_box region);
 
+/* Gives it the region of the inference whose tensors were its input, as so many pixels. */
+void fv_inference_inherit(fv_inference *inference, const fv_inference *origin, int32_t width,
+                          int32_t height);
+
+/* The first step that adds it to a packet made it. `step` may be NULL. */
+void fv_inference_claim(const fv_inference *inference, const char *step);
+
 /* The first packet that gets it says what that image shows of the source image. Until then, this
  * gives the image's address, which is only to be compared. */
 const void *fv_inference_unplaced_image(const fv_inference *inference);

@@ -15,6 +15,7 @@ struct flow {
     GPtrArray *hiders;      /* those of them that hide things, as `blur` does */
     GPtrArray *cards;       /* of their models */
     GPtrArray *undecoded;   /* those of the cards whose tensors are still to be read */
+    GPtrArray *unread;      /* the steps that made those tensors */
     const fv_step *decoder; /* the last step that read some */
     const fv_step *origin;  /* of the source image, if that is no longer the stream's source */
     bool any_label;         /* some of them make objects with labels of their own */
@@ -71,6 +72,7 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
                         .hiders = g_ptr_array_new(),
                         .cards = g_ptr_array_new(),
                         .undecoded = g_ptr_array_new(),
+                        .unread = g_ptr_array_new(),
                         .lost_card = lost};
     const guint most_hiders = count_hiders(report, step, leaving, flow.hiders);
     for (size_t i = 0; i < step->input_count; i++) {
@@ -91,6 +93,7 @@ static struct flow arriving_at(fv_report *report, const fv_step *step, const str
             unite(flow.pictured, input->pictured);
         unite(flow.cards, input->cards);
         unite(flow.undecoded, input->undecoded);
+        unite(flow.unread, input->unread);
     }
     return flow;
 }
@@ -274,6 +277,86 @@ static void forget_undecoded(GPtrArray *cards)
     }
 }
 
+/* FV_DECODABLE or FV_UNDECODED, by its model; 0 if it has none. */
+static uint32_t kind_of_tensors(const fv_step *maker)
+{
+    for (size_t i = 0; maker->cards && i < maker->plugin->properties.count; i++) {
+        if (maker->cards[i])
+            return maker->cards[i]->decoder ? FV_DECODABLE : FV_UNDECODED;
+    }
+    return 0;
+}
+
+static const fv_value *named_maker(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        const fv_value *value = fv_value_get(step->settings, property->name);
+        if (property->type == FV_TYPE_STEP && property->needs == FV_TENSORS &&
+            !fv_value_is_blank(value) && value->kind == FV_VALUE_TEXT)
+            return value;
+    }
+    return NULL;
+}
+
+static bool comes_before_another(const fv_step *maker, const GPtrArray *makers,
+                                 const struct flow *flows)
+{
+    for (guint i = 0; i < makers->len; i++) {
+        const fv_step *other = makers->pdata[i];
+        if (other != maker && g_ptr_array_find(flows[other->index].earlier, maker, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* Each detector has a decoder of its own, so one step can read them all. Nothing tells whether
+ * other tensors are scores, text or a map, but their place. */
+static void choose_tensors(fv_report *report, fv_step *step, struct flow *flow,
+                           const struct flow *flows)
+{
+    const uint32_t kinds = step->plugin->needs & (FV_DECODABLE | FV_UNDECODED);
+    const fv_value *named = named_maker(step);
+    g_autoptr(GPtrArray) fitting = g_ptr_array_new();
+    for (guint i = 0; (kinds || named || step->consumes_tensors) && i < flow->unread->len; i++) {
+        const fv_step *maker = flow->unread->pdata[i];
+        if ((!kinds || (kinds & kind_of_tensors(maker)) || !kind_of_tensors(maker)) &&
+            (!named || strcmp(named->text, maker->name) == 0))
+            g_ptr_array_add(fitting, (fv_step *)maker);
+    }
+    if (named && fitting->len == 0 && report->error_count == 0)
+        fv_report_error(
+            report, named->place,
+            "'%s' has no tensors left that '%s' can read; name a step that runs a model",
+            named->text, step->plugin->name);
+    if (fitting->len == 0)
+        return;
+    step->tensor_steps = FV_ARENA_NEW(report->arena, const fv_step *, fitting->len + 1);
+    for (guint i = 0, count = 0; i < fitting->len; i++) {
+        if (!(kinds & FV_DECODABLE) && comes_before_another(fitting->pdata[i], fitting, flows))
+            continue;
+        step->tensor_steps[count++] = fitting->pdata[i];
+        if (kinds || step->consumes_tensors)
+            g_ptr_array_remove(flow->unread, fitting->pdata[i]);
+    }
+}
+
+static void add_unread(const fv_step *step, struct flow *flow)
+{
+    if (step->replaces_source)
+        g_ptr_array_set_size(flow->unread, 0);
+    if (step->plugin->makes & FV_TENSORS)
+        g_ptr_array_add(flow->unread, (fv_step *)step);
+    for (guint i = 0; i < flow->unread->len; i++) {
+        const fv_step *maker = flow->unread->pdata[i];
+        flow->products |= kind_of_tensors(maker);
+        for (size_t j = 0; maker->cards && j < maker->plugin->properties.count; j++) {
+            if (maker->cards[j] && !g_ptr_array_find(flow->undecoded, maker->cards[j], NULL))
+                g_ptr_array_add(flow->undecoded, (fv_card *)maker->cards[j]);
+        }
+    }
+}
+
 static void add_products(const fv_step *step, struct flow *flow)
 {
     const fv_plugin *plugin = step->plugin;
@@ -293,6 +376,8 @@ static void add_products(const fv_step *step, struct flow *flow)
         flow->decoder = step;
         g_ptr_array_set_size(flow->undecoded, 0);
     }
+    if (step->consumes_tensors)
+        flow->products &= ~(FV_DECODABLE | FV_UNDECODED);
     if (plugin->needs & FV_UNDECODED) {
         flow->products &= ~FV_UNDECODED;
         flow->decoder = step;
@@ -330,7 +415,9 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
             fv_node_check(report, graph, step);
             check_needs(report, registry, step, flow);
             check_references(report, step, flow);
+            choose_tensors(report, step, flow, flows);
             add_products(step, flow);
+            add_unread(step, flow);
         } else {
             flow->products = EVERYTHING;
             flow->lost_card = true;
@@ -344,5 +431,6 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
         g_ptr_array_unref(flows[i].hiders);
         g_ptr_array_unref(flows[i].cards);
         g_ptr_array_unref(flows[i].undecoded);
+        g_ptr_array_unref(flows[i].unread);
     }
 }

@@ -21,6 +21,8 @@ typedef struct fv_step {
     size_t position; /* in the list as it is written */
     struct fv_step **inputs;
     size_t input_count, reader_count;
+    const struct fv_step **tensor_steps; /* whose tensors it reads, ending in NULL; NULL for all */
+    bool consumes_tensors;
     bool keeps_image;     /* a later step asks for the image that it leaves */
     bool is_sink;         /* see fv_node_set_sink() */
     bool replaces_source; /* nothing known about the frame before it holds after it */

@@ -21,6 +21,15 @@ bool fv_step_reads_card(const fv_step *step, const fv_card *card)
     return needs & FV_TENSORS;
 }
 
+bool fv_step_reads(const fv_step *step, const fv_inference *inference)
+{
+    for (const fv_step **maker = step->tensor_steps; maker && *maker; maker++) {
+        if (g_strcmp0((*maker)->name, inference->step) == 0)
+            return true;
+    }
+    return !step->tensor_steps || !inference->step;
+}
+
 static void add_region(fv_search *search, const fv_card *card, const fv_polygon *polygon)
 {
     g_array_append_vals(search->regions, &(struct fv_searched_region){card, *polygon}, 1);
@@ -46,7 +55,8 @@ void fv_history_before(const fv_graph *graph, const fv_step *step, fv_packet *pa
     add_region(search, NULL, &packet->current.visible);
     const fv_inference *inference;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {
-        if (inference->model && fv_step_reads_card(step, fv_model_card(inference->model)))
+        if (inference->model && fv_step_reads(step, inference) &&
+            fv_step_reads_card(step, fv_model_card(inference->model)))
             add_inference(search, packet, inference);
     }
 }

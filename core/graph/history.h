@@ -11,4 +11,7 @@ void fv_history_after(const fv_step *step, fv_packet *packet, bool done);
 /* Whether a step that makes objects gets them from tensors of this card's model. */
 bool fv_step_reads_card(const fv_step *step, const fv_card *card);
 
+/* As fv_node_reads(). */
+bool fv_step_reads(const fv_step *step, const fv_inference *inference);
+
 #endif

@@ -211,10 +211,29 @@ static void fail_packet(fv_node *node, fv_packet *packet)
                named ? "" : frame->source, message);
 }
 
-static void drop_decoded(fv_packet *packet)
+bool fv_node_reads(const fv_node *node, const fv_inference *inference)
+{
+    return fv_step_reads(node->step, inference);
+}
+
+void fv_node_consume_tensors(fv_node *node)
+{
+    if (!node->pipeline)
+        node->step->consumes_tensors = true;
+}
+
+void *fv_node_track_state(fv_node *node, int64_t track, size_t size)
+{
+    if (!node->tracks)
+        node->tracks = fv_track_table_new(size);
+    return fv_track_table_get(node->tracks, track);
+}
+
+static void drop_decoded(const fv_node *node, fv_packet *packet)
 {
     for (guint i = packet->inferences->len; i-- > 0;) {
-        if (fv_model_decoder(fv_packet_inference(packet, i)->model))
+        const fv_inference *inference = fv_packet_inference(packet, i);
+        if (fv_model_decoder(inference->model) && fv_node_reads(node, inference))
             g_ptr_array_remove_index(packet->inferences, i);
     }
 }
@@ -250,7 +269,7 @@ static fv_status call(fv_node *node, fv_packet *packet)
     if (status == FV_OK && !packet->frame.skipped && !packet->frame.error) {
         packet->frame.searched |= (plugin->makes & FV_OBJECTS) != 0;
         if (plugin->needs & FV_DECODABLE)
-            drop_decoded(packet);
+            drop_decoded(node, packet);
     } else if (status == FV_SKIP) {
         packet->frame.skipped = true;
     } else if (status != FV_OK && node->stopping) {
@@ -267,6 +286,8 @@ void fv_node_pass(const fv_node *node, fv_packet *packet)
 {
     if (node->step->keeps_image)
         fv_packet_keep_image(packet, node->step->name);
+    if (node->tracks)
+        fv_track_table_expire(node->tracks, packet);
 }
 
 fv_status fv_node_process(fv_node *node, fv_packet *packet)
@@ -322,6 +343,7 @@ void fv_node_stop(fv_node *node)
         node->step->plugin->stop(node, node->state);
     count_call(node, -1);
     node->needs_stop = false;
+    g_clear_pointer(&node->tracks, fv_track_table_free);
 }
 
 const char *fv_node_name(const fv_node *node)

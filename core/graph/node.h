@@ -4,6 +4,7 @@
 
 #include "data/packet.h"
 #include "data/queue.h"
+#include "data/track_table.h"
 #include "graph/graph.h"
 
 #define FV_UNEXPLAINED "it failed without saying why"
@@ -37,9 +38,10 @@ struct fv_node {
     const fv_graph *graph;
     fv_step *step;
     void *state;
-    void *host;        /* the stream, for core's own steps */
-    fv_queue *queue;   /* set before the start, unless the step is on the CPU */
-    GPtrArray *models; /* fv_model */
+    void *host;             /* the stream, for core's own steps */
+    fv_queue *queue;        /* set before the start, unless the step is on the CPU */
+    GPtrArray *models;      /* fv_model */
+    fv_track_table *tracks; /* NULL unless the plugin has asked for a track's state */
     const char *rejected_property;
     char *title;       /* for messages: its place, stream and name */
     char *full_title;  /* the same with its plugin */

@@ -121,6 +121,15 @@ fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_
                                   decoder->count_classes(card->decoder_state, inference));
 }
 
+fv_status fv_inference_finish(const fv_inference *inference, const fv_candidate *candidate,
+                              fv_object *object)
+{
+    const fv_decoder *decoder = fv_model_decoder(inference->model);
+    return decoder && decoder->finish ? decoder->finish(inference->model->card->decoder_state,
+                                                        inference, candidate, object)
+                                      : FV_OK;
+}
+
 static void release_backing(void *data)
 {
     struct backing *backing = data;
@@ -201,36 +210,6 @@ static void describe_input(fv_inference *inference, const struct fv_feed *feed,
     fv_inference_set_origin(inference, image, feed->region);
 }
 
-fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
-                       const fv_inference **results)
-{
-    g_autofree struct fv_request *requests = g_new0(struct fv_request, count);
-    g_autofree fv_inference **made = g_new0(fv_inference *, count);
-    const struct fv_signature *signature = fv_engine_signature(model->engine);
-    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
-    g_autofree const fv_image **given = g_new(const fv_image *, count);
-    fv_image *moved = NULL;
-    for (size_t i = 0; i < count; i++) {
-        fv_region region;
-        FV_TRY(fv_copy_sized(&region, sizeof region,
-                             (const char *)regions + i * regions->struct_size));
-        FV_TRY(fv_feed_plan(model->card, signature, &region, &requests[i].feed));
-        given[i] = region.image;
-        if (i == 0 || given[i] != given[i - 1]) {
-            FV_TRY(fv_image_move(region.image, model->queue, &moved));
-            g_ptr_array_add(images, moved);
-        }
-        FV_TRY(fv_feed_attach(&requests[i].feed, moved, images));
-    }
-    FV_TRY(fv_queue_check(model->queue));
-    FV_TRY(serve(model, requests, count, made));
-    for (size_t i = 0; i < count; i++) {
-        describe_input(made[i], &requests[i].feed, given[i]);
-        results[i] = made[i];
-    }
-    return FV_OK;
-}
-
 static bool fits(const fv_tensor *given, const fv_tensor *declared)
 {
     bool same = given->dtype == declared->dtype && given->rank == declared->rank;
@@ -259,51 +238,139 @@ static fv_status match_input(const fv_tensor *declared, const fv_tensor *inputs,
     return FV_OK;
 }
 
-fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs, size_t count,
-                               const fv_inference **result)
+static fv_status match_inputs(const fv_model *model, const fv_tensor *inputs, size_t count,
+                              fv_tensor *matched)
 {
     const struct fv_signature *signature = fv_engine_signature(model->engine);
     if (count != signature->input_count || count == 0)
         return fv_fail(FV_BAD_DATA, "'%s' takes %zu tensors, not %zu", model->card->name,
                        signature->input_count, count);
-    g_autofree fv_tensor *matched = g_new0(fv_tensor, count);
     for (size_t i = 0; i < count; i++)
         FV_TRY(match_input(&signature->inputs[i], inputs, count, i, &matched[i]));
-
     count_transfers(model, matched, count, true);
-    struct fv_request request = {.inputs = matched};
-    fv_inference *made = NULL;
-    FV_TRY(serve(model, &request, 1, &made));
-    if (matched[0].rank == 4) {
-        const bool channels_last = matched[0].shape[3] < matched[0].shape[1];
-        made->input_height = (int32_t)matched[0].shape[channels_last ? 1 : 2];
-        made->input_width = (int32_t)matched[0].shape[channels_last ? 2 : 3];
-        made->content = (fv_box){0, 0, (float)made->input_width, (float)made->input_height};
-    }
-    *result = made;
     return FV_OK;
 }
 
-fv_status fv_model_run_mixed(fv_model *model, const fv_region *region, const fv_tensor *others,
-                             size_t count, const fv_inference **result)
-{
-    struct fv_signature first_input = *fv_engine_signature(model->engine);
-    first_input.input_count = MIN(first_input.input_count, 1);
-    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
-    fv_region known;
-    struct fv_feed feed = {0};
-    FV_TRY(fv_copy_sized(&known, sizeof known, region));
-    FV_TRY(fv_feed_plan(model->card, &first_input, &known, &feed));
-    FV_TRY(fv_feed_attach(&feed, known.image, images));
-    g_autofree void *pixels = g_malloc(fv_tensor_bytes(&feed.tensor));
-    FV_TRY(fv_image_to_tensor(feed.image, &feed.options, pixels));
+/* What the requests of one call point to. */
+struct batch {
+    fv_model *model;
+    GPtrArray *images, *memory;
+    const fv_image *given, *moved; /* the last image, and the same on the model's queue */
+};
 
-    g_autofree fv_tensor *inputs = g_new(fv_tensor, count + 1);
-    inputs[0] = feed.tensor;
-    inputs[0].data = pixels;
-    for (size_t i = 0; i < count; i++)
-        inputs[i + 1] = others[i];
-    FV_TRY(fv_model_run_tensors(model, inputs, count + 1, result));
-    describe_input((fv_inference *)*result, &feed, known.image);
+static void *keep(const struct batch *batch, void *memory)
+{
+    g_ptr_array_add(batch->memory, memory);
+    return memory;
+}
+
+static fv_status straighten(const struct batch *batch, fv_region *region)
+{
+    fv_warp_options options = {.struct_size = sizeof options,
+                               .pad = (uint8_t)batch->model->card->input.pad.items[0]};
+    memcpy(options.corners, region->corners, sizeof options.corners);
+    fv_image *straight;
+    fv_transform to_image;
+    if (fv_image_warp(region->image, &options, &straight, &to_image) != FV_OK)
+        return FV_BAD_DATA;
+    g_ptr_array_add(batch->images, straight);
+    region->image = straight;
+    region->rect = (fv_rect){0};
+    region->to_source = fv_transform_chain(&to_image, &region->to_source);
+    return FV_OK;
+}
+
+static fv_status request_image(struct batch *batch, fv_region region, struct fv_request *request)
+{
+    const fv_model *model = batch->model;
+    if (region.image != batch->given) {
+        fv_image *moved;
+        FV_TRY(fv_image_move(region.image, model->queue, &moved));
+        g_ptr_array_add(batch->images, moved);
+        batch->given = region.image;
+        batch->moved = moved;
+    }
+    region.image = batch->moved;
+    if (region.corners)
+        FV_TRY(straighten(batch, &region));
+    FV_TRY(fv_feed_plan(model->card, fv_engine_signature(model->engine), &region, &request->feed));
+    return fv_feed_attach(&request->feed, region.image, batch->images);
+}
+
+/* The image, if there is one, is made into the first of them here. */
+static fv_status request_tensors(const struct batch *batch, fv_region region,
+                                 struct fv_request *request)
+{
+    const fv_model *model = batch->model;
+    struct fv_feed *feed = &request->feed;
+    g_autofree fv_tensor *inputs = g_new(fv_tensor, region.tensor_count + 1);
+    size_t count = 0;
+    if (region.image) {
+        struct fv_signature first_input = *fv_engine_signature(model->engine);
+        first_input.input_count = MIN(first_input.input_count, 1);
+        if (region.corners)
+            FV_TRY(straighten(batch, &region));
+        FV_TRY(fv_feed_plan(model->card, &first_input, &region, feed));
+        FV_TRY(fv_feed_attach(feed, region.image, batch->images));
+        void *pixels = keep(batch, g_malloc(fv_tensor_bytes(&feed->tensor)));
+        FV_TRY(fv_image_to_tensor(feed->image, &feed->options, pixels));
+        inputs[count] = feed->tensor;
+        inputs[count++].data = pixels;
+    }
+    for (size_t i = 0; region.tensors && i < region.tensor_count; i++)
+        inputs[count++] = region.tensors[i];
+    fv_tensor *matched = keep(batch, g_new0(fv_tensor, count));
+    request->inputs = matched;
+    return match_inputs(model, inputs, count, matched);
+}
+
+/* A model that is fed a picture answers in that picture's pixels. One that is fed features answers
+ * in those of the first model's input, unless its card gives a size. */
+static void describe_tensors(fv_inference *inference, const fv_region *region, const fv_tensor *fed)
+{
+    const bool spatial = fed->rank == 4, channels_last = spatial && fed->shape[3] < fed->shape[1];
+    const int32_t height = spatial ? (int32_t)fed->shape[channels_last ? 1 : 2] : 0;
+    const int32_t width = spatial ? (int32_t)fed->shape[channels_last ? 2 : 3] : 0;
+    const int64_t channels = spatial ? fed->shape[channels_last ? 3 : 1] : 0;
+    const struct fv_card_input *card = &inference->model->card->input;
+    const fv_inference *origin = region->origin;
+    inference->parent = origin ? origin->parent : region->parent;
+    if (!origin || !origin->input_width) {
+        inference->input_width = width;
+        inference->input_height = height;
+        inference->content = (fv_box){0, 0, (float)width, (float)height};
+    } else if ((channels == 1 || channels == 3) && width > 0 && height > 0) {
+        fv_inference_inherit(inference, origin, width, height);
+    } else {
+        fv_inference_inherit(inference, origin, card->width ? card->width : origin->input_width,
+                             card->width ? card->height : origin->input_height);
+    }
+}
+
+fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
+                       const fv_inference **results)
+{
+    g_autofree fv_region *known = g_new(fv_region, count);
+    g_autofree struct fv_request *requests = g_new0(struct fv_request, count);
+    g_autofree fv_inference **made = g_new0(fv_inference *, count);
+    g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+    struct batch batch = {.model = model, .images = images, .memory = memory};
+    for (size_t i = 0; i < count; i++) {
+        FV_TRY(fv_copy_sized(&known[i], sizeof *known,
+                             (const char *)regions + i * regions->struct_size));
+        FV_TRY(known[i].image && !known[i].tensors
+                   ? request_image(&batch, known[i], &requests[i])
+                   : request_tensors(&batch, known[i], &requests[i]));
+    }
+    FV_TRY(fv_queue_check(model->queue));
+    FV_TRY(serve(model, requests, count, made));
+    for (size_t i = 0; i < count; i++) {
+        if (known[i].image)
+            describe_input(made[i], &requests[i].feed, known[i].image);
+        else
+            describe_tensors(made[i], &known[i], requests[i].inputs);
+        results[i] = made[i];
+    }
     return FV_OK;
 }

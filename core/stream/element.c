@@ -1,6 +1,6 @@
 #include "stream/element.h"
 
-#include "data/notes.h"
+#include "data/meta.h"
 #include "stream/step_call.h"
 
 /* What a buffer carries, and what a parallel step's threads work on. */
@@ -67,7 +67,7 @@ static void move_events(GPtrArray *to, GPtrArray *from)
 {
     for (guint i = 0, at = 0; i < from->len; i++) {
         if (!g_ptr_array_find(to, from->pdata[i], NULL))
-            g_ptr_array_insert(to, (gint)at++, (void *)fv_note_ref(from->pdata[i]));
+            g_ptr_array_insert(to, (gint)at++, (void *)fv_meta_ref(from->pdata[i]));
     }
     g_ptr_array_set_size(from, 0);
 }
@@ -79,7 +79,7 @@ static void forward(FvElement *self, struct item *item)
         move_events(packet->events, self->stranded);
     } else if ((self->abandoning = packet->abandoned |= self->abandoning)) {
         g_ptr_array_extend_and_steal(self->stranded, packet->events);
-        packet->events = fv_note_list_new();
+        packet->events = fv_meta_list_new();
     }
     if (self->outputs->len == 0) {
         fv_in_flight_record_outcome(item->in_flight, item->packet);
@@ -265,7 +265,7 @@ static void fv_step_element_init(FvElement *self)
 {
     self->inputs = g_ptr_array_new();
     self->outputs = g_ptr_array_new();
-    self->stranded = fv_note_list_new();
+    self->stranded = fv_meta_list_new();
 }
 
 static void fv_step_element_class_init(FvElementClass *class)

@@ -1,6 +1,6 @@
 #include "stream/leaky_queue.h"
 
-#include "data/notes.h"
+#include "data/meta.h"
 
 enum {
     /* Enough to ride out a burst from the network, and little enough to add no felt delay. */
@@ -41,7 +41,7 @@ static void drop_oldest(fv_leaky_queue *self)
     const struct waiting oldest = pop(self);
     self->discontinuity |= oldest.packet->frame.discontinuity;
     g_ptr_array_extend_and_steal(self->events, oldest.packet->events);
-    oldest.packet->events = fv_note_list_new();
+    oldest.packet->events = fv_meta_list_new();
     if (self->events->len > MAX_CARRIED_EVENTS)
         g_ptr_array_remove_range(self->events, 0, self->events->len - MAX_CARRIED_EVENTS);
     fv_packet_free(oldest.packet);
@@ -57,7 +57,7 @@ static struct waiting take(fv_leaky_queue *self, bool lagging)
     if (self->events->len > 0) {
         g_ptr_array_extend_and_steal(self->events, next.packet->events);
         next.packet->events = self->events;
-        self->events = fv_note_list_new();
+        self->events = fv_meta_list_new();
     }
     if (next.in_flight->has_frame) {
         next.packet->frame.discontinuity |= self->discontinuity;
@@ -90,7 +90,7 @@ static void *run(void *data)
 fv_status fv_leaky_queue_new(fv_stream *stream, GstElement *source, fv_leaky_queue **leaky_queue)
 {
     fv_leaky_queue *self = g_new(fv_leaky_queue, 1);
-    *self = (fv_leaky_queue){.stream = stream, .source = source, .events = fv_note_list_new()};
+    *self = (fv_leaky_queue){.stream = stream, .source = source, .events = fv_meta_list_new()};
     g_autoptr(GError) error = NULL;
     if (!(self->thread = g_thread_try_new("fovea-live", run, self, &error))) {
         fv_leaky_queue_free(self);

@@ -1,9 +1,5 @@
 #include "stream/step_call.h"
 
-#include <jansson.h>
-#include <math.h>
-#include <stdlib.h>
-
 static _Thread_local const fv_stream *serving;
 
 bool fv_stream_is_calling(const fv_stream *stream)
@@ -12,21 +8,19 @@ bool fv_stream_is_calling(const fv_stream *stream)
 }
 
 /* Consumes `data`. */
-static void raise_event(fv_packet *packet, const fv_step *step, const char *type, json_t *data)
+static void raise_event(fv_packet *packet, const fv_step *step, const char *type, fv_json *data)
 {
-    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
     packet->step = step->name;
     G_GNUC_UNUSED const fv_status added =
-        fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = type, .data = text));
+        fv_packet_add_event_with(packet, FV_OPTIONS(fv_event, .type = type), data);
     packet->step = NULL;
-    free(text);
-    json_decref(data);
 }
 
-static json_t *with_reason(const char *reason)
+static fv_json *with_reason(const char *reason)
 {
-    g_autofree char *valid = g_utf8_make_valid(reason, -1);
-    return json_pack("{ss}", "reason", valid);
+    fv_json *data = fv_json_new();
+    fv_json_add_text(data, "reason", reason);
+    return data;
 }
 
 static void tell_outage(fv_node *node, struct fv_told_outage *told, fv_packet *packet)
@@ -38,9 +32,10 @@ static void tell_outage(fv_node *node, struct fv_told_outage *told, fv_packet *p
     } else if (!reason && told->since) {
         const double seconds = (double)(g_get_monotonic_time() - told->since) / G_USEC_PER_SEC;
         const int64_t dropped = node->dropped;
-        raise_event(packet, node->step, "output_up",
-                    json_pack("{sf sI}", "seconds", round(seconds * 10) / 10, "dropped",
-                              (json_int_t)(dropped - told->dropped_before)));
+        fv_json *data = fv_json_new();
+        fv_json_add_number(data, "seconds", seconds, 1);
+        fv_json_add_integer(data, "dropped", dropped - told->dropped_before);
+        raise_event(packet, node->step, "output_up", data);
         *told = (struct fv_told_outage){.dropped_before = dropped};
     }
 }

@@ -1,7 +1,6 @@
 #include <fovea/plugin.h>
 
 #include "common/boxes.h"
-#include "common/track_memory.h"
 
 #include <math.h>
 
@@ -29,7 +28,7 @@ struct infer {
     fv_numbers tiles;
     double overlap;
     bool whole;
-    struct track_memory *looks_taken; /* an int32_t each */
+    const char *of;
 };
 
 static const fv_property properties[] = {
@@ -55,15 +54,17 @@ static const fv_property properties[] = {
     FV_BOOL(struct infer, whole, .initial = true,
             .help = "With `tiles`, also run on the whole image, to find large objects"),
     FV_CHOICE(struct infer, feed, .choices = FV_CHOICES("auto", "tensors", "both"),
-              .help = "What the model gets: the image if there is one; the last tensors, which it "
-                      "uses up; or the image and then those"),
+              .help = "What the model gets: the image if there is one; the nearest model's "
+                      "tensors, which it uses up; or the image and then those"),
+    FV_STEP(struct infer, of, .needs = FV_TENSORS,
+            .help = "With `feed`, the step whose tensors it gets, if not the nearest"),
 };
 
 static fv_status check(fv_node *node, const void *state)
 {
-    static const char *const companions[][2] = {{"margin", "objects"}, {"min_size", "objects"},
-                                                {"once", "objects"},   {"looks", "once"},
-                                                {"overlap", "tiles"},  {"whole", "tiles"}};
+    static const char *const companions[][2] = {
+        {"margin", "objects"}, {"min_size", "objects"}, {"once", "objects"}, {"looks", "once"},
+        {"overlap", "tiles"},  {"whole", "tiles"},      {"of", "feed"}};
     const struct infer *self = state;
     for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
         if (fv_node_has(node, companions[i][0]) && !fv_node_has(node, companions[i][1]))
@@ -85,24 +86,24 @@ static fv_status check(fv_node *node, const void *state)
             return fv_node_reject(node, "tiles",
                                   "'tiles' counts columns and rows; use whole numbers");
     }
+    if (self->feed != AUTO)
+        fv_node_consume_tensors(node);
     return FV_OK;
 }
 
 static fv_status start(fv_node *node, void *state)
 {
     struct infer *self = state;
-    if (self->once == EACH_TRACK) {
-        self->looks_taken = track_memory_new(sizeof(int32_t));
+    if (self->once == EACH_TRACK)
         fv_node_set_serial(node);
-    }
     return FV_OK;
 }
 
-static bool is_due(const struct infer *self, const fv_object *object)
+static bool is_due(fv_node *node, const struct infer *self, const fv_object *object)
 {
     if (self->once == EACH_FRAME)
         return true;
-    int32_t *taken = object->track ? track_memory_get(self->looks_taken, object->track) : NULL;
+    int32_t *taken = object->track ? fv_node_track_state(node, object->track, sizeof *taken) : NULL;
     return taken && *taken < self->looks && ++*taken;
 }
 
@@ -115,7 +116,8 @@ static fv_box widen(fv_box box, fv_numbers margin)
     return (fv_box){box.x0 - sides[0], box.y0 - sides[1], box.x1 + sides[2], box.y1 + sides[3]};
 }
 
-static void add_crops(const struct infer *self, const fv_packet *packet, GArray *regions)
+static void add_crops(fv_node *node, const struct infer *self, const fv_packet *packet,
+                      GArray *regions)
 {
     const fv_image *source = fv_packet_source_image(packet);
     const fv_object *object;
@@ -123,7 +125,8 @@ static void add_crops(const struct infer *self, const fv_packet *packet, GArray 
         const fv_box box = object->box;
         const fv_rect rect = box_pixels(widen(box, self->margin), 0, source);
         if (fv_labels_include(self->objects, object->label) && !object->predicted && rect.width &&
-            MIN(box.x1 - box.x0, box.y1 - box.y0) >= (float)self->min_size && is_due(self, object))
+            MIN(box.x1 - box.x0, box.y1 - box.y0) >= (float)self->min_size &&
+            is_due(node, self, object))
             g_array_append_vals(regions,
                                 FV_OPTIONS(fv_region, .image = source, .rect = rect,
                                            .parent = object->id,
@@ -159,30 +162,6 @@ static void add_tiles(const struct infer *self, fv_region tile, GArray *regions)
     }
 }
 
-static fv_status run_on_tensors(const struct infer *self, const fv_region *whole, fv_packet *packet)
-{
-    const size_t count = fv_packet_inference_count(packet);
-    if (count == 0)
-        return fv_fail(FV_BAD_DATA, whole->image ? "the packet has no tensors"
-                                                 : "the packet has neither an image nor tensors");
-    if (self->feed == BOTH && !whole->image)
-        return fv_fail(FV_BAD_DATA, "the packet has no image");
-    const fv_inference *given = fv_packet_inference(packet, count - 1), *result;
-    /* One model's names for its outputs mean nothing to the next. */
-    g_autofree fv_tensor *tensors =
-        g_memdup2(given->tensors, given->tensor_count * sizeof *tensors);
-    for (size_t i = 0; self->feed != AUTO && given->model && i < given->tensor_count; i++)
-        tensors[i].name = NULL;
-    if (self->feed == BOTH)
-        FV_TRY(fv_model_run_mixed(self->model, whole, tensors, given->tensor_count, &result));
-    else
-        FV_TRY(fv_model_run_tensors(self->model, tensors, given->tensor_count, &result));
-    if (self->feed != AUTO)
-        fv_packet_remove_inference(packet, count - 1);
-    fv_packet_add_inference(packet, result);
-    return FV_OK;
-}
-
 static size_t bytes_of(const fv_inference *inference)
 {
     size_t bytes = 0;
@@ -214,19 +193,76 @@ static fv_status run_on_regions(const struct infer *self, const GArray *regions,
     return FV_OK;
 }
 
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+/* With `both`, a crop's or a tile's tensors go with that part of the image. */
+static fv_region region_after(const struct infer *self, const fv_packet *packet, fv_region whole,
+                              const fv_inference *given, bool alone)
+{
+    fv_region region = self->feed == BOTH ? whole : (fv_region){.struct_size = sizeof region};
+    if (self->feed == BOTH && (given->parent || !alone)) {
+        region.image = fv_packet_source_image(packet);
+        region.rect = box_pixels(fv_inference_map_box(given, given->content), 0, region.image);
+        region.to_source = fv_transform_identity();
+    }
+    /* One model's names for its outputs mean nothing to the next. */
+    fv_tensor *tensors = g_memdup2(given->tensors, given->tensor_count * sizeof *tensors);
+    for (size_t i = 0; self->feed != AUTO && given->model && i < given->tensor_count; i++)
+        tensors[i].name = NULL;
+    region.tensors = tensors;
+    region.tensor_count = given->tensor_count;
+    region.origin = given;
+    region.parent = given->parent;
+    return region;
+}
+
+static void clear_region(void *region)
+{
+    g_free((void *)((fv_region *)region)->tensors);
+}
+
+/* Once for each run of the model before; at a join, of the last branch's. */
+static fv_status run_on_tensors(const fv_node *node, const struct infer *self, fv_region whole,
+                                fv_packet *packet)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(size_t));
+    const char *maker = NULL;
+    for (size_t i = fv_packet_inference_count(packet); i-- > 0;) {
+        const fv_inference *given = fv_packet_inference(packet, i);
+        if (!fv_node_reads(node, given) || (places->len && g_strcmp0(maker, given->step) != 0))
+            continue;
+        maker = given->step;
+        g_array_prepend_val(places, i);
+    }
+    /* A frame with no objects has no crops. */
+    if (places->len == 0 && fv_packet_frame(packet)->searched)
+        return FV_OK;
+    if (places->len == 0)
+        return fv_fail(FV_BAD_DATA, whole.image ? "the packet has no tensors"
+                                                : "the packet has neither an image nor tensors");
+    if (self->feed == BOTH && !whole.image)
+        return fv_fail(FV_BAD_DATA, "the packet has no image");
+    g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(fv_region));
+    g_array_set_clear_func(regions, clear_region);
+    for (guint i = 0; i < places->len; i++) {
+        const fv_inference *given = fv_packet_inference(packet, g_array_index(places, size_t, i));
+        const fv_region region = region_after(self, packet, whole, given, places->len == 1);
+        g_array_append_val(regions, region);
+    }
+    FV_TRY(run_on_regions(self, regions, packet));
+    for (guint i = places->len; self->feed != AUTO && i-- > 0;)
+        fv_packet_remove_inference(packet, g_array_index(places, size_t, i));
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     const struct infer *self = state;
-    if (self->looks_taken)
-        track_memory_forget(self->looks_taken, packet);
-
     g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(fv_region));
     fv_region whole = {.struct_size = sizeof whole};
     whole.image = fv_packet_image(packet, &whole.to_source);
     if (self->objects.count)
-        add_crops(self, packet, regions);
+        add_crops(node, self, packet, regions);
     else if (!whole.image || self->feed != AUTO)
-        return run_on_tensors(self, &whole, packet);
+        return run_on_tensors(node, self, whole, packet);
     else if (self->tiles.count)
         add_tiles(self, whole, regions);
     else
@@ -235,14 +271,8 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
     return run_on_regions(self, regions, packet);
 }
 
-static void stop(fv_node *node G_GNUC_UNUSED, void *state)
-{
-    track_memory_free(((struct infer *)state)->looks_taken);
-}
-
 FV_PLUGIN(.name = "infer",
           .help = "Run a model on the current image, on its tiles, or on objects' crops",
           .makes = FV_TENSORS, .flags = FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct infer), .properties = FV_LIST(properties),
-          .main_property = "model", .check = check, .start = start, .process = process,
-          .stop = stop);
+          .main_property = "model", .check = check, .start = start, .process = process);

@@ -21,6 +21,7 @@ struct boxes {
     double min_score, iou;
     fv_numbers class_scores;
     int32_t max_objects;
+    const char *of;
     bool told_of_objects, told_of_candidates;
 };
 
@@ -35,6 +36,8 @@ static const fv_property properties[] = {
                       "model that needs no such suppression gets none unless this is given"),
     FV_INT(struct boxes, max_objects, .initial = 1000, .min = 1, .max = MAX_CANDIDATES,
            .help = "Keep at most this many from one run of a model, the best first"),
+    FV_STEP(struct boxes, of, .needs = FV_TENSORS,
+            .help = "The step whose tensors to read, if not those of every detector"),
 };
 
 struct search {
@@ -62,6 +65,8 @@ static void collect(void *user, const fv_candidate *given)
             label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
         return;
     const struct find find = {.box = box,
+                              .in_input = box,
+                              .row = candidate.row,
                               .score = candidate.score,
                               .class_id = candidate.class_id,
                               .first_keypoint = search->keypoints->len,
@@ -160,7 +165,18 @@ static void drop_excess(fv_node *node, struct boxes *self, fv_packet *packet, GA
     drop_from(node, packet, excess, 0);
 }
 
-static void add_object(fv_packet *packet, const struct find *find, GArray *keypoints)
+static void add_keypoints(fv_object *object, const struct find *find, GArray *keypoints)
+{
+    fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, find->first_keypoint);
+    for (fv_keypoint *point = points; point < points + find->keypoint_count; point++) {
+        const fv_point moved =
+            fv_transform_point(&find->inference->to_source, (fv_point){point->x, point->y});
+        *point = (fv_keypoint){(float)moved.x, (float)moved.y, point->score};
+    }
+    fv_object_set_keypoints(object, points, find->keypoint_count);
+}
+
+static fv_status add_object(fv_packet *packet, const struct find *find, GArray *keypoints)
 {
     const fv_inference *inference = find->inference;
     char number[NUMBER_SIZE];
@@ -172,15 +188,12 @@ static void add_object(fv_packet *packet, const struct find *find, GArray *keypo
     object->box = find->box;
     if (box_overlap(find->box, find->unclipped) < NEARLY_ALL)
         remember(packet, find);
-    if (find->keypoint_count == 0)
-        return;
-    fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, find->first_keypoint);
-    for (fv_keypoint *point = points; point < points + find->keypoint_count; point++) {
-        const fv_point moved =
-            fv_transform_point(&inference->to_source, (fv_point){point->x, point->y});
-        *point = (fv_keypoint){(float)moved.x, (float)moved.y, point->score};
-    }
-    fv_object_set_keypoints(object, points, find->keypoint_count);
+    if (find->keypoint_count)
+        add_keypoints(object, find, keypoints);
+    return fv_inference_finish(inference,
+                               FV_OPTIONS(fv_candidate, .box = find->in_input, .score = find->score,
+                                          .class_id = find->class_id, .row = find->row),
+                               object);
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -195,7 +208,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     size_t runs = 0;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {
         const fv_decoder *decoder = fv_model_decoder(inference->model);
-        if (!decoder)
+        if (!decoder || !fv_node_reads(node, inference))
             continue;
         struct search search = {self, inference, g_array_set_size(finds, 0), keypoints};
         const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
@@ -215,7 +228,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         merge_views(all, (float)self->iou, excess);
     drop_excess(node, self, packet, excess);
     for (guint i = 0; i < all->len; i++)
-        add_object(packet, &g_array_index(all, struct find, i), keypoints);
+        FV_TRY(add_object(packet, &g_array_index(all, struct find, i), keypoints));
     /* No model saw this frame, as when `infer` has a `when`. */
     return runs || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
 }

@@ -1,5 +1,4 @@
 #include "common/labels.h"
-#include "common/track_memory.h"
 #include "postprocess/outputs.h"
 
 #include <math.h>
@@ -13,6 +12,7 @@ enum activation {
 
 enum {
     MAX_VOTES = 32,
+    MAX_VOTING_MODELS = 8,
 };
 
 struct vote {
@@ -20,22 +20,18 @@ struct vote {
     float score;
 };
 
-struct ballot {
-    struct vote votes[MAX_VOTES];
-    int64_t cast;
-};
-
-/* One model's votes. The step that runs the model keeps it alive. */
-struct poll {
+/* One model's latest classes for a track. The step that runs the model keeps it alive. */
+struct votes {
     const fv_model *model;
-    struct track_memory *ballots;
+    struct vote latest[MAX_VOTES];
+    int64_t cast;
 };
 
 struct classify {
     int32_t top, activation, votes;
     double min_score;
-    const char *attribute, *output;
-    GArray *polls;
+    const char *attribute, *output, *of;
+    fv_node *node;
 };
 
 static const fv_property properties[] = {
@@ -55,6 +51,7 @@ static const fv_property properties[] = {
         .help =
             "A tracked object gets the class with the most score over this many of its last looks"),
     FV_TEXT(struct classify, output, .help = "The model's output to read, if not its first"),
+    OF_PROPERTY(struct classify),
 };
 
 static void activate(enum activation activation, struct vote *classes, int32_t count)
@@ -143,16 +140,24 @@ static fv_status give(const struct classify *self, const fv_model *model, struct
     return object ? fv_object_set_attribute(object, found) : fv_packet_add_class(packet, found);
 }
 
-static struct track_memory *ballots_of(struct classify *self, const fv_model *model)
+static struct votes *votes_for(const struct classify *self, int64_t track)
 {
-    for (guint i = 0; i < self->polls->len; i++) {
-        const struct poll *poll = &g_array_index(self->polls, struct poll, i);
-        if (poll->model == model)
-            return poll->ballots;
+    return fv_node_track_state(self->node, track, MAX_VOTING_MODELS * sizeof(struct votes));
+}
+
+static fv_status cast_vote(const struct classify *self, int64_t track, const fv_model *model,
+                           struct vote vote)
+{
+    struct votes *all = votes_for(self, track);
+    for (struct votes *votes = all; votes < all + MAX_VOTING_MODELS; votes++) {
+        if (votes->model && votes->model != model)
+            continue;
+        votes->model = model;
+        votes->latest[votes->cast++ % self->votes] = vote;
+        return FV_OK;
     }
-    const struct poll poll = {model, track_memory_new(sizeof(struct ballot))};
-    g_array_append_val(self->polls, poll);
-    return poll.ballots;
+    return fv_fail(FV_FAILED, "it reads more than %d models; give each branch its own 'classify'",
+                   MAX_VOTING_MODELS);
 }
 
 static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
@@ -172,10 +177,9 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
              (!object->track || self->votes == 1) && place < MIN(self->top, count); place++)
             FV_TRY(give(self, inference->model, take_best(classes, count, place), place, packet,
                         object));
-        if (!object->track)
-            return FV_OK;
-        struct ballot *ballot = track_memory_get(ballots_of(self, inference->model), object->track);
-        ballot->votes[ballot->cast++ % self->votes] = take_best(classes, count, 0);
+        return object->track
+                   ? cast_vote(self, object->track, inference->model, take_best(classes, count, 0))
+                   : FV_OK;
     }
     return FV_OK;
 }
@@ -193,52 +197,32 @@ static struct vote winner_of(const struct vote *votes, int32_t count)
     return winner;
 }
 
-static void clear_poll(void *poll)
+static fv_status give_winners(const struct classify *self, fv_packet *packet, fv_object *object)
 {
-    track_memory_free(((struct poll *)poll)->ballots);
-}
-
-static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
-{
-    struct classify *self = state;
-    self->polls = g_array_new(FALSE, FALSE, sizeof(struct poll));
-    g_array_set_clear_func(self->polls, clear_poll);
+    const struct votes *all = votes_for(self, object->track);
+    for (const struct votes *votes = all; votes < all + MAX_VOTING_MODELS && votes->model; votes++)
+        FV_TRY(give(self, votes->model,
+                    winner_of(votes->latest, (int32_t)MIN(votes->cast, self->votes)), 0, packet,
+                    object));
     return FV_OK;
 }
 
-static fv_status give_winners(const struct classify *self, const struct poll *poll,
-                              fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
+    struct classify *self = state;
+    self->node = node;
+    FV_TRY(use_up_undecoded(node, packet, self, read_inference));
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
-        const struct ballot *ballot =
-            object->track ? track_memory_get(poll->ballots, object->track) : NULL;
-        if (ballot && ballot->cast)
-            FV_TRY(give(self, poll->model,
-                        winner_of(ballot->votes, (int32_t)MIN(ballot->cast, self->votes)), 0,
-                        packet, object));
+        if (object->track)
+            FV_TRY(give_winners(self, packet, object));
     }
-    track_memory_forget(poll->ballots, packet);
     return FV_OK;
-}
-
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
-{
-    struct classify *self = state;
-    FV_TRY(use_up_undecoded(packet, self, read_inference));
-    for (guint i = 0; i < self->polls->len; i++)
-        FV_TRY(give_winners(self, &g_array_index(self->polls, struct poll, i), packet));
-    return FV_OK;
-}
-
-static void stop(fv_node *node G_GNUC_UNUSED, void *state)
-{
-    g_array_unref(((struct classify *)state)->polls);
 }
 
 FV_PLUGIN(.name = "classify",
           .help =
               "Turn a classifier's scores into the frame's classes, or an attribute of each object",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_SEES_SKIPPED | FV_STATELESS,
-          .state_size = sizeof(struct classify), .properties = FV_LIST(properties), .start = start,
-          .process = process, .stop = stop);
+          .state_size = sizeof(struct classify), .properties = FV_LIST(properties),
+          .process = process);

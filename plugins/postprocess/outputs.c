@@ -88,13 +88,14 @@ void read_keypoints(const float *numbers, int64_t step, int32_t count, bool scor
         keypoints[i] = (fv_keypoint){numbers[0], numbers[step], scored ? numbers[2 * step] : NAN};
 }
 
-fv_status use_up_undecoded(fv_packet *packet, void *state,
+fv_status use_up_undecoded(fv_node *node, fv_packet *packet, void *state,
                            fv_status (*read)(void *state, fv_packet *packet,
                                              const fv_inference *inference))
 {
     const fv_inference *inference;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i));) {
-        if (!inference->model || fv_model_decoder(inference->model)) {
+        if (!inference->model || fv_model_decoder(inference->model) ||
+            !fv_node_reads(node, inference)) {
             i++;
             continue;
         }

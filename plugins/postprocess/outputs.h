@@ -22,11 +22,15 @@ FV_MUST_CHECK fv_status output_scores_and_boxes(const fv_inference *inference,
                                                 const char *scores_name, const char *boxes_name,
                                                 struct table *scores, struct table *boxes);
 
-/* For the steps that read a model with no decoder. Calls `read` on each such inference, and takes
- * it off the packet. */
-FV_MUST_CHECK fv_status use_up_undecoded(fv_packet *packet, void *state,
+/* For the steps that read a model with no decoder. Calls `read` on each inference that is the
+ * step's own, and takes it off the packet. */
+FV_MUST_CHECK fv_status use_up_undecoded(fv_node *node, fv_packet *packet, void *state,
                                          fv_status (*read)(void *state, fv_packet *packet,
                                                            const fv_inference *inference));
+
+#define OF_PROPERTY(state)                                                                         \
+    FV_STEP(state, of, .needs = FV_TENSORS,                                                        \
+            .help = "The step whose tensors to read, if not the nearest that runs a model")
 
 /* The output that a step's `output` property names, or with NULL the first. */
 FV_MUST_CHECK fv_status output_chosen(const fv_inference *inference, const char *name,

@@ -3,7 +3,7 @@
 
 struct read_text {
     int32_t blank;
-    const char *attribute, *output;
+    const char *attribute, *output, *of;
 };
 
 static const fv_property properties[] = {
@@ -11,6 +11,7 @@ static const fv_property properties[] = {
            .help = "The class that stands between symbols"),
     FV_TEXT(struct read_text, attribute, .initial_text = "text", .help = "What to call the result"),
     FV_TEXT(struct read_text, output, .help = "The model's output to read, if not its first"),
+    OF_PROPERTY(struct read_text),
 };
 
 static fv_status spell(const struct read_text *self, const fv_inference *inference, GString *text)
@@ -53,9 +54,9 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     return inference->parent ? FV_OK : fv_packet_add_class(packet, found);
 }
 
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    return use_up_undecoded(packet, state, read_inference);
+    return use_up_undecoded(node, packet, state, read_inference);
 }
 
 FV_PLUGIN(.name = "read_text",

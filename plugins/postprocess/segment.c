@@ -17,7 +17,7 @@ struct segment {
     int32_t layout;
     double threshold;
     bool as_image;
-    const char *output;
+    const char *output, *of;
 };
 
 static const fv_property properties[] = {
@@ -31,6 +31,7 @@ static const fv_property properties[] = {
     FV_BOOL(struct segment, as_image,
             .help = "Also make the map the current image, with classes as grey levels"),
     FV_TEXT(struct segment, output, .help = "The model's output to read, if not its first"),
+    OF_PROPERTY(struct segment),
 };
 
 struct scores {
@@ -162,9 +163,9 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     return FV_OK;
 }
 
-static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    return use_up_undecoded(packet, state, read_inference);
+    return use_up_undecoded(node, packet, state, read_inference);
 }
 
 FV_PLUGIN(.name = "segment",

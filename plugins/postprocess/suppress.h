@@ -12,6 +12,8 @@
 struct find {
     fv_box box;
     fv_box unclipped; /* in the source image: where the model says that the object ends */
+    fv_box in_input;  /* as the decoder gave it, */
+    size_t row;       /* with this */
     float score;
     int32_t class_id;
     guint first_keypoint, keypoint_count; /* in the caller's own list */

@@ -2,7 +2,7 @@
 
 #include <fovea/geometry.h>
 
-#include "common/canvas.h"
+#include "sink/canvas.h"
 
 #include <libavutil/imgutils.h>
 #include <math.h>

@@ -1,4 +1,3 @@
-#include "common/track_memory.h"
 #include "sink/mxvision_records.h"
 
 #include <glib.h>
@@ -33,7 +32,7 @@ struct mxvision_json {
     bool data;
     int32_t channel;
 
-    struct track_memory *lives;
+    fv_node *node;
     int64_t looks; /* frames that were not skipped */
 };
 
@@ -101,7 +100,7 @@ static void add_attribute(json_t *parent, unsigned wanted, const fv_attribute *f
 
 static json_t *record_of_track(const struct mxvision_json *self, int64_t track)
 {
-    struct life *life = track_memory_get(self->lives, track);
+    struct life *life = fv_node_track_state(self->node, track, sizeof *life);
     life->first_look = life->hits ? life->first_look : self->looks;
     life->hits += life->last_look != self->looks;
     life->last_look = self->looks;
@@ -191,9 +190,9 @@ static fv_status dump(const struct mxvision_json *self, const fv_packet *packet,
     return FV_OK;
 }
 
-static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
+static fv_status start(fv_node *node, void *state)
 {
-    ((struct mxvision_json *)state)->lives = track_memory_new(sizeof(struct life));
+    ((struct mxvision_json *)state)->node = node;
     return FV_OK;
 }
 
@@ -207,20 +206,12 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
         FV_TRY(self->dump.count ? dump(self, packet, root) : serialize(self, packet, root));
         text = to_text(root);
     }
-    track_memory_forget(self->lives, packet);
     return fv_packet_set_payload(packet,
                                  FV_OPTIONS(fv_payload, .type = "application/json", .bytes = text,
                                             .byte_count = text ? strlen(text) : 0));
 }
 
-static void stop(fv_node *node G_GNUC_UNUSED, void *state)
-{
-    track_memory_free(((struct mxvision_json *)state)->lives);
-}
-
-/* It remembers only tracks, and the step that makes those is not stateless. */
 FV_PLUGIN(.name = "mxvision_json", .help = "Make the results a payload of JSON in mxVision's form",
           .makes = FV_PAYLOAD, .flags = FV_SEES_SKIPPED | FV_STATELESS,
           .state_size = sizeof(struct mxvision_json), .properties = FV_LIST(properties),
-          .main_property = "records", .check = check, .start = start, .process = process,
-          .stop = stop);
+          .main_property = "records", .check = check, .start = start, .process = process);

@@ -74,8 +74,40 @@ static void end_row(GString *rows)
     rows->str[rows->len - 1] = '\n';
 }
 
-/* `item`, which may be NULL, and its children. Ids count them through the frame. */
-static void add_item(GString *rows, const char *lead, const json_t *item, json_int_t parent,
+/* What a plugin has added to an object or a frame, whose other keys are `known`; or NULL. */
+static json_t *own_types_in(json_t *holder, const char *const *known)
+{
+    json_t *found = json_object(), *value;
+    const char *key;
+    json_object_foreach(holder, key, value)
+    {
+        if (!g_strv_contains(known, key))
+            json_object_set(found, key, value);
+    }
+    if (json_object_size(found) == 0)
+        g_clear_pointer(&found, json_decref);
+    return found;
+}
+
+static json_t *attributes_of(json_t *item)
+{
+    if (json_object_get(item, "value") && !json_object_get(item, "box"))
+        return json_pack("{sO}", json_string_value(json_object_get(item, "name")),
+                         json_object_get(item, "value"));
+    json_t *own =
+        json_object_get(item, "box")
+            ? own_types_in(item, FV_CHOICES("label", "class", "score", "box", "track", "predicted",
+                                            "attributes", "keypoints", "children"))
+            : NULL;
+    if (!own)
+        return json_incref(json_object_get(item, "attributes"));
+    json_object_update(own, json_object_get(item, "attributes"));
+    return own;
+}
+
+/* An object and its children, a class, a measurement or the frame itself. Ids count them through
+ * the frame. */
+static void add_item(GString *rows, const char *lead, json_t *item, json_int_t parent,
                      json_int_t *last_id)
 {
     const json_t *box = json_object_get(item, "box");
@@ -87,15 +119,22 @@ static void add_item(GString *rows, const char *lead, const json_t *item, json_i
     add_cells(rows, item, FV_CHOICES("label", "class", "score"));
     for (size_t i = 0; i < 4; i++)
         add_cell(rows, json_array_get(box, i));
-    add_cells(rows, item, FV_CHOICES("track", "attributes"));
+    json_auto_t *attributes = attributes_of(item);
+    add_cell(rows, json_object_get(item, "track"));
+    add_cell(rows, attributes);
     end_row(rows);
     const json_t *children = json_object_get(item, "children");
     for (size_t i = 0; i < json_array_size(children); i++)
         add_item(rows, lead, json_array_get(children, i), json_integer_value(id), last_id);
 }
 
-static void add_objects(GString *rows, GString *lead, const json_t *result)
+static void add_objects(GString *rows, GString *lead, json_t *result)
 {
+    json_auto_t *frame = json_pack(
+        "{so*}", "attributes",
+        own_types_in(result, FV_CHOICES("stream", "source", "frame", "time", "utc", "width",
+                                        "height", "discontinuity", "skipped", "error", "objects",
+                                        "classes", "segments", "events")));
     const json_t *lists[] = {json_object_get(result, "objects"),
                              json_object_get(result, "classes")};
     const bool empty = json_array_size(lists[0]) + json_array_size(lists[1]) == 0;
@@ -106,8 +145,8 @@ static void add_objects(GString *rows, GString *lead, const json_t *result)
                                                         : "found");
     add_cell(lead, json_object_get(result, "error"));
     json_int_t last_id = 0;
-    if (empty)
-        add_item(rows, lead->str, NULL, 0, &last_id);
+    if (empty || json_object_size(frame))
+        add_item(rows, lead->str, frame, 0, &last_id);
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (size_t i = 0; i < json_array_size(lists[list]); i++)
             add_item(rows, lead->str, json_array_get(lists[list], i), 0, &last_id);

@@ -38,6 +38,7 @@ class Classification:
     label: str | None
     class_id: int | None
     score: float
+    value: float | None = None  # of a frame's measurement, which has no label
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class Event:
 class Shape:
     """What a step asks `draw` to show, such as a counting line."""
 
-    kind: Literal["line", "polygon", "note"]
+    kind: Literal["line", "polygon", "note", "box", "dots", "text", "mask"]
     points: list[tuple[float, float]]
     caption: str | None
     active: bool
@@ -92,3 +93,4 @@ class Inference:
     content: Box  # the part of the model's input that is not padding
     to_source: NDArray[np.float64]  # from the model's input
     parent: int | None  # the id of the object whose crop it was
+    step: str | None  # that ran the model

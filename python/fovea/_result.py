@@ -156,7 +156,8 @@ def _read_box(box: s.fv_box) -> Box:
 
 def _read_class(found: s.fv_attribute) -> Classification:
     name, label = decode_optional(found.name), decode_optional(found.label)
-    return Classification(name, label, _class_id(found.class_id), found.score)
+    value = found.value if label is None else None
+    return Classification(name, label, _class_id(found.class_id), found.score, value)
 
 
 def _read_object(pointer: Any) -> Object:
@@ -209,4 +210,5 @@ def _read_inference(pointer: Any) -> Inference:
         content=_read_box(found.content),
         to_source=read_transform(found.to_source),
         parent=found.parent or None,
+        step=decode_optional(found.step),
     )

@@ -34,7 +34,7 @@ FORMATS: dict[int, Format] = {1: "gray8", 2: "rgb", 3: "bgr", 4: "i420", 5: "nv1
 MATRICES: Final = ("bt601", "bt709")
 RANGES: Final = ("limited", "full")
 DTYPES: Final = ("float32", "float16", "uint8", "int8", "int32", "int64")
-SHAPE_KINDS: Final = ("line", "polygon", "note")
+SHAPE_KINDS: Final = ("line", "polygon", "note", "box", "dots", "text", "mask")
 STREAM_STATES: Final = ("new", "starting", "running", "finished", "failed")
 LOG_LEVELS: Final = ("debug", "info", "warning", "error")
 
@@ -148,6 +148,12 @@ class fv_shape(Sized):
         point_count=c_size_t,
         caption=c_char_p,
         active=c_bool,
+        mask=c_void_p,
+        mask_to_source=fv_transform,
+        color=c_uint32,
+        fill=c_uint32,
+        width=c_float,
+        edged=c_bool,
     )
 
 
@@ -177,6 +183,7 @@ class fv_inference(Structure):
         to_source=fv_transform,
         parent=c_uint32,
         content=fv_box,
+        step=c_char_p,
     )
 
 

@@ -11,7 +11,7 @@ if(NOT TARGET Fovea::fovea)
 endif()
 
 # One library holds any number of plugins and decoders, a source file each.
-add_library(custom MODULE sepia.c crowd.c peaks.c)
+add_library(custom MODULE sepia.c crowd.c centroid.c peaks.c)
 target_link_libraries(custom PRIVATE Fovea::fovea)
 set_target_properties(custom PROPERTIES PREFIX "")
 

@@ -189,3 +189,28 @@ def test_the_page_as_a_user_goes_through_it(tmp_path, silent_camera):
             check_removing_and_adding(page, server)
         page.shows("#unreachable", "not answering")
         assert page.faults() == []
+
+
+def test_a_plugins_own_type_and_a_class_map_are_drawn_on_the_page(tmp_path):
+    cv2.imwrite(str(tmp_path / "in.png"), patches(320, 240, red=(160, 80, 280, 200)))
+    steps = [
+        {"decode": "in.png"},
+        {"infer": patch_finder(tmp_path)},
+        "boxes",
+        "centroid",
+        "furnish",
+    ]
+    path = write_file(tmp_path, "own", steps, plugins=[BUILD / "lib" / "test" / "custom.so"])
+    with serve(tmp_path, path) as server, Page() as page:
+        page.get(server.url)
+
+        def cyan():
+            picture = cv2.resize(page.picture(), (320, 240), interpolation=cv2.INTER_AREA)
+            rows, columns = np.nonzero(np.abs(picture.astype(int) - (255, 255, 0)).max(2) < 40)
+            return len(rows) and (picture, columns.mean(), rows.mean())
+
+        picture, x, y = until(cyan)
+        assert (x, y) == pytest.approx((220, 140), abs=3)
+        # Class 1 of the map, half over black, in the palette's second colour.
+        assert picture[23, 55] == pytest.approx((0, 88, 128), abs=12)
+        assert page.faults() == []

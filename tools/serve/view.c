@@ -98,23 +98,74 @@ void view_close(struct view *view)
         g_clear_pointer(&view->encoded[i].json, g_bytes_unref);
 }
 
-static json_t *describe_shapes(const fv_packet *packet)
+static fv_status encode_base64(const fv_image *image, const fv_picture_options *options,
+                               char **base64)
+{
+    void *bytes;
+    size_t size;
+    FV_TRY(fv_picture_encode(image, options, &bytes, &size));
+    *base64 = g_base64_encode(bytes, size);
+    fv_free(bytes);
+    return FV_OK;
+}
+
+static json_t *describe_color(uint32_t argb)
+{
+    return argb ? json_sprintf("#%06x%02x", argb & 0xffffff, argb >> 24) : NULL;
+}
+
+/* With a colour for each value, or fewer that repeat. */
+static json_t *describe_mask(const fv_shape *shape)
+{
+    g_autofree char *png = NULL;
+    if (!shape->mask ||
+        encode_base64(shape->mask, FV_OPTIONS(fv_picture_options, .type = FV_PNG), &png) != FV_OK)
+        return NULL;
+    json_t *map = json_array(), *colors = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(shape->mask_to_source.m); i++)
+        json_array_append_new(map, json_real(shape->mask_to_source.m[i]));
+    for (uint64_t value = 0; value < (shape->color ? 1 : 256); value++)
+        json_array_append_new(
+            colors,
+            json_integer((shape->color ? shape->color : fv_palette_color(value)) & 0xffffff));
+    return json_pack("{ss so so}", "png", png, "to_source", map, "colors", colors);
+}
+
+static json_t *describe_shape(const fv_shape *shape)
 {
     static const char *const kinds[] = {
-        [FV_SHAPE_LINE] = "line", [FV_SHAPE_POLYGON] = "polygon", [FV_SHAPE_NOTE] = "note"};
+        [FV_SHAPE_LINE] = "line", [FV_SHAPE_POLYGON] = "polygon", [FV_SHAPE_NOTE] = "note",
+        [FV_SHAPE_BOX] = "box",   [FV_SHAPE_DOTS] = "dots",       [FV_SHAPE_TEXT] = "text",
+        [FV_SHAPE_MASK] = "mask"};
+    json_t *points = json_array();
+    for (const fv_point *at = shape->points; at < shape->points + shape->point_count; at++)
+        json_array_append_new(points,
+                              json_pack("[ff]", round(at->x * 10) / 10, round(at->y * 10) / 10));
+    return json_pack("{ss so so* sb so* so* so* sb so*}", "kind", kinds[shape->kind], "points",
+                     points, "caption", json_text(shape->caption), "active", shape->active, "color",
+                     describe_color(shape->color ? shape->color | 0xff000000 : 0), "fill",
+                     describe_color(shape->fill), "width",
+                     shape->width > 0 ? json_real(shape->width) : NULL, "edged", shape->edged,
+                     "mask", describe_mask(shape));
+}
+
+static json_t *describe_shapes(const fv_packet *packet)
+{
     json_t *shapes = json_array();
     const fv_shape *shape;
-    for (size_t i = 0; (shape = fv_packet_shape(packet, i)); i++) {
-        if (shape->kind >= G_N_ELEMENTS(kinds))
-            continue;
-        json_t *points = json_array();
-        for (const fv_point *at = shape->points; at < shape->points + shape->point_count; at++)
-            json_array_append_new(
-                points, json_pack("[ff]", round(at->x * 10) / 10, round(at->y * 10) / 10));
-        json_array_append_new(
-            shapes, json_pack("{ss so so* sb}", "kind", kinds[shape->kind], "points", points,
-                              "caption", json_text(shape->caption), "active", shape->active));
-    }
+    for (size_t i = 0; (shape = fv_packet_shape(packet, i)); i++)
+        json_array_append_new(shapes, describe_shape(shape));
+    return shapes;
+}
+
+static json_t *describe_display_list(const fv_packet *packet)
+{
+    fv_display_list *list = fv_display_list_new(packet, NULL);
+    json_t *shapes = json_array();
+    const fv_shape *shape;
+    for (size_t i = 0; (shape = fv_display_list_item(list, i)); i++)
+        json_array_append_new(shapes, describe_shape(shape));
+    fv_display_list_free(list);
     return shapes;
 }
 
@@ -131,13 +182,7 @@ static fv_status encode_picture(const fv_packet *packet, int32_t longest_side, c
                                    .height = MAX(1, lround(info->height * scale)),
                                    .method = scale < 0.5 ? FV_RESIZE_AREA : FV_RESIZE_BILINEAR),
                         &scaled, NULL));
-    void *bytes;
-    size_t size;
-    FV_TRY(fv_picture_encode(scaled, FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY),
-                             &bytes, &size));
-    *base64 = g_base64_encode(bytes, size);
-    fv_free(bytes);
-    return FV_OK;
+    return encode_base64(scaled, FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY), base64);
 }
 
 static fv_status encode(struct view *view, enum view_size size, const fv_packet *packet,
@@ -148,9 +193,10 @@ static fv_status encode(struct view *view, enum view_size size, const fv_packet 
     if (!encoded->json || encoded->sequence < sequence) {
         g_autofree char *picture = NULL;
         FV_TRY(encode_picture(packet, longest_sides[size], &picture));
-        json_auto_t *whole = json_pack("{sI so so ss}", "sequence", (json_int_t)sequence, "result",
-                                       json_take(fv_packet_to_json(packet)), "shapes",
-                                       describe_shapes(packet), "jpeg", picture);
+        json_auto_t *whole =
+            json_pack("{sI so so so ss}", "sequence", (json_int_t)sequence, "result",
+                      json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet),
+                      "display", describe_display_list(packet), "jpeg", picture);
         char *line = json_line(whole);
         g_bytes_unref(encoded->json);
         *encoded = (struct encoded){sequence, g_bytes_new_take(line, strlen(line))};

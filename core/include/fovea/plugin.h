@@ -9,6 +9,7 @@
 #include <fovea/device.h>
 #include <fovea/filter.h>
 #include <fovea/geometry.h>
+#include <fovea/meta.h>
 #include <fovea/model.h>
 #include <fovea/picture.h>
 
@@ -179,6 +180,18 @@ FV_API void fv_node_count_dropped(fv_node *node, int64_t count);
 /* For a sink that keeps trying by itself: why its output is down, or NULL once it is back. On a
  * live stream this shows in the events and statistics. From any thread. */
 FV_API void fv_node_report_outage(fv_node *node, const char *reason);
+
+/* For a step that gets one packet at a time: `size` bytes, zeroed at first, that last until it has
+ * had the packet in which the track ends. It always asks for the same size. */
+FV_API void *fv_node_track_state(fv_node *node, int64_t track, size_t size);
+
+/* Whether these tensors are the step's to read. A step that needs FV_UNDECODED reads those of the
+ * nearest model before it, on each branch; one that needs FV_DECODABLE, those of every detector. An
+ * FV_STEP property with `.needs = FV_TENSORS` lets the pipeline name the step instead. */
+FV_API bool fv_node_reads(const fv_node *node, const fv_inference *inference);
+
+/* For `check`: as it is set, the step uses up the nearest model's tensors, of either kind. */
+FV_API void fv_node_consume_tensors(fv_node *node);
 
 /* Whether the step's `when` names this event; true for all if it has none. */
 FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);

@@ -1,31 +1,40 @@
-// A view: the source image, with its result's objects and its shapes drawn over it.
+
+// A view: the source image, with its display list painted over it.
 import { call, streamPath } from "./api.js";
 import { freshContext } from "./dom.js";
 
-// All are light enough for black text.
-const PALETTE = ["#3ddc84", "#ffb000", "#40c4ff", "#ff7a90", "#eeee44", "#c79bff", "#2ee6d6", "#ff8a4c"];
 const TAG_HEIGHT = 18;
+const LINE_WIDTH = 2;
+
+function decodePicture(base64, type) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return createImageBitmap(new Blob([bytes], { type }));
+}
+
+async function tint({ png, colors }) {
+  const grey = await decodePicture(png, "image/png");
+  const context = new OffscreenCanvas(grey.width, grey.height).getContext("2d");
+  context.drawImage(grey, 0, 0);
+  const pixels = context.getImageData(0, 0, grey.width, grey.height);
+  const words = new DataView(pixels.data.buffer);
+  for (let at = 0; at < pixels.data.length; at += 4) {
+    const value = pixels.data[at];
+    words.setUint32(at, value ? (colors[value % colors.length] << 8) | 0x80 : 0);
+  }
+  return createImageBitmap(pixels);
+}
 
 // The view after `previous`, which may be undefined; null if there is none yet.
 export async function nextView(name, size, previous) {
   const view = await call(`${streamPath(name)}/view?size=${size}&after=${previous?.sequence ?? 0}`);
   if (!view) return null;
-  const bytes = Uint8Array.from(atob(view.jpeg), (letter) => letter.charCodeAt(0));
-  view.bitmap = await createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
+  view.bitmap = await decodePicture(view.jpeg, "image/jpeg");
+  for (const { mask } of view.display) if (mask) mask.bitmap = await tint(mask);
   return view;
 }
 
-const withChildren = (objects = []) =>
-  objects.flatMap((object) => [object, ...withChildren(object.children)]);
-
-function caption(object) {
-  const known = Object.entries(object.attributes ?? {}).map(
-    ([name, value]) => value?.label ?? `${name} ${value?.toFixed(1)}`,
-  );
-  return [object.label, object.track ? `#${object.track}` : object.score?.toFixed(2), ...known].join(" ");
-}
-
-function drawTag(context, text, x, bottom, color, limit) {
+function drawTag(context, { caption, color }, x, bottom, limit) {
+  const text = caption.replace(/\s/g, " ");
   const width = context.measureText(text).width + 10;
   const left = Math.max(0, Math.min(x, limit - width));
   const top = Math.max(0, bottom - TAG_HEIGHT);
@@ -35,53 +44,56 @@ function drawTag(context, text, x, bottom, color, limit) {
   context.fillText(text, left + 5, top + 13);
 }
 
-// A dark edge keeps it visible on any picture.
-export function drawPath(context, points, closed, color) {
+export function drawPath(context, points, closed, { color, fill, width = 1, edged }) {
   context.beginPath();
   for (const [x, y] of points) context.lineTo(x, y);
-  if (closed) {
-    context.closePath();
-    context.fillStyle = `${color}30`;
+  if (closed) context.closePath();
+  if (closed && fill) {
+    context.fillStyle = fill;
     context.fill();
   }
   context.lineJoin = context.lineCap = "round";
-  for (const [stroke, width] of [["#0009", 4.5], [color, 2.5]]) {
+  for (const [stroke, edge] of edged ? [["#0009", 2], [color, 0]] : [[color, 0]]) {
     context.strokeStyle = stroke;
-    context.lineWidth = width;
+    context.lineWidth = width * LINE_WIDTH + edge;
     context.stroke();
   }
 }
 
+// A canvas has no perspective, so three corners place the mask.
+function drawMask(context, { bitmap, to_source: m }, place) {
+  const at = (x, y) => place([0, 3].map((i) => (m[i] * x + m[i + 1] * y + m[i + 2]) / (m[6] * x + m[7] * y + m[8])));
+  const [[x, y], right, down] = [at(0, 0), at(bitmap.width, 0), at(0, bitmap.height)];
+  context.save();
+  context.transform(right[0] - x, right[1] - y, down[0] - x, down[1] - y, x, y);
+  context.drawImage(bitmap, 0, 0, 1, 1);
+  context.restore();
+}
+
 // Fills the canvas; a thumbnail, which has no room for words, gets the bitmap's own size.
 export function paint(canvas, view, { thumbnail = false } = {}) {
-  const { result, shapes, bitmap } = view;
+  const { result, display, bitmap } = view;
   const [width, height] = thumbnail ? [bitmap.width, bitmap.height] : [canvas.clientWidth, canvas.clientHeight];
   const context = freshContext(canvas, width, height);
   const place = ([x, y]) => [(x * width) / result.width, (y * height) / result.height];
   context.drawImage(bitmap, 0, 0, width, height);
-
-  const tags = [];
-  const notes = (result.classes ?? []).map((found) => `${found.label} ${found.score?.toFixed(2)}`);
-  for (const shape of shapes) {
-    const color = shape.active ? "#ffd23f" : "#ffffff";
-    const points = shape.points.map(place);
-    drawPath(context, points, shape.kind === "polygon", color);
-    if (shape.caption && points.length) tags.push([shape.caption, points[0][0], points[0][1] - 4, color]);
-    else if (shape.caption) notes.push(...shape.caption.split("\n"));
-  }
-  for (const object of withChildren(result.objects).reverse()) {
-    const color = PALETTE[(object.track ?? object.class ?? 0) % PALETTE.length];
-    const [[x0, y0], [x1, y1]] = [place(object.box), place(object.box.slice(2))];
-    context.strokeStyle = context.fillStyle = color;
-    context.lineWidth = 2;
-    context.strokeRect(x0, y0, x1 - x0, y1 - y0);
-    for (const [x, y, score = 1] of object.keypoints ?? []) {
-      const [left, top] = place([x, y]);
-      if (score >= 0.3) context.fillRect(left - 2, top - 2, 4, 4);
-    }
-    tags.unshift([caption(object), x0 - 1, y0, color]);
-  }
-  notes.forEach((note, row) => tags.push([note, 8, 6 + (row + 1) * (TAG_HEIGHT + 2), "#ffffff"]));
   context.font = "600 12px system-ui, sans-serif";
-  if (!thumbnail) for (const tag of tags) drawTag(context, ...tag, width);
+
+  let notes = 0;
+  for (const shape of display) {
+    const points = shape.points.map(place);
+    const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
+      [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))),
+    );
+    const painters = {
+      mask: () => shape.mask && drawMask(context, shape.mask, place),
+      line: () => drawPath(context, points, false, shape),
+      polygon: () => drawPath(context, points, true, shape),
+      box: () => drawPath(context, [[left, top], [right, top], [right, bottom], [left, bottom]], true, shape),
+      dots: () => points.forEach(([x, y]) => drawPath(context, [[x, y], [x + 0.01, y]], false, shape)),
+      text: () => thumbnail || drawTag(context, shape, left - 1, top, width),
+      note: () => thumbnail || drawTag(context, shape, 8, 6 + ++notes * (TAG_HEIGHT + 2), width),
+    };
+    painters[shape.kind]();
+  }
 }

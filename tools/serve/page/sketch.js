@@ -33,7 +33,7 @@ function yaml() {
 
 function paint() {
   const context = freshContext(canvas);
-  drawPath(context, points.map(inPixels), tool === "zone", COLOR);
+  drawPath(context, points.map(inPixels), tool === "zone", { color: COLOR, fill: `${COLOR}30`, edged: true });
   context.fillStyle = "#fff";
   for (const point of points) {
     context.beginPath();
@@ -43,7 +43,7 @@ function paint() {
   }
   if (!canvas.matches(":focus-visible")) return;
   const [x, y] = inPixels(cross);
-  drawPath(context, [[x - 10, y], [x + 10, y]], false, "#ffffff");
+  drawPath(context, [[x - 10, y], [x + 10, y]], false, { color: "#ffffff", edged: true });
   drawPath(context, [[x, y - 10], [x, y + 10]], false, "#ffffff");
 }
 

@@ -1,7 +1,8 @@
-#include "common/canvas.h"
+#include "sink/canvas.h"
 
 #include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* The samples of one plane that a rectangle of the image touches. */
 struct span {
@@ -125,6 +126,45 @@ static double distance_to_line(fv_point point, fv_point from, fv_point to)
 static int32_t sample_near(double place, int32_t scale, int32_t count)
 {
     return (int32_t)CLAMP(place / scale, 0, count - 1);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Where the outline crosses a row, from left to right. */
+static size_t find_crossings(const fv_point *points, size_t count, double y, double *crossings)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        const fv_point a = points[i], b = points[(i + 1) % count];
+        const double x = a.x + (b.x - a.x) * (y - a.y) / (b.y - a.y);
+        if ((a.y <= y) != (b.y <= y) && isfinite(x))
+            crossings[found++] = x;
+    }
+    qsort(crossings, found, sizeof *crossings, ascending);
+    return found;
+}
+
+void canvas_fill_polygon(const struct canvas *canvas, const fv_point *points, size_t count,
+                         struct paint paint, int32_t opacity)
+{
+    g_autofree double *crossings = opacity ? g_new(double, count) : NULL;
+    for (int32_t i = 0; crossings && i < canvas->pixels.plane_count; i++) {
+        const fv_plane *plane = &canvas->pixels.planes[i];
+        const int32_t scale = i == 0 ? 1 : 2;
+        for (int32_t y = 0; y < plane->height; y++) {
+            const size_t found = find_crossings(points, count, (y + 0.5) * scale, crossings);
+            for (size_t at = 0; at + 1 < found; at += 2) {
+                const int32_t end =
+                    sample_near(crossings[at + 1] + scale / 2.0, scale, plane->width + 1);
+                for (int32_t x = sample_near(crossings[at] + scale / 2.0, scale, plane->width + 1);
+                     x < end; x++)
+                    blend(sample_at(plane, x, y), paint.planes[i], plane->channels, opacity);
+            }
+        }
+    }
 }
 
 void canvas_line(const struct canvas *canvas, fv_point from, fv_point to, double thickness,

@@ -1,4 +1,4 @@
-#include "common/lettering.h"
+#include "sink/text_cache.h"
 
 #include <pango/pangocairo.h>
 
@@ -11,12 +11,12 @@ enum {
 /* Fonts take megabytes, so the process has one set. Pango's objects need the lock too. */
 static GMutex lock;
 static PangoContext *context;
-static GHashTable *cache; /* "size text" to lettering */
+static GHashTable *cache; /* "size text" to rendered_text */
 static size_t cached_bytes;
 
-static void unref(void *lettering)
+static void unref(void *rendered_text)
 {
-    lettering_unref(lettering);
+    rendered_text_unref(rendered_text);
 }
 
 static void prepare(void)
@@ -56,7 +56,7 @@ static void paint(PangoLayout *layout, const fv_plane *mask, int32_t left, int32
     cairo_surface_destroy(surface);
 }
 
-static struct lettering *render(const char *text, int32_t size)
+static struct rendered_text *render(const char *text, int32_t size)
 {
     PangoLayout *layout = lay_out(text, size);
     PangoRectangle ink;
@@ -68,7 +68,7 @@ static struct lettering *render(const char *text, int32_t size)
     const int32_t bottom = MAX(ink.y + ink.height, baseline + size / 4);
     const int32_t stride = cairo_format_stride_for_width(CAIRO_FORMAT_A8, ink.width);
 
-    struct lettering *made = g_atomic_rc_box_alloc0(sizeof *made + stride * (bottom - top));
+    struct rendered_text *made = g_atomic_rc_box_alloc0(sizeof *made + stride * (bottom - top));
     made->mask = (fv_plane){(uint8_t *)(made + 1), stride, ink.width, bottom - top, 1};
     made->baseline = baseline - top;
     paint(layout, &made->mask, ink.x, top);
@@ -76,30 +76,30 @@ static struct lettering *render(const char *text, int32_t size)
     return made;
 }
 
-const struct lettering *lettering_get(const char *text, int32_t size)
+const struct rendered_text *text_cache_get(const char *text, int32_t size)
 {
     g_autofree char *key = g_strdup_printf("%d %s", size, text);
     g_mutex_lock(&lock);
     if (!cache)
         prepare();
-    struct lettering *lettering = g_hash_table_lookup(cache, key);
-    if (!lettering) {
+    struct rendered_text *rendered_text = g_hash_table_lookup(cache, key);
+    if (!rendered_text) {
         /* Starting afresh is enough: what is still in use comes back within a frame. */
         if (cached_bytes > MAX_CACHED_BYTES) {
             g_hash_table_remove_all(cache);
             cached_bytes = 0;
         }
-        lettering = render(text, size);
-        cached_bytes += g_atomic_rc_box_get_size(lettering) + strlen(key);
-        g_hash_table_insert(cache, g_steal_pointer(&key), lettering);
+        rendered_text = render(text, size);
+        cached_bytes += g_atomic_rc_box_get_size(rendered_text) + strlen(key);
+        g_hash_table_insert(cache, g_steal_pointer(&key), rendered_text);
     }
-    const struct lettering *shared = g_atomic_rc_box_acquire(lettering);
+    const struct rendered_text *shared = g_atomic_rc_box_acquire(rendered_text);
     g_mutex_unlock(&lock);
     return shared;
 }
 
-void lettering_unref(const struct lettering *lettering)
+void rendered_text_unref(const struct rendered_text *rendered_text)
 {
-    if (lettering)
-        g_atomic_rc_box_release((void *)lettering);
+    if (rendered_text)
+        g_atomic_rc_box_release((void *)rendered_text);
 }

@@ -1,6 +1,6 @@
 /* Painting on an image in its own format. Whatever falls outside it is clipped. */
-#ifndef FOVEA_COMMON_CANVAS_H
-#define FOVEA_COMMON_CANVAS_H
+#ifndef FOVEA_SINK_CANVAS_H
+#define FOVEA_SINK_CANVAS_H
 
 #include <fovea/image.h>
 
@@ -14,7 +14,7 @@ struct paint {
     uint8_t planes[3][3];
 };
 
-/* `rgb` is 0xRRGGBB. */
+/* `rgb` is 0xRRGGBB, below any alpha. */
 struct paint canvas_paint(const struct canvas *canvas, uint32_t rgb);
 
 /* Edges on multiples of this are sharp; others tint the pixel beside them. */
@@ -25,6 +25,10 @@ void canvas_fill(const struct canvas *canvas, fv_rect rect, struct paint paint);
 /* A border that lies just inside `rect`. */
 void canvas_outline(const struct canvas *canvas, fv_rect rect, int32_t thickness,
                     struct paint paint);
+
+/* By the even-odd rule, at an opacity from 0 to 255. */
+void canvas_fill_polygon(const struct canvas *canvas, const fv_point *points, size_t count,
+                         struct paint paint, int32_t opacity);
 
 /* With round ends and smooth edges; a dot if the ends are the same. */
 void canvas_line(const struct canvas *canvas, fv_point from, fv_point to, double thickness,
