@@ -333,11 +333,15 @@ static void choose_tensors(fv_report *report, fv_step *step, struct flow *flow,
         return;
     step->tensor_steps = FV_ARENA_NEW(report->arena, const fv_step *, fitting->len + 1);
     for (guint i = 0, count = 0; i < fitting->len; i++) {
-        if (!(kinds & FV_DECODABLE) && comes_before_another(fitting->pdata[i], fitting, flows))
+        fv_step *maker = fitting->pdata[i];
+        if (!(kinds & FV_DECODABLE) && comes_before_another(maker, fitting, flows)) {
+            maker->passed_by = kinds ? step : maker->passed_by;
             continue;
-        step->tensor_steps[count++] = fitting->pdata[i];
+        }
+        maker->tensors_read = true;
+        step->tensor_steps[count++] = maker;
         if (kinds || step->consumes_tensors)
-            g_ptr_array_remove(flow->unread, fitting->pdata[i]);
+            g_ptr_array_remove(flow->unread, maker);
     }
 }
 
@@ -426,6 +430,12 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
         g_ptr_array_add(flow->pictured, step);
     }
     for (size_t i = 0; i < graph->step_count; i++) {
+        const fv_step *step = graph->steps[i];
+        if (step->passed_by && !step->tensors_read)
+            fv_report_warning(report, step->place,
+                              "no step reads the tensors of '%s', since '%s' takes a nearer "
+                              "model's; give it a '%s' of its own",
+                              step->name, step->passed_by->name, step->passed_by->plugin->name);
         g_ptr_array_unref(flows[i].earlier);
         g_ptr_array_unref(flows[i].pictured);
         g_ptr_array_unref(flows[i].hiders);

@@ -23,9 +23,11 @@ typedef struct fv_step {
     size_t input_count, reader_count;
     const struct fv_step **tensor_steps; /* whose tensors it reads, ending in NULL; NULL for all */
     bool consumes_tensors;
-    bool keeps_image;     /* a later step asks for the image that it leaves */
-    bool is_sink;         /* see fv_node_set_sink() */
-    bool replaces_source; /* nothing known about the frame before it holds after it */
+    bool tensors_read;               /* its own, by a later step */
+    const struct fv_step *passed_by; /* a step that read a nearer model's in their place */
+    bool keeps_image;                /* a later step asks for the image that it leaves */
+    bool is_sink;                    /* see fv_node_set_sink() */
+    bool replaces_source;            /* nothing known about the frame before it holds after it */
 
     /* While the file is being read. */
     bool enabled, named, sound;

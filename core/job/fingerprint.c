@@ -52,7 +52,7 @@ static const char *obstacle_in(const fv_step *step, bool allow_stdout)
 {
     if (step->input_count == 0)
         return obstacle_in_source(step);
-    if (!allow_stdout && strcmp(step->plugin->name, "output") == 0)
+    if (!allow_stdout && (step->plugin->flags & FV_APPLICATION))
         return "results that were handed over cannot be taken back; use 'write_json' with a file";
     if (sends_out(step) && !(step->plugin->flags & (FV_REPEATABLE | FV_RESUMABLE)))
         return "it might send some results twice; leave it out, or write files and send those";

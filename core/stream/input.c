@@ -47,7 +47,7 @@ static void free_delivery(void *data)
 fv_bounded_queue *fv_inbox_for(const fv_graph *graph)
 {
     const fv_step *first = graph->steps[0];
-    if (strcmp(first->plugin->name, "input") != 0)
+    if (!(first->plugin->flags & FV_APPLICATION))
         return NULL;
     return fv_bounded_queue_new(((const struct input *)first->state)->queue, free_delivery);
 }
@@ -70,7 +70,7 @@ static fv_status check_send(const fv_stream *stream, const fv_input *input, bool
 const char *fv_pipeline_input_tensor(const fv_pipeline *pipeline, size_t stream, size_t index)
 {
     const fv_graph *graph = fv_item_at(pipeline->graphs, stream);
-    if (!graph || strcmp(graph->steps[0]->plugin->name, "input") != 0)
+    if (!graph || !(graph->steps[0]->plugin->flags & FV_APPLICATION))
         return NULL;
     const fv_texts names = ((const struct input *)graph->steps[0]->state)->tensors;
     return index < names.count ? names.items[index] : NULL;

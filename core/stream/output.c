@@ -1,8 +1,6 @@
 #include "stream/ends.h"
 #include "stream/ticket.h"
 
-#include <string.h>
-
 struct output {
     int32_t queue;
 };
@@ -16,7 +14,7 @@ static const fv_step *first_output(const fv_graph *graph)
 {
     for (size_t i = 0; i < graph->step_count; i++) {
         const fv_step *step = graph->steps[i];
-        if (step->plugin && strcmp(step->plugin->name, "output") == 0)
+        if (step->plugin && (step->plugin->flags & (FV_APPLICATION | FV_SOURCE)) == FV_APPLICATION)
             return step;
     }
     return NULL;

@@ -186,7 +186,7 @@ def test_two_classifiers_of_one_track_vote_apart(tmp_path):
     size = constant_model(tmp_path / "size.onnx", 8, out=[[0.25, 0.75]])
     sizer = {"infer": {"model": size, "objects": "red", "output": {"labels": ["small", "big"]}}}
     steps = [*walk(tmp_path, [0] * 6), colour_namer(tmp_path, objects="red"), sizer, "classify"]
-    [item] = run_steps(tmp_path, [*steps, "write_json"]).results[5]["objects"]
+    [item] = run_steps(tmp_path, [*steps, "classify", "write_json"]).results[5]["objects"]
     assert item["track"] and item["attributes"] == {
         "colour": {"label": "reddish", "class": 0, "score": 1},
         "size": {"label": "big", "class": 1, "score": 0.75},

@@ -86,7 +86,9 @@ def classes(outcome):
 def test_classify_reads_the_nearest_model_or_the_one_that_it_names(tmp_path):
     both = [classifier(tmp_path, "far", 1), classifier(tmp_path, "near", 2)]
     mine = {"classify": {"attribute": "mine"}}
-    assert classes(run(tmp_path, *both, mine)) == [("mine", 2)]
+    outcome = run(tmp_path, *both, mine)
+    assert classes(outcome) == [("mine", 2)] and "no step reads the tensors of 'far'" in outcome.err
+    assert "warning" not in run(tmp_path, *both, mine, "classify").err
     assert classes(run(tmp_path, *both, mine, "classify")) == [("mine", 2), ("far", 1)]
     assert classes(run(tmp_path, *both, {"classify": {"of": "far"}}, mine)) == [
         ("far", 1),

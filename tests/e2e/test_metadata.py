@@ -107,7 +107,7 @@ def test_shapes_have_colours_fills_and_placed_text(tmp_path, format):
     deep[:, :4] = 0
     filled = np.abs(drawn.astype(int) - (128, 0, 0)).max(2) < 8
     assert filled[deep > 0].all() and not filled[around == 0].any()
-    assert is_near(drawn, (0, 255, 0))[99:101, 10:50].any(0).all()
+    assert (drawn[99:101, 10:50].argmax(2) == 1).all() and drawn[99:101, 10:50, 1].min() > 150
     rows, columns = np.nonzero(is_near(drawn, (0, 255, 255))[50:])
     assert abs(columns.min() - 100) <= 2 and abs(rows.max() + 50 - 150) <= 2
 

@@ -85,6 +85,12 @@ static void import(const fv_pipeline *original, fv_load_options options)
     if (!accepted(fv_pipeline_import(PATH, &options, &text)))
         return;
     fuzz_write("imported.pipeline", text, strlen(text));
+    /* A secret has become a variable, which whoever runs the file sets. */
+    for (const char *at = text; (at = strstr(at, "${env:")); at++) {
+        g_autofree char *name = g_strndup(at + 6, strcspn(at + 6, "}="));
+        if (*name)
+            g_setenv(name, "stand-in-secret", FALSE);
+    }
     options.models = options.aipp_files = NULL;
     options.check_only = true;
     g_autoptr(fv_pipeline) imported = load("imported.pipeline", &options);
