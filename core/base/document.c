@@ -203,8 +203,8 @@ static const fv_value *read_alias(struct parser *parser, int depth)
     const struct anchor *anchor = g_hash_table_lookup(parser->anchors, name);
     if (!anchor) {
         fv_report_error(parser->report, parser->here.place,
-                        "no anchor '&%s' ends before this alias; if it is text, put it in quotes",
-                        name);
+                        "no anchor of this name ends before this alias; if it is text, such as a "
+                        "password, put it in quotes");
         return NULL;
     }
     return account(parser, anchor->value_count, depth + anchor->height) ? anchor->value : NULL;

@@ -31,9 +31,11 @@ static void *compile_patterns(void *unused G_GNUC_UNUSED)
                    "(?:(?!(?:[\\w-]+\\.[\\w.-]+|localhost|\\[[^]]*]):\\d+/|\\[[^]]*]/|"
                    "[^:/]*:\\d+/[^@]*\\?)[^:/]*:\\K.*|(?<=//)\\K[^:/?]+)(?=@)"),
         /* Some cameras take /user=admin_password=x_channel=1. RTMP ends in the stream's key, and
-         * some recorders give each stream a long random name. */
+         * some recorders give each stream a long random name. What is no port is a password that
+         * has lost its "@". */
         [IN_PATH] =
-            ("[/_&;]" SECRET_KEY "=\\K[^&]+|(?<!/)/(?:pass(?:word)?|pwd|token|key)/\\K[^/]+|"
+            ("^\\w+://[\\w.-]+:\\K(?!\\d{0,5}(?:[/#]|$))[^/]+|[/&;]p=\\K[^&]+|"
+             "[/_&;]" SECRET_KEY "=\\K[^&]+|(?<!/)/(?:pass(?:word)?|pwd|token|key)/\\K[^/]+|"
              "^rtmp\\w*://[^/]+/[^/?]+/\\K[^?]+|#\\K.+|"
              "(?<!/)/\\K(?-i:(?=[a-z\\d]*[A-Z])(?=[A-Z\\d]*[a-z]))[a-z\\d]{16,}(?![^/])"),
         [IN_QUERY] = ("(?:^\\?|&)(?!" HARMLESS_KEY "(?:=[\\w.,+-]*)?(?:&|$))"

@@ -104,9 +104,13 @@ void fv_value_check_keys(fv_report *report, const fv_value *map, const GPtrArray
 {
     for (size_t i = 0; map && map->kind == FV_VALUE_MAP && i < map->count; i++) {
         const char *key = map->keys[i]->text;
-        if (!g_ptr_array_find_with_equal_func((GPtrArray *)known, key, g_str_equal, NULL))
-            fv_report_error(report, map->keys[i]->place, "%s has no %s '%s'; %s", owner, noun, key,
-                            mend_for_key(report, key, known));
+        if (g_ptr_array_find_with_equal_func((GPtrArray *)known, key, g_str_equal, NULL))
+            continue;
+        /* What has run into the name may be a password. */
+        const int length = (int)strcspn(key, ":=");
+        fv_report_error(report, map->keys[i]->place, "%s has no %s '%.*s%s'; %s", owner, noun,
+                        length + (key[length] != '\0'), key, key[length] ? "..." : "",
+                        mend_for_key(report, key, known));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "model/store.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type)
 {
@@ -17,6 +18,20 @@ GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type)
             g_ptr_array_add(paths, (char *)path);
     }
     return paths;
+}
+
+bool fv_path_is_special(const char *path)
+{
+    struct stat file;
+    if (g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+        g_str_has_prefix(path, "/proc/"))
+        return true;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+bool fv_output_is_stream(const char *path)
+{
+    return strcmp(path, "-") == 0 || fv_path_is_special(path);
 }
 
 bool fv_pipeline_uses_stdout(const fv_pipeline *pipeline)
@@ -77,7 +92,10 @@ static void check_output(fv_report *report, fv_pipeline *pipeline, const fv_step
         check_stdout(report, pipeline, step, place);
         return;
     }
-    if (fv_is_address(pattern)) {
+    /* With a slash too few, it has been taken for a path in the pipeline's folder. */
+    if (fv_is_address(pattern) ||
+        (!fv_value_is_blank(value) &&
+         g_regex_match_simple("^[a-z][a-z\\d+]+:/", value->text, G_REGEX_RAW, 0))) {
         fv_report_error(report, place,
                         "'%s' is a URL, and '%s' writes files; give a path, or send results with "
                         "'mqtt' or 'kafka' and video with 'rtsp_out'",

@@ -34,6 +34,7 @@ typedef struct fv_progress {
     bool recording;
     bool midway;         /* it can be resumed from a checkpoint */
     bool replays;        /* but then its steps have to see the finished frames again */
+    bool resends;        /* as do outputs that are not files, of finished inputs too */
     int64_t frames_read; /* with those of the inputs that were skipped */
     json_t *parting;     /* the entry of an interruption, until the outputs are finished */
     fv_journal *journal; /* NULL until it is needed */

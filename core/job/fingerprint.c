@@ -7,15 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* A pipe or a device; or /dev/stdout, wherever that leads. */
-static bool is_special(const char *path)
-{
-    struct stat file;
-    if (g_regex_match_simple("^/(dev/(std|fd/)|proc/)", path, G_REGEX_RAW, 0))
-        return true;
-    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
-}
-
 static bool sends_out(const fv_step *step)
 {
     bool sends = step->plugin->flags & FV_SINK;
@@ -42,7 +33,7 @@ static const char *obstacle_in_source(const fv_step *step)
         return "it may not give the same frames twice; start the stream with 'decode'";
     g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_INPUT_PATH);
     for (guint i = 0; i < paths->len; i++) {
-        if (fv_is_address(paths->pdata[i]) || is_special(paths->pdata[i]))
+        if (fv_is_address(paths->pdata[i]) || fv_path_is_special(paths->pdata[i]))
             return "an address, a camera or a pipe does not give the same frames twice; give files";
     }
     return NULL;
@@ -61,7 +52,7 @@ static const char *obstacle_in(const fv_step *step, bool allow_stdout)
     g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_OUTPUT_PATH);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        if (strcmp(path, "-") == 0 ? !allow_stdout : is_special(path))
+        if (strcmp(path, "-") == 0 ? !allow_stdout : fv_path_is_special(path))
             return "what went to standard output or a pipe cannot be taken back; give it a file";
         if (strstr(path, "{utc}"))
             return "{utc} would give a frame a second file; use {frame} or {stem}";
@@ -80,6 +71,29 @@ fv_status fv_graph_check_repeatable(const fv_graph *graph, const char *action, b
                            graph->name, action, obstacle);
     }
     return FV_OK;
+}
+
+bool fv_step_keeps_results(const fv_step *step)
+{
+    if (!(step->plugin->flags & FV_RESUMABLE))
+        return false;
+    g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_OUTPUT_PATH);
+    for (guint i = 0; i < paths->len; i++) {
+        if (fv_output_is_stream(paths->pdata[i]))
+            return false;
+    }
+    return true;
+}
+
+bool fv_graph_can_resend(const fv_graph *graph)
+{
+    bool keeps = false;
+    for (size_t i = 1; i < graph->step_count; i++) {
+        if (appends(graph->steps[i]))
+            return false;
+        keeps |= fv_step_keeps_results(graph->steps[i]);
+    }
+    return keeps && !obstacle_in_source(graph->steps[0]) && fv_graph_can_replay(graph);
 }
 
 const fv_step *fv_graph_find_memory(const fv_graph *graph)

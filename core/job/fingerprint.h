@@ -29,4 +29,11 @@ char *fv_stamp_file(const char *path);
 FV_MUST_CHECK fv_status fv_graph_fingerprint(const fv_graph *graph, GHashTable *digests,
                                              json_t **fingerprint);
 
+/* Whether a resumed job finds the step's earlier results in its files. */
+bool fv_step_keeps_results(const fv_step *step);
+
+/* Whether a graph that is not repeatable can still carry on in its files, while its other outputs
+ * get every frame again. */
+bool fv_graph_can_resend(const fv_graph *graph);
+
 #endif

@@ -12,11 +12,16 @@ static void clear_job(void *data)
     g_cond_clear(&job->changed);
 }
 
+static bool writes_a_file(const fv_graph *graph)
+{
+    g_autoptr(GPtrArray) paths = fv_journal_paths(graph);
+    return paths->len > 0;
+}
+
 static fv_status check_resumable(const fv_graph *graph)
 {
     FV_TRY(fv_graph_check_repeatable(graph, "resumed", false));
-    g_autoptr(GPtrArray) paths = fv_journal_paths(graph);
-    if (paths->len == 0)
+    if (!writes_a_file(graph))
         return fv_fail(FV_INVALID, "stream '%s' writes no file, so there is nothing to resume",
                        graph->name);
     return FV_OK;
@@ -40,10 +45,12 @@ fv_status fv_job_prepare(const GPtrArray *members, const fv_job_options *options
         const fv_status able = check_resumable(progress->graph);
         progress->job = g_atomic_rc_box_acquire(job);
         progress->place = i;
-        progress->recording = able == FV_OK;
+        progress->resends = able != FV_OK && !options->resume && writes_a_file(progress->graph) &&
+                            fv_graph_can_resend(progress->graph);
+        progress->recording = able == FV_OK || progress->resends;
         if (options->resume)
             status = able == FV_OK ? fv_progress_recover(progress) : able;
-        else if (able == FV_OK)
+        else if (progress->recording)
             interrupted |= fv_progress_was_interrupted(progress);
         begun |= progress->entries > 0;
     }

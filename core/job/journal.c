@@ -43,7 +43,7 @@ static GPtrArray *list_outputs(const fv_graph *graph)
     for (size_t i = 0; i < graph->step_count; i++) {
         g_autoptr(GPtrArray) outputs = fv_step_paths(graph->steps[i], FV_TYPE_OUTPUT_PATH);
         for (guint j = 0; j < outputs->len; j++) {
-            if (strcmp(outputs->pdata[j], "-") != 0)
+            if (!fv_output_is_stream(outputs->pdata[j]))
                 g_ptr_array_add(all, g_strdup(outputs->pdata[j]));
         }
     }

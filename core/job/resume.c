@@ -133,7 +133,7 @@ static fv_status compare_job(fv_progress *progress, struct history *history)
     /* With further inputs, the end is undone, since steps have closed their files for good. */
     const size_t count = json_array_size(history->entries);
     FV_TRY(compare_outputs(json_object_get(last_entry(history), "files")));
-    history->finished = has_ended(history) && done == progress->inputs->len;
+    history->finished = !progress->resends && has_ended(history) && done == progress->inputs->len;
     history->usable = history->finished ? count : progress->midway ? count - has_ended(history) : 0;
     json_auto_t *files = json_object();
     for (size_t i = 0; i < history->usable; i++)
@@ -166,7 +166,9 @@ static void announce(const fv_progress *progress)
     else if (progress->earlier.frames)
         fv_log(FV_LOG_INFO, "stream '%s': carrying on after %" G_GINT64_FORMAT " frames%s", name,
                progress->earlier.frames, hint);
-    if (memory && progress->earlier.frames)
+    if (progress->resends && progress->earlier.frames)
+        fv_log(FV_LOG_INFO, "stream '%s': the outputs that are not files get those again", name);
+    else if (memory && progress->earlier.frames)
         fv_log(FV_LOG_INFO, "stream '%s': step '%s' has to see those again first", name,
                memory->name);
     else if (memory && !progress->midway && progress->inputs->len > 1)

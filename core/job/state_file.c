@@ -30,16 +30,14 @@ static void add_source(GChecksum *checksum, const fv_step *source, fv_property_t
 {
     g_autoptr(GPtrArray) values = fv_step_paths(source, type);
     for (guint i = 0; i < values->len; i++) {
-        /* Less its query and its login, whose passwords may change. */
-        g_autofree char *address = g_strndup(values->pdata[i], strcspn(values->pdata[i], "?"));
-        const char *host = strrchr(address, '@')    ? strrchr(address, '@') + 1
-                           : strstr(address, "://") ? strstr(address, "://") + strlen("://")
-                                                    : address;
-        add_text(checksum, host);
+        /* Less its login, which may change. */
+        const char *url = values->pdata[i];
+        const char *login = strrchr(url, '@'), *scheme = strstr(url, "://");
+        add_text(checksum, login ? login + 1 : scheme ? scheme + strlen("://") : url);
     }
 }
 
-fv_state_file *fv_state_file_new(const fv_node *node)
+fv_state_file *fv_state_file_new(const fv_node *node, bool is_spool)
 {
     const fv_graph *graph = node->graph;
     fv_state_file *self = g_new(fv_state_file, 1);
@@ -52,13 +50,14 @@ fv_state_file *fv_state_file_new(const fv_node *node)
 
     /* Beside the results, which are on a disk that outlasts a container. */
     g_autoptr(GPtrArray) journals = fv_journal_paths(graph);
-    if (journals->len > 0) {
-        self->folder = g_path_get_dirname(journals->pdata[0]);
-    } else {
-        g_autofree char *pipeline = g_canonicalize_filename(graph->place.file, NULL);
-        add_text(checksum, pipeline);
-        self->folder = g_build_filename(g_get_user_state_dir(), "fovea", NULL);
-    }
+    const char *owner = journals->len > 0 ? journals->pdata[0] : graph->place.file;
+    const bool beside = journals->len > 0 && !is_spool;
+    g_autofree char *name =
+        beside ? g_path_get_basename(owner) : g_canonicalize_filename(owner, NULL);
+    add_text(checksum, name);
+    add_text(checksum, is_spool ? "spool" : "");
+    self->folder = beside ? g_path_get_dirname(owner)
+                          : g_build_filename(g_get_user_state_dir(), "fovea", NULL);
     self->digest = g_strndup(g_checksum_get_string(checksum), 12);
     return self;
 }
@@ -86,16 +85,16 @@ void fv_state_file_free(fv_state_file *self)
 }
 
 /* Two runs of one stream at once take a file each. */
-static bool open_file(fv_state_file *self)
+static bool open_file(fv_state_file *self, bool create)
 {
     struct stat file;
     if (fstat(self->file, &file) == 0 && file.st_nlink > 0)
         return true;
-    for (int number = 1; g_mkdir_with_parents(self->folder, 0777) == 0; number++) {
+    for (int number = 1; !create || g_mkdir_with_parents(self->folder, 0777) == 0; number++) {
         close_file(self);
         g_free(self->path);
         self->path = g_strdup_printf("%s/.%s-%d.fovea-state", self->folder, self->digest, number);
-        if ((self->file = open(self->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        if ((self->file = open(self->path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600)) < 0)
             return false;
         if (flock(self->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return true;
@@ -107,7 +106,7 @@ char *fv_state_file_read(fv_state_file *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     g_autofree char *text = NULL;
-    if (!open_file(self) || !g_file_get_contents(self->path, &text, NULL, NULL) || !*text)
+    if (!open_file(self, false) || !g_file_get_contents(self->path, &text, NULL, NULL) || !*text)
         return NULL;
     const char *line = g_str_has_prefix(text, SIGNATURE) ? text + strlen(SIGNATURE) : "";
     if (strchr(line, '\n'))
@@ -117,17 +116,20 @@ char *fv_state_file_read(fv_state_file *self)
 }
 
 /* In place, in one call: a full disk would have no room for a second file to rename. */
-void fv_state_file_write(fv_state_file *self, const char *line)
+bool fv_state_file_write(fv_state_file *self, const char *line)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     g_autofree char *text = line ? g_strconcat(SIGNATURE, line, "\n", NULL) : g_strdup("");
     const ssize_t size = (ssize_t)strlen(text);
+    if (!line && !open_file(self, false))
+        return true;
     errno = ENOSPC;
-    const bool written = open_file(self) && pwrite(self->file, text, size, 0) == size &&
+    const bool written = open_file(self, true) && pwrite(self->file, text, size, 0) == size &&
                          !ftruncate(self->file, size);
     if (!written && !self->told)
         fv_node_log(self->node, FV_LOG_WARNING,
                     "cannot keep its state in %s: %s; a crash would lose it", self->folder,
                     g_strerror(errno));
     self->told = !written;
+    return written;
 }

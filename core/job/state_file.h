@@ -7,11 +7,12 @@
 /* Open, and locked against other runs. Safe from any thread. */
 typedef struct fv_state_file fv_state_file;
 
-fv_state_file *fv_state_file_new(const fv_node *node);
+/* A spool is not kept beside the outputs, since it is for when those fail. */
+fv_state_file *fv_state_file_new(const fv_node *node, bool is_spool);
 void fv_state_file_free(fv_state_file *self);
 
-/* Neither fails: a stream is better off without its state than not running. */
+/* Failures go to the log: a stream is better off without its state than not running. */
 char *fv_state_file_read(fv_state_file *self);
-void fv_state_file_write(fv_state_file *self, const char *line);
+bool fv_state_file_write(fv_state_file *self, const char *line);
 
 #endif

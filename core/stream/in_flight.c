@@ -112,7 +112,7 @@ static fv_state_file *state_file_of(const fv_node *node)
     fv_stream *stream = node->host;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     fv_state_file **file = &stream->states[node->step->index];
-    return *file ? *file : (*file = fv_state_file_new(node));
+    return *file ? *file : (*file = fv_state_file_new(node, false));
 }
 
 char *fv_node_load_state(fv_node *node)
@@ -122,7 +122,9 @@ char *fv_node_load_state(fv_node *node)
 
 void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line)
 {
-    fv_frame_in_flight *in_flight = packet->in_flight;
+    if (node->on_live_stream && !packet)
+        fv_state_file_write(state_file_of(node), line);
+    fv_frame_in_flight *in_flight = packet ? packet->in_flight : NULL;
     if (!node->on_live_stream || !in_flight)
         return;
     const struct saved_state state = {state_file_of(node), g_strdup(line)};

@@ -9,7 +9,7 @@ typedef struct fv_frame_in_flight {
     fv_stream *stream;
     fv_ticket *ticket; /* under the stream's lock */
     bool had_ticket;
-    atomic_bool unwritten; /* it is the last, and a sink that is down has missed its events */
+    atomic_bool unwritten; /* it is the last, and a sink has lost its events */
     bool replayed;         /* an earlier run has written its results */
     bool admitted;         /* it counts against the frames in flight */
     int64_t dispatched_at; /* when it left a live source's leaky queue */

@@ -249,6 +249,17 @@ fv_status fv_manager_on_result(fv_manager *manager, const char *stream, fv_resul
     return FV_OK;
 }
 
+fv_status fv_manager_keep_outputs(fv_manager *manager, const char *stream)
+{
+    g_autoptr(GPtrArray) streams = NULL;
+    FV_TRY(choose(manager, stream, &streams));
+    for (guint i = 0; i < streams->len; i++) {
+        fv_stream *chosen = streams->pdata[i];
+        chosen->is_service = chosen->inbox != NULL;
+    }
+    return FV_OK;
+}
+
 fv_status fv_manager_on_step(fv_manager *manager, const char *stream, fv_step_fn callback,
                              void *user)
 {

@@ -1,6 +1,7 @@
 #include "stream/retry.h"
 
 #include "graph/outputs.h"
+#include "stream/spool.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@ enum {
 
 /* In seconds. A video writes its first fragment within the last. */
 static const double shortest_delay = 0.25, longest_delay = 4, probation = 3;
+static const double spool_interval = 1;
 
 static bool has_path(const fv_step *step, const char *wanted)
 {
@@ -91,6 +93,7 @@ static void release(fv_retry *self, GList *link, bool dropped)
     g_autoptr(fv_packet) packet = link->data;
     self->held_bytes -= bytes_of(packet);
     g_queue_delete_link(&self->held, link);
+    self->unspooled |= self->spool && packet->events->len > 0;
     fv_node_count_dropped(self->node, dropped && is_result(packet));
 }
 
@@ -121,6 +124,7 @@ static void hold(fv_retry *self, const fv_packet *packet)
         g_ptr_array_set_size(copy->inferences, 0);
     g_queue_push_tail(&self->held, copy);
     self->held_bytes += bytes_of(copy);
+    self->unspooled |= self->spool && copy->events->len > 0;
     while (self->held_bytes > MAX_HELD_BYTES && self->held.length > 1)
         release(self, least_valuable(self), true);
 }
@@ -174,24 +178,8 @@ fv_status fv_retry_start(fv_retry *self)
     return FV_OK;
 }
 
-static fv_status process_while_down(fv_retry *self, fv_packet *packet)
+static fv_status process(fv_retry *self, fv_packet *packet)
 {
-    const bool concerns = fv_node_concerns(self->node, packet);
-    const bool is_due = packet->frame.last || g_get_monotonic_time() >= self->due;
-    if (is_due && !self->node->stopping)
-        FV_TRY(try_again(self));
-    if (!self->down)
-        return fv_retry_process(self, packet);
-    if (concerns)
-        hold(self, packet);
-    fv_node_pass(self->node, packet);
-    return FV_OK;
-}
-
-fv_status fv_retry_process(fv_retry *self, fv_packet *packet)
-{
-    if (self->down && !packet->abandoned)
-        return process_while_down(self, packet);
     const fv_status status = fv_node_process(self->node, packet);
     if (status == FV_OK && self->recovering && g_get_monotonic_time() >= self->due)
         recover(self);
@@ -203,8 +191,66 @@ fv_status fv_retry_process(fv_retry *self, fv_packet *packet)
     return FV_OK;
 }
 
+static fv_status process_while_down(fv_retry *self, fv_packet *packet)
+{
+    const bool concerns = fv_node_concerns(self->node, packet);
+    const bool is_due = packet->frame.last || g_get_monotonic_time() >= self->due;
+    if (is_due && !self->node->stopping)
+        FV_TRY(try_again(self));
+    if (!self->down)
+        return process(self, packet);
+    if (concerns)
+        hold(self, packet);
+    fv_node_pass(self->node, packet);
+    return FV_OK;
+}
+
+static void write_spool(fv_retry *self)
+{
+    g_autofree char *line = fv_spool_encode(&self->held);
+    self->unspooled = !fv_state_file_write(self->spool, line);
+    self->spool_due = fv_deadline(spool_interval);
+}
+
+static void read_spool(fv_retry *self)
+{
+    self->spool = fv_state_file_new(self->node, true);
+    g_autofree char *line = fv_state_file_read(self->spool);
+    if (!line)
+        return;
+    g_autoptr(GPtrArray) packets = fv_spool_decode(line, self->node->graph->name);
+    if (!packets)
+        fv_node_log(self->node, FV_LOG_WARNING, "the events that it kept are damaged, and lost");
+    for (guint i = 0; packets && i < packets->len; i++)
+        hold(self, packets->pdata[i]);
+    self->unspooled = true;
+    if (!self->down && catch_up(self) != FV_OK)
+        go_down(self);
+}
+
+static bool spools(const fv_node *node)
+{
+    const fv_plugin *plugin = node->step->plugin;
+    return node->on_live_stream && (plugin->flags & FV_SINK) && !(plugin->flags & FV_PARALLEL) &&
+           !(plugin->needs & (FV_IMAGE | FV_TENSORS));
+}
+
+fv_status fv_retry_process(fv_retry *self, fv_packet *packet)
+{
+    if (spools(self->node) && !self->spool && !packet->abandoned)
+        read_spool(self);
+    const fv_status status =
+        self->down && !packet->abandoned ? process_while_down(self, packet) : process(self, packet);
+    if (self->unspooled && (packet->frame.last || g_get_monotonic_time() >= self->spool_due))
+        write_spool(self);
+    return status;
+}
+
 void fv_retry_give_up(fv_retry *self)
 {
+    if (self->unspooled)
+        write_spool(self);
+    g_clear_pointer(&self->spool, fv_state_file_free);
     while (self->held.head)
         release(self, self->held.head, true);
 }

@@ -1,10 +1,10 @@
 /* A step as its stream calls it. When a live stream's sink fails, the other steps go on: the sink
  * is stopped, started afresh with back-off, and given the results that were held for it meanwhile.
- */
+ * Their events are spooled too, for the next run. */
 #ifndef FOVEA_STREAM_RETRY_H
 #define FOVEA_STREAM_RETRY_H
 
-#include "graph/node.h"
+#include "job/state_file.h"
 
 /* Starts zeroed but for `node`. Only the thread that has the step's packet uses it. */
 typedef struct fv_retry {
@@ -15,6 +15,9 @@ typedef struct fv_retry {
     int64_t due;     /* on the monotonic clock: the next attempt, or the end of the recovery */
     GQueue held;     /* fv_packet, oldest first */
     size_t held_bytes;
+    fv_state_file *spool; /* NULL until it has been read */
+    bool unspooled;       /* the events that are held are not those in the spool */
+    int64_t spool_due;
 } fv_retry;
 
 /* As the fv_node calls of those names. */

@@ -1,5 +1,7 @@
 #include "stream/step_call.h"
 
+#include "job/fingerprint.h"
+
 static _Thread_local const fv_stream *serving;
 
 bool fv_stream_is_calling(const fv_stream *stream)
@@ -87,11 +89,12 @@ static void stamp(fv_stream *stream, fv_packet *packet, fv_frame_in_flight *in_f
     const bool live = stream->nodes[0]->live || stream->next_index == 0;
     if (live || !in_flight->has_frame)
         frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
-    if (live != stream->nodes[0]->on_live_stream) {
+    const bool lasting = live || stream->is_service;
+    if (lasting != stream->nodes[0]->on_live_stream) {
         for (size_t i = 0; i < stream->graph->step_count; i++)
-            stream->nodes[i]->on_live_stream = live;
+            stream->nodes[i]->on_live_stream = lasting;
     }
-    if (live)
+    if (lasting)
         fv_stream_tell_outages(stream, packet);
 }
 
@@ -103,12 +106,12 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
     const double began = now();
     fv_retry *retry = &stream->retries[node->step->index];
     fv_status status = FV_OK;
-    if (in_flight->replayed && (node->step->plugin->flags & FV_RESUMABLE))
+    if (in_flight->replayed && fv_step_keeps_results(node->step))
         fv_node_pass(node, packet);
     else
         status = fv_retry_process(retry, packet);
     packet->in_flight = NULL;
-    if (packet->frame.last && retry->down && fv_node_concerns(node, packet))
+    if (packet->frame.last && retry->down && retry->unspooled)
         in_flight->unwritten = true;
     if (node == stream->nodes[0] && !packet->abandoned)
         stamp(stream, packet, in_flight);

@@ -22,6 +22,7 @@ typedef struct fv_stream {
     fv_retry *retries;                /* the same */
     fv_state_file **states;           /* the same; NULL for a step that keeps none */
     fv_bounded_queue *inbox, *outbox; /* NULL without an `input` or an `output` step */
+    atomic_bool is_service;           /* fv_manager_keep_outputs() */
     fv_result_fn on_result;           /* set only before the start */
     fv_step_fn on_step;
     void *on_result_user, *on_step_user;

@@ -41,21 +41,47 @@ fv_status broker_start(fv_node *node, struct broker *self, struct module module,
     return courier_new(node, &options, &self->courier);
 }
 
-fv_status broker_process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
+/* Posts what the last run could not send. */
+static void recall(fv_node *node, struct broker *self)
 {
-    const struct broker *self = state;
+    if (self->has_recalled || !fv_node_is_live(node))
+        return;
+    self->has_recalled = true;
+    g_autofree char *line = fv_node_load_state(node);
+    g_autofree char **messages = g_strsplit(line ? line : "", "\t", -1);
+    for (char **json = messages; *json; json++)
+        courier_post(self->courier,
+                     (struct parcel){.data = *json, .size = strlen(*json), .has_events = true},
+                     false);
+    fv_node_save_state(node, NULL, NULL);
+}
+
+fv_status broker_process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct broker *self = state;
+    recall(node, self);
     const fv_frame *frame = fv_packet_frame(packet);
-    if ((self->only_events || frame->index < 0) && fv_packet_event_count(packet) == 0)
+    const bool has_events = fv_packet_event_count(packet) > 0;
+    if ((self->only_events || frame->index < 0) && !has_events)
         return FV_OK;
     char *json = fv_packet_to_json(packet);
-    courier_post(self->courier, (struct parcel){.data = json, .size = strlen(json)},
-                 frame->utc <= 0);
+    courier_post(self->courier,
+                 (struct parcel){.data = json, .size = strlen(json), .has_events = has_events},
+                 !fv_node_is_live(node));
     return FV_OK;
 }
 
-fv_status broker_drain(G_GNUC_UNUSED fv_node *node, void *state)
+fv_status broker_drain(fv_node *node, void *state)
 {
-    return courier_finish(((const struct broker *)state)->courier);
+    struct broker *self = state;
+    recall(node, self);
+    g_autoptr(GPtrArray) unsent = g_ptr_array_new_with_free_func(g_free);
+    const fv_status status = courier_finish(self->courier, unsent);
+    g_ptr_array_add(unsent, NULL);
+    /* Compact JSON has no tab in it. */
+    g_autofree char *line = g_strjoinv("\t", (char **)unsent->pdata);
+    fv_node_save_state(node, NULL, *line ? line : NULL);
+    return status;
 }
 
 void broker_stop(G_GNUC_UNUSED fv_node *node, void *state)

@@ -28,6 +28,7 @@ struct broker {
     char *default_topic;
     GPtrArray *addresses;
     struct courier *courier;
+    bool has_recalled;
 };
 
 #define KAFKA_MECHANISMS FV_CHOICES("plain", "scram-sha-256", "scram-sha-512")

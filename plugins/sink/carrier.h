@@ -13,8 +13,9 @@ enum parcel_state {
 struct parcel {
     char *data;
     size_t size;
-    int64_t stamp;  /* of a frame of video */
-    bool key;       /* of a frame of video */
+    int64_t stamp; /* of a frame of video */
+    bool key;      /* of a frame of video */
+    bool has_events;
     int64_t number; /* rises by one, so that a gap shows */
     enum parcel_state state;
     int32_t suspicions;

@@ -195,6 +195,18 @@ static bool wait_for_server(struct courier *self)
     return true;
 }
 
+/* Counts and alerts are worth more than a frame's boxes. */
+static struct parcel *take_least_valuable(GQueue *waiting)
+{
+    GList *link = waiting->head;
+    while (link && ((struct parcel *)link->data)->has_events)
+        link = link->next;
+    link = link ? link : waiting->head;
+    struct parcel *parcel = link->data;
+    g_queue_delete_link(waiting, link);
+    return parcel;
+}
+
 void courier_post(struct courier *self, struct parcel parcel, bool may_wait)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -209,10 +221,10 @@ void courier_post(struct courier *self, struct parcel parcel, bool may_wait)
     while (may_wait && is_full(self) && wait_for_server(self))
         continue;
     while (is_full(self) && self->waiting.length > 1)
-        release(self, g_queue_pop_head(&self->waiting));
+        release(self, take_least_valuable(&self->waiting));
 }
 
-static void close_down(struct courier *self)
+static void close_down(struct courier *self, GPtrArray *unsent)
 {
     g_mutex_lock(&self->lock);
     self->closing = true;
@@ -220,11 +232,14 @@ static void close_down(struct courier *self)
     g_mutex_unlock(&self->lock);
     if (self->thread)
         g_thread_join(g_steal_pointer(&self->thread));
-    while (self->waiting.head)
-        release(self, g_queue_pop_head(&self->waiting));
+    for (struct parcel *parcel; (parcel = g_queue_pop_head(&self->waiting));) {
+        if (unsent && parcel->has_events)
+            g_ptr_array_add(unsent, g_strndup(parcel->data, parcel->size));
+        release(self, parcel);
+    }
 }
 
-fv_status courier_finish(struct courier *self)
+fv_status courier_finish(struct courier *self, GPtrArray *unsent)
 {
     g_mutex_lock(&self->lock);
     while (self->count > 0 && wait_for_server(self))
@@ -233,7 +248,7 @@ fv_status courier_finish(struct courier *self)
     while (self->count > 0 && !self->down && wait_until(self, last_chance))
         continue;
     g_mutex_unlock(&self->lock);
-    close_down(self);
+    close_down(self, unsent);
     if (self->dropped == 0)
         return FV_OK;
     fv_fail(FV_FAILED, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s did not reach %s",
@@ -248,7 +263,7 @@ void courier_free(struct courier *self)
 {
     if (!self)
         return;
-    close_down(self);
+    close_down(self, NULL);
     fv_node_report_outage(self->node, NULL);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->changed);

@@ -7,6 +7,8 @@
 
 #include "sink/carrier.h"
 
+#include <glib.h>
+
 struct courier_options {
     const struct carrier *carrier;
     const void *settings;         /* the carrier's; borrowed for the courier's life */
@@ -25,8 +27,9 @@ FV_MUST_CHECK fv_status courier_new(fv_node *node, const struct courier_options 
 void courier_post(struct courier *self, struct parcel parcel, bool may_wait);
 
 /* A step's `drain` and `stop`. The first waits only while the server is taking parcels, and counts
- * the rest as dropped. Unless the stream is live, it fails if any were. */
-FV_MUST_CHECK fv_status courier_finish(struct courier *self);
+ * the rest as dropped. Unless the stream is live, it fails if any were. Those with events are
+ * added to `unsent`, if given, as text. */
+FV_MUST_CHECK fv_status courier_finish(struct courier *self, GPtrArray *unsent);
 void courier_free(struct courier *self);
 
 #endif

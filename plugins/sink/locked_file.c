@@ -93,6 +93,13 @@ fv_status locked_file_write(struct locked_file *self, const fv_node *node, const
     return status;
 }
 
+fv_status locked_file_reserve(const struct locked_file *self, size_t size)
+{
+    const bool refused = self->is_plain && fallocate(self->descriptor, FALLOC_FL_KEEP_SIZE,
+                                                     self->about.st_size, (off_t)size) != 0;
+    return refused && (errno == ENOSPC || errno == EDQUOT) ? cannot_write(self) : FV_OK;
+}
+
 bool is_open_at(int descriptor, const char *path, struct stat *about)
 {
     struct stat named;

@@ -21,6 +21,9 @@ FV_MUST_CHECK fv_status locked_file_open(struct locked_file *self, const char *p
 FV_MUST_CHECK fv_status locked_file_write(struct locked_file *self, const fv_node *node,
                                           const void *bytes, size_t size);
 
+/* Sets room aside on the disk for so many more bytes, if the file system can. */
+FV_MUST_CHECK fv_status locked_file_reserve(const struct locked_file *self, size_t size);
+
 /* Whether it has been renamed or deleted; and whether that, or cut short, as log rotation does. */
 bool locked_file_was_moved(struct locked_file *self);
 bool locked_file_was_rotated(struct locked_file *self);

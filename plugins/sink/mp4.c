@@ -25,6 +25,7 @@ struct mp4 {
     int64_t origin;       /* the first frame's timestamp */
     int64_t unwritten;    /* frames */
     bool failed;
+    bool is_new; /* else the file has a mode and an owner to keep, even if it stays empty */
 };
 
 void mp4_free(struct mp4 *self)
@@ -33,7 +34,8 @@ void mp4_free(struct mp4 *self)
         return;
     fv_node_count_dropped(self->node, self->unwritten);
     struct locked_file *file = self->file;
-    if (file->path && file->is_plain && !locked_file_was_moved(file) && file->about.st_size == 0)
+    if (self->is_new && file->path && file->is_plain && !locked_file_was_moved(file) &&
+        file->about.st_size == 0)
         unlink(file->path);
     locked_file_close(self->file);
     if (self->muxer && self->muxer->pb) {
@@ -94,10 +96,14 @@ fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path,
     *opened = NULL;
     if (fv_node_is_live(node) && !g_str_equal(path, "-"))
         FV_TRY(fv_node_rotate_output(node, path));
+    const bool is_new = access(path, F_OK) != 0;
     FV_TRY(locked_file_open(file, path, true));
     struct mp4 *self = g_new(struct mp4, 1);
-    *self = (struct mp4){
-        .node = node, .file = file, .fragment = g_byte_array_new(), .origin = AV_NOPTS_VALUE};
+    *self = (struct mp4){.node = node,
+                         .file = file,
+                         .is_new = is_new,
+                         .fragment = g_byte_array_new(),
+                         .origin = AV_NOPTS_VALUE};
     const fv_status status = open_muxer(self, encoder->context);
     if (status != FV_OK)
         g_clear_pointer(&self, mp4_free);

@@ -180,7 +180,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 static fv_status drain(G_GNUC_UNUSED fv_node *node, void *state)
 {
     const struct rtsp_out *self = state;
-    return self->courier ? courier_finish(self->courier) : FV_OK;
+    return self->courier ? courier_finish(self->courier, NULL) : FV_OK;
 }
 
 static void stop(G_GNUC_UNUSED fv_node *node, void *state)

@@ -194,6 +194,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(add_frame(node, self, packet));
 
     const fv_event *event = find_event(self, packet);
+    fv_node_count_dropped(node, event && !self->recent.head && frame->index >= 0);
     if (!event || !self->recent.head)
         return FV_OK;
     self->clip_end = ticks(self->encoder.time + self->after);

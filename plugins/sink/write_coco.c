@@ -8,13 +8,16 @@
 
 enum {
     MAX_IDS_BYTES = 1 << 30,
+    BLOCK_BYTES = 1 << 16,
+    ENTRY_BYTES = 512, /* more than an annotation or a category takes */
 };
 
 struct write_coco {
     const char *path, *ids;
     struct line_file lines;
     json_t *image_ids, *category_ids; /* by name */
-    FILE *images; /* a data set's, kept out of memory until its annotations are complete */
+    FILE *images;       /* a data set's, kept out of memory until its annotations are complete */
+    size_t image_bytes; /* of its whole lines */
     int64_t image_count, annotation_count;
 };
 
@@ -99,6 +102,7 @@ static fv_status keep_image(struct write_coco *self, const char *line)
 {
     if (fprintf(self->images, "%s\n", line) < 0 || fflush(self->images) != 0)
         return fv_fail(FV_FAILED, "cannot write a temporary file: %s", g_strerror(errno));
+    self->image_bytes += strlen(line) + 1;
     return FV_OK;
 }
 
@@ -261,9 +265,12 @@ static fv_status finish_data_set(struct write_coco *self)
 {
     FV_TRY(line_file_write(&self->lines, "], \"images\": ["));
     rewind(self->images);
-    g_autofree char *image = NULL;
-    for (size_t room = 0; getline(&image, &room, self->images) > 0;)
-        FV_TRY(line_file_write(&self->lines, g_strchomp(image)));
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    for (size_t left = self->image_bytes, size; left > 0; left -= size) {
+        if ((size = fread(block, 1, MIN(left, BLOCK_BYTES), self->images)) == 0)
+            return fv_fail(FV_FAILED, "cannot read a temporary file: %s", g_strerror(errno));
+        FV_TRY(line_file_write_bytes(&self->lines, block, size, false));
+    }
     FV_TRY(line_file_write(&self->lines, "], \"categories\": ["));
     const char *label;
     json_t *id;
@@ -320,9 +327,12 @@ static fv_status add_frame(fv_node *node, struct write_coco *self, const json_t 
         FV_TRY(find_image(self, path, &id));
     if (fv_node_writes_part(node))
         return write_part_line(self, frame);
+    /* So that a disk that fills up still has room for the file's end. */
+    const json_t *objects = json_object_get(frame, "objects");
+    const size_t entries = 2 * json_array_size(objects) + json_object_size(self->category_ids) + 2;
+    FV_TRY(locked_file_reserve(&self->lines.file, self->image_bytes + entries * ENTRY_BYTES));
     if (!self->ids)
         FV_TRY(add_image(self, frame, path, &id));
-    const json_t *objects = json_object_get(frame, "objects");
     for (size_t i = 0; i < json_array_size(objects); i++)
         FV_TRY(add_annotation(self, id, json_array_get(objects, i)));
     g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, self->annotation_count);

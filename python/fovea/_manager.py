@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import os
+import signal
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -75,6 +76,7 @@ class Manager:
     def start(self, stream: str | None = None) -> None:
         """Returns at once. A stream runs once; to run it again, remove it and add it anew."""
         _claim_threads()
+        _catch_ending_signals()
         check(c.fv_manager_start(self._handle, _name(stream)))
 
     def wait(self, stream: str | None = None, timeout: float | None = None) -> None:
@@ -217,6 +219,20 @@ def _close_all() -> None:
     """Finishes the outputs of streams that are still running."""
     for manager in list(_managers):
         manager.close()
+
+
+def _close_and_die(number: int, _frame: object) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    _close_all()
+    signal.raise_signal(number)
+
+
+def _catch_ending_signals() -> None:
+    """Those that would end the process past `atexit`. A program's own handlers stay."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _close_and_die)
 
 
 def _disown_all() -> None:

@@ -132,6 +132,17 @@ def test_mqtt_keeps_messages_while_the_broker_restarts(tmp_path):
 
 
 @needs_mosquitto
+def test_events_that_a_broker_missed_go_out_at_the_next_start(tmp_path):
+    camera = {"counter": {"frames": 3, "period": "10ms", "live": True}}
+    broker = broker_in(tmp_path)
+    path = pipeline(tmp_path, camera, {"act": {"action": "event"}}, mqtt(broker))
+    missed = [result for result in fovea("run", path, expect=1).results if "frame" in result]
+    with broker.start(), subscribe(broker) as subscriber:
+        sent = fovea("run", path).results + fovea("run", path).results
+        subscriber.wait_for(lambda: sent[-1] in subscriber.results)
+    assert [result for result in subscriber.results if "frame" in result] == missed + sent
+
+
 def test_mqtt_message_that_is_too_large_blocks_no_others(tmp_path):
     large = {"act": {"action": "event", "at": 3, "label": "x" * 2000}}
     with (
@@ -194,7 +205,7 @@ def test_kafka_gets_the_newest_that_the_buffer_held(tmp_path):
             cluster.come_up()
             run.wait_for_message("is back")
             run.interrupt(expect=1)
-        arrived = {result["frame"] for _, result in cluster.read()}
+        arrived = {result.get("frame") for _, result in cluster.read()}
     missing = [i for i, number in enumerate(numbers(run.results)) if number not in arrived]
     assert away_until - 30 in missing
     # One that was on its way as the broker went down may have arrived unconfirmed.

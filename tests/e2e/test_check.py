@@ -120,7 +120,7 @@ def stream(*steps):
         ("version: 2\n" + stream(), "2", "only 'version: 1'"),
         ("param: {}\n" + stream(), "param", "did you mean 'params'?"),
         ("plugins: [gone.so]\n" + stream(), "gone.so", "cannot load 'gone.so'"),
-        ("streams: &a [*a]", "*a", "no anchor '&a'"),
+        ("streams: &a [*a]", "*a", "no anchor of this name"),
         (
             "params: {a: '${a}'}\n" + stream("resize: {width: '${a}' }"),
             "'${a}'}",

@@ -103,6 +103,33 @@ def test_a_last_count_that_could_not_be_written_comes_out_at_the_next_start():
     assert total_of(results_in("out/counts/a.jsonl")) == sum(frame % 5 == 0 for frame in frames)
 
 
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_events_that_wait_for_an_output_outlast_the_run_and_reach_no_other_twice(ending):
+    Path("out").touch()
+    steps = [CROSSING, {"write_json": {"path": "out/a.jsonl", "when": "cross"}}, "write_json"]
+    with running(pipeline(CAMERA, *steps)) as first:
+        first.wait_for_results(250)
+        first.process.send_signal(ending)
+        first.process.wait()
+    os.remove("out")
+    assert crossings(fovea("run", pipeline(burst(1), *steps)).results) == 1
+    *kept, _ = results_in("out/a.jsonl")
+    seen = [result["utc"] for result in first.results if crossings([result])]
+    assert [result["utc"] for result in kept] == seen[: len(kept)]
+    assert events_of(kept, "cross") == events_of(first.results, "cross")[: len(kept)]
+    assert len(kept) == len(seen) if ending == signal.SIGTERM else len(kept) > 1
+    fovea("run", pipeline(burst(1), *steps))
+    assert len(results_in("out/a.jsonl")) == len(kept) + 2
+
+
+def test_one_writer_that_is_down_repeats_no_count_in_another():
+    Path("video").touch()
+    path = pipeline(burst(3), CROSSING, COUNT, COUNTS, {"write_video": "video/a.mp4"})
+    for _ in range(2):
+        fovea("run", path, expect=1)
+    assert total_of(results_in("out/counts.jsonl")) == 2
+
+
 @pytest.mark.parametrize("text", ["junk", 'fovea-state 1\n{"tor', "fovea-state 1\n[]\n"])
 def test_a_damaged_state_is_told_and_stops_nothing(text):
     with running(pipeline(CAMERA, CROSSING, COUNT, COUNTS)):

@@ -9,9 +9,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from command import FOVEA, fovea
+from jobs import can_isolate
 from live import CAMERA, CROSSING, burst, events_of, frames_of, pipeline, results_in
 from media import probe
 from rest import serve, until, write_file
@@ -206,3 +208,30 @@ def test_a_file_job_fails_if_its_output_is_deleted():
         os.remove("a.jsonl")
         run.interrupt(expect=1)
     assert "a.jsonl was deleted" in run.err
+
+
+def test_gstreamers_numbered_files_count_on():
+    Path("out").mkdir()
+    path = pipeline(burst(2), {"gst": {"launch": "multifilesink location=out/%03d.raw"}})
+    for _ in range(2):
+        fovea("run", path)
+    assert sorted(contents("out")) == ["000.raw", "001.raw", "002.raw", "003.raw"]
+
+
+def test_a_server_keeps_the_results_of_pictures_that_an_earlier_one_took(tmp_path):
+    path = write_file(tmp_path, "photos", ["input", {"write_json": "a.jsonl"}, "output"])
+    picture = cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tobytes()
+    for _ in range(2):
+        with serve(tmp_path, path) as server:
+            server.ask("POST", "/v1/streams/photos/pictures", picture)
+    assert frames_of(results_in("a.jsonl")) == [0, 0]
+
+
+@pytest.mark.skipif(not can_isolate(), reason="needs user namespaces")
+def test_a_data_set_is_whole_when_the_disk_is_full():
+    Path("out").mkdir()
+    path = pipeline({"counter": {"frames": 5000}}, "act", {"write_coco": "out/a.json"})
+    script = 'mount -t tmpfs -o size=64k none out && "$@"; cp out/a.json .'
+    command = ["unshare", "-rm", "sh", "-c", script, "sh", FOVEA, "run", path]
+    assert "No space left" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert 100 < len(json.loads(Path("a.json").read_text())["images"]) < 5000

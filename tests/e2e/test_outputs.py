@@ -117,6 +117,7 @@ def test_a_name_as_long_as_the_file_system_takes(tmp_path):
     ("step", "message"),
     [
         ({"write_json": "http://127.0.0.1:1/hook"}, "is a URL"),
+        ({"write_json": "http:/127.0.0.1:1/hook"}, "is a URL"),
         ({"write_video": "rtsp://127.0.0.1:1/a.mp4"}, "is a URL"),
         ({"write_images": "s3://bucket/{frame}.jpg"}, "is a URL"),
         ({"gst": {"launch": 'filesink location="{frame}.raw"'}}, "Fovea's own writers"),

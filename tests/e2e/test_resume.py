@@ -195,6 +195,16 @@ def test_the_same_command_carries_on_after_an_interruption(tmp_path, source, bef
     assert "main: 40 frames" in fovea("run", *job).err
 
 
+def test_files_carry_on_while_standard_output_gets_all_again(tmp_path):
+    make_photos(tmp_path / "photos", range(20, 40))
+    job = make_job(tmp_path, [*LINES, "write_json"])
+    expected = uninterrupted(job)
+    interrupt(3, job)
+    again = fovea("run", job)
+    assert "done earlier" in again.err and snapshot(OUT) == expected
+    assert again.results == fovea("run", job).results
+
+
 FRESH_STARTS = {
     "'boxes.min_score' has changed": lambda: ["--set", "boxes.min_score=0.85"],
     "output out/all.jsonl is gone": lambda: os.remove(OUT / "all.jsonl"),

@@ -20,6 +20,8 @@ URLS = [
     "srt://camera:9000?mode=caller&streamid=PW",
     "rtsp://camera/user=admin&password=PW&channel=1",
     "http://camera/token/PW/live.m3u8",
+    "rtsp://camera/user=admin&p=PW&channel=1",
+    "rtsp://admin:PW/live",
     "rtmp://server/live/PW",
     "rtsp:/admin:PW@camera/live",
     "rtsp//admin:PW@camera/live",
@@ -166,3 +168,11 @@ def test_a_report_has_one_error_a_line(tmp_path):
         assert len(lines) == 2 and all(
             re.match(r"a.pipeline:\d+:\d+: error:", line) for line in lines
         )
+
+
+@pytest.mark.parametrize("typed", ["password:zq9zq", "password=zq9zq", "password: *zq9zq"])
+def test_a_mistake_in_the_yaml_shows_no_password(tmp_path, typed):
+    path = tmp_path / "a.pipeline"
+    path.write_text(f"streams: {{a: [decode: a.mp4, mqtt: {{host: a, {typed}}}]}}")
+    err = fovea("check", path, expect=2).err
+    assert "zq9zq" not in err and ("'password" in err or "put it in quotes" in err)

@@ -133,6 +133,7 @@ static void ignore_result(const fv_packet *result G_GNUC_UNUSED, void *user G_GN
 fv_status monitor_attach(monitor *self)
 {
     FV_TRY(fv_manager_add(self->manager, self->pipeline, self->name));
+    FV_TRY(fv_manager_keep_outputs(self->manager, self->name));
     FV_TRY(fv_manager_on_step(self->manager, self->name, on_step, self));
     fv_stream_statistics statistics = {.struct_size = sizeof statistics};
     FV_TRY(fv_manager_statistics(self->manager, self->name, &statistics));

@@ -106,6 +106,10 @@ typedef struct fv_step_report {
     double arrived, began, ended;
 } fv_step_report;
 
+/* For a service, before the start: a stream that begins with `input` treats its outputs as a live
+ * one does, adding to those of earlier runs and retrying one that fails. Others are left alone. */
+FV_API FV_MUST_CHECK fv_status fv_manager_keep_outputs(fv_manager *manager, const char *stream);
+
 /* Calls `callback` after each step of each packet, on that step's thread and so from several at
  * once. The stream waits for it. Set it before the start; with NULL, for every new stream. */
 typedef void (*fv_step_fn)(const fv_step_report *report, void *user);

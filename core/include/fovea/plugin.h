@@ -196,8 +196,9 @@ FV_API void fv_node_consume_tensors(fv_node *node);
 /* Whether the step's `when` names this event; true for all if it has none. */
 FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);
 
-/* For `process` on a live stream: keeps one line of text for the step's next start, even across
- * SIGKILL; NULL forgets it. It is stored once the packet has been through all steps. */
+/* On a live stream: keeps one line of text for the step's next start, even across
+ * SIGKILL; NULL forgets it. It is stored once the packet has been through all steps, or at once
+ * if `packet` is NULL. */
 FV_API void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line);
 
 /* What an earlier run of this step on this source saved, or NULL. Release it with fv_free(). */
