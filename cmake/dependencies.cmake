@@ -9,14 +9,6 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
-
-# ONNX Runtime is opened at run time, so only its header and its place are needed here.
-set(FOVEA_ONNXRUNTIME_ROOT ${PROJECT_SOURCE_DIR}/build/onnxruntime
-    CACHE PATH "Where to look for ONNX Runtime if the system has none")
-find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h REQUIRED
-          PATHS ${FOVEA_ONNXRUNTIME_ROOT}/include
-          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
-find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED PATHS ${FOVEA_ONNXRUNTIME_ROOT}/lib)
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ONNXRUNTIME_LIBRARY} OUTPUT_VARIABLE headers
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" ONNXRUNTIME_SONAME "${headers}")
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3)
+find_program(PROTOC NAMES protoc-c protoc REQUIRED)
+find_file(ONNX_SCHEMA onnx/onnx.proto REQUIRED)

@@ -1,8 +1,8 @@
 # What `cmake --install` installs. Every file finds the others by a relative path, so a prefix can
 # be moved. The build tree is laid out as a prefix too.
 #
-# The components are runtime, command, development, onnxruntime and manual. The target
-# `installable` builds all that they need, and no test.
+# The components are runtime, command, development, onnxruntime, openvino and manual. The
+# target `installable` builds all that they need, and no test.
 include(CMakePackageConfigHelpers)
 add_custom_target(installable)
 
@@ -64,7 +64,6 @@ install_data(pipelines pipelines)
 install_data(templates tools/cli/templates)
 install_data(convert python/convert)
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
-include(cmake/onnxruntime.cmake)
 
 install(DIRECTORY core/include/fovea TYPE INCLUDE COMPONENT development)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

@@ -7,11 +7,9 @@ file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTAL
 # An object library, so that unit tests can reach what the shared library hides.
 add_library(fovea_core OBJECT ${sources})
 target_include_directories(fovea_core PUBLIC include .)
-target_include_directories(fovea_core SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_compile_definitions(fovea_core PRIVATE
   FOVEA_DATA_FROM_LIBRARY="${data_from_library}/fovea"
   FOVEA_VERSION="${PROJECT_VERSION}"
-  FOVEA_ONNXRUNTIME_SONAME="${ONNXRUNTIME_SONAME}"
   FV_MODULE_VISIBILITY="hidden")
 target_link_libraries(fovea_core PUBLIC
   fovea_kernels PkgConfig::GLIB PkgConfig::GSTREAMER PkgConfig::CODECS PkgConfig::JPEG

@@ -1,12 +1,14 @@
 # The built-in plugins are a module like any user's: they see only the public headers and symbols.
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c engines/onnxruntime/*.c)
 add_library(builtin MODULE ${sources})
 target_include_directories(builtin PRIVATE .)
 target_link_libraries(builtin PRIVATE
   fovea PkgConfig::GLIB PkgConfig::CODECS PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::JANSSON
-  PkgConfig::CURL ${CMAKE_DL_LIBS} m)
+  PkgConfig::CURL onnx_schema m)
 set_target_properties(builtin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea)
+
+add_subdirectory(engines)
 
 # The part of an output step that needs an optional library, built if that is found. The step is
 # there either way, and its help ends in NAME_NOTE.

@@ -4,7 +4,8 @@ set(doc ${share}/doc/fovea)
 file(REMOVE ${doc}/LICENSE)
 file(WRITE ${doc}/copyright "Copyright 2026 the authors of Fovea.
 Fovea is under the Apache License 2.0: see /usr/share/common-licenses/Apache-2.0.
-A bundled ONNX Runtime is under the licences in /usr/share/doc/fovea/onnxruntime/.
+The bundled runtimes are under the licences in /usr/share/doc/fovea/onnxruntime/ and, if it is
+there, /usr/share/doc/fovea/openvino/.
 ")
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE ${doc}/changelog "fovea (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium
@@ -19,5 +20,6 @@ execute_process(COMMAND gzip -9n ${share}/man/man1/fovea.1 ${doc}/changelog
 # CPack strips only what was built here, and leaves the compiler's notes.
 file(GLOB_RECURSE libraries ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so
      ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so.*)
+list(FILTER libraries EXCLUDE REGEX /fovea/openvino/) # strip corrupts what patchelf has edited
 execute_process(COMMAND strip --strip-unneeded --remove-section=.comment ${libraries}
                         ${CPACK_TEMPORARY_DIRECTORY}/usr/bin/fovea COMMAND_ERROR_IS_FATAL ANY)

@@ -1,8 +1,6 @@
 #include "data/gpu.h"
 
-#include "base/folders.h"
-
-#include <dlfcn.h>
+#include <glib.h>
 #include <string.h>
 
 static const struct fv_gpu_module *loaded;
@@ -11,17 +9,15 @@ static int32_t device_count;
 /* Gives NULL, or why there is no GPU. */
 static void *load(void *unused G_GNUC_UNUSED)
 {
-    g_autofree char *folder = fv_module_folder();
-    g_autofree char *bundled = g_build_filename(folder, "devices", "cuda.so", NULL);
+    g_autofree char *bundled = fv_module_path("devices/cuda.so");
     const char *chosen = g_getenv("FOVEA_CUDA_MODULE");
     const char *path = chosen && *chosen ? chosen : bundled;
     if (path == bundled && !g_file_test(path, G_FILE_TEST_EXISTS))
         return "this Fovea was built without CUDA; install nvcc and build it again";
 
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const struct fv_gpu_module *module = library ? dlsym(library, "fv_gpu_module") : NULL;
-    if (!module)
-        return g_strdup_printf("the CUDA module does not load: %s", dlerror());
+    const struct fv_gpu_module *module;
+    if (fv_load_symbol(path, "fv_gpu_module", (void **)&module) != FV_OK)
+        return g_strdup_printf("the CUDA module does not load: %s", fv_error_message());
     if (strcmp(module->version, fv_version()) != 0)
         return g_strdup_printf("%s belongs to Fovea %s; build it again", path, module->version);
     const char *error = module->count(&device_count);

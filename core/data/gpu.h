@@ -4,8 +4,7 @@
 
 #include "data/gpu_module.h"
 
-/* Where a device's number is expected. */
-#define FV_CPU (-1)
+#include <fovea/device.h>
 
 /* Loads the module when first called. Fails with the reason unless GPU `device` can be used. */
 FV_MUST_CHECK fv_status fv_gpu_find(int32_t device, const struct fv_gpu_module **module);

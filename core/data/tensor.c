@@ -175,7 +175,7 @@ fv_box fv_inference_map_box(const fv_inference *inference, fv_box box)
 static bool is_sound(const fv_tensor *tensor)
 {
     size_t bytes = fv_dtype_size(tensor->dtype);
-    if (!bytes || !tensor->data || tensor->rank < 0 || tensor->rank > FV_MAX_RANK)
+    if (!bytes || !tensor->data || tensor->queue || tensor->rank < 0 || tensor->rank > FV_MAX_RANK)
         return false;
     for (int32_t i = 0; i < tensor->rank; i++) {
         if (tensor->shape[i] < 1 || !g_size_checked_mul(&bytes, bytes, tensor->shape[i]))
@@ -191,10 +191,11 @@ fv_status fv_inference_from_tensors(const fv_tensor *tensors, size_t count,
         return fv_fail(FV_INVALID, "no tensors were given");
     for (size_t i = 0; i < count; i++) {
         if (!is_sound(&tensors[i]))
-            return fv_fail(FV_INVALID,
-                           "tensor %zu needs data, a known type, at most %d positive dimensions "
-                           "and at most 4 GiB",
-                           i, FV_MAX_RANK);
+            return fv_fail(
+                FV_INVALID,
+                "tensor %zu needs data on the host, a known type, at most %d positive dimensions "
+                "and at most 4 GiB",
+                i, FV_MAX_RANK);
     }
     GPtrArray *memory = g_ptr_array_new_with_free_func(g_free);
     fv_tensor *copies;

@@ -111,7 +111,9 @@ static void protect_inputs(fv_file_guard *files, const fv_step *step)
     for (size_t i = 0; i < step->plugin->properties.count; i++) {
         const fv_property *property = &step->plugin->properties.items[i];
         g_autofree char *weights = step->cards[i] ? fv_store_find(step->cards[i]) : NULL;
+        g_autofree char *second = weights ? fv_store_weights_file(step->cards[i], weights) : NULL;
         fv_file_guard_protect(files, weights);
+        fv_file_guard_protect(files, second);
         if (property->type == FV_TYPE_INPUT_PATH)
             fv_file_guard_protect(files, FV_FIELD(const char *, step->state, property));
     }

@@ -2,7 +2,6 @@
 
 #include "base/folders.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* Core's own steps, gathered by the linker as any plugin library's are. */
@@ -62,6 +61,20 @@ static fv_status add_decoder(fv_registry *registry, fv_arena *arena, const fv_de
     return FV_OK;
 }
 
+static fv_status add_engine(fv_registry *registry, fv_arena *arena, const fv_engine *exported)
+{
+    fv_engine *engine = FV_ARENA_NEW(arena, fv_engine, 1);
+    FV_TRY(fv_copy_sized(engine, sizeof *engine, exported));
+    if (!engine->name || !(engine->unavailable || (engine->load && engine->run)))
+        return fv_fail(FV_INVALID, "an engine needs a .name, a .load and a .run");
+    for (guint i = 0; i < registry->engines->len; i++) {
+        if (strcmp(((fv_engine *)registry->engines->pdata[i])->name, engine->name) == 0)
+            return FV_OK;
+    }
+    g_ptr_array_add(registry->engines, engine);
+    return FV_OK;
+}
+
 static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_module *module)
 {
     if (module->abi_version > FV_ABI_VERSION)
@@ -74,6 +87,8 @@ static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_mod
             FV_TRY(add_plugin(registry, arena, entry->descriptor));
         if (entry->kind == FV_EXPORT_DECODER)
             FV_TRY(add_decoder(registry, arena, entry->descriptor));
+        if (entry->kind == FV_EXPORT_ENGINE)
+            FV_TRY(add_engine(registry, arena, entry->descriptor));
     }
     return FV_OK;
 }
@@ -95,20 +110,18 @@ static fv_status add_library(fv_registry *registry, fv_report *report, const cha
 {
     /* Given a bare name, dlopen would search the system's folders instead. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    void *library = dlopen(absolute, RTLD_NOW | RTLD_LOCAL);
-    const char *cause = library ? NULL : dlerror();
+    void *module;
+    const fv_status status = fv_load_symbol(absolute, "fv_module_exports", &module);
+    const char *cause = status == FV_FAILED ? fv_error_message() : NULL;
     if (cause && strstr(cause, "undefined symbol: fv_"))
         return fv_fail(FV_INVALID,
                        "it was built for a newer Fovea than %s (%s); upgrade Fovea, or build and "
                        "link it against this one",
                        fv_version(), cause);
-    if (!library)
+    if (cause)
         return fv_fail(FV_INVALID, "%s; build it, or correct the path", cause);
-    const fv_module *module = dlsym(library, "fv_module_exports");
-    if (!module) {
-        dlclose(library);
+    if (status != FV_OK)
         return fv_fail(FV_INVALID, "it is not a Fovea plugin; its source needs FV_PLUGIN()");
-    }
     g_ptr_array_add(report->files, g_strdup(path));
     return add_module(registry, report->arena, module);
 }
@@ -152,10 +165,16 @@ static int decoders_by_name(const void *a, const void *b)
     return strcmp((*(fv_decoder *const *)a)->name, (*(fv_decoder *const *)b)->name);
 }
 
+static int engines_by_name(const void *a, const void *b)
+{
+    return strcmp((*(fv_engine *const *)a)->name, (*(fv_engine *const *)b)->name);
+}
+
 static fv_registry *empty_registry(void)
 {
     fv_registry *registry = g_new(fv_registry, 1);
-    *registry = (fv_registry){g_ptr_array_new(), g_ptr_array_new()};
+    *registry = (fv_registry){
+        .plugins = g_ptr_array_new(), .decoders = g_ptr_array_new(), .engines = g_ptr_array_new()};
     return registry;
 }
 
@@ -163,6 +182,7 @@ static fv_registry *sorted(fv_registry *registry)
 {
     g_ptr_array_sort(registry->plugins, plugins_by_name);
     g_ptr_array_sort(registry->decoders, decoders_by_name);
+    g_ptr_array_sort(registry->engines, engines_by_name);
     return registry;
 }
 
@@ -232,6 +252,7 @@ void fv_registry_free(fv_registry *registry)
 {
     g_ptr_array_unref(registry->plugins);
     g_ptr_array_unref(registry->decoders);
+    g_ptr_array_unref(registry->engines);
     g_free(registry);
 }
 

@@ -1,4 +1,4 @@
-/* The plugins and decoders that a pipeline can name. */
+/* The plugins, decoders and engines that a pipeline can name. */
 #ifndef FOVEA_GRAPH_REGISTRY_H
 #define FOVEA_GRAPH_REGISTRY_H
 
@@ -13,6 +13,7 @@
 typedef struct fv_registry {
     GPtrArray *plugins;  /* fv_plugin, by name */
     GPtrArray *decoders; /* fv_decoder, by name */
+    GPtrArray *engines;  /* fv_engine, by name */
 } fv_registry;
 
 /* Core's own steps, then the libraries that `listed` names (it may be NULL), then what the

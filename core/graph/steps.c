@@ -54,7 +54,8 @@ static void read_cards(fv_report *report, const fv_registry *registry, fv_step *
                                       property->initial_text);
         if (fv_value_is_blank(model) || model->kind != FV_VALUE_TEXT)
             continue;
-        step->cards[i] = fv_card_resolve(report, model, step->settings, registry->decoders);
+        step->cards[i] =
+            fv_card_resolve(report, model, step->settings, registry->decoders, registry->engines);
         if (step->cards[i] && !report->no_models && fv_store_check(step->cards[i]) != FV_OK)
             fv_report_error(report, model->place, "%s", fv_error_message());
     }

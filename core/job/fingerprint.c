@@ -161,6 +161,11 @@ static fv_status put_model(json_t *fingerprint, const fv_step *step, const char 
     FV_TRY(fv_store_fetch(card, NULL, &weights));
     FV_TRY(digest(digests, weights, &text));
     put(fingerprint, step, key, " (weights)", text);
+    g_autofree char *second = fv_store_weights_file(card, weights);
+    if (second) {
+        FV_TRY(digest(digests, second, &text));
+        put(fingerprint, step, key, " (weights file)", text);
+    }
     if (card->path) {
         FV_TRY(digest(digests, card->path, &text));
         put(fingerprint, step, key, " (card)", text);

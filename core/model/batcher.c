@@ -4,7 +4,7 @@
 #include "kernels/run.h"
 
 enum {
-    /* So that one batch is gathered and fed while the other runs. */
+    /* So that one batch is gathered and preprocessed while the other runs. */
     WORKERS_A_GPU = 2,
     /* On a CPU, batching pays only for inputs so small that the cost of a call matters. */
     MAX_CPU_BATCH_BYTES = 2 << 20,
@@ -18,7 +18,7 @@ struct fv_caller {
 };
 
 /* The workers of one device. */
-struct crew {
+struct worker_pool {
     int32_t device;
     GCond work_arrived;
     GQueue waiting; /* of requests */
@@ -26,7 +26,7 @@ struct crew {
 };
 
 struct worker {
-    struct crew *crew;
+    struct worker_pool *pool;
     fv_queue *queue; /* on a GPU, from its first batch on */
 };
 
@@ -37,33 +37,33 @@ struct batch {
 };
 
 static GMutex lock;
-static GQueue crews;
+static GQueue pools;
 static GQueue running; /* of batches */
 
 static bool can_join(const struct fv_request *first, const struct fv_request *other)
 {
-    return other->engine == first->engine && !other->inputs &&
+    return other->session == first->session && !other->inputs &&
            first->card->batch == other->card->batch &&
            first->card->input.others.key == other->card->input.others.key &&
            fv_feeds_match(&first->feed, &other->feed);
 }
 
 /* By default, as many runs as the cores have room for. */
-static bool has_room(const struct crew *crew, const struct fv_request *request)
+static bool has_room(const struct worker_pool *pool, const struct fv_request *request)
 {
     const fv_card *card = request->card;
-    if (!card->workers && (card->threads == 1 || crew->device != FV_CPU))
+    if (!card->workers && (card->threads == 1 || pool->device != FV_CPU))
         return true;
     int32_t room = card->workers ? card->workers : MAX(1, fv_thread_count() / card->threads);
     for (const GList *link = running.head; link; link = link->next)
-        room -= ((const struct batch *)link->data)->requests[0]->engine == request->engine;
+        room -= ((const struct batch *)link->data)->requests[0]->session == request->session;
     return room > 0;
 }
 
-static struct fv_request *oldest_ready(const struct crew *crew)
+static struct fv_request *oldest_ready(const struct worker_pool *pool)
 {
-    const GList *link = crew->waiting.head;
-    while (link && !has_room(crew, link->data))
+    const GList *link = pool->waiting.head;
+    while (link && !has_room(pool, link->data))
         link = link->next;
     return link ? link->data : NULL;
 }
@@ -71,22 +71,22 @@ static struct fv_request *oldest_ready(const struct crew *crew)
 /* A detector's [any, columns] has a row for each object, whichever image that is in. */
 static bool can_batch(const struct fv_request *request)
 {
-    const struct fv_signature *signature = fv_engine_signature(request->engine);
+    const fv_signature *signature = fv_session_signature(request->session);
     bool has_image_axis = !request->card->decoder;
     for (size_t i = 0; i < signature->output_count; i++)
         has_image_axis |= signature->outputs[i].rank > 2;
-    return !request->inputs && signature->batches && has_image_axis;
+    return !request->inputs && fv_signature_has_batch_axis(signature) && has_image_axis;
 }
 
 /* Takes the oldest request and like ones behind it. Idle cores are left their share, whereas a
  * GPU's workers have only the one GPU between them. */
-static void gather(struct crew *crew, struct batch *batch)
+static void gather(struct worker_pool *pool, struct batch *batch)
 {
-    const bool on_cpu = crew->device == FV_CPU;
-    const size_t sharers = on_cpu ? crew->idle_workers + 1 : 1;
-    const size_t share = (crew->waiting.length + sharers - 1) / sharers;
-    struct fv_request *first = oldest_ready(crew);
-    g_queue_unlink(&crew->waiting, &first->link);
+    const bool on_cpu = pool->device == FV_CPU;
+    const size_t sharers = on_cpu ? pool->idle_workers + 1 : 1;
+    const size_t share = (pool->waiting.length + sharers - 1) / sharers;
+    struct fv_request *first = oldest_ready(pool);
+    g_queue_unlink(&pool->waiting, &first->link);
     *batch = (struct batch){.requests = {first}, .size = 1};
     if (!can_batch(first))
         return;
@@ -94,16 +94,16 @@ static void gather(struct crew *crew, struct batch *batch)
         (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->feed.tensor);
     const size_t most =
         MIN(share, first->card->batch ? (size_t)first->card->batch : MIN(fitting, FV_MAX_BATCH));
-    for (GList *link = crew->waiting.head, *next; link && batch->size < most; link = next) {
+    for (GList *link = pool->waiting.head, *next; link && batch->size < most; link = next) {
         next = link->next;
         if (can_join(first, link->data)) {
             batch->requests[batch->size++] = link->data;
-            g_queue_unlink(&crew->waiting, link);
+            g_queue_unlink(&pool->waiting, link);
         }
     }
 }
 
-static fv_status feed(const struct batch *batch, fv_buffer memory)
+static fv_status preprocess(const struct batch *batch, fv_buffer memory)
 {
     struct fv_batch_item items[FV_MAX_BATCH];
     for (size_t i = 0; i < batch->size; i++)
@@ -113,21 +113,18 @@ static fv_status feed(const struct batch *batch, fv_buffer memory)
     fv_meter_use(batch->requests[0]->caller->meter);
     const fv_status status = fv_batch_to_tensor(items, batch->size, memory);
     fv_meter_use(NULL);
-    FV_TRY(status);
-    /* ONNX Runtime works on a CUDA stream of its own. */
-    return fv_queue_finish(memory.queue);
+    return status == FV_OK ? fv_queue_check(memory.queue) : status;
 }
 
-static fv_status run_with_others(const struct batch *batch, const fv_tensor *image, bool on_gpu,
+static fv_status run_with_others(const struct batch *batch, const fv_tensor *image,
                                  const fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
-    const struct fv_signature *signature = fv_engine_signature(first->engine);
+    const fv_signature *signature = fv_session_signature(first->session);
     const fv_tensor_options *options = &first->feed.options;
     g_autofree fv_tensor *inputs =
         g_memdup2(signature->inputs, signature->input_count * sizeof *inputs);
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    const fv_tensor *fed = NULL;
     for (fv_tensor *input = inputs; input < inputs + signature->input_count; input++) {
         const struct fv_other_input *other =
             fv_other_input_find(&first->card->input.others, input->name);
@@ -137,10 +134,9 @@ static fv_status run_with_others(const struct batch *batch, const fv_tensor *ima
             g_ptr_array_add(memory, (void *)input->data);
         } else {
             *input = *image;
-            fed = input;
         }
     }
-    return fv_run_execute(batch->run, inputs, on_gpu ? fed : NULL, outputs);
+    return fv_run_execute(batch->run, inputs, outputs);
 }
 
 static fv_status run_regions(const struct batch *batch, fv_queue *queue, const fv_tensor **outputs)
@@ -150,11 +146,12 @@ static fv_status run_regions(const struct batch *batch, fv_queue *queue, const f
     input.shape[0] = (int64_t)batch->size;
     g_auto(fv_buffer) memory = {0};
     FV_TRY(fv_buffer_take(queue, fv_tensor_bytes(&input), &memory));
-    FV_TRY(feed(batch, memory));
+    FV_TRY(preprocess(batch, memory));
     input.data = memory.data;
-    FV_TRY(run_with_others(batch, &input, queue != NULL, outputs));
+    input.queue = queue;
+    FV_TRY(run_with_others(batch, &input, outputs));
 
-    const size_t output_count = fv_engine_signature(first->engine)->output_count;
+    const size_t output_count = fv_session_signature(first->session)->output_count;
     for (size_t i = 0; i < output_count && batch->size > 1; i++) {
         const fv_tensor *output = &(*outputs)[i];
         if (output->rank < 1 || output->shape[0] != input.shape[0])
@@ -171,12 +168,12 @@ static fv_status run_batch(struct worker *worker, const struct batch *batch,
 {
     const struct fv_request *first = batch->requests[0];
     if (first->inputs)
-        return fv_run_execute(batch->run, first->inputs, NULL, outputs);
+        return fv_run_execute(batch->run, first->inputs, outputs);
     /* A queue's failure is for good, and must not be that of every later stream. */
     if (fv_queue_check(worker->queue) != FV_OK)
         g_clear_pointer(&worker->queue, fv_queue_unref);
-    if (worker->crew->device != FV_CPU && !worker->queue)
-        FV_TRY(fv_queue_new(worker->crew->device, &worker->queue));
+    if (worker->pool->device != FV_CPU && !worker->queue)
+        FV_TRY(fv_queue_new(worker->pool->device, &worker->queue));
     return run_regions(batch, worker->queue, outputs);
 }
 
@@ -191,9 +188,9 @@ static void answer(struct fv_request *request, fv_status status)
 static void serve_next_batch(struct worker *worker)
 {
     struct batch batch;
-    gather(worker->crew, &batch);
+    gather(worker->pool, &batch);
     const fv_tensor *outputs = NULL;
-    fv_status status = fv_run_new(batch.requests[0]->engine, &batch.run);
+    fv_status status = fv_run_new(batch.requests[0]->session, &batch.run);
     if (status == FV_OK) {
         g_queue_push_tail(&running, &batch);
         g_mutex_unlock(&lock);
@@ -217,48 +214,48 @@ static void serve_next_batch(struct worker *worker)
 
 static void *work(void *data)
 {
-    struct crew *crew = data;
-    struct worker worker = {.crew = crew};
+    struct worker_pool *pool = data;
+    struct worker worker = {.pool = pool};
     g_mutex_lock(&lock);
     for (;;) {
-        while (!oldest_ready(crew))
-            g_cond_wait(&crew->work_arrived, &lock);
-        crew->idle_workers--;
+        while (!oldest_ready(pool))
+            g_cond_wait(&pool->work_arrived, &lock);
+        pool->idle_workers--;
         serve_next_batch(&worker);
-        crew->idle_workers++;
+        pool->idle_workers++;
     }
     return NULL;
 }
 
-static struct crew *crew_for(int32_t device)
+static struct worker_pool *pool_for(int32_t device)
 {
-    for (GList *link = crews.head; link; link = link->next) {
-        if (((struct crew *)link->data)->device == device)
+    for (GList *link = pools.head; link; link = link->next) {
+        if (((struct worker_pool *)link->data)->device == device)
             return link->data;
     }
-    struct crew *crew = g_new0(struct crew, 1);
-    crew->device = device;
-    g_queue_push_tail(&crews, crew);
-    return crew;
+    struct worker_pool *pool = g_new0(struct worker_pool, 1);
+    pool->device = device;
+    g_queue_push_tail(&pools, pool);
+    return pool;
 }
 
-static void hire_workers(struct crew *crew)
+static void spawn_workers(struct worker_pool *pool)
 {
-    const int32_t most = crew->device == FV_CPU ? fv_thread_count() : WORKERS_A_GPU;
-    while ((guint)crew->idle_workers < crew->waiting.length && crew->workers < most) {
-        g_thread_unref(g_thread_new("fovea-model", work, crew));
-        crew->workers++;
-        crew->idle_workers++;
+    const int32_t most = pool->device == FV_CPU ? fv_thread_count() : WORKERS_A_GPU;
+    while ((guint)pool->idle_workers < pool->waiting.length && pool->workers < most) {
+        g_thread_unref(g_thread_new("fovea-model", work, pool));
+        pool->workers++;
+        pool->idle_workers++;
     }
 }
 
-static void answer_cancelled(struct crew *crew)
+static void answer_cancelled(struct worker_pool *pool)
 {
-    for (GList *link = crew->waiting.head, *next; link; link = next) {
+    for (GList *link = pool->waiting.head, *next; link; link = next) {
         struct fv_request *request = link->data;
         next = link->next;
         if (*request->cancelled) {
-            g_queue_unlink(&crew->waiting, link);
+            g_queue_unlink(&pool->waiting, link);
             answer(request, FV_END);
         }
     }
@@ -270,7 +267,7 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
         return;
     struct fv_caller caller = {.unanswered = count, .meter = fv_meter_in_use()};
     g_mutex_lock(&lock);
-    struct crew *crew = crew_for(fv_engine_device(requests[0].engine));
+    struct worker_pool *pool = pool_for(fv_session_device(requests[0].session));
     for (size_t i = 0; i < count; i++) {
         struct fv_request *request = &requests[i];
         request->caller = &caller;
@@ -279,10 +276,10 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
             answer(request, FV_END);
             continue;
         }
-        g_queue_push_tail_link(&crew->waiting, &request->link);
-        g_cond_signal(&crew->work_arrived);
+        g_queue_push_tail_link(&pool->waiting, &request->link);
+        g_cond_signal(&pool->work_arrived);
     }
-    hire_workers(crew);
+    spawn_workers(pool);
     while (caller.unanswered)
         g_cond_wait(&caller.answered, &lock);
     g_mutex_unlock(&lock);
@@ -292,7 +289,7 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
 void fv_batcher_notice_cancellation(void)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    for (GList *link = crews.head; link; link = link->next)
+    for (GList *link = pools.head; link; link = link->next)
         answer_cancelled(link->data);
     for (GList *link = running.head; link; link = link->next) {
         const struct batch *batch = link->data;

@@ -7,7 +7,7 @@
 #include "model/feed.h"
 
 struct fv_request {
-    fv_engine *engine;
+    fv_session *session;
     const fv_card *card;
     const atomic_bool *cancelled;
     struct fv_feed feed;     /* a region to feed, or */
@@ -25,7 +25,7 @@ struct fv_request {
     struct fv_caller *caller;
 };
 
-/* Returns once every request has its answer. They are all for one engine; if that is on a GPU, so
+/* Returns once every request has its answer. They are all for one session; if that is on a GPU, so
  * must their images be. */
 void fv_batcher_serve(struct fv_request *requests, size_t count);
 

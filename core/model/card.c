@@ -3,7 +3,7 @@
 #include "base/document.h"
 #include "base/folders.h"
 #include "base/properties.h"
-#include "model/engine.h"
+#include "model/engines.h"
 #include "model/labels.h"
 #include "model/store.h"
 #include "model/ultralytics.h"
@@ -14,7 +14,7 @@ static const fv_property card_rows[] = {
     FV_TEXT(fv_card, name, .help = "Its name in messages"),
     FV_TEXT(fv_card, about, .help = "One line on what it finds"),
     FV_TEXT(fv_card, license, .help = "The licence of its weights"),
-    FV_TEXT(fv_card, file, .help = "The name of its ONNX file"),
+    FV_TEXT(fv_card, file, .help = "The name of its model file"),
 };
 
 static const fv_property engine_rows[] = {
@@ -239,26 +239,27 @@ static const char *find_card(fv_report *report, const fv_value *model, const fv_
     return name ? fv_arena_take(report->arena, g_strdup(g_hash_table_lookup(by_name, name))) : NULL;
 }
 
-/* What a bare ONNX file says of itself, or NULL. */
-static const fv_value *read_own_card(fv_report *report, const fv_card *card)
+/* What a bare model file says of itself, or NULL. */
+static const fv_value *read_own_card(fv_report *report, const fv_card *card,
+                                     const GPtrArray *engines)
 {
     g_autofree char *path = fv_store_find(card);
-    g_autofree char *text = path ? fv_ultralytics_card(path) : NULL;
+    g_autofree char *text = path ? fv_ultralytics_card(engines, path) : NULL;
     const fv_value origin = {.place.file = card->file};
     return text ? fv_document_parse(report, text, strlen(text), &origin) : NULL;
 }
 
 const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
-                               const GPtrArray *decoders)
+                               const GPtrArray *decoders, const GPtrArray *engines)
 {
     fv_card *card = FV_ARENA_NEW(report->arena, fv_card, 1);
     const fv_value *root = NULL;
-    if (g_regex_match_simple("\\.onnx$", model->text, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+    if (fv_any_engine_reads(engines, model->text)) {
         const bool at_home = g_str_has_prefix(model->text, "~/");
         card->file = at_home ? fv_value_path(report->arena, model) : model->text;
         card->folder = model->folder;
         card->name = stem_of(report->arena, card->file);
-        root = read_own_card(report, card);
+        root = read_own_card(report, card, engines);
         g_autofree char *weights = fv_store_find(card);
         if (!weights)
             fv_report_excuses(report, card->file);
@@ -277,8 +278,11 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         fv_value_overlay(report->arena, fv_value_get(root, "input"), fv_value_get(step, "input"));
     const fv_value *output =
         fv_value_overlay(report->arena, fv_value_get(root, "output"), fv_value_get(step, "output"));
-    fv_properties_read(report, &(fv_property_list)FV_LIST(engine_rows),
-                       fv_value_overlay(report->arena, root, step), "a card", model->place, card);
+    const fv_value *keys = fv_value_overlay(report->arena, root, step);
+    fv_properties_read(report, &(fv_property_list)FV_LIST(engine_rows), keys, "a card",
+                       model->place, card);
+    card->engine =
+        fv_engine_choose(report, engines, fv_value_get(keys, "engine"), card->file, model->place);
     read_input(report, card, input, model->place);
     read_output(report, card, output, model->place, decoders);
     return card;

@@ -4,14 +4,16 @@
 
 #include "model/other_inputs.h"
 
+#include <fovea/engine.h>
 #include <fovea/model.h>
 
 #define FV_CARD_SUFFIX ".card"
 #define FV_MAX_INPUT_SIDE 8192
-#define FV_MAX_MODEL_BYTES INT32_MAX /* protobuf's own limit */
+#define FV_MAX_MODEL_BYTES INT32_MAX
 
 /* The keys of a card that a step may also give. */
-#define FV_CARD_STEP_KEYS "input", "output", "provider", "precision", "workers", "threads", "batch"
+#define FV_CARD_STEP_KEYS                                                                          \
+    "input", "output", "engine", "provider", "precision", "workers", "threads", "batch"
 
 enum fv_card_color {
     FV_CARD_RGB,
@@ -50,8 +52,8 @@ struct fv_card_source {
 /* All of it lives in the arena of the report that it was read with. */
 typedef struct fv_card {
     const char *name, *about, *license;
-    const char *path;   /* of the card; NULL for a bare ONNX file */
-    const char *file;   /* the ONNX file's name; for a bare one, its path as written */
+    const char *path;   /* of the card; NULL for a bare model file */
+    const char *file;   /* the model file's name; for a bare one, its path as written */
     const char *folder; /* where weights are looked for first; NULL for the working one */
     struct fv_card_source *sources;
     size_t source_count;
@@ -59,7 +61,8 @@ typedef struct fv_card {
         const char *from;    /* the name of the file that the sources give, if it is not ONNX */
         const char *command; /* only ever shown to the user */
     } convert;
-    int32_t provider, precision; /* for a GPU; see engine.h */
+    const fv_engine *engine;     /* NULL if there is none for its file */
+    int32_t provider, precision; /* for a GPU */
     int32_t workers, threads, batch;
     struct fv_card_input input;
     fv_texts labels;
@@ -73,6 +76,6 @@ GPtrArray *fv_card_paths(const char *folder);
 /* The card that `model` names, under the FV_CARD_STEP_KEYS of the map `step`, which may be NULL.
  * After an error it is NULL, or a best guess that serves only to check the rest of the file. */
 const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
-                               const GPtrArray *decoders);
+                               const GPtrArray *decoders, const GPtrArray *engines);
 
 #endif

@@ -175,7 +175,7 @@ static fv_status clip_region(const fv_region *region, fv_rect *crop)
 }
 
 /* The one input that the card's `others` leaves. */
-static fv_status find_image_input(const fv_card *card, const struct fv_signature *signature,
+static fv_status find_image_input(const fv_card *card, const fv_signature *signature,
                                   const fv_tensor **image)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -197,8 +197,8 @@ static fv_status find_image_input(const fv_card *card, const struct fv_signature
     return FV_FAILED;
 }
 
-fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature,
-                       const fv_region *region, struct fv_feed *feed)
+fv_status fv_feed_plan(const fv_card *card, const fv_signature *signature, const fv_region *region,
+                       struct fv_feed *feed)
 {
     static const fv_format colors[] = {
         [FV_CARD_RGB] = FV_RGB, [FV_CARD_BGR] = FV_BGR, [FV_CARD_GRAY] = FV_GRAY8};

@@ -3,7 +3,7 @@
 #define FOVEA_MODEL_FEED_H
 
 #include "model/card.h"
-#include "model/engine.h"
+#include "model/session.h"
 
 #include <fovea/geometry.h>
 
@@ -20,7 +20,7 @@ struct fv_feed {
 };
 
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */
-FV_MUST_CHECK fv_status fv_feed_plan(const fv_card *card, const struct fv_signature *signature,
+FV_MUST_CHECK fv_status fv_feed_plan(const fv_card *card, const fv_signature *signature,
                                      const fv_region *region, struct fv_feed *feed);
 
 /* Gives a planned feed its image, once that is where it should be. Any image that has to be made

@@ -10,7 +10,7 @@
 struct fv_model {
     const fv_card *card;
     fv_arena *arena;
-    fv_engine *engine;
+    fv_session *session;
     fv_queue *queue; /* where its inputs are made */
     atomic_bool interrupted;
 };
@@ -32,7 +32,7 @@ fv_model *fv_model_new(const fv_card *card, fv_arena *arena)
 static void clear_model(void *data)
 {
     fv_model *model = data;
-    fv_engine_release(model->engine);
+    fv_session_release(model->session);
     fv_queue_unref(model->queue);
     fv_arena_unref(model->arena);
 }
@@ -49,7 +49,7 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     FV_TRY(fv_store_check(model->card));
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
     const fv_card *card = model->card;
-    struct fv_engine_options options = {.any_size = card->input.multiple_of > 0,
+    fv_engine_options options = {.dynamic_shapes = card->input.multiple_of > 0,
                                         .device = fv_queue_device(queue),
                                         .threads = card->threads};
     if (queue) {
@@ -58,7 +58,7 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
         fv_feed_bounds(card, &options.smallest, &options.largest);
     }
     model->queue = fv_queue_ref(queue);
-    const fv_status status = fv_engine_acquire(path, &options, &model->engine);
+    const fv_status status = fv_session_acquire(card->engine, path, options, &model->session);
     if (status != FV_OK && card->source_count)
         return fv_fail(status, "%s; if that file is damaged, delete it, and it is fetched again",
                        fv_error_message());
@@ -143,7 +143,7 @@ static fv_inference *inference_of(fv_model *model, const struct fv_request *requ
 {
     struct backing *backing = g_new(struct backing, 1);
     *backing = (struct backing){g_atomic_rc_box_acquire(model), fv_run_ref(request->run)};
-    const size_t count = fv_engine_signature(model->engine)->output_count;
+    const size_t count = fv_session_signature(model->session)->output_count;
     fv_tensor *tensors;
     fv_inference *inference = fv_inference_new(count, &tensors, release_backing, backing);
     inference->model = model;
@@ -158,11 +158,11 @@ static fv_inference *inference_of(fv_model *model, const struct fv_request *requ
     return inference;
 }
 
-/* ONNX Runtime makes these transfers itself. */
+/* The engine makes these transfers itself. */
 static void count_transfers(const fv_model *model, const fv_tensor *tensors, size_t count,
                             bool upload)
 {
-    for (size_t i = 0; i < count && fv_engine_device(model->engine) != FV_CPU; i++)
+    for (size_t i = 0; i < count && fv_session_device(model->session) != FV_CPU; i++)
         fv_meter_count(fv_meter_in_use(), upload, fv_tensor_bytes(&tensors[i]));
 }
 
@@ -171,7 +171,7 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
                        fv_inference **results)
 {
     for (size_t i = 0; i < count; i++) {
-        requests[i].engine = model->engine;
+        requests[i].session = model->session;
         requests[i].card = model->card;
         requests[i].cancelled = &model->interrupted;
     }
@@ -241,7 +241,7 @@ static fv_status match_input(const fv_tensor *declared, const fv_tensor *inputs,
 static fv_status match_inputs(const fv_model *model, const fv_tensor *inputs, size_t count,
                               fv_tensor *matched)
 {
-    const struct fv_signature *signature = fv_engine_signature(model->engine);
+    const fv_signature *signature = fv_session_signature(model->session);
     if (count != signature->input_count || count == 0)
         return fv_fail(FV_BAD_DATA, "'%s' takes %zu tensors, not %zu", model->card->name,
                        signature->input_count, count);
@@ -293,7 +293,7 @@ static fv_status request_image(struct batch *batch, fv_region region, struct fv_
     region.image = batch->moved;
     if (region.corners)
         FV_TRY(straighten(batch, &region));
-    FV_TRY(fv_feed_plan(model->card, fv_engine_signature(model->engine), &region, &request->feed));
+    FV_TRY(fv_feed_plan(model->card, fv_session_signature(model->session), &region, &request->feed));
     return fv_feed_attach(&request->feed, region.image, batch->images);
 }
 
@@ -306,7 +306,7 @@ static fv_status request_tensors(const struct batch *batch, fv_region region,
     g_autofree fv_tensor *inputs = g_new(fv_tensor, region.tensor_count + 1);
     size_t count = 0;
     if (region.image) {
-        struct fv_signature first_input = *fv_engine_signature(model->engine);
+        fv_signature first_input = *fv_session_signature(model->session);
         first_input.input_count = MIN(first_input.input_count, 1);
         if (region.corners)
             FV_TRY(straighten(batch, &region));

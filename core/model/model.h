@@ -1,4 +1,4 @@
-/* A model as one step holds it: a card, and a share in an engine. */
+/* A model as one step holds it: a card, and a share in a session. */
 #ifndef FOVEA_MODEL_MODEL_H
 #define FOVEA_MODEL_MODEL_H
 

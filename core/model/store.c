@@ -34,6 +34,12 @@ char *fv_store_find(const fv_card *card)
     return find_file(card, card->file);
 }
 
+char *fv_store_weights_file(const fv_card *card, const char *path)
+{
+    const fv_engine *engine = card->engine;
+    return path && engine && engine->weights_file ? engine->weights_file(path) : NULL;
+}
+
 fv_status fv_store_check(const fv_card *card)
 {
     g_autofree char *path = fv_store_find(card);

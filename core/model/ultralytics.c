@@ -1,7 +1,7 @@
 #include "model/ultralytics.h"
 
 #include "base/document.h"
-#include "model/protobuf.h"
+#include "model/engines.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -12,37 +12,24 @@ enum {
     OBJECT_COLUMNS = 6, /* a box, a score and a class */
 };
 
-static char *text_of(struct fv_span entry, uint64_t number)
+static void add_entry(void *metadata, const char *key, const char *value)
 {
-    const struct fv_span text = fv_proto_find(entry, number).content;
-    return g_strndup(text.at ? (const char *)text.at : "",
-                     MIN(text.end - text.at, FV_MAX_FILE_BYTES));
+    g_hash_table_insert(metadata, g_strdup(key),
+                        g_strndup(value, strnlen(value, FV_MAX_FILE_BYTES)));
 }
 
-/* The length of the first output's last axis, or 0 if that is open. */
-static uint64_t count_columns(struct fv_span model)
+/* `*columns` is the length of the first output's last axis, or 0 if that is dynamic. */
+static GHashTable *read_metadata(const GPtrArray *engines, const char *path, uint64_t *columns)
 {
-    const struct fv_span graph = fv_proto_find(model, MODEL_GRAPH).content;
-    struct fv_span shape = fv_proto_shape(fv_proto_find(graph, GRAPH_OUTPUT).content).content;
-    uint64_t length = 0;
-    for (struct fv_field dimension; fv_proto_next(&shape, &dimension);)
-        length = fv_proto_find(dimension.content, DIMENSION_VALUE).value;
-    return length;
-}
-
-static GHashTable *read_metadata(const char *path, uint64_t *columns)
-{
-    GHashTable *metadata = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    uint8_t *bytes = file ? (uint8_t *)g_mapped_file_get_contents(file) : NULL;
-    struct fv_span model = {bytes, bytes ? bytes + g_mapped_file_get_length(file) : NULL};
-    *columns = count_columns(model);
-    for (struct fv_field field; fv_proto_next(&model, &field);) {
-        if (field.number == MODEL_METADATA)
-            g_hash_table_insert(metadata, text_of(field.content, ENTRY_KEY),
-                                text_of(field.content, ENTRY_VALUE));
+    fv_model_metadata metadata = {
+        .add = add_entry, .user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    for (guint i = 0; i < engines->len; i++) {
+        const fv_engine *engine = engines->pdata[i];
+        if (engine->read_metadata && fv_engine_reads(engine, path))
+            engine->read_metadata(path, &metadata);
     }
-    return metadata;
+    *columns = (uint64_t)metadata.output_columns;
+    return metadata.user;
 }
 
 static bool says(GHashTable *metadata, const char *key, const char *part)
@@ -98,7 +85,7 @@ static const char *rtdetr_decoder(GHashTable *metadata, uint64_t columns, size_t
     return classes == 2 && says(metadata, "version", "8.4.") ? NULL : "detr";
 }
 
-/* NULL if it has none. Turned boxes, read as upright ones, would be wrong. */
+/* NULL if it has none. Oriented boxes, read as upright ones, would be wrong. */
 static const char *decoder_for(GHashTable *metadata, uint64_t columns, size_t classes)
 {
     const char *task = g_hash_table_lookup(metadata, "task");
@@ -132,10 +119,10 @@ static void append_decoder(GString *card, GHashTable *metadata, const char *deco
         g_string_append_printf(card, "  ignore: %d\n", MASK_COEFFICIENTS);
 }
 
-char *fv_ultralytics_card(const char *path)
+char *fv_ultralytics_card(const GPtrArray *engines, const char *path)
 {
     uint64_t columns;
-    g_autoptr(GHashTable) metadata = read_metadata(path, &columns);
+    g_autoptr(GHashTable) metadata = read_metadata(engines, path, &columns);
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value *names = items_of(report, metadata, "names");
     if (!names || !g_hash_table_contains(metadata, "stride"))

@@ -3,8 +3,8 @@
 
 #include "base/base.h"
 
-/* A card's `input` and `output`, as YAML, from the metadata that Ultralytics' exporters put in an
- * ONNX file; NULL if it has none. */
-char *fv_ultralytics_card(const char *path);
+/* A card's `input` and `output`, as YAML, from the metadata that Ultralytics' exporters put in a
+ * model file, as one of `engines` reads it; NULL if it has none. */
+char *fv_ultralytics_card(const GPtrArray *engines, const char *path);
 
 #endif

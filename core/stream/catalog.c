@@ -1,14 +1,15 @@
 /* What this installation offers. It is here since it asks GStreamer too. */
 #include "base/folders.h"
+#include "data/gpu.h"
 #include "graph/registry.h"
 #include "kernels/table/table.h"
-#include "model/providers.h"
+#include "model/engines.h"
+#include "model/inspect.h"
 #include "model/store.h"
 #include "stream/assembly.h"
 
 #include <fovea/catalog.h>
 
-#include <dlfcn.h>
 #include <gst/gst.h>
 #include <libavutil/avutil.h>
 #include <libavutil/hwcontext.h>
@@ -68,6 +69,11 @@ const fv_decoder *fv_catalog_decoder(fv_catalog *catalog, size_t index)
     return fv_item_at(catalog->registry->decoders, index);
 }
 
+const fv_engine *fv_catalog_engine(fv_catalog *catalog, size_t index)
+{
+    return fv_item_at(catalog->registry->engines, index);
+}
+
 fv_status fv_catalog_find_plugin(fv_catalog *catalog, const char *name, const fv_plugin **plugin)
 {
     if ((*plugin = fv_registry_find(catalog->registry, name)))
@@ -82,7 +88,8 @@ static fv_status read_card(const fv_catalog *catalog, fv_report *report, const c
 {
     const fv_value *name =
         fv_value_new_text(report->arena, &(fv_value){.place.file = model}, model);
-    *card = fv_card_resolve(report, name, NULL, catalog->registry->decoders);
+    *card = fv_card_resolve(report, name, NULL, catalog->registry->decoders,
+                            catalog->registry->engines);
     return fv_report_conclude(report);
 }
 
@@ -128,6 +135,14 @@ fv_status fv_catalog_fetch_model(fv_catalog *catalog, const char *model, char **
     return fv_store_fetch(card, NULL, path);
 }
 
+fv_status fv_model_inspect(const char *path, char **tensors, char **card)
+{
+    fv_catalog *catalog = fv_catalog_new();
+    const fv_status status = fv_inspect_with(catalog->registry->engines, path, tensors, card);
+    fv_catalog_free(catalog);
+    return status;
+}
+
 /* Consumes `detail`. */
 static void add_diagnosis(fv_catalog *catalog, const char *name, bool working, bool required,
                           char *detail)
@@ -138,14 +153,31 @@ static void add_diagnosis(fv_catalog *catalog, const char *name, bool working, b
     g_ptr_array_add(catalog->diagnoses, diagnosis);
 }
 
+static void probe_engine(fv_catalog *catalog, const fv_engine *engine, const char *title,
+                         const fv_engine_options *options)
+{
+    char *detail = NULL;
+    const bool working =
+        !engine->unavailable && (!engine->probe || engine->probe(options, &detail) == FV_OK);
+    if (!detail)
+        detail = g_strdup(engine->unavailable ? engine->unavailable
+                          : working           ? "an engine"
+                                              : fv_error_message());
+    const bool required = options->device == FV_CPU && strcmp(engine->name, FV_DEFAULT_ENGINE) == 0;
+    add_diagnosis(catalog, title, working, required, detail);
+}
+
+static void examine_engines(fv_catalog *catalog)
+{
+    const fv_engine *engine;
+    for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++)
+        probe_engine(catalog, engine, engine->title ? engine->title : engine->name,
+                     &(fv_engine_options){.device = FV_CPU});
+}
+
 static void examine_libraries(fv_catalog *catalog)
 {
-    const struct fv_runtime *runtime;
-    bool working = fv_runtime_open(&runtime) == FV_OK;
-    add_diagnosis(catalog, "ONNX Runtime", working, true,
-                  working ? g_strdup_printf("%s, %s", runtime->version, runtime->path)
-                          : g_strdup(fv_error_message()));
-    working = fv_gstreamer_start() == FV_OK;
+    const bool working = fv_gstreamer_start() == FV_OK;
     add_diagnosis(catalog, "GStreamer", working, true,
                   working ? gst_version_string() : g_strdup(fv_error_message()));
     g_autoptr(GstElementFactory) appsrc = working ? gst_element_factory_find("appsrc") : NULL;
@@ -186,20 +218,21 @@ static void examine_gpus(fv_catalog *catalog)
         add_diagnosis(catalog, "CUDA", false, false, g_strdup(fv_error_message()));
         return;
     }
-    void *decoder = dlopen("libnvcuvid.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *symbol;
+    const bool decoder = fv_load_symbol("libnvcuvid.so.1", "cuvidCreateDecoder", &symbol) == FV_OK;
     const bool in_ffmpeg = av_hwdevice_find_type_by_name("cuda") != AV_HWDEVICE_TYPE_NONE;
     add_diagnosis(catalog, "NVDEC", decoder && in_ffmpeg, false,
                   g_strdup(!decoder     ? "the driver's libnvcuvid.so.1 is missing; the CPU decodes"
                            : !in_ffmpeg ? "this FFmpeg has no CUDA support; the CPU decodes"
                                         : "FFmpeg and the driver's libnvcuvid.so.1"));
-    const struct fv_runtime *runtime;
-    if (fv_runtime_open(&runtime) != FV_OK)
-        return;
-    for (int provider = FV_PROVIDER_CUDA; provider <= FV_PROVIDER_TENSORRT; provider++) {
-        const bool working = fv_provider_probe(runtime, provider) == FV_OK;
-        add_diagnosis(catalog, provider == FV_PROVIDER_CUDA ? "CUDA models" : "TensorRT", working,
-                      false,
-                      g_strdup(working ? "ONNX Runtime's provider loads" : fv_error_message()));
+    const fv_engine *engine;
+    for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++) {
+        if (!engine->uses_gpu || !engine->probe)
+            continue;
+        probe_engine(catalog, engine, "CUDA models",
+                     &(fv_engine_options){.provider = FV_PROVIDER_CUDA});
+        probe_engine(catalog, engine, "TensorRT",
+                     &(fv_engine_options){.provider = FV_PROVIDER_TENSORRT});
     }
 }
 
@@ -207,6 +240,7 @@ const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
 {
     if (!catalog->diagnoses) {
         catalog->diagnoses = g_ptr_array_new();
+        examine_engines(catalog);
         examine_libraries(catalog);
         examine_installation(catalog);
         examine_gpus(catalog);

@@ -88,7 +88,7 @@ static fv_status pretend_model(const fv_harness *harness, const char *output, fv
     step->items[0] = fv_harness_parse(report, "output", output);
     const fv_card *card =
         fv_card_resolve(report, fv_value_new_text(report->arena, &origin, "harness.onnx"), step,
-                        harness->registry->decoders);
+                        harness->registry->decoders, harness->registry->engines);
     FV_TRY(fv_report_conclude(report));
     /* The card points at a decoder in the harness's arena, which the packet may outlive. */
     if (card->decoder)

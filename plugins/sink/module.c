@@ -1,22 +1,18 @@
 #include "sink/module.h"
 
-#include <dlfcn.h>
 #include <glib.h>
 
 fv_status module_load(fv_node *node, struct module module, const void **table)
 {
-    Dl_info self = {0};
-    dladdr((void *)module_load, &self);
-    g_autofree char *folder = g_path_get_dirname(self.dli_fname);
-    g_autofree char *path = g_strdup_printf("%s/outputs/%s.so", folder, module.name);
+    g_autofree char *name = g_strdup_printf("outputs/%s.so", module.name);
+    g_autofree char *path = fv_module_path(name);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return fv_node_reject(node, NULL,
                               "'%s' is unavailable: Fovea was built without %s; install it with "
                               "its headers, and build again",
                               module.name, module.library);
-    void *loaded = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!loaded || !(*table = dlsym(loaded, "fv_output_table")))
+    if (fv_load_symbol(path, "fv_output_table", (void **)table) != FV_OK)
         return fv_node_reject(node, NULL, "'%s' is unavailable: %s; install %s", module.name,
-                              dlerror(), module.library);
+                              fv_error_message(), module.library);
     return FV_OK;
 }

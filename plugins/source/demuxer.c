@@ -4,7 +4,6 @@
 #include "source/bitstream.h"
 #include "source/truncation.h"
 
-#include <dlfcn.h>
 #include <glib.h>
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
@@ -97,9 +96,8 @@ static fv_status explain(const struct demuxer *self, const char *action, int err
 /* libavdevice brings in dozens of libraries, so only a camera pays for loading it. */
 static void *load_devices(G_GNUC_UNUSED void *unused)
 {
-    void *library = dlopen(DEVICE_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    void (*register_all)(void) = library ? dlsym(library, "avdevice_register_all") : NULL;
-    if (register_all)
+    void (*register_all)(void);
+    if (fv_load_symbol(DEVICE_LIBRARY, "avdevice_register_all", (void **)&register_all) == FV_OK)
         register_all();
     return (void *)av_find_input_format("v4l2");
 }

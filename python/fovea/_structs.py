@@ -78,7 +78,12 @@ class fv_transform(Structure):
 
 class fv_tensor(Structure):
     _fields_ = _fields(
-        name=c_char_p, dtype=c_int, rank=c_int32, shape=c_int64 * FV_MAX_RANK, data=c_void_p
+        name=c_char_p,
+        dtype=c_int,
+        rank=c_int32,
+        shape=c_int64 * FV_MAX_RANK,
+        data=c_void_p,
+        queue=c_void_p,
     )
 
 

@@ -24,7 +24,8 @@ PUBLIC = "core/include/"
 EXCEPTIONS = {("tools/cli/serve.c", "tools/serve/serve.h")}
 HOMES = {
     "gst/": ("core/stream/",),
-    "onnxruntime": ("core/model/",),
+    "onnx": ("plugins/engines/onnxruntime/",),
+    "openvino/": ("plugins/engines/openvino/",),
     "cuda_runtime": ("core/kernels/cuda/", "samples/"),
     "microhttpd": ("tools/serve/",),
     "mosquitto": ("plugins/sink/modules/",),

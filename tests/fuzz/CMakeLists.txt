@@ -8,9 +8,10 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 # The modules are linked in, so that the fence of fence.c goes round them too.
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
                $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
-target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools)
+target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools
+                           ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(fuzz PRIVATE
-  fovea_core PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
+  fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
 foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full
              fv_manager_start fv_manager_send fv_ticket_wait view_take
              MHD_start_daemon MHD_lookup_connection_value MHD_queue_response)

@@ -54,8 +54,8 @@ static int models_command(const struct command *command, char **arguments)
     if (rest[0] && rest[1] && strcmp(rest[0], "inspect") == 0)
         return inspect_model(rest[1]);
     if (rest[0] && (strcmp(rest[0], "fetch") != 0 || !rest[1]))
-        return usage_error(command,
-                           "give no arguments, 'fetch' and a model, or 'inspect' and an ONNX file");
+        return usage_error(
+            command, "give no arguments, 'fetch' and a model, or 'inspect' and a model's file");
     g_autoptr(fv_catalog) catalog = fv_catalog_new();
     if (rest[0])
         return fetch_model(catalog, rest[1]);

@@ -38,6 +38,18 @@ static int describe(fv_catalog *catalog, const char *name)
             return EXIT_DONE;
         }
     }
+    const fv_engine *engine;
+    for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++) {
+        if (strcmp(engine->name, name) == 0) {
+            g_autofree char *files = engine->suffixes ? g_strjoinv(", ", (char **)engine->suffixes)
+                                                      : g_strdup("any file");
+            printf("%s: %s\nIt is an engine, for a card's 'engine', and reads %s.\n", name,
+                   or_empty(engine->help), files);
+            if (engine->unavailable)
+                printf("It is unavailable: %s.\n", engine->unavailable);
+            return EXIT_DONE;
+        }
+    }
     console_say("fovea plugins: %s", fv_error_message());
     return EXIT_WRONG;
 }
@@ -52,6 +64,11 @@ static void print_list(fv_catalog *catalog)
     const fv_decoder *decoder;
     for (size_t i = 0; (decoder = fv_catalog_decoder(catalog, i)); i++)
         printf("  %-13s %s\n", decoder->name, or_empty(decoder->help));
+    puts("\nEngines, for model cards:");
+    const fv_engine *engine;
+    for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++)
+        printf("  %-13s %s%s\n", engine->name, or_empty(engine->help),
+               engine->unavailable ? " (unavailable)" : "");
     puts("\n'fovea plugins NAME' gives the properties of one.");
 }
 

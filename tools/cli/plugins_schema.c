@@ -197,6 +197,9 @@ int print_schema(fv_catalog *catalog)
     const fv_decoder *decoder;
     for (size_t i = 0; (decoder = fv_catalog_decoder(catalog, i)); i++)
         add_decoder(definitions, decoder);
+    const fv_engine *engine;
+    for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++)
+        add_name(definitions, "engine_name", engine->name);
     json_dumpf(schema, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     putchar('\n');
     return EXIT_DONE;

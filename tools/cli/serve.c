@@ -1,7 +1,6 @@
 #include "../serve/serve.h"
 #include "cli.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,14 +39,11 @@ static fv_status read_token(const char *path, char **token)
 
 static fv_status serve(const struct serve_options *options)
 {
-    Dl_info library = {0};
-    dladdr((void *)fv_version, &library);
-    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
-    g_autofree char *path = g_build_filename(folder, "fovea", "serve", "serve.so", NULL);
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    __typeof__(fovea_serve) *run = module ? dlsym(module, "fovea_serve") : NULL;
-    if (!run)
-        return fv_fail(FV_FAILED, "%s; install libmicrohttpd, and build Fovea with it", dlerror());
+    g_autofree char *path = fv_module_path("serve/serve.so");
+    __typeof__(fovea_serve) *run;
+    if (fv_load_symbol(path, "fovea_serve", (void **)&run) != FV_OK)
+        return fv_fail(FV_FAILED, "%s; install libmicrohttpd, and build Fovea with it",
+                       fv_error_message());
     process_prepare();
     return run(options);
 }

@@ -43,14 +43,8 @@ need_libraries() {
         libglib2.0-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
-        libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev "$@"
-}
-
-system_has_onnxruntime() {
-    local headers version
-    headers=$(find /usr/include /usr/local/include -maxdepth 4 -name onnxruntime_c_api.h)
-    version=$(xargs -r sed -n 's/^#define ORT_API_VERSION //p' <<<"$headers" | head -n 1)
-    ((${version:-0} >= 20))
+        libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev \
+        libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip "$@"
 }
 
 # from_conda FOLDER PACKAGE; fails if there is no conda client.
@@ -60,36 +54,6 @@ from_conda() {
     [[ -n $client ]] || return 1
     say "Installing ${2%%=*} from conda-forge into $1"
     "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge "$2" >&2
-}
-
-onnxruntime_from_conda() {
-    # Later builds need a newer libstdc++ than the one that FFmpeg has by then loaded.
-    from_conda "$1" 'onnxruntime-cpp=1.20.1=*cpu'
-}
-
-onnxruntime_from_microsoft() {
-    local release=https://github.com/microsoft/onnxruntime/releases/download/v1.24.2
-    local sha256=43725474ba5663642e17684717946693850e2005efbd724ac72da278fead25e6
-    local archive=build/onnxruntime-linux-x64-1.24.2.tgz
-    [[ $(uname -m) == x86_64 ]] || return 1
-    say "Installing Microsoft's release of ONNX Runtime into $1"
-    curl -fL --connect-timeout 10 --progress-bar -o "$archive" "$release/${archive#build/}" &&
-        sha256sum --check --quiet <<<"$sha256  $archive" &&
-        mkdir -p "$1" && tar -xzf "$archive" -C "$1" --strip-components 1 && rm "$archive"
-}
-
-need_onnxruntime() {
-    local folder=build/onnxruntime
-    if [[ -e $folder/lib/libonnxruntime.so ]] || system_has_onnxruntime; then return; fi
-    if apt-cache show libonnxruntime-dev >/dev/null 2>&1; then
-        need_packages libonnxruntime-dev
-        if system_has_onnxruntime; then return; fi
-    fi
-    mkdir -p build
-    rm -rf "$folder"
-    onnxruntime_from_conda "$folder" || onnxruntime_from_microsoft "$folder" ||
-        fail "cannot get ONNX Runtime. Install version 1.20 or later, with its headers, under" \
-            "/usr/local or $folder; or install micromamba, and run this again."
 }
 
 # need_python REQUIREMENTS [PIP OPTION...]

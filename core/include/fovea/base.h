@@ -59,6 +59,14 @@ FV_API const char *fv_version(void);
  * fv_free(). */
 FV_API char *fv_data_path(const char *name);
 
+/* The same for a file in Fovea's folder of modules, such as "outputs/mqtt.so". */
+FV_API char *fv_module_path(const char *name);
+
+/* Loads a shared library for good, and gives the address of one of its symbols. FV_FAILED if it
+ * does not load, FV_INVALID if it lacks the symbol. */
+FV_API FV_MUST_CHECK fv_status fv_load_symbol(const char *library, const char *symbol,
+                                              void **address);
+
 /* Frees text that the library handed over as `char *`. */
 FV_API void fv_free(void *memory);
 

@@ -1,4 +1,5 @@
-/* What this installation offers: plugins, decoders, models and the libraries under them. */
+/* What this installation offers: plugins, decoders, engines, models and the libraries under them.
+ */
 #ifndef FOVEA_CATALOG_H
 #define FOVEA_CATALOG_H
 
@@ -38,6 +39,7 @@ FV_API FV_MUST_CHECK fv_status fv_catalog_of_library(const char *path, fv_catalo
 /* Each returns NULL past the end. */
 FV_API const fv_plugin *fv_catalog_plugin(fv_catalog *catalog, size_t index);
 FV_API const fv_decoder *fv_catalog_decoder(fv_catalog *catalog, size_t index);
+FV_API const fv_engine *fv_catalog_engine(fv_catalog *catalog, size_t index);
 FV_API const fv_model_info *fv_catalog_model(fv_catalog *catalog, size_t index);
 FV_API const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index);
 
@@ -45,7 +47,7 @@ FV_API const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t inde
 FV_API FV_MUST_CHECK fv_status fv_catalog_find_plugin(fv_catalog *catalog, const char *name,
                                                       const fv_plugin **plugin);
 
-/* Downloads a card's weights unless they are here, and gives their path: that of the ONNX file or,
+/* Downloads a card's weights unless they are here, and gives their path: that of the model or,
  * until that has been built, of the file to build it from. Release `*path` with fv_free(). */
 FV_API FV_MUST_CHECK fv_status fv_catalog_fetch_model(fv_catalog *catalog, const char *model,
                                                       char **path);

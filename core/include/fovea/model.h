@@ -14,7 +14,7 @@ FV_API fv_texts fv_model_labels(const fv_model *model);
 /* FV_FAILED, with the mend, if its card has labels and they are not that many. */
 FV_API FV_MUST_CHECK fv_status fv_model_check_classes(const fv_model *model, int64_t classes);
 
-/* Lists an ONNX file's inputs and outputs, and drafts a card for it. Release both with fv_free().
+/* Lists a model file's inputs and outputs, and drafts a card for it. Release both with fv_free().
  */
 FV_API FV_MUST_CHECK fv_status fv_model_inspect(const char *path, char **tensors, char **card);
 

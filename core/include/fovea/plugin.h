@@ -7,6 +7,7 @@
 #define FOVEA_PLUGIN_H
 
 #include <fovea/device.h>
+#include <fovea/engine.h>
 #include <fovea/filter.h>
 #include <fovea/geometry.h>
 #include <fovea/meta.h>
@@ -246,6 +247,7 @@ FV_API bool fv_node_writes_part(const fv_node *node);
 enum {
     FV_EXPORT_PLUGIN = 1,
     FV_EXPORT_DECODER = 2,
+    FV_EXPORT_ENGINE = 3,
 };
 
 typedef struct fv_export {
@@ -286,8 +288,9 @@ FV_END_DECLS
 // clang-format on
 
 /* One of these a source file, in C or C++; a library may have any number of files. They take
- * designated initialisers of fv_plugin and fv_decoder. */
+ * designated initialisers of fv_plugin, fv_decoder and fv_engine. */
 #define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
 #define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
+#define FV_ENGINE(...) FV_EXPORT(FV_EXPORT_ENGINE, fv_engine, __VA_ARGS__)
 
 #endif

@@ -55,8 +55,8 @@ static void plan_feed(const fv_card *card, int32_t width, int32_t height)
     struct fv_feed feed = {0};
     const fv_region *region =
         FV_OPTIONS(fv_region, .image = image, .to_source = fv_transform_identity());
-    if (fv_feed_plan(card, &(struct fv_signature){.inputs = &input, .input_count = 1}, region,
-                     &feed) != FV_OK)
+    if (fv_feed_plan(card, &(fv_signature){.inputs = &input, .input_count = 1}, region, &feed) !=
+        FV_OK)
         return;
     const fv_rect target = feed.options.target;
     FUZZ_REQUIRE(target.x >= 0 && target.width > 0 &&

@@ -1,9 +1,5 @@
-#include "model/providers.h"
+#include "engines/onnxruntime/providers.h"
 
-#include "base/folders.h"
-#include "data/gpu.h"
-
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,11 +37,11 @@ static void set(struct settings *settings, const char *key, char *value)
 }
 
 /* Which does not say that the libraries under it are here. */
-static bool is_built(const struct fv_runtime *runtime, const char *name)
+static bool is_built(const struct ort_runtime *runtime, const char *name)
 {
     char **names;
     int count;
-    if (fv_runtime_check(runtime->api->GetAvailableProviders(&names, &count)) != FV_OK)
+    if (ort_check(runtime->api->GetAvailableProviders(&names, &count)) != FV_OK)
         return false;
     bool found = false;
     for (int i = 0; i < count; i++)
@@ -54,7 +50,7 @@ static bool is_built(const struct fv_runtime *runtime, const char *name)
     return found;
 }
 
-static fv_status require_built(const struct fv_runtime *runtime, const char *name)
+static fv_status require_built(const struct ort_runtime *runtime, const char *name)
 {
     if (!is_built(runtime, name))
         return fv_fail(FV_FAILED, "%s has no %s", runtime->path, name);
@@ -62,13 +58,13 @@ static fv_status require_built(const struct fv_runtime *runtime, const char *nam
 }
 
 /* Only TensorRT can run a float32 model in half precision. */
-static bool asks_for_tensorrt(const struct fv_engine_options *options)
+static bool asks_for_tensorrt(const fv_engine_options *options)
 {
     return options->provider == FV_PROVIDER_TENSORRT ||
            (options->provider == FV_PROVIDER_AUTO && options->precision == FV_PRECISION_FP16);
 }
 
-bool fv_wants_tensorrt(const struct fv_runtime *runtime, const struct fv_engine_options *options)
+bool ort_wants_tensorrt(const struct ort_runtime *runtime, const fv_engine_options *options)
 {
     return options->device != FV_CPU && asks_for_tensorrt(options) &&
            is_built(runtime, TENSORRT_PROVIDER);
@@ -92,43 +88,43 @@ static char *shape_text(const fv_tensor *input, int32_t batch, fv_rect size)
 }
 
 /* Told all the shapes at the start, TensorRT builds once, and not again for each larger one. */
-static void set_profile(struct settings *settings, const struct fv_engine_options *options,
-                        const struct fv_signature *signature)
+static void set_profile(struct settings *settings, const fv_engine_options *options,
+                        const fv_signature *signature)
 {
     if (signature->input_count != 1)
         return;
     const fv_tensor *input = &signature->inputs[0];
     g_autofree char *least = shape_text(input, 1, options->smallest);
-    g_autofree char *most =
-        shape_text(input, signature->batches ? FV_MAX_BATCH : 1, options->largest);
+    g_autofree char *most = shape_text(
+        input, fv_signature_has_batch_axis(signature) ? FV_MAX_BATCH : 1, options->largest);
     if (!least || !most || strcmp(least, most) == 0)
         return;
     set(settings, "trt_profile_min_shapes", g_steal_pointer(&least));
     set(settings, "trt_profile_opt_shapes",
-        shape_text(input, signature->batches ? USUAL_BATCH : 1, options->largest));
+        shape_text(input, fv_signature_has_batch_axis(signature) ? USUAL_BATCH : 1,
+                   options->largest));
     set(settings, "trt_profile_max_shapes", g_steal_pointer(&most));
 }
 
 static int32_t tensorrt_version(void)
 {
-    void *library = dlopen("libnvinfer.so.10", RTLD_LAZY | RTLD_LOCAL);
-    int32_t (*version)(void) = library ? dlsym(library, "getInferLibVersion") : NULL;
-    return version ? version() : 0;
+    int32_t (*version)(void);
+    return fv_load_symbol("libnvinfer.so.10", "getInferLibVersion", (void **)&version) == FV_OK
+               ? version()
+               : 0;
 }
 
 /* A folder for each model, kind of GPU, set of options and version of the libraries. */
-static fv_status engine_cache(const struct fv_runtime *runtime, const char *path, int32_t device,
-                              const struct settings *settings, char **folder)
+static fv_status engine_cache(const struct ort_runtime *runtime, const char *path,
+                              const fv_engine_options *options, const struct settings *settings,
+                              char **folder)
 {
-    struct fv_gpu_properties gpu;
-    FV_TRY(fv_gpu_describe(device, &gpu));
     g_autoptr(GError) error = NULL;
     g_autoptr(GMappedFile) model = g_mapped_file_new(path, FALSE, &error);
     if (!model)
         return fv_fail(FV_FAILED, "%s", error->message);
     g_autoptr(GString) facts = g_string_new(NULL);
-    g_string_printf(facts, "%s %d.%d %s %d", gpu.name, gpu.major, gpu.minor, runtime->version,
-                    tensorrt_version());
+    g_string_printf(facts, "%s %s %d", options->gpu, runtime->version, tensorrt_version());
     for (size_t i = 0; i < settings->count; i++)
         g_string_append_printf(facts, " %s=%s", settings->keys[i], settings->values[i]);
 
@@ -138,9 +134,8 @@ static fv_status engine_cache(const struct fv_runtime *runtime, const char *path
     g_checksum_update(checksum, (const guchar *)facts->str, (gssize)facts->len);
     g_autofree char *file = g_path_get_basename(path);
     g_autofree char *name = g_strdup_printf("%s-%.16s", file, g_checksum_get_string(checksum));
-    g_autofree char *cache = fv_engine_cache();
     /* The provider's options pass through text in which these two separate them. */
-    *folder = g_build_filename(cache, g_strdelimit(name, ";=", '_'), NULL);
+    *folder = g_build_filename(options->cache, g_strdelimit(name, ";=", '_'), NULL);
     if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
         return FV_OK;
     if (g_mkdir_with_parents(*folder, 0777) != 0)
@@ -149,24 +144,24 @@ static fv_status engine_cache(const struct fv_runtime *runtime, const char *path
     return FV_OK;
 }
 
-static fv_status append_tensorrt(const struct fv_runtime *runtime, const struct settings *settings,
+static fv_status append_tensorrt(const struct ort_runtime *runtime, const struct settings *settings,
                                  OrtSessionOptions *session)
 {
     FV_TRY(require_built(runtime, TENSORRT_PROVIDER));
     const OrtApi *api = runtime->api;
     OrtTensorRTProviderOptionsV2 *provider;
-    FV_TRY(fv_runtime_check(api->CreateTensorRTProviderOptions(&provider)));
+    ORT_TRY(api->CreateTensorRTProviderOptions(&provider));
     OrtStatus *outcome = api->UpdateTensorRTProviderOptions(
         provider, settings->keys, (const char *const *)settings->values, settings->count);
     if (!outcome)
         outcome = api->SessionOptionsAppendExecutionProvider_TensorRT_V2(session, provider);
     api->ReleaseTensorRTProviderOptions(provider);
-    return fv_runtime_check(outcome);
+    return ort_check(outcome);
 }
 
-static fv_status add_tensorrt(const struct fv_runtime *runtime, const char *path,
-                              const struct fv_engine_options *options,
-                              const struct fv_signature *signature, OrtSessionOptions *session)
+static fv_status add_tensorrt(const struct ort_runtime *runtime, const char *path,
+                              const fv_engine_options *options, const fv_signature *signature,
+                              OrtSessionOptions *session)
 {
     FV_TRY(require_built(runtime, TENSORRT_PROVIDER));
     g_auto(settings_list) settings = {0};
@@ -174,7 +169,7 @@ static fv_status add_tensorrt(const struct fv_runtime *runtime, const char *path
         g_strdup(options->precision == FV_PRECISION_FP16 ? "1" : "0"));
     set_profile(&settings, options, signature);
     g_autofree char *cache = NULL;
-    FV_TRY(engine_cache(runtime, path, options->device, &settings, &cache));
+    FV_TRY(engine_cache(runtime, path, options, &settings, &cache));
     set(&settings, "device_id", g_strdup_printf("%d", options->device));
     set(&settings, "trt_engine_cache_enable", g_strdup("1"));
     set(&settings, "trt_engine_cache_path", g_strdup(cache));
@@ -185,7 +180,7 @@ static fv_status add_tensorrt(const struct fv_runtime *runtime, const char *path
     return status;
 }
 
-static fv_status add_cuda(const struct fv_runtime *runtime, int32_t device,
+static fv_status add_cuda(const struct ort_runtime *runtime, int32_t device,
                           OrtSessionOptions *session)
 {
     FV_TRY(require_built(runtime, CUDA_PROVIDER));
@@ -196,30 +191,28 @@ static fv_status add_cuda(const struct fv_runtime *runtime, int32_t device,
 
     const OrtApi *api = runtime->api;
     OrtCUDAProviderOptionsV2 *provider;
-    FV_TRY(fv_runtime_check(api->CreateCUDAProviderOptions(&provider)));
+    ORT_TRY(api->CreateCUDAProviderOptions(&provider));
     OrtStatus *outcome = api->UpdateCUDAProviderOptions(provider, keys, values, G_N_ELEMENTS(keys));
     if (!outcome)
         outcome = api->SessionOptionsAppendExecutionProvider_CUDA_V2(session, provider);
     api->ReleaseCUDAProviderOptions(provider);
-    return fv_runtime_check(outcome);
+    return ort_check(outcome);
 }
 
-fv_status fv_provider_probe(const struct fv_runtime *runtime, enum fv_provider provider)
+fv_status ort_probe_provider(const struct ort_runtime *runtime, fv_provider provider)
 {
-    OrtSessionOptions *session;
-    FV_TRY(fv_runtime_check(runtime->api->CreateSessionOptions(&session)));
+    g_autoptr(OrtSessionOptions) session = NULL;
+    ORT_TRY(runtime->api->CreateSessionOptions(&session));
     const struct settings first_gpu = {{"device_id"}, {"0"}, 1};
     const fv_status status = provider == FV_PROVIDER_CUDA
                                  ? add_cuda(runtime, 0, session)
                                  : append_tensorrt(runtime, &first_gpu, session);
-    runtime->api->ReleaseSessionOptions(session);
     return status == FV_OK ? FV_OK : fv_fail(status, "%s; " GET_GPU_RUNTIME, fv_error_message());
 }
 
-fv_status fv_providers_add(const struct fv_runtime *runtime, const char *path,
-                           const struct fv_engine_options *options,
-                           const struct fv_signature *signature, OrtSessionOptions *session,
-                           bool *on_gpu)
+fv_status ort_add_providers(const struct ort_runtime *runtime, const char *path,
+                            const fv_engine_options *options, const fv_signature *signature,
+                            OrtSessionOptions *session, bool *on_gpu)
 {
     const bool named = options->provider != FV_PROVIDER_AUTO;
     g_autofree char *no_tensorrt = NULL;

@@ -1,20 +1,19 @@
-#include "model/silu_operator.h"
+#include "engines/onnxruntime/silu_operator.h"
 
-#include "kernels/table/table.h"
-#include "model/silu.h"
+#include "engines/onnxruntime/silu.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    API_VERSION = 20,
+    LEVELS = 256,
     SHARE = 1 << 14, /* values that one of a model's threads takes at a time */
 };
 
 struct kernel {
     const OrtApi *api;
     bool quantised;
-    uint8_t table[FV_LEVELS];
+    uint8_t table[LEVELS];
 };
 
 struct job {
@@ -28,15 +27,11 @@ static void do_share(void *data, size_t share)
     const struct job *job = data;
     const size_t begin = share * SHARE;
     const int32_t count = MIN(SHARE, job->count - begin);
-    if (!job->kernel->quantised) {
-        fv_silu((const float *)job->from + begin, (float *)job->to + begin, count);
-        return;
-    }
-    const struct fv_look_up_job row = {.source = {(uint8_t *)job->from + begin, count, count, 1, 1},
-                                       .target = {(uint8_t *)job->to + begin, count, count, 1, 1},
-                                       .luma = FV_EACH_BYTE,
-                                       .table = job->kernel->table};
-    fv_kernels()->look_up(&row, 0, 1);
+    if (job->kernel->quantised)
+        fv_look_up_bytes(job->kernel->table, (const uint8_t *)job->from + begin,
+                         (uint8_t *)job->to + begin, count);
+    else
+        silu((const float *)job->from + begin, (float *)job->to + begin, count);
 }
 
 #define PASS_ON(call)                                                                              \
@@ -130,7 +125,7 @@ static OrtStatus *create_quantised(const OrtCustomOp *op G_GNUC_UNUSED, const Or
         PASS_ON(read_constant(api, info, 2 + 2 * i, &codings[i].zero, sizeof(uint8_t)));
     }
     struct kernel made = {.api = api, .quantised = true};
-    for (int32_t level = 0; level < FV_LEVELS; level++) {
+    for (int32_t level = 0; level < LEVELS; level++) {
         const float x = decode(codings[0], level);
         const float gate = decode(codings[1], encode(codings[1], 1 / (1 + expf(-x))));
         made.table[level] = encode(codings[2], x * gate);
@@ -142,8 +137,8 @@ static OrtStatus *create_quantised(const OrtCustomOp *op G_GNUC_UNUSED, const Or
 // clang-format off
 #define ANSWER(name, type, value, ...)                                                             \
     static type name(const OrtCustomOp *op G_GNUC_UNUSED, ##__VA_ARGS__) { return value; }
-ANSWER(name, const char *, FV_SILU_NAME)
-ANSWER(quantised_name, const char *, FV_QUANTISED_SILU_NAME)
+ANSWER(name, const char *, SILU_NAME)
+ANSWER(quantised_name, const char *, QUANTISED_SILU_NAME)
 ANSWER(any_cpu, const char *, NULL)
 ANSWER(one, size_t, 1)
 ANSWER(seven, size_t, 7)
@@ -155,7 +150,7 @@ ANSWER(usual_memory, OrtMemType, OrtMemTypeDefault, size_t i G_GNUC_UNUSED)
 // clang-format on
 
 static const OrtCustomOp description = {
-    .version = API_VERSION,
+    .version = ORT_USED_API,
     .GetName = name,
     .GetExecutionProviderType = any_cpu,
     .GetInputTypeCount = one,
@@ -172,21 +167,21 @@ static const OrtCustomOp description = {
     .KernelDestroy = g_free,
 };
 
-fv_status fv_silu_register(const struct fv_runtime *runtime, OrtSessionOptions *options)
+fv_status silu_register(const struct ort_runtime *runtime, OrtSessionOptions *options)
 {
     static GMutex lock;
     static OrtCustomOp quantised;
     static OrtCustomOpDomain *domain; /* it has to outlive every session */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!domain) {
-        FV_TRY(fv_runtime_check(runtime->api->CreateCustomOpDomain(FV_SILU_DOMAIN, &domain)));
-        FV_TRY(fv_runtime_check(runtime->api->CustomOpDomain_Add(domain, &description)));
+        ORT_TRY(runtime->api->CreateCustomOpDomain(SILU_DOMAIN, &domain));
+        ORT_TRY(runtime->api->CustomOpDomain_Add(domain, &description));
         quantised = description;
         quantised.GetName = quantised_name;
         quantised.GetInputTypeCount = seven;
         quantised.GetInputType = quantised.GetOutputType = bytes_and_scales;
         quantised.CreateKernelV2 = create_quantised;
-        FV_TRY(fv_runtime_check(runtime->api->CustomOpDomain_Add(domain, &quantised)));
+        ORT_TRY(runtime->api->CustomOpDomain_Add(domain, &quantised));
     }
-    return fv_runtime_check(runtime->api->AddCustomOpDomain(options, domain));
+    return ort_check(runtime->api->AddCustomOpDomain(options, domain));
 }

@@ -1,4 +1,4 @@
-#include "model/silu.h"
+#include "engines/onnxruntime/silu.h"
 
 #include <glib.h>
 
@@ -18,7 +18,7 @@ static const float series[] = {
 static const float to_exponent = -1.44269504F;
 static const float exponent_limit = 64; /* keeps the next layer clear of slow subnormal numbers */
 
-__attribute__((target("avx512f"))) void fv_silu_avx512(const float *from, float *to, size_t count)
+__attribute__((target("avx512f"))) void silu_avx512(const float *from, float *to, size_t count)
 {
     for (size_t i = 0; i < count; i += 16) {
         const __m512 x = _mm512_loadu_ps(from + i), limit = _mm512_set1_ps(exponent_limit);
@@ -32,7 +32,7 @@ __attribute__((target("avx512f"))) void fv_silu_avx512(const float *from, float 
     }
 }
 
-__attribute__((target("avx2,fma"))) void fv_silu_avx2(const float *from, float *to, size_t count)
+__attribute__((target("avx2,fma"))) void silu_avx2(const float *from, float *to, size_t count)
 {
     for (size_t i = 0; i < count; i += 8) {
         const __m256 x = _mm256_loadu_ps(from + i), limit = _mm256_set1_ps(exponent_limit);
@@ -48,17 +48,17 @@ __attribute__((target("avx2,fma"))) void fv_silu_avx2(const float *from, float *
     }
 }
 
-const char *fv_silu_instructions(void)
+const char *silu_instructions(void)
 {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return NULL;
     return __builtin_cpu_supports("avx512f") ? "avx512" : "avx2";
 }
 
-void fv_silu(const float *from, float *to, size_t count)
+void silu(const float *from, float *to, size_t count)
 {
     void (*const variant)(const float *, float *, size_t) =
-        __builtin_cpu_supports("avx512f") ? fv_silu_avx512 : fv_silu_avx2;
+        __builtin_cpu_supports("avx512f") ? silu_avx512 : silu_avx2;
     const size_t left = count % LANES, whole = count - left;
     variant(from, to, whole);
     if (left) {
@@ -71,12 +71,12 @@ void fv_silu(const float *from, float *to, size_t count)
 
 #else
 
-const char *fv_silu_instructions(void)
+const char *silu_instructions(void)
 {
     return NULL;
 }
 
-void fv_silu(const float *from G_GNUC_UNUSED, float *to G_GNUC_UNUSED, size_t count G_GNUC_UNUSED)
+void silu(const float *from G_GNUC_UNUSED, float *to G_GNUC_UNUSED, size_t count G_GNUC_UNUSED)
 {
     g_return_if_reached();
 }

@@ -1,5 +1,5 @@
 /* Each variant that this processor can run, against double precision. */
-#include "model/silu.h"
+#include "engines/onnxruntime/silu.h"
 
 #include <glib.h>
 #include <math.h>
@@ -31,19 +31,19 @@ G_GNUC_UNUSED static void check(void (*variant)(const float *from, float *to, si
 
 static void avx2_is_exact(void **state G_GNUC_UNUSED)
 {
-    if (!fv_silu_instructions())
+    if (!silu_instructions())
         skip();
 #ifdef __x86_64__
-    check(fv_silu_avx2);
+    check(silu_avx2);
 #endif
 }
 
 static void avx512_is_exact(void **state G_GNUC_UNUSED)
 {
-    if (g_strcmp0(fv_silu_instructions(), "avx512") != 0)
+    if (g_strcmp0(silu_instructions(), "avx512") != 0)
         skip();
 #ifdef __x86_64__
-    check(fv_silu_avx512);
+    check(silu_avx512);
 #endif
 }
 
