@@ -5,11 +5,12 @@
 FROM debian:12-slim AS build
 WORKDIR /source
 COPY . .
+ARG FOVEA_OPENVINO=OFF
 RUN ./dev package
 
 FROM build AS wheels
-RUN apt-get install -y --no-install-recommends python3-pip \
-    && pip wheel --wheel-dir /wheels ".[cluster]"
+ARG FOVEA_OPENVINO=OFF
+RUN SKBUILD_CMAKE_DEFINE=FOVEA_OPENVINO=$FOVEA_OPENVINO pip wheel --wheel-dir /wheels ".[cluster]"
 
 FROM debian:12-slim AS runtime
 RUN --mount=from=build,source=/source/build/deb,target=/packages \

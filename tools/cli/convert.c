@@ -29,15 +29,6 @@ static const char *card_named(fv_catalog *catalog, const char *name)
     return NULL;
 }
 
-/* Its detail is "VERSION, PATH" if it works. */
-static const fv_diagnosis *diagnose_runtime(fv_catalog *catalog)
-{
-    size_t index = 0;
-    while (strcmp(fv_catalog_diagnosis(catalog, index)->name, "ONNX Runtime") != 0)
-        index++;
-    return fv_catalog_diagnosis(catalog, index);
-}
-
 static void pass(GPtrArray *line, const char *key, const char *value)
 {
     if (value)
@@ -70,19 +61,12 @@ static int convert_command(const struct command *command, char **arguments)
     if (!int8 && (dataset || max_loss))
         return usage_error(command, "--dataset and --max-loss guard INT8; add --int8 FOLDER");
     g_autoptr(fv_catalog) catalog = fv_catalog_new();
-    const fv_diagnosis *runtime = diagnose_runtime(catalog);
-    if (!runtime->working) {
-        console_say("%s", runtime->detail);
-        return EXIT_FAILED;
-    }
-
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *environment = g_build_filename(g_get_user_data_dir(), "fovea", "venv", NULL);
     g_autoptr(GPtrArray) line = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(line, choose_python(environment));
     g_ptr_array_add(line, fv_data_path("convert"));
     pass(line, "fovea", self);
-    pass(line, "runtime", strchr(runtime->detail, ' ') + 1);
     pass(line, "environment", environment);
     pass(line, "model", rest[0]);
     pass(line, "card", card_named(catalog, rest[0]));

@@ -25,8 +25,6 @@ static fv_status open_library(void)
     const char *chosen = g_getenv("FOVEA_ONNXRUNTIME");
     g_autofree char *path =
         chosen && *chosen ? g_strdup(chosen) : fv_module_path("onnxruntime/libonnxruntime.so.1");
-    /* Nothing else stops all of its telemetry, and this only before it loads. */
-    g_setenv("ORT_DISABLE_TELEMETRY", "1", TRUE);
     const OrtApiBase *(*get_base)(void);
     if (fv_load_symbol(path, "OrtGetApiBase", (void **)&get_base) != FV_OK)
         return fv_fail(FV_FAILED, "cannot load ONNX Runtime: %s; %s", fv_error_message(), fix);

@@ -77,5 +77,5 @@ def write_card(path: Path, card: Card, comments: Sequence[str] = ()) -> Path:
     return path
 
 
-def takes_any_size(card: Card) -> bool:
+def has_dynamic_shapes(card: Card) -> bool:
     return float(card["input"].get("multiple_of", 0)) > 0

@@ -9,12 +9,12 @@ from typing import Any
 
 import onnx
 
-from .cards import read_card, takes_any_size, write_card
+from .cards import read_card, has_dynamic_shapes, write_card
 from .fovea import Fovea
 from .messages import Failure, Wrong, say
-from .offline import computes_in_half, free_sides, optimise
+from .offline import computes_in_half, make_dynamic, optimise
 from .request import KINDS_BY_SUFFIX, Kind, Request
-from .runtime import Level, Runtime, best_milliseconds
+from .runtime import VERSION, Level, best_milliseconds, load_seconds
 from .sources import (
     Source,
     fetch_weights,
@@ -70,7 +70,7 @@ def build_for_card(request: Request, weights: Path, scratch: Path) -> Report:
         target = weights.with_name(card.get("file") or f"{card.get('name') or path.stem}.onnx")
         model = model_of_card(card, weights)
         made = scratch / "made.onnx"
-        onnx.save(optimise(Runtime(request.runtime), model, Level.BASIC, scratch), made)
+        onnx.save(optimise(model, Level.BASIC, scratch), made)
         publish({made: target})
     return {"card": str(path), "model": str(target)}
 
@@ -81,15 +81,15 @@ def check_card(fovea: Fovea, card: Path, source: Source) -> None:
     except Wrong as fault:
         if not source.is_draft:
             raise Failure(f"the card does not fit the model:\n{fault}") from fault
-        say(f"The drafted card needs mending:\n{fault}")
+        say(f"The drafted card needs fixing:\n{fault}")
 
 
 def make_offline(
     request: Request, fovea: Fovea, source: Source, targets: tuple[Path, Path]
 ) -> Report:
-    scratch, runtime, model = fovea.scratch, Runtime(request.runtime), source.model
-    if takes_any_size(source.card):
-        free_sides(model)
+    scratch, model = fovea.scratch, source.model
+    if has_dynamic_shapes(source.card):
+        make_dynamic(model)
     original = scratch / "original.onnx"
     onnx.save(model, original)
     for note in source.notes:
@@ -100,10 +100,10 @@ def make_offline(
     if request.int8:
         from .int8 import make_int8
 
-        model, report["int8"], note = make_int8(request, fovea, runtime, source)
+        model, report["int8"], note = make_int8(request, fovea, source)
         notes.append(note)
     elif request.native or not computes_in_half(model):
-        model = optimise(runtime, model, Level.ALL if request.native else Level.BASIC, scratch)
+        model = optimise(model, Level.ALL if request.native else Level.BASIC, scratch)
     else:
         say("Left as it is: optimised on a CPU, a half-precision model would lose that on a GPU.")
     if request.native:
@@ -112,10 +112,8 @@ def make_offline(
     made = scratch / "made.onnx"
     onnx.save(model, made)
     check_card(fovea, write_card(scratch / "made.card", source.card), source)
-    before, after = best_milliseconds(
-        lambda: runtime.load_seconds(original), lambda: runtime.load_seconds(made)
-    )
-    report |= {"runtime": runtime.version, "load_ms": {"before": before, "after": after}}
+    before, after = best_milliseconds(lambda: load_seconds(original), lambda: load_seconds(made))
+    report |= {"runtime": VERSION, "load_ms": {"before": before, "after": after}}
     (scratch / "final").mkdir()
     card = write_card(scratch / "final" / targets[0].name, source.card, notes)
     publish({made: targets[1], card: targets[0]})

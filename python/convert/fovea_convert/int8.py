@@ -19,7 +19,7 @@ from .messages import Failure, Wrong, say
 from .offline import computes_in_half, opset_of, optimise, with_opset
 from .quantiser import Inputs, Quantiser
 from .request import Request
-from .runtime import Level, Runtime, best_milliseconds
+from .runtime import Level, best_milliseconds, open_session, run_seconds
 from .sources import Source
 
 PICTURE_NAME = re.compile(r"[^.].*\.(jp(e?g|e)|jfif|png|webp|bmp|tiff?|p[nbgp]m)", re.IGNORECASE)
@@ -76,7 +76,7 @@ def read_inputs(model: ModelProto, paths: Sequence[Path]) -> Iterator[Inputs]:
         yield {port.name: tensors[f"fed{index}"] for index, port in enumerate(model.graph.input)}
 
 
-def prepare(runtime: Runtime, model: ModelProto, scratch: Path) -> Layers:
+def prepare(model: ModelProto, scratch: Path) -> Layers:
     if computes_in_half(model) or any("Quantize" in node.op_type for node in model.graph.node):
         raise Wrong(
             "--int8 needs the model in float32, and this one is in half or quantised already"
@@ -89,7 +89,7 @@ def prepare(runtime: Runtime, model: ModelProto, scratch: Path) -> Layers:
                 f"INT8 needs opset {PER_CHANNEL_OPSET}; export it with that or later ({error})"
             ) from error
     # This folds batch norms into the weights, and leaves the nodes in the order that they run.
-    model = onnx.shape_inference.infer_shapes(optimise(runtime, model, Level.BASIC, scratch))
+    model = onnx.shape_inference.infer_shapes(optimise(model, Level.BASIC, scratch))
     name_nodes(model)
     layers = Layers(model)
     if not layers.all:
@@ -108,27 +108,24 @@ def float_choices(quantiser: Quantiser, probes: Sequence[Inputs]) -> Iterator[li
         yield [name for run in ranked[:count] for name in run]
 
 
-def time_both(
-    runtime: Runtime, cards: Sequence[Path], inputs: Inputs, outputs: list[str]
-) -> list[float]:
-    before, after = (runtime.session(card.with_suffix(".onnx")) for card in cards)
+def time_both(cards: Sequence[Path], inputs: Inputs, outputs: list[str]) -> list[float]:
+    before, after = (open_session(card.with_suffix(".onnx")) for card in cards)
     contiguous = {name: np.ascontiguousarray(array) for name, array in inputs.items()}
-    with before as slow, after as fast:
-        return best_milliseconds(
-            lambda: runtime.run_seconds(slow, contiguous, outputs),
-            lambda: runtime.run_seconds(fast, contiguous, outputs),
-        )
+    return best_milliseconds(
+        lambda: run_seconds(before, contiguous, outputs),
+        lambda: run_seconds(after, contiguous, outputs),
+    )
 
 
 def make_int8(
-    request: Request, fovea: Fovea, runtime: Runtime, source: Source
+    request: Request, fovea: Fovea, source: Source
 ) -> tuple[ModelProto, dict[str, Any], str]:
     """The model, what was measured, and a sentence that says so."""
     assert request.int8
     logging.disable(logging.WARNING)  # the quantiser's advice is for those who call it
     scratch, card = fovea.scratch, source.card
     pictures = link_pictures(request.int8, scratch)
-    layers = prepare(runtime, source.model, scratch)
+    layers = prepare(source.model, scratch)
     original = write_card(scratch / "original.card", card)
     measure = choose_measure(fovea, original, card, request.dataset)
 
@@ -141,7 +138,7 @@ def make_int8(
 
     least = np.inf
     for kept in float_choices(quantiser, probes):
-        model = optimise(runtime, quantiser.quantise(set(names) - set(kept)), level, scratch)
+        model = optimise(quantiser.quantise(set(names) - set(kept)), level, scratch)
         candidate = save(model, card, scratch / "candidate")
         loss = measure.loss(candidate)
         outcome = f"{len(kept)} of {len(names)} layers in float: {loss:.2f} {measure.wording}"
@@ -157,7 +154,7 @@ def make_int8(
         )
 
     outputs = [port.name for port in model.graph.output]
-    before, after = time_both(runtime, (original, candidate), probes[0], outputs)
+    before, after = time_both((original, candidate), probes[0], outputs)
     verdict = "" if after < before else ": INT8 is no faster on this processor"
     say(f"A picture takes {after:.1f} ms on one thread, and {before:.1f} in float{verdict}.")
     report = {

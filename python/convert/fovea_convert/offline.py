@@ -9,9 +9,9 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper, version_converter
 
 from .messages import Failure, Wrong
-from .runtime import Level, Runtime
+from .runtime import Level, open_session, run_seconds
 
-# The newest that ONNX Runtime 1.20 reads, which is the oldest that Fovea runs on.
+# The newest that ONNX Runtime 1.20 reads, which is the oldest that FOVEA_ONNXRUNTIME may name.
 NEWEST_IR = 10
 NEWEST_OPSET = 21
 MAX_BYTES = 2**31 - 2**24  # Protocol Buffers hold 2 GiB
@@ -60,8 +60,8 @@ def read_model(path: Path) -> ModelProto:
     return model
 
 
-def free_sides(model: ModelProto) -> None:
-    """As core/model/any_size.c does, but before the optimiser can turn a size into a constant."""
+def make_dynamic(model: ModelProto) -> None:
+    """As the engines do for `multiple_of`, but before the optimiser can turn a size into a constant."""
     for dimension in model.graph.input[0].type.tensor_type.shape.dim[1:]:
         if dimension.dim_value > MAX_CHANNELS:
             dimension.Clear()
@@ -74,10 +74,10 @@ def computes_in_half(model: ModelProto) -> bool:
     return any(tensor.data_type == TensorProto.FLOAT16 for tensor in model.graph.initializer)
 
 
-def optimise(runtime: Runtime, model: ModelProto, level: Level, scratch: Path) -> ModelProto:
+def optimise(model: ModelProto, level: Level, scratch: Path) -> ModelProto:
     source, target = scratch / "unoptimised.onnx", scratch / "optimised.onnx"
     onnx.save(model, source)
-    runtime.optimise(source, target, level)
+    open_session(source, level, target)
     optimised = onnx.load(target)
 
     # The runtime lists every domain that it knows, at versions that an older one would refuse.
@@ -87,7 +87,7 @@ def optimise(runtime: Runtime, model: ModelProto, level: Level, scratch: Path) -
     del optimised.opset_import[:]
     optimised.opset_import.extend(opsets)
     if level == Level.ALL:
-        refuse_other_processors(runtime, optimised, scratch)
+        refuse_other_processors(optimised, scratch)
     return optimised
 
 
@@ -103,7 +103,7 @@ def block_test(size: int) -> GraphProto:
     return helper.make_graph(nodes, "block test", [], [fits], [pixel, shape])
 
 
-def refuse_other_processors(runtime: Runtime, model: ModelProto, scratch: Path) -> None:
+def refuse_other_processors(model: ModelProto, scratch: Path) -> None:
     """Weights in blocks of one size would give wrong numbers where blocks have another."""
     if all(node.domain != BLOCKED for node in model.graph.node):
         return
@@ -111,8 +111,8 @@ def refuse_other_processors(runtime: Runtime, model: ModelProto, scratch: Path) 
     for test in map(block_test, BLOCK_SIZES):
         dialect = {"opset_imports": model.opset_import, "ir_version": model.ir_version}
         onnx.save(helper.make_model(test, **dialect), path)
-        with suppress(Failure), runtime.session(path) as session:
-            runtime.run_seconds(session, {}, [test.output[0].name])
+        with suppress(Failure):
+            run_seconds(open_session(path), {}, [test.output[0].name])
             model.graph.initializer.extend(test.initializer)
             model.graph.node.extend(test.node)
             return

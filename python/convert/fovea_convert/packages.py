@@ -11,12 +11,16 @@ from .messages import Failure
 from .request import Kind, Request
 
 # From a module's name to its package's. The extras of Fovea's own package have the same.
-BASIC = {"numpy": "numpy", "onnx": "onnx", "yaml": "pyyaml", "safetensors": "safetensors"}
-INT8 = {"onnxruntime": "onnxruntime"}
+BASIC = {
+    "numpy": "numpy",
+    "onnx": "onnx",
+    "onnxruntime": "onnxruntime",
+    "yaml": "pyyaml",
+    "safetensors": "safetensors",
+}
 TENSORFLOW = {"tensorflow": "tensorflow", "tf2onnx": "tf2onnx"}
 HUGGING_FACE = {
     "optimum.exporters.onnx": "optimum-onnx",
-    "onnxruntime": "onnxruntime",
     "timm": "timm",
     "PIL": "pillow",
 }
@@ -42,7 +46,7 @@ def belongs_to_the_system() -> bool:
 
 
 def require_packages(request: Request) -> None:
-    needed = BASIC | BY_KIND.get(request.kind, {}) | (INT8 if request.int8 else {})
+    needed = BASIC | BY_KIND.get(request.kind, {})
     missing = [package for module, package in needed.items() if not is_installed(module)]
     if not missing:
         return

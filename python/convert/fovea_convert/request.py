@@ -37,7 +37,6 @@ ACCEPTED = (
 @dataclass(frozen=True)
 class Request:
     fovea: str  # the command
-    runtime: str  # the ONNX Runtime that it loads
     environment: Path  # where it looks for a Python of its own
     model: str
     kind: Kind
@@ -95,7 +94,6 @@ def read_request(arguments: Sequence[str]) -> Request:
     model = given.get("card", given["model"])
     return Request(
         fovea=given["fovea"],
-        runtime=given["runtime"],
         environment=Path(given["environment"]),
         model=model,
         kind=kind_of(model),

@@ -5,49 +5,58 @@
 
 #include "base/document.h"
 #include "data/image.h"
+#include "engines/onnxruntime/onnx_file.h"
 #include "graph/registry.h"
 #include "model/feed.h"
-#include "model/protobuf.h"
 
 #include <string.h>
 
-static void enclose(GByteArray **message, uint8_t number)
-{
-    g_autoptr(GByteArray) inner = *message;
-    *message = g_byte_array_new();
-    fv_proto_append(*message, number, inner->data, inner->len);
-}
+enum {
+    MAX_ENTRIES = 100,
+};
 
 /* The line "columns=N" is also the length of the output's last axis. */
 static void write_model(GStrv lines)
 {
-    static const uint8_t nesting[] = {SHAPE_DIMENSION, TENSOR_SHAPE, TYPE_TENSOR,
-                                      VALUE_TYPE,      GRAPH_OUTPUT, MODEL_GRAPH};
-    g_autoptr(GByteArray) model = g_byte_array_new();
+    Onnx__TensorShapeProto__Dimension columns = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__INIT;
+    Onnx__TensorShapeProto shape = ONNX__TENSOR_SHAPE_PROTO__INIT;
+    Onnx__TypeProto__Tensor tensor = ONNX__TYPE_PROTO__TENSOR__INIT;
+    Onnx__TypeProto type = ONNX__TYPE_PROTO__INIT;
+    Onnx__ValueInfoProto output = ONNX__VALUE_INFO_PROTO__INIT;
+    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
+    Onnx__ModelProto model = ONNX__MODEL_PROTO__INIT;
+    g_autoptr(onnx_file) file = g_new0(onnx_file, 1);
+    shape.dim = onnx_append(file, NULL, &shape.n_dim, &columns);
+    tensor.shape = &shape;
+    type.value_case = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
+    type.tensor_type = &tensor;
+    output.type = &type;
+    graph.output = onnx_append(file, NULL, &graph.n_output, &output);
+    model.graph = &graph;
     for (; *lines; lines++) {
-        g_auto(GStrv) sides = g_strsplit(*lines, "=", 2);
-        if (!sides[0] || !sides[1])
+        char *value = strchr(*lines, '=');
+        if (!value)
             continue;
-        g_autoptr(GByteArray) field = g_byte_array_new();
-        if (strcmp(sides[0], "columns") == 0) {
-            const uint8_t length = g_ascii_strtoull(sides[1], NULL, 10) & 0x7f;
-            g_byte_array_append(field, (const uint8_t[]){DIMENSION_VALUE << 3, length}, 2);
-            for (size_t i = 0; i < sizeof nesting; i++)
-                enclose(&field, nesting[i]);
-        } else {
-            fv_proto_append(field, ENTRY_KEY, sides[0], strlen(sides[0]));
-            fv_proto_append(field, ENTRY_VALUE, sides[1], strlen(sides[1]));
-            enclose(&field, MODEL_METADATA);
+        *value++ = '\0';
+        if (strcmp(*lines, "columns") == 0) {
+            columns.value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;
+            columns.dim_value = g_ascii_strtoll(value, NULL, 10);
+        } else if (model.n_metadata_props < MAX_ENTRIES) {
+            Onnx__StringStringEntryProto entry = ONNX__STRING_STRING_ENTRY_PROTO__INIT;
+            entry.key = *lines;
+            entry.value = value;
+            model.metadata_props = onnx_append(file, model.metadata_props, &model.n_metadata_props,
+                                               onnx_keep(file, &entry, sizeof entry));
         }
-        g_byte_array_append(model, field->data, field->len);
     }
-    fuzz_write("model.onnx", model->len ? (const void *)model->data : "", model->len);
+    g_autoptr(GBytes) bytes = onnx_write(&model);
+    fuzz_write("model.onnx", g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 /* A card that was accepted must put the picture inside its tensor. */
 static void plan_feed(const fv_card *card, int32_t width, int32_t height)
 {
-    fv_tensor input = {"image", FV_FLOAT32, 4, {1, -1, -1, -1}, NULL};
+    fv_tensor input = {.name = "image", .dtype = FV_FLOAT32, .rank = 4, .shape = {1, -1, -1, -1}};
     g_autoptr(fv_image) image = NULL;
     fv_pixels pixels;
     const fv_image_info info = {.format = FV_GRAY8, .width = width, .height = height};
@@ -75,15 +84,16 @@ void fuzz_card(const uint8_t *bytes, size_t size)
     g_autoptr(GArray) parts = fuzz_split(bytes, size);
     fuzz_write_parts(parts, "model.card");
     g_auto(GStrv) metadata = fuzz_lines(parts, "metadata");
-    if (*metadata)
+    const bool bare = *metadata != NULL;
+    if (bare)
         write_model(metadata);
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value origin = {.place.file = "step"};
     g_auto(GStrv) lines = fuzz_lines(parts, "step");
     const fv_value *step = *lines ? fv_document_load(report, "step", origin.place) : NULL;
     const fv_card *card = fv_card_resolve(
-        report, fv_value_new_text(report->arena, &origin, *metadata ? "model.onnx" : "model.card"),
-        step && step->kind == FV_VALUE_MAP ? step : NULL, registry->decoders);
+        report, fv_value_new_text(report->arena, &origin, bare ? "model.onnx" : "model.card"),
+        step && step->kind == FV_VALUE_MAP ? step : NULL, registry->decoders, registry->engines);
     if (fv_report_conclude(report) != FV_OK)
         return;
     FUZZ_REQUIRE(card);

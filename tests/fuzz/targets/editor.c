@@ -1,55 +1,35 @@
 /* The bytes of an ONNX file, through all that reads or edits them before ONNX Runtime does. */
 #include "fuzz.h"
 
-#include "model/any_size.h"
-#include "model/focus.h"
-#include "model/fuse.h"
-#include "model/ultralytics.h"
+#include "engines/onnxruntime/fusions.h"
+#include "engines/onnxruntime/graph.h"
 
-#include <string.h>
-
-static size_t count_fields(struct fv_span message)
+/* What an edit leaves can be written, and reads back as the same. */
+static void check_round_trip(const onnx_file *file)
 {
-    size_t count = 0;
-    for (struct fv_field field; fv_proto_next(&message, &field);)
-        count++;
-    return count;
+    g_autoptr(GBytes) written = onnx_write(file->model);
+    g_autoptr(onnx_file) again = onnx_read(written);
+    FUZZ_REQUIRE(again && again->model->graph->n_node == file->model->graph->n_node);
+    g_autoptr(GBytes) rewritten = onnx_write(again->model);
+    FUZZ_REQUIRE(g_bytes_equal(written, rewritten));
 }
 
-static size_t count_graph_fields(uint8_t *model, size_t size)
+void fuzz_editor(const uint8_t *data, size_t size)
 {
-    return count_fields(fv_proto_find((struct fv_span){model, model + size}, MODEL_GRAPH).content);
-}
-
-/* An edit that adds nothing changes nothing. */
-static void check_edit(const GByteArray *edited, const uint8_t *bytes, size_t size, size_t fields)
-{
-    FUZZ_REQUIRE(edited->len > size ? count_graph_fields(edited->data, size) == fields
-                                    : memcmp(edited->data, bytes, size) == 0);
-}
-
-void fuzz_editor(const uint8_t *bytes, size_t size)
-{
-    if (size == 0)
+    g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+    g_autoptr(onnx_file) structure = onnx_read_structure(bytes);
+    const bool can_fuse = structure && onnx_can_fuse_silu(structure->model->graph);
+    g_autoptr(onnx_file) file = onnx_read(bytes);
+    if (!file)
         return;
-    /* It is read from a file, which takes longer than all the rest. */
-    if (memmem(bytes, size, "stride", strlen("stride"))) {
-        fuzz_write("model.onnx", bytes, size);
-        g_free(fv_ultralytics_card("model.onnx"));
-    }
-    g_autofree uint8_t *model = g_memdup2(bytes, size);
-    const size_t fields = count_graph_fields(model, size);
-    fv_can_fuse_silu((struct fv_span){model, model + size});
-    FUZZ_REQUIRE(memcmp(model, bytes, size) == 0);
-    fv_allow_any_size(model, size);
-    /* Hiding a field leaves the others where they were. */
-    FUZZ_REQUIRE(count_graph_fields(model, size) == fields);
+    Onnx__GraphProto *graph = file->model->graph;
+    FUZZ_REQUIRE(structure && can_fuse == onnx_can_fuse_silu(graph));
 
-    g_autoptr(GByteArray) fused = g_byte_array_new_take(g_memdup2(bytes, size), size);
-    FUZZ_REQUIRE(fv_fuse_silu(fused) == (fused->len > size));
-    check_edit(fused, bytes, size, fields);
-
-    g_autoptr(GByteArray) folded = g_byte_array_new_take(g_memdup2(bytes, size), size);
-    fv_fold_focus(folded);
-    check_edit(folded, bytes, size, fields);
+    const size_t nodes = graph->n_node;
+    FUZZ_REQUIRE(onnx_make_dynamic(graph) == (graph->n_input > 0));
+    const bool fused = onnx_fuse_silu(file);
+    FUZZ_REQUIRE(fused == (graph->n_node < nodes));
+    check_round_trip(file);
+    onnx_fold_focus(file);
+    check_round_trip(file);
 }

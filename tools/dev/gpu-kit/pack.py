@@ -14,6 +14,7 @@ ROOT = HERE.parents[2]
 BUILD = ROOT / "build"
 MOST_BYTES = 50_000_000
 PICTURES = 24
+RUNTIME = "lib/fovea/onnxruntime/libonnxruntime.so.1"
 
 SOURCES = [
     "cmake",
@@ -39,19 +40,13 @@ def pack_sources(folder: Path) -> None:
         copy(ROOT / name, folder / name)
 
 
-def onnxruntime() -> Path:
-    lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    setting = next(line for line in lines if line.startswith("ONNXRUNTIME_LIBRARY:"))
-    return Path(setting.partition("=")[2])
-
-
 def pack_command(folder: Path) -> None:
     plugins = Path(output_of("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
     binaries = [
         copy(BUILD / "bin/fovea", folder / "bin/fovea"),
         copy(BUILD / "lib/fovea/builtin.so", folder / "lib/fovea/builtin.so"),
         copy(plugins / "libgstcoreelements.so", folder / "gstreamer/libgstcoreelements.so"),
-        copy(onnxruntime(), folder / "lib/libonnxruntime.so"),
+        copy(BUILD / RUNTIME, folder / RUNTIME),
     ]
     gather(binaries, folder / "lib")
 

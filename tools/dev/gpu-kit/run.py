@@ -187,7 +187,7 @@ class Kit:
             "GST_REGISTRY": str(self.work / "gstreamer-registry"),
             "GST_REGISTRY_FORK": "no",
             "XDG_CACHE_HOME": str(self.work / "cache"),
-            "FOVEA_ONNXRUNTIME": str(command / "lib/libonnxruntime.so"),
+            "FOVEA_ONNXRUNTIME": "",
             "FOVEA_CUDA_MODULE": str(self.module),
         }
         options = [f"--device={device}", f"--set=results={results}", "--profile"]

@@ -57,7 +57,7 @@ def count_fused(path, operator="Silu"):
     return sum(node.op_type == operator for node in onnx.load(path).graph.node)
 
 
-def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
+def test_the_cached_model_is_fused_reused_and_repaired(tmp_path):
     model = silu_model(tmp_path)
     [kept] = check(tmp_path, model)
     assert count_fused(kept) == 2
@@ -66,8 +66,8 @@ def test_the_cached_model_is_fused_reused_and_mended(tmp_path):
     assert kept.stat().st_mtime_ns == written
 
     weights = max((tensor.raw_data for tensor in onnx.load(kept).graph.initializer), key=len)
-    for spoilt in whole[: len(whole) // 2], whole.replace(weights, bytes(len(weights))):
-        kept.write_bytes(spoilt)
+    for corrupt in whole[: len(whole) // 2], whole.replace(weights, bytes(len(weights))):
+        kept.write_bytes(corrupt)
         check(tmp_path, model)
         assert count_fused(kept) == 2
     assert len(check(tmp_path, silu_model(tmp_path, seed=2))) == 2
@@ -152,3 +152,28 @@ def test_a_quantised_silu_becomes_a_table(tmp_path, kind, fused):
     onnx.save(model, path)
     kept = check(tmp_path, path, shape[-1])
     assert sum(count_fused(each, "QuantisedSilu") for each in kept) == fused
+
+
+def test_fields_newer_than_fovea_s_schema_survive_the_rewrite(tmp_path):
+    model = silu_model(tmp_path)
+    newer = onnx.load(model)
+    newer.graph.input[0].metadata_props.add(key="since", value="IR 10")
+    # A function with an overload is found only by that field, which IR 10 added.
+    twice = [make_node("Add", ["x", "x"], ["y"])]
+    newer.functions.append(
+        onnx.helper.make_function(
+            "own", "Scale", ["x"], ["y"], twice, newer.opset_import, overload="two"
+        )
+    )
+    newer.functions.append(
+        onnx.helper.make_function(
+            "own", "Scale", ["x"], ["y"], [make_node("Neg", ["x"], ["y"])], newer.opset_import
+        )
+    )
+    newer.graph.node[-1].output[0] = "unscaled"
+    newer.graph.node.append(make_node("Scale", ["unscaled"], ["out"], domain="own", overload="two"))
+    newer.opset_import.add(domain="own", version=1)
+    newer.ir_version = 10
+    onnx.save(newer, model)
+    [kept] = check(tmp_path, model)
+    assert count_fused(kept) == 2
