@@ -121,8 +121,8 @@ static void a_source_is_pulled_and_its_waits_take_no_time(G_GNUC_UNUSED void **s
 static void a_decoder_reads_given_tensors(G_GNUC_UNUSED void **state)
 {
     const fv_tensor tensors[] = {
-        {"scores", FV_FLOAT32, 3, {1, 1, 2}, (float[]){0.1f, 0.75f}},
-        {"boxes", FV_FLOAT32, 3, {1, 1, 4}, (float[]){10, 10, 20, 40}},
+        {"scores", FV_FLOAT32, 3, {1, 1, 2}, (float[]){0.1f, 0.75f}, NULL},
+        {"boxes", FV_FLOAT32, 3, {1, 1, 4}, (float[]){10, 10, 20, 40}, NULL},
     };
     fv_harness_tensors given = {sizeof given, tensors, 2, "{decoder: cornres}", 50, 50};
     fv_harness *harness = harness_for("boxes");
@@ -144,7 +144,7 @@ static void a_decoder_reads_given_tensors(G_GNUC_UNUSED void **state)
 
 static void given_tensors_cover_the_image_and_share_a_model(G_GNUC_UNUSED void **state)
 {
-    const fv_tensor scores = {"scores", FV_FLOAT32, 3, {1, 1, 2}, (float[]){0.1f, 0.75f}};
+    const fv_tensor scores = {"scores", FV_FLOAT32, 3, {1, 1, 2}, (float[]){0.1f, 0.75f}, NULL};
     const fv_harness_tensors given = {sizeof given, &scores, 1, NULL, 2, 1};
     fv_harness *harness = harness_for("segment");
     g_autoptr(fv_packet) packet = packet_of(harness, false, NULL);

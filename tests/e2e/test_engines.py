@@ -210,7 +210,7 @@ class TestIRFiles:
         make_photos(tmp_path / "photos", range(2))
         steps = [{"decode": "photos"}, {"infer": ir_model(tmp_path, 3)}]
         steps.append({"write_tensors": "out/{frame}.safetensors"})
-        job = "run", write_pipeline(tmp_path, steps), "--resume", "journal"
+        job = "run", write_pipeline(tmp_path, steps), "--resume"
         fovea(*job, cwd=tmp_path)
         ir_model(tmp_path, 4)
         assert "(weights file)' has changed" in fovea(*job, cwd=tmp_path, expect=2).err

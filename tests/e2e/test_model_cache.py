@@ -108,7 +108,8 @@ def focus_model(folder, order):
 @pytest.mark.parametrize(("order", "folded"), [("00 10 01 11", True), ("00 01 10 11", False)])
 def test_only_yolox_s_own_slices_fold_into_its_first_convolution(tmp_path, order, folded):
     [kept] = check(tmp_path, focus_model(tmp_path, order.split()), side=12)
-    assert any(node.op_type == "Slice" for node in onnx.load(kept).graph.node) != folded
+    # Where they stay, ONNX Runtime may make one SpaceToDepth of them.
+    assert (count_fused(kept, "Slice") + count_fused(kept, "SpaceToDepth") > 0) != folded
 
 
 def test_it_runs_where_the_cache_cannot_be_written(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 
 import onnx
 
-from .cards import read_card, has_dynamic_shapes, write_card
+from .cards import has_dynamic_shapes, read_card, write_card
 from .fovea import Fovea
 from .messages import Failure, Wrong, say
 from .offline import computes_in_half, make_dynamic, optimise

@@ -61,7 +61,7 @@ def read_model(path: Path) -> ModelProto:
 
 
 def make_dynamic(model: ModelProto) -> None:
-    """As the engines do for `multiple_of`, but before the optimiser can turn a size into a constant."""
+    """As the engines do, but before the optimiser can turn a size into a constant."""
     for dimension in model.graph.input[0].type.tensor_type.shape.dim[1:]:
         if dimension.dim_value > MAX_CHANNELS:
             dimension.Clear()
