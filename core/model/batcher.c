@@ -45,7 +45,7 @@ static bool can_join(const struct fv_request *first, const struct fv_request *ot
     return other->session == first->session && !other->inputs &&
            first->card->batch == other->card->batch &&
            first->card->input.others.key == other->card->input.others.key &&
-           fv_feeds_match(&first->feed, &other->feed);
+           fv_plans_match(&first->plan, &other->plan);
 }
 
 /* By default, as many runs as the cores have room for. */
@@ -91,7 +91,7 @@ static void gather(struct worker_pool *pool, struct batch *batch)
     if (!can_batch(first))
         return;
     const size_t fitting =
-        (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->feed.tensor);
+        (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->plan.tensor);
     const size_t most =
         MIN(share, first->card->batch ? (size_t)first->card->batch : MIN(fitting, FV_MAX_BATCH));
     for (GList *link = pool->waiting.head, *next; link && batch->size < most; link = next) {
@@ -107,8 +107,8 @@ static fv_status preprocess(const struct batch *batch, fv_buffer memory)
 {
     struct fv_batch_item items[FV_MAX_BATCH];
     for (size_t i = 0; i < batch->size; i++)
-        items[i] = (struct fv_batch_item){batch->requests[i]->feed.image,
-                                          &batch->requests[i]->feed.options};
+        items[i] = (struct fv_batch_item){batch->requests[i]->plan.image,
+                                          &batch->requests[i]->plan.options};
     /* With a CPU's model and a GPU's images, a batch's downloads count for its first request. */
     fv_meter_use(batch->requests[0]->caller->meter);
     const fv_status status = fv_batch_to_tensor(items, batch->size, memory);
@@ -121,7 +121,7 @@ static fv_status run_with_others(const struct batch *batch, const fv_tensor *ima
 {
     const struct fv_request *first = batch->requests[0];
     const fv_signature *signature = fv_session_signature(first->session);
-    const fv_tensor_options *options = &first->feed.options;
+    const fv_tensor_options *options = &first->plan.options;
     g_autofree fv_tensor *inputs =
         g_memdup2(signature->inputs, signature->input_count * sizeof *inputs);
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
@@ -142,7 +142,7 @@ static fv_status run_with_others(const struct batch *batch, const fv_tensor *ima
 static fv_status run_regions(const struct batch *batch, fv_queue *queue, const fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
-    fv_tensor input = first->feed.tensor;
+    fv_tensor input = first->plan.tensor;
     input.shape[0] = (int64_t)batch->size;
     g_auto(fv_buffer) memory = {0};
     FV_TRY(fv_buffer_take(queue, fv_tensor_bytes(&input), &memory));

@@ -4,14 +4,14 @@
 #define FOVEA_MODEL_BATCHER_H
 
 #include "data/queue.h"
-#include "model/feed.h"
+#include "model/preprocess_plan.h"
 
 struct fv_request {
     fv_session *session;
     const fv_card *card;
     const atomic_bool *cancelled;
-    struct fv_feed feed;     /* a region to feed, or */
-    const fv_tensor *inputs; /* ready-made inputs */
+    struct fv_preprocess_plan plan; /* a region to preprocess, or */
+    const fv_tensor *inputs;        /* ready-made inputs */
 
     /* The answer. The caller frees `error` and `run`. */
     fv_status status;

@@ -50,12 +50,12 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
     const fv_card *card = model->card;
     fv_engine_options options = {.dynamic_shapes = card->input.multiple_of > 0,
-                                        .device = fv_queue_device(queue),
-                                        .threads = card->threads};
+                                 .device = fv_queue_device(queue),
+                                 .threads = card->threads};
     if (queue) {
         options.provider = card->provider;
         options.precision = card->precision;
-        fv_feed_bounds(card, &options.smallest, &options.largest);
+        fv_plan_bounds(card, &options.smallest, &options.largest);
     }
     model->queue = fv_queue_ref(queue);
     const fv_status status = fv_session_acquire(card->engine, path, options, &model->session);
@@ -196,18 +196,18 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     return status;
 }
 
-static void describe_input(fv_inference *inference, const struct fv_feed *feed,
+static void describe_input(fv_inference *inference, const struct fv_preprocess_plan *plan,
                            const fv_image *image)
 {
-    const fv_rect target = feed->options.target;
-    inference->input_width = feed->options.width;
-    inference->input_height = feed->options.height;
-    inference->to_source = feed->to_source;
+    const fv_rect target = plan->options.target;
+    inference->input_width = plan->options.width;
+    inference->input_height = plan->options.height;
+    inference->to_source = plan->to_source;
     inference->content =
         (fv_box){(float)target.x, (float)target.y, (float)(target.x + target.width),
                  (float)(target.y + target.height)};
-    inference->parent = feed->parent;
-    fv_inference_set_origin(inference, image, feed->region);
+    inference->parent = plan->parent;
+    fv_inference_set_origin(inference, image, plan->region);
 }
 
 static bool fits(const fv_tensor *given, const fv_tensor *declared)
@@ -293,8 +293,9 @@ static fv_status request_image(struct batch *batch, fv_region region, struct fv_
     region.image = batch->moved;
     if (region.corners)
         FV_TRY(straighten(batch, &region));
-    FV_TRY(fv_feed_plan(model->card, fv_session_signature(model->session), &region, &request->feed));
-    return fv_feed_attach(&request->feed, region.image, batch->images);
+    FV_TRY(fv_plan_preprocessing(model->card, fv_session_signature(model->session), &region,
+                                 &request->plan));
+    return fv_plan_attach(&request->plan, region.image, batch->images);
 }
 
 /* The image, if there is one, is made into the first of them here. */
@@ -302,7 +303,7 @@ static fv_status request_tensors(const struct batch *batch, fv_region region,
                                  struct fv_request *request)
 {
     const fv_model *model = batch->model;
-    struct fv_feed *feed = &request->feed;
+    struct fv_preprocess_plan *plan = &request->plan;
     g_autofree fv_tensor *inputs = g_new(fv_tensor, region.tensor_count + 1);
     size_t count = 0;
     if (region.image) {
@@ -310,11 +311,11 @@ static fv_status request_tensors(const struct batch *batch, fv_region region,
         first_input.input_count = MIN(first_input.input_count, 1);
         if (region.corners)
             FV_TRY(straighten(batch, &region));
-        FV_TRY(fv_feed_plan(model->card, &first_input, &region, feed));
-        FV_TRY(fv_feed_attach(feed, region.image, batch->images));
-        void *pixels = keep(batch, g_malloc(fv_tensor_bytes(&feed->tensor)));
-        FV_TRY(fv_image_to_tensor(feed->image, &feed->options, pixels));
-        inputs[count] = feed->tensor;
+        FV_TRY(fv_plan_preprocessing(model->card, &first_input, &region, plan));
+        FV_TRY(fv_plan_attach(plan, region.image, batch->images));
+        void *pixels = keep(batch, g_malloc(fv_tensor_bytes(&plan->tensor)));
+        FV_TRY(fv_image_to_tensor(plan->image, &plan->options, pixels));
+        inputs[count] = plan->tensor;
         inputs[count++].data = pixels;
     }
     for (size_t i = 0; region.tensors && i < region.tensor_count; i++)
@@ -367,7 +368,7 @@ fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
     FV_TRY(serve(model, requests, count, made));
     for (size_t i = 0; i < count; i++) {
         if (known[i].image)
-            describe_input(made[i], &requests[i].feed, known[i].image);
+            describe_input(made[i], &requests[i].plan, known[i].image);
         else
             describe_tensors(made[i], &known[i], requests[i].inputs);
         results[i] = made[i];

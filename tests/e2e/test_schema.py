@@ -87,7 +87,10 @@ def test_a_file_with_plugins_of_its_own_may_have_other_steps(validator):
 
 @pytest.mark.parametrize(
     ("table", "definition", "others"),
-    [("input_rows", "input", {"others"}), ("engine_rows", "card_keys", {"input", "output"})],
+    [
+        ("input_rows", "input", {"others"}),
+        ("engine_rows", "card_keys", {"input", "output", "engine"}),
+    ],
 )
 def test_the_templates_card_keys_are_those_of_cards(validator, table, definition, others):
     source = re.search(rf"{table}\[\] = {{(.*?)}};", (ROOT / "core/model/card.c").read_text(), re.S)

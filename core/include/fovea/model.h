@@ -11,7 +11,7 @@ FV_API const char *fv_model_name(const fv_model *model);
 /* The labels on its card, by class; empty if the card has none. */
 FV_API fv_texts fv_model_labels(const fv_model *model);
 
-/* FV_FAILED, with the mend, if its card has labels and they are not that many. */
+/* FV_FAILED, with the fix, if its card has labels and they are not that many. */
 FV_API FV_MUST_CHECK fv_status fv_model_check_classes(const fv_model *model, int64_t classes);
 
 /* Lists a model file's inputs and outputs, and drafts a card for it. Release both with fv_free().

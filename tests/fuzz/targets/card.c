@@ -7,7 +7,7 @@
 #include "data/image.h"
 #include "engines/onnxruntime/onnx_file.h"
 #include "graph/registry.h"
-#include "model/feed.h"
+#include "model/preprocess_plan.h"
 
 #include <string.h>
 
@@ -54,24 +54,24 @@ static void write_model(GStrv lines)
 }
 
 /* A card that was accepted must put the picture inside its tensor. */
-static void plan_feed(const fv_card *card, int32_t width, int32_t height)
+static void check_plan(const fv_card *card, int32_t width, int32_t height)
 {
     fv_tensor input = {.name = "image", .dtype = FV_FLOAT32, .rank = 4, .shape = {1, -1, -1, -1}};
     g_autoptr(fv_image) image = NULL;
     fv_pixels pixels;
     const fv_image_info info = {.format = FV_GRAY8, .width = width, .height = height};
     FUZZ_REQUIRE(fv_image_new(&info, &image, &pixels) == FV_OK);
-    struct fv_feed feed = {0};
+    struct fv_preprocess_plan plan = {0};
     const fv_region *region =
         FV_OPTIONS(fv_region, .image = image, .to_source = fv_transform_identity());
-    if (fv_feed_plan(card, &(fv_signature){.inputs = &input, .input_count = 1}, region, &feed) !=
-        FV_OK)
+    if (fv_plan_preprocessing(card, &(fv_signature){.inputs = &input, .input_count = 1}, region,
+                              &plan) != FV_OK)
         return;
-    const fv_rect target = feed.options.target;
+    const fv_rect target = plan.options.target;
     FUZZ_REQUIRE(target.x >= 0 && target.width > 0 &&
-                 target.x + target.width <= feed.options.width);
+                 target.x + target.width <= plan.options.width);
     FUZZ_REQUIRE(target.y >= 0 && target.height > 0 &&
-                 target.y + target.height <= feed.options.height);
+                 target.y + target.height <= plan.options.height);
 }
 
 void fuzz_card(const uint8_t *bytes, size_t size)
@@ -99,6 +99,6 @@ void fuzz_card(const uint8_t *bytes, size_t size)
     FUZZ_REQUIRE(card);
     for (size_t i = 0; i < card->labels.count; i++)
         FUZZ_REQUIRE(g_utf8_validate(card->labels.items[i], -1, NULL));
-    plan_feed(card, 64, 36);
-    plan_feed(card, 1, 300);
+    check_plan(card, 64, 36);
+    check_plan(card, 1, 300);
 }

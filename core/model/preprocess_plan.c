@@ -1,4 +1,4 @@
-#include "model/feed.h"
+#include "model/preprocess_plan.h"
 
 #include "data/image.h"
 
@@ -44,46 +44,46 @@ static void keep_middle(fv_rect *rect, int32_t width, int32_t height)
 
 /* As torchvision does it: scale the whole, with the long side cut down, and then take the middle.
  */
-static void cover(const struct fv_card_input *card, struct fv_feed *feed)
+static void cover(const struct fv_card_input *card, struct fv_preprocess_plan *plan)
 {
-    fv_tensor_options *options = &feed->options;
+    fv_tensor_options *options = &plan->options;
     const fv_rect target = options->target;
-    const double scale = MAX((double)scaled(target.width, card->zoom) / feed->part.width,
-                             (double)scaled(target.height, card->zoom) / feed->part.height);
+    const double scale = MAX((double)scaled(target.width, card->zoom) / plan->part.width,
+                             (double)scaled(target.height, card->zoom) / plan->part.height);
     if (card->method == FV_RESIZE_BILINEAR) {
         keep_middle(&options->crop, scaled(target.width, 1 / scale),
                     scaled(target.height, 1 / scale));
-        feed->to_source = fv_transform_between(target, options->crop);
+        plan->to_source = fv_transform_between(target, options->crop);
         return;
     }
-    keep_middle(&feed->part, scaled(target.width, MAX_COVER_EXCESS / scale),
+    keep_middle(&plan->part, scaled(target.width, MAX_COVER_EXCESS / scale),
                 scaled(target.height, MAX_COVER_EXCESS / scale));
-    const fv_rect whole = scale_size(feed->part, scale, false);
+    const fv_rect whole = scale_size(plan->part, scale, false);
     const fv_rect middle = {(int32_t)nearbyint((whole.width - target.width) / 2.0),
                             (int32_t)nearbyint((whole.height - target.height) / 2.0), target.width,
                             target.height};
-    feed->scaling.width = whole.width;
-    feed->scaling.height = whole.height;
+    plan->scaling.width = whole.width;
+    plan->scaling.height = whole.height;
     options->crop = middle;
     const fv_transform to_whole = fv_transform_between(target, middle);
-    const fv_transform to_part = fv_transform_between(whole, feed->part);
-    feed->to_source = fv_transform_chain(&to_whole, &to_part);
+    const fv_transform to_part = fv_transform_between(whole, plan->part);
+    plan->to_source = fv_transform_chain(&to_whole, &to_part);
 }
 
 /* Sets the tensor's size, where in it the picture goes, and the way back to the image. */
 static void place(const struct fv_card_input *card, int32_t width, int32_t height,
-                  struct fv_feed *feed)
+                  struct fv_preprocess_plan *plan)
 {
-    fv_tensor_options *options = &feed->options;
+    fv_tensor_options *options = &plan->options;
     const fv_rect crop = options->crop;
     if (card->fit != FV_CARD_LETTERBOX) {
         options->width = width;
         options->height = height;
         options->target = (fv_rect){0, 0, width, height};
-        feed->to_source = fv_transform_between(options->target, crop);
-        feed->region = (fv_box){0, 0, (float)width, (float)height};
+        plan->to_source = fv_transform_between(options->target, crop);
+        plan->region = (fv_box){0, 0, (float)width, (float)height};
         if (card->fit == FV_CARD_COVER)
-            cover(card, feed);
+            cover(card, plan);
         return;
     }
     const bool centered = card->align == FV_CARD_CENTER;
@@ -94,19 +94,19 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
     target.x = centered ? (options->width - target.width) / 2 : 0;
     target.y = centered ? (options->height - target.height) / 2 : 0;
     options->target = target;
-    feed->region =
+    plan->region =
         (fv_box){(float)target.x, (float)target.y, (float)(target.x + crop.width * scale),
                  (float)(target.y + crop.height * scale)};
     /* By the one scale and not the rounded sizes, as such models' labels were scaled in training.
      */
-    feed->to_source = (fv_transform){{1 / scale, 0, crop.x - target.x / scale, 0, 1 / scale,
+    plan->to_source = (fv_transform){{1 / scale, 0, crop.x - target.x / scale, 0, 1 / scale,
                                       crop.y - target.y / scale, 0, 0, 1}};
 }
 
 static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int height_axis,
-                           struct fv_feed *feed)
+                           struct fv_preprocess_plan *plan)
 {
-    const fv_tensor_options *options = &feed->options;
+    const fv_tensor_options *options = &plan->options;
     const struct fv_card_input *input = &card->input;
     const int64_t height = declared->shape[height_axis], width = declared->shape[height_axis + 1];
     const fv_rect crop = options->crop;
@@ -114,15 +114,15 @@ static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int h
         const double scale =
             MIN((double)input->short_side / MIN(crop.width, crop.height),
                 input->short_side * input->max_aspect / MAX(crop.width, crop.height));
-        place(input, scaled(crop.width, scale), scaled(crop.height, scale), feed);
+        place(input, scaled(crop.width, scale), scaled(crop.height, scale), plan);
     } else if (input->width) {
-        place(input, input->width, input->height, feed);
+        place(input, input->width, input->height, plan);
     } else if (MAX(width, height) > FV_MAX_INPUT_SIDE) {
         return refuse(
             card, declared,
             "which is past the limit of " G_STRINGIFY(FV_MAX_INPUT_SIDE) " pixels a side");
     } else if (MIN(width, height) >= 1) {
-        place(input, (int32_t)width, (int32_t)height, feed);
+        place(input, (int32_t)width, (int32_t)height, plan);
     } else {
         return refuse(card, declared, "so give 'width' and 'height' in its card's 'input'");
     }
@@ -131,9 +131,10 @@ static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int h
     return FV_OK;
 }
 
-static fv_status plan_shape(const fv_card *card, const fv_tensor *declared, struct fv_feed *feed)
+static fv_status plan_shape(const fv_card *card, const fv_tensor *declared,
+                            struct fv_preprocess_plan *plan)
 {
-    fv_tensor_options *options = &feed->options;
+    fv_tensor_options *options = &plan->options;
     const int64_t channels = options->color == FV_GRAY8 ? 1 : 3;
     if (declared->rank != 4 || declared->shape[0] > 1 || declared->dtype > FV_UINT8)
         return refuse(card, declared, "which is not one image of float32, float16 or uint8");
@@ -144,13 +145,13 @@ static fv_status plan_shape(const fv_card *card, const fv_tensor *declared, stru
     if (declared->shape[channel_axis] >= 0 && declared->shape[channel_axis] != channels)
         return refuse(card, declared, "which does not have the channels of its card's 'color'");
 
-    FV_TRY(plan_size(card, declared, height_axis, feed));
+    FV_TRY(plan_size(card, declared, height_axis, plan));
 
-    feed->tensor = *declared;
-    feed->tensor.shape[0] = 1;
-    feed->tensor.shape[channel_axis] = channels;
-    feed->tensor.shape[height_axis] = options->height;
-    feed->tensor.shape[height_axis + 1] = options->width;
+    plan->tensor = *declared;
+    plan->tensor.shape[0] = 1;
+    plan->tensor.shape[channel_axis] = channels;
+    plan->tensor.shape[height_axis] = options->height;
+    plan->tensor.shape[height_axis + 1] = options->width;
     options->dtype = declared->dtype;
     return FV_OK;
 }
@@ -197,8 +198,8 @@ static fv_status find_image_input(const fv_card *card, const fv_signature *signa
     return FV_FAILED;
 }
 
-fv_status fv_feed_plan(const fv_card *card, const fv_signature *signature, const fv_region *region,
-                       struct fv_feed *feed)
+fv_status fv_plan_preprocessing(const fv_card *card, const fv_signature *signature,
+                                const fv_region *region, struct fv_preprocess_plan *plan)
 {
     static const fv_format colors[] = {
         [FV_CARD_RGB] = FV_RGB, [FV_CARD_BGR] = FV_BGR, [FV_CARD_GRAY] = FV_GRAY8};
@@ -206,46 +207,46 @@ fv_status fv_feed_plan(const fv_card *card, const fv_signature *signature, const
     const fv_tensor *declared = NULL;
     FV_TRY(find_image_input(card, signature, &declared));
 
-    fv_tensor_options *options = &feed->options;
-    feed->parent = region->parent;
+    fv_tensor_options *options = &plan->options;
+    plan->parent = region->parent;
     *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
     FV_TRY(clip_region(region, &options->crop));
-    feed->part = options->crop;
-    feed->scaling = *FV_OPTIONS(fv_resize_options, .method = input->method);
-    FV_TRY(plan_shape(card, declared, feed));
+    plan->part = options->crop;
+    plan->scaling = *FV_OPTIONS(fv_resize_options, .method = input->method);
+    FV_TRY(plan_shape(card, declared, plan));
     if (input->method != FV_RESIZE_BILINEAR && input->fit != FV_CARD_COVER) {
         options->crop = (fv_rect){0, 0, options->target.width, options->target.height};
-        feed->scaling.width = options->target.width;
-        feed->scaling.height = options->target.height;
+        plan->scaling.width = options->target.width;
+        plan->scaling.height = options->target.height;
     }
     for (size_t channel = 0; channel < 3; channel++) {
         options->pad[channel] = (uint8_t)lround(input->pad.items[channel % input->pad.count]);
         options->mean[channel] = (float)input->mean.items[channel % input->mean.count];
         options->std[channel] = (float)input->std.items[channel % input->std.count];
     }
-    feed->to_source = fv_transform_chain(&feed->to_source, &region->to_source);
+    plan->to_source = fv_transform_chain(&plan->to_source, &region->to_source);
     return FV_OK;
 }
 
-fv_status fv_feed_attach(struct fv_feed *feed, const fv_image *image, GPtrArray *keep)
+fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image, GPtrArray *keep)
 {
-    feed->image = image;
-    if (feed->scaling.method == FV_RESIZE_BILINEAR)
+    plan->image = image;
+    if (plan->scaling.method == FV_RESIZE_BILINEAR)
         return FV_OK;
     g_autoptr(fv_image) part = NULL;
     g_autoptr(fv_image) converted = NULL;
     fv_image *resized;
-    FV_TRY(fv_image_crop(image, feed->part, &part, NULL));
+    FV_TRY(fv_image_crop(image, plan->part, &part, NULL));
     /* Scaled as YUV, a small input would keep only half of its colour detail. */
-    FV_TRY(fv_image_convert(part, feed->options.color, &converted));
-    if (fv_image_resize(converted, &feed->scaling, &resized, NULL) != FV_OK)
+    FV_TRY(fv_image_convert(part, plan->options.color, &converted));
+    if (fv_image_resize(converted, &plan->scaling, &resized, NULL) != FV_OK)
         return FV_BAD_DATA;
     g_ptr_array_add(keep, resized);
-    feed->image = resized;
+    plan->image = resized;
     return FV_OK;
 }
 
-void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
+void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
 {
     const struct fv_card_input *input = &card->input;
     const int32_t step = input->multiple_of;
@@ -259,7 +260,7 @@ void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
     }
 }
 
-bool fv_feeds_match(const struct fv_feed *a, const struct fv_feed *b)
+bool fv_plans_match(const struct fv_preprocess_plan *a, const struct fv_preprocess_plan *b)
 {
     const fv_tensor_options *ours = &a->options, *theirs = &b->options;
     bool same = ours->color == theirs->color &&

@@ -1,13 +1,13 @@
 /* How a region of an image becomes a model's input. */
-#ifndef FOVEA_MODEL_FEED_H
-#define FOVEA_MODEL_FEED_H
+#ifndef FOVEA_MODEL_PREPROCESS_PLAN_H
+#define FOVEA_MODEL_PREPROCESS_PLAN_H
 
 #include "model/card.h"
 #include "model/session.h"
 
 #include <fovea/geometry.h>
 
-struct fv_feed {
+struct fv_preprocess_plan {
     const fv_image *image;
     /* The fused pass is bilinear, so for any other method this part is scaled first. */
     fv_rect part;
@@ -20,18 +20,19 @@ struct fv_feed {
 };
 
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */
-FV_MUST_CHECK fv_status fv_feed_plan(const fv_card *card, const fv_signature *signature,
-                                     const fv_region *region, struct fv_feed *feed);
+FV_MUST_CHECK fv_status fv_plan_preprocessing(const fv_card *card, const fv_signature *signature,
+                                              const fv_region *region,
+                                              struct fv_preprocess_plan *plan);
 
-/* Gives a planned feed its image, once that is where it should be. Any image that has to be made
+/* Gives a plan its image, once that is where it should be. Any image that has to be made
  * for it goes into `keep`. */
-FV_MUST_CHECK fv_status fv_feed_attach(struct fv_feed *feed, const fv_image *image,
+FV_MUST_CHECK fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image,
                                        GPtrArray *keep);
 
 /* The sizes between which the card's images lie; zero if it leaves that open. */
-void fv_feed_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);
+void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);
 
 /* Whether the two can be made by one fv_batch_to_tensor(). */
-bool fv_feeds_match(const struct fv_feed *a, const struct fv_feed *b);
+bool fv_plans_match(const struct fv_preprocess_plan *a, const struct fv_preprocess_plan *b);
 
 #endif
