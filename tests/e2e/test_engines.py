@@ -1,6 +1,7 @@
 """Choosing an engine, OpenVINO against ONNX Runtime's own package, and a user's engine."""
 
 import json
+import os
 import re
 
 import numpy as np
@@ -46,6 +47,13 @@ IR = f"""<?xml version="1.0"?>
 """
 
 
+@pytest.fixture(autouse=True)
+def sanitizers(isolated_cache, monkeypatch):
+    """ASan refuses TBB's RTLD_DEEPBIND, and GCC 12's misreads OpenVINO's thread-local storage."""
+    monkeypatch.setenv("TBB_ENABLE_SANITIZERS", "1")
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":intercept_tls_get_addr=0")
+
+
 def ir_model(folder, factor):
     (folder / "scale.xml").write_text(IR)
     np.float32(factor).tofile(folder / "scale.bin")
@@ -78,7 +86,7 @@ def expected_of(model):
 def test_it_computes_in_fp32(tmp_path, engine, threads):
     model = convolution(tmp_path)
     found = output_of(tmp_path, {"model": model, "engine": engine, "threads": threads})
-    np.testing.assert_allclose(found, expected_of(model), atol=1e-3)  # bf16 is 0.5 off
+    np.testing.assert_allclose(found, expected_of(model), atol=1e-3)  # too close for bf16
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -14,12 +14,12 @@ static void check_round_trip(const onnx_file *file)
     FUZZ_REQUIRE(g_bytes_equal(written, rewritten));
 }
 
-void fuzz_editor(const uint8_t *data, size_t size)
+void fuzz_editor(const uint8_t *bytes, size_t size)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
-    g_autoptr(onnx_file) structure = onnx_read_structure(bytes);
+    g_autoptr(GBytes) model = g_bytes_new_static(bytes, size);
+    g_autoptr(onnx_file) structure = onnx_read_structure(model);
     const bool can_fuse = structure && onnx_can_fuse_silu(structure->model->graph);
-    g_autoptr(onnx_file) file = onnx_read(bytes);
+    g_autoptr(onnx_file) file = onnx_read(model);
     if (!file)
         return;
     Onnx__GraphProto *graph = file->model->graph;
