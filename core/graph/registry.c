@@ -77,7 +77,7 @@ static fv_status add_engine(fv_registry *registry, fv_arena *arena, const fv_eng
 
 static fv_status add_module(fv_registry *registry, fv_arena *arena, const fv_module *module)
 {
-    if (module->abi_version > FV_ABI_VERSION)
+    if (module->abi_version != FV_ABI_VERSION)
         return fv_fail(FV_INVALID,
                        "it was built for plugin ABI %u, and this Fovea has %d; rebuild it, or "
                        "upgrade Fovea",

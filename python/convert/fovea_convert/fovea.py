@@ -1,4 +1,4 @@
-"""Runs the fovea command, so that pictures are prepared and results read just as in a pipeline."""
+"""Runs the fovea command, so that preprocessing and decoding are just as in a pipeline."""
 
 import json
 import subprocess
