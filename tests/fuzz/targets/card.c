@@ -5,64 +5,73 @@
 
 #include "base/document.h"
 #include "data/image.h"
+#include "engines/onnxruntime/onnx_file.h"
 #include "graph/registry.h"
-#include "model/feed.h"
-#include "model/protobuf.h"
+#include "model/preprocess_plan.h"
 
 #include <string.h>
 
-static void enclose(GByteArray **message, uint8_t number)
-{
-    g_autoptr(GByteArray) inner = *message;
-    *message = g_byte_array_new();
-    fv_proto_append(*message, number, inner->data, inner->len);
-}
+enum {
+    MAX_ENTRIES = 100,
+};
 
 /* The line "columns=N" is also the length of the output's last axis. */
 static void write_model(GStrv lines)
 {
-    static const uint8_t nesting[] = {SHAPE_DIMENSION, TENSOR_SHAPE, TYPE_TENSOR,
-                                      VALUE_TYPE,      GRAPH_OUTPUT, MODEL_GRAPH};
-    g_autoptr(GByteArray) model = g_byte_array_new();
+    Onnx__TensorShapeProto__Dimension columns = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__INIT;
+    Onnx__TensorShapeProto shape = ONNX__TENSOR_SHAPE_PROTO__INIT;
+    Onnx__TypeProto__Tensor tensor = ONNX__TYPE_PROTO__TENSOR__INIT;
+    Onnx__TypeProto type = ONNX__TYPE_PROTO__INIT;
+    Onnx__ValueInfoProto output = ONNX__VALUE_INFO_PROTO__INIT;
+    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
+    Onnx__ModelProto model = ONNX__MODEL_PROTO__INIT;
+    g_autoptr(onnx_file) file = g_new0(onnx_file, 1);
+    shape.dim = onnx_append(file, NULL, &shape.n_dim, &columns);
+    tensor.shape = &shape;
+    type.value_case = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
+    type.tensor_type = &tensor;
+    output.type = &type;
+    graph.output = onnx_append(file, NULL, &graph.n_output, &output);
+    model.graph = &graph;
     for (; *lines; lines++) {
-        g_auto(GStrv) sides = g_strsplit(*lines, "=", 2);
-        if (!sides[0] || !sides[1])
+        char *value = strchr(*lines, '=');
+        if (!value)
             continue;
-        g_autoptr(GByteArray) field = g_byte_array_new();
-        if (strcmp(sides[0], "columns") == 0) {
-            const uint8_t length = g_ascii_strtoull(sides[1], NULL, 10) & 0x7f;
-            g_byte_array_append(field, (const uint8_t[]){DIMENSION_VALUE << 3, length}, 2);
-            for (size_t i = 0; i < sizeof nesting; i++)
-                enclose(&field, nesting[i]);
-        } else {
-            fv_proto_append(field, ENTRY_KEY, sides[0], strlen(sides[0]));
-            fv_proto_append(field, ENTRY_VALUE, sides[1], strlen(sides[1]));
-            enclose(&field, MODEL_METADATA);
+        *value++ = '\0';
+        if (strcmp(*lines, "columns") == 0) {
+            columns.value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;
+            columns.dim_value = g_ascii_strtoll(value, NULL, 10);
+        } else if (model.n_metadata_props < MAX_ENTRIES) {
+            Onnx__StringStringEntryProto entry = ONNX__STRING_STRING_ENTRY_PROTO__INIT;
+            entry.key = *lines;
+            entry.value = value;
+            model.metadata_props = onnx_append(file, model.metadata_props, &model.n_metadata_props,
+                                               onnx_keep(file, &entry, sizeof entry));
         }
-        g_byte_array_append(model, field->data, field->len);
     }
-    fuzz_write("model.onnx", model->len ? (const void *)model->data : "", model->len);
+    g_autoptr(GBytes) bytes = onnx_write(&model);
+    fuzz_write("model.onnx", g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 /* A card that was accepted must put the picture inside its tensor. */
-static void plan_feed(const fv_card *card, int32_t width, int32_t height)
+static void check_plan(const fv_card *card, int32_t width, int32_t height)
 {
-    fv_tensor input = {"image", FV_FLOAT32, 4, {1, -1, -1, -1}, NULL};
+    fv_tensor input = {.name = "image", .dtype = FV_FLOAT32, .rank = 4, .shape = {1, -1, -1, -1}};
     g_autoptr(fv_image) image = NULL;
     fv_pixels pixels;
     const fv_image_info info = {.format = FV_GRAY8, .width = width, .height = height};
     FUZZ_REQUIRE(fv_image_new(&info, &image, &pixels) == FV_OK);
-    struct fv_feed feed = {0};
+    struct fv_preprocess_plan plan = {0};
     const fv_region *region =
         FV_OPTIONS(fv_region, .image = image, .to_source = fv_transform_identity());
-    if (fv_feed_plan(card, &(struct fv_signature){.inputs = &input, .input_count = 1}, region,
-                     &feed) != FV_OK)
+    if (fv_plan_preprocessing(card, &(fv_signature){.inputs = &input, .input_count = 1}, region,
+                              &plan) != FV_OK)
         return;
-    const fv_rect target = feed.options.target;
+    const fv_rect target = plan.options.target;
     FUZZ_REQUIRE(target.x >= 0 && target.width > 0 &&
-                 target.x + target.width <= feed.options.width);
+                 target.x + target.width <= plan.options.width);
     FUZZ_REQUIRE(target.y >= 0 && target.height > 0 &&
-                 target.y + target.height <= feed.options.height);
+                 target.y + target.height <= plan.options.height);
 }
 
 void fuzz_card(const uint8_t *bytes, size_t size)
@@ -75,20 +84,21 @@ void fuzz_card(const uint8_t *bytes, size_t size)
     g_autoptr(GArray) parts = fuzz_split(bytes, size);
     fuzz_write_parts(parts, "model.card");
     g_auto(GStrv) metadata = fuzz_lines(parts, "metadata");
-    if (*metadata)
+    const bool bare = *metadata != NULL;
+    if (bare)
         write_model(metadata);
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value origin = {.place.file = "step"};
     g_auto(GStrv) lines = fuzz_lines(parts, "step");
     const fv_value *step = *lines ? fv_document_load(report, "step", origin.place) : NULL;
     const fv_card *card = fv_card_resolve(
-        report, fv_value_new_text(report->arena, &origin, *metadata ? "model.onnx" : "model.card"),
-        step && step->kind == FV_VALUE_MAP ? step : NULL, registry->decoders);
+        report, fv_value_new_text(report->arena, &origin, bare ? "model.onnx" : "model.card"),
+        step && step->kind == FV_VALUE_MAP ? step : NULL, registry->decoders, registry->engines);
     if (fv_report_conclude(report) != FV_OK)
         return;
     FUZZ_REQUIRE(card);
     for (size_t i = 0; i < card->labels.count; i++)
         FUZZ_REQUIRE(g_utf8_validate(card->labels.items[i], -1, NULL));
-    plan_feed(card, 64, 36);
-    plan_feed(card, 1, 300);
+    check_plan(card, 64, 36);
+    check_plan(card, 1, 300);
 }
