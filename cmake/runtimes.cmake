@@ -1,10 +1,9 @@
 # The engines' runtimes. Every build gets the same ones, from their makers' wheels, into build/.
 # They are loaded at run time from lib/fovea/NAME/, and are installed there too.
 find_program(Python_EXECUTABLE python3 REQUIRED)
-set(FOVEA_ONNXRUNTIME_HEADERS
-    https://conda.anaconda.org/conda-forge/linux-64/onnxruntime-cpp-1.24.2-hc421db2_0_cpu.conda
-    CACHE STRING "The URL of the package with ONNX Runtime's headers, which its wheel lacks")
-set(headers_sha256 b7bfb985994f2fd5efec3e513e07f4ee54b5b452db93f9e3c377fbffc4a1561c)
+set(FOVEA_ONNXRUNTIME_HEADERS "" CACHE PATH "A folder with onnxruntime_c_api.h, of 1.20 or later")
+set(headers_version 1.24.2)
+set(headers_sha256 43725474ba5663642e17684717946693850e2005efbd724ac72da278fead25e6)
 
 set(onnxruntime_version 1.32.0)
 set(onnxruntime_x86_64 99e1074c4b2197accd5073052a465361be17b89c093b8ffb6e6bd8f986c52df8)
@@ -19,6 +18,35 @@ function(copy_matching folder)
   file(COPY ${paths} DESTINATION ${folder})
 endfunction()
 
+# The wheel has none. They are the same for every processor, and drive any later runtime.
+function(fetch_onnxruntime_headers scratch result)
+  find_program(conda NAMES micromamba mamba conda NO_CACHE)
+  if(FOVEA_ONNXRUNTIME_HEADERS)
+    set(headers ${FOVEA_ONNXRUNTIME_HEADERS})
+  elseif(conda)
+    execute_process(COMMAND ${conda} create --yes --quiet --no-deps --prefix ${scratch}
+                            --override-channels --channel conda-forge
+                            onnxruntime-cpp=${headers_version}=*cpu)
+    set(headers ${scratch}/include/onnxruntime/core/session)
+  else()
+    set(name onnxruntime-linux-x64-${headers_version})
+    file(DOWNLOAD
+         https://github.com/microsoft/onnxruntime/releases/download/v${headers_version}/${name}.tgz
+         ${scratch}/${name}.tgz TLS_VERIFY ON INACTIVITY_TIMEOUT 120 STATUS ignored)
+    file(SHA256 ${scratch}/${name}.tgz found)
+    if(found STREQUAL headers_sha256)
+      file(ARCHIVE_EXTRACT INPUT ${scratch}/${name}.tgz DESTINATION ${scratch})
+    endif()
+    set(headers ${scratch}/${name}/include)
+  endif()
+  if(NOT EXISTS ${headers}/onnxruntime_c_api.h)
+    message(FATAL_ERROR "Cannot get ONNX Runtime's headers. They come from conda-forge if there is "
+                        "a conda client, and else from GitHub. Or name a folder that has "
+                        "onnxruntime_c_api.h with -DFOVEA_ONNXRUNTIME_HEADERS=FOLDER.")
+  endif()
+  set(${result} ${headers} PARENT_SCOPE)
+endfunction()
+
 # Each fills lib/, include/ and licenses/ of `folder`, from a wheel that is unpacked in `scratch`.
 function(lay_out_onnxruntime scratch folder)
   set(wheel ${scratch}/onnxruntime)
@@ -26,19 +54,8 @@ function(lay_out_onnxruntime scratch folder)
   file(RENAME ${wheel}/capi/libonnxruntime.so.${onnxruntime_version}
        ${folder}/lib/libonnxruntime.so.1)
   copy_matching(${folder}/licenses ${wheel}/LICENSE ${wheel}/ThirdPartyNotices.txt)
-
-  file(DOWNLOAD ${FOVEA_ONNXRUNTIME_HEADERS} ${scratch}/headers.zip TLS_VERIFY ON
-       INACTIVITY_TIMEOUT 120 STATUS outcome)
-  file(SHA256 ${scratch}/headers.zip found)
-  if(NOT found STREQUAL headers_sha256)
-    message(FATAL_ERROR "Cannot get ONNX Runtime's headers: ${FOVEA_ONNXRUNTIME_HEADERS} did not "
-                        "give the file with SHA-256 ${headers_sha256} (${outcome}). "
-                        "-DFOVEA_ONNXRUNTIME_HEADERS=URL names a copy, which may be a file:// URL.")
-  endif()
-  file(ARCHIVE_EXTRACT INPUT ${scratch}/headers.zip DESTINATION ${scratch})
-  file(GLOB contents ${scratch}/pkg-*.tar.zst)
-  file(ARCHIVE_EXTRACT INPUT ${contents} DESTINATION ${folder}
-       PATTERNS include/onnxruntime/core/session/*)
+  fetch_onnxruntime_headers(${scratch}/headers headers)
+  copy_matching(${folder}/include ${headers}/onnxruntime_*.h)
 endfunction()
 
 # Only what runs ONNX and IR files on a CPU.
@@ -100,8 +117,7 @@ function(add_runtime name)
 endfunction()
 
 add_runtime(onnxruntime)
-set(ONNXRUNTIME_INCLUDE_DIR
-    ${PROJECT_SOURCE_DIR}/build/onnxruntime/include/onnxruntime/core/session)
+set(ONNXRUNTIME_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/build/onnxruntime/include)
 set(ONNXRUNTIME_LIBRARY ${PROJECT_SOURCE_DIR}/build/onnxruntime/lib/libonnxruntime.so.1)
 if(FOVEA_OPENVINO)
   add_runtime(openvino)

@@ -20,5 +20,5 @@ target_link_libraries(fovea PRIVATE fovea_core)
 add_library(Fovea::fovea ALIAS fovea)
 target_include_directories(fovea PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_options(fovea PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(fovea PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+set_target_properties(fovea PROPERTIES SOVERSION 1
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)

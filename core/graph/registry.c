@@ -2,6 +2,7 @@
 
 #include "base/folders.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 /* Core's own steps, gathered by the linker as any plugin library's are. */
@@ -30,12 +31,22 @@ static fv_status copy_properties(fv_arena *arena, fv_property_list *table, size_
     return FV_OK;
 }
 
+static bool is_cores_own(const fv_plugin *plugin)
+{
+    Dl_info its, ours;
+    return dladdr((void *)plugin->process, &its) && dladdr((void *)is_cores_own, &ours) &&
+           its.dli_fbase == ours.dli_fbase;
+}
+
 static fv_status add_plugin(fv_registry *registry, fv_arena *arena, const fv_plugin *exported)
 {
     fv_plugin *plugin = FV_ARENA_NEW(arena, fv_plugin, 1);
     FV_TRY(fv_copy_sized(plugin, sizeof *plugin, exported));
     if (!plugin->name || !plugin->process)
         return fv_fail(FV_INVALID, "a plugin needs a .name and a .process");
+    if ((plugin->flags & FV_APPLICATION) && !is_cores_own(plugin))
+        return fv_fail(FV_INVALID, "'%s' has FV_APPLICATION, which only 'input' and 'output' may",
+                       plugin->name);
     if (copy_properties(arena, &plugin->properties, plugin->state_size,
                         FV_CHOICES(FV_RESERVED_KEYS)) != FV_OK)
         return fv_fail(FV_INVALID, "in '%s', %s", plugin->name, fv_error_message());

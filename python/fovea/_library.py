@@ -25,7 +25,7 @@ if not PREFIX.is_dir():
     PREFIX = Path(os.environ.get("FOVEA_BUILD", _PACKAGE / "../../build")).resolve()
 # ONNX Runtime reads this as it loads. Set here, it is also in what `os.environ` gives to children.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-_PATH = str(PREFIX / "lib" / "libfovea.so.0")
+_PATH = str(PREFIX / "lib" / "libfovea.so.1")
 
 _SIGNAL_CHECK_SECONDS = 0.05
 _FOREVER = -1.0

@@ -55,10 +55,16 @@ def test_a_plugin_from_other_headers_runs(tmp_path, edits):
     assert result["events"] == [{"type": "seen", "step": "old", "name": "main"}]
 
 
-def test_a_plugin_from_a_newer_abi_is_named_as_one(tmp_path):
-    newer = ("plugin.h", r"#define FV_ABI_VERSION \d+", "#define FV_ABI_VERSION 99")
-    message = run_built(tmp_path, SOURCE, newer, expect=2).err
-    assert re.search(r"cannot load './old.so': .*built for plugin ABI 99.*upgrade Fovea", message)
+@pytest.mark.parametrize("abi", [1, 99])
+def test_a_plugin_from_another_abi_is_named_as_one(tmp_path, abi):
+    other = ("plugin.h", r"#define FV_ABI_VERSION \d+", f"#define FV_ABI_VERSION {abi}")
+    message = run_built(tmp_path, SOURCE, other, expect=2).err
+    assert re.search(rf"cannot load './old.so': .*built for plugin ABI {abi},.*rebuild it", message)
+
+
+def test_a_plugin_cannot_pass_for_the_applications_end_of_a_stream(tmp_path):
+    source = SOURCE + """FV_PLUGIN(.name = "b", .flags = FV_APPLICATION, .process = process);"""
+    assert "'b' has FV_APPLICATION" in run_built(tmp_path, source, expect=2).err
 
 
 def test_a_plugin_that_calls_a_newer_function_is_refused_before_it_runs(tmp_path):

@@ -243,7 +243,7 @@ FV_API const char *fv_node_recall(const fv_node *node, size_t index);
 FV_API bool fv_node_writes_part(const fv_node *node);
 
 /* The rest is how a library tells core what it holds. */
-#define FV_ABI_VERSION 1
+#define FV_ABI_VERSION 2
 
 enum {
     FV_EXPORT_PLUGIN = 1,
