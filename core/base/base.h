@@ -27,7 +27,7 @@ bool fv_wait_until(GCond *changed, GMutex *lock, int64_t deadline);
 /* From now on, fv_redact() hides this text; or the passwords in it, which it could not find for
  * sure within a longer text. */
 void fv_remember_secret(const char *secret);
-void fv_remember_address(const char *address);
+void fv_remember_url(const char *address);
 void fv_remember_launch_line(const char *as_written, const char *escaped);
 
 /* For a process that reads files without end and runs none of them, as a fuzzer does. */

@@ -30,8 +30,8 @@ struct parser {
     int deepest; /* reached since the value being read began */
 };
 
-/* libyaml's words for the usual slips, and what mends each. */
-static const char *const mends[][2] = {
+/* libyaml's words for the usual slips, and what fixes each. */
+static const char *const fixes[][2] = {
     {"expected ',' or", "close the bracket, or put quotes around a value that has ${...} or {...}"},
     {"alphabetic or numeric", "put quotes around a value that starts with * or &"},
     {"block sequence entries", "put quotes around a lone \"-\""},
@@ -69,14 +69,14 @@ static void report_syntax(struct parser *parser)
                         "%s; save the file as UTF-8 text", problem);
         return;
     }
-    size_t mend = 0;
-    while (!strstr(problem, mends[mend][0]))
-        mend++;
+    size_t fix = 0;
+    while (!strstr(problem, fixes[fix][0]))
+        fix++;
     /* An unclosed quote is noticed only at the end of the file. */
     const yaml_mark_t mark =
         strstr(problem, "end of stream") ? yaml->context_mark : yaml->problem_mark;
     fv_report_error(parser->report, place_of_mark(parser, mark), "this is not YAML: %s; %s",
-                    problem, mends[mend][1]);
+                    problem, fixes[fix][1]);
 }
 
 static bool advance(struct parser *parser)

@@ -49,7 +49,7 @@ char *fv_property_describe(const fv_property *property)
         [FV_TYPE_CHOICE] = "one of",
         [FV_TYPE_TEXT] = "text",
         [FV_TYPE_SECRET] = "secret text",
-        [FV_TYPE_INPUT_PATH] = "a path or an address",
+        [FV_TYPE_INPUT_PATH] = "a path or a URL",
         [FV_TYPE_OUTPUT_PATH] = "a path to write",
         [FV_TYPE_STEP] = "the name of an earlier step",
         [FV_TYPE_LAUNCH] = "a GStreamer launch line",
@@ -268,8 +268,8 @@ static bool read_single(const struct reading *reading, const fv_value *value, vo
 {
     const fv_property *property = reading->property;
     double number;
-    if (fv_is_address(value->text))
-        fv_remember_address(value->text);
+    if (fv_is_url(value->text))
+        fv_remember_url(value->text);
     switch (property->type) {
     case FV_TYPE_BOOL:
         return fv_parse_bool(value->text, &FV_FIELD(bool, state, property)) ||

@@ -116,7 +116,7 @@ fv_status fv_report_conclude(fv_report *report)
         g_string_append_printf(all, "%s%s", i ? "\n" : "", clean);
     }
     if (report->problems->len == MAX_PROBLEMS)
-        g_string_append(all, "\nthere may be more; mend these first");
+        g_string_append(all, "\nthere may be more; fix these first");
     return report->error_count ? fv_fail_with_lines(FV_INVALID, all->str) : FV_OK;
 }
 

@@ -65,7 +65,7 @@ void fv_remember_secret(const char *secret)
     remember(secret, g_strdup(HIDDEN));
 }
 
-void fv_remember_address(const char *address)
+void fv_remember_url(const char *address)
 {
     remember(address, fv_url_replace_secrets(address, append_stars, NULL));
 }

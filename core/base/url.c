@@ -1,7 +1,5 @@
 #include "base/url.h"
 
-#include "base/base.h"
-
 #include <glob.h>
 #include <string.h>
 
@@ -106,10 +104,4 @@ bool fv_is_mistyped_url(const char *text, const char *folder)
     const bool matched = glob(path, GLOB_NOSORT, NULL, &matches) == 0;
     globfree(&matches);
     return !matched && !g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-void fv_remember_if_mistyped(const char *text, const char *folder)
-{
-    if (fv_is_mistyped_url(text, folder))
-        fv_remember_address(text);
 }

@@ -13,7 +13,4 @@ char *fv_url_replace_secrets(const char *url, fv_secret_fn replace, void *user);
  * a file or folder that exists. `folder` is where a relative path starts, or NULL. */
 bool fv_is_mistyped_url(const char *text, const char *folder);
 
-/* Like fv_remember_address(), if it is one. */
-void fv_remember_if_mistyped(const char *text, const char *folder);
-
 #endif

@@ -57,7 +57,7 @@ const fv_value *fv_value_overlay(fv_arena *arena, const fv_value *under, const f
     return both;
 }
 
-bool fv_is_address(const char *text)
+bool fv_is_url(const char *text)
 {
     const char *scheme = g_uri_peek_scheme(text);
     return scheme && g_str_has_prefix(text + strlen(scheme), "://");
@@ -68,7 +68,7 @@ const char *fv_value_path(fv_arena *arena, const fv_value *value)
     const char *text = value->text;
     if (g_str_has_prefix(text, "~/"))
         return fv_arena_take(arena, g_build_filename(g_get_home_dir(), text + 2, NULL));
-    if (!value->folder || g_path_is_absolute(text) || fv_is_address(text))
+    if (!value->folder || g_path_is_absolute(text) || fv_is_url(text))
         return text;
     return fv_arena_take(arena, g_build_filename(value->folder, text, NULL));
 }
@@ -88,7 +88,7 @@ bool fv_value_expect(fv_report *report, const fv_value *value, fv_value_kind kin
     return false;
 }
 
-static const char *mend_for_key(fv_report *report, const char *key, const GPtrArray *known)
+static const char *fix_for_key(fv_report *report, const char *key, const GPtrArray *known)
 {
     if (strchr(key, ':'))
         return "put a space after the colon";
@@ -110,7 +110,7 @@ void fv_value_check_keys(fv_report *report, const fv_value *map, const GPtrArray
         const int length = (int)strcspn(key, ":=");
         fv_report_error(report, map->keys[i]->place, "%s has no %s '%.*s%s'; %s", owner, noun,
                         length + (key[length] != '\0'), key, key[length] ? "..." : "",
-                        mend_for_key(report, key, known));
+                        fix_for_key(report, key, known));
     }
 }
 

@@ -44,7 +44,7 @@ const fv_value *fv_value_overlay(fv_arena *arena, const fv_value *under, const f
 /* A text value as a path that can be opened from the working folder. */
 const char *fv_value_path(fv_arena *arena, const fv_value *value);
 
-bool fv_is_address(const char *text);
+bool fv_is_url(const char *text);
 
 /* Whether the value is of `kind`. If not, reports that `name` must be `expected`. */
 bool fv_value_expect(fv_report *report, const fv_value *value, fv_value_kind kind, const char *name,

@@ -15,7 +15,7 @@ struct fv_gpu_properties {
     int32_t major, minor; /* the compute capability */
     int64_t memory;
     int32_t driver_version, runtime_version; /* as CUDA gives them: 12040 is 12.4 */
-    bool emulated;                           /* the tests' stand-in, and no GPU at all */
+    bool emulated;                           /* the tests' emulator, and no GPU at all */
 };
 
 struct fv_gpu_queue {

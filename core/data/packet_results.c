@@ -121,6 +121,23 @@ fv_status fv_packet_set_class_map(fv_packet *packet, const fv_class_map *map)
     return put(packet, &fv_class_map_type, &given);
 }
 
+void fv_packet_add_detection(fv_packet *packet, const char *label, fv_box box)
+{
+    if (packet->open_search)
+        fv_search_add_detection(packet->open_search, (fv_detection){label, box, 0});
+}
+
+const fv_detection *fv_packet_detection(const fv_packet *packet, size_t index)
+{
+    for (guint i = 0; i < packet->searches->len; i++) {
+        const GArray *detections = ((const fv_search *)packet->searches->pdata[i])->detections;
+        if (index < detections->len)
+            return &g_array_index(detections, fv_detection, index);
+        index -= detections->len;
+    }
+    return NULL;
+}
+
 static void draw_all(const GPtrArray *metadata, fv_display_list *list)
 {
     for (guint i = 0; metadata && i < metadata->len; i++) {

@@ -1,7 +1,5 @@
 #include "data/search.h"
 
-#include "data/packet.h"
-
 fv_search *fv_search_new(const void *step)
 {
     fv_search *search = g_atomic_rc_box_new0(fv_search);
@@ -35,21 +33,4 @@ void fv_search_add_detection(fv_search *search, fv_detection detection)
     detection.label =
         g_string_chunk_insert_const(search->labels, detection.label ? detection.label : "");
     g_array_append_val(search->detections, detection);
-}
-
-void fv_packet_add_detection(fv_packet *packet, const char *label, fv_box box)
-{
-    if (packet->open_search)
-        fv_search_add_detection(packet->open_search, (fv_detection){label, box, 0});
-}
-
-const fv_detection *fv_packet_detection(const fv_packet *packet, size_t index)
-{
-    for (guint i = 0; i < packet->searches->len; i++) {
-        const GArray *detections = ((const fv_search *)packet->searches->pdata[i])->detections;
-        if (index < detections->len)
-            return &g_array_index(detections, fv_detection, index);
-        index -= detections->len;
-    }
-    return NULL;
 }

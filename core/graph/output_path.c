@@ -58,7 +58,7 @@ static char *dated_name(const char *path, int64_t milliseconds)
 static char *stem_of_source(const fv_frame *frame)
 {
     const char *source = frame->source;
-    if (!source || fv_is_address(source))
+    if (!source || fv_is_url(source))
         return g_strdup(frame->stream);
     char *name = g_path_get_basename(source), *dot = strrchr(name, '.');
     if (dot && dot != name)

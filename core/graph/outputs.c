@@ -93,7 +93,7 @@ static void check_output(fv_report *report, fv_pipeline *pipeline, const fv_step
         return;
     }
     /* With a slash too few, it has been taken for a path in the pipeline's folder. */
-    if (fv_is_address(pattern) ||
+    if (fv_is_url(pattern) ||
         (!fv_value_is_blank(value) &&
          g_regex_match_simple("^[a-z][a-z\\d+]+:/", value->text, G_REGEX_RAW, 0))) {
         fv_report_error(report, place,

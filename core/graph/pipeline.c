@@ -223,17 +223,17 @@ static void read_stream(struct loader *loader, fv_scope scope, const fv_value *n
 /* A stream's name for an input: a file's stem, or the host of a URL. */
 static char *name_input(const char *input)
 {
-    if (fv_is_address(input))
-        fv_remember_address(input);
+    if (fv_is_url(input))
+        fv_remember_url(input);
     else if (fv_is_mistyped_url(input, NULL))
         return g_strdup("stream");
     g_autofree char *redacted = fv_redact(input);
     g_autofree char *host = NULL;
-    if (fv_is_address(input))
+    if (fv_is_url(input))
         g_uri_split(redacted, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, &host, NULL, NULL, NULL, NULL,
                     NULL);
-    char *name = fv_is_address(input) ? g_strdup(host && *host ? host : "stream")
-                                      : g_path_get_basename(input);
+    char *name =
+        fv_is_url(input) ? g_strdup(host && *host ? host : "stream") : g_path_get_basename(input);
     char *dot = host ? NULL : strrchr(name, '.');
     if (dot && dot != name)
         *dot = '\0';

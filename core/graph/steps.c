@@ -67,8 +67,9 @@ static void remember_mistyped_urls(const fv_step *step)
         const fv_property *property = &step->plugin->properties.items[i];
         const fv_value *value = fv_value_get(step->settings, property->name);
         if (value && value->kind == FV_VALUE_TEXT &&
-            (property->type == FV_TYPE_INPUT_PATH || property->type == FV_TYPE_TEXT))
-            fv_remember_if_mistyped(value->text, value->folder);
+            (property->type == FV_TYPE_INPUT_PATH || property->type == FV_TYPE_TEXT) &&
+            fv_is_mistyped_url(value->text, value->folder))
+            fv_remember_url(value->text);
     }
 }
 

@@ -207,7 +207,7 @@ bool fv_progress_count_packet(fv_progress *progress, bool has_frame)
     return done;
 }
 
-bool fv_progress_has_news(const fv_progress *progress)
+bool fv_progress_has_advanced(const fv_progress *progress)
 {
     return progress->recording && progress->midway &&
            progress->frames_read > progress->earlier.frames;
@@ -216,7 +216,7 @@ bool fv_progress_has_news(const fv_progress *progress)
 bool fv_progress_is_due(const fv_progress *progress)
 {
     /* The fingerprint is taken early, while the models' files are still those that were loaded. */
-    if (!fv_progress_has_news(progress))
+    if (!fv_progress_has_advanced(progress))
         return progress->recording && !progress->midway && !progress->fingerprint &&
                g_get_monotonic_time() >= progress->due;
     /* A later run with further inputs undoes the end, and carries on from the one before. */

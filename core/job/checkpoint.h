@@ -62,7 +62,7 @@ FV_MUST_CHECK fv_status fv_progress_begin(fv_progress *progress);
 bool fv_progress_count_packet(fv_progress *progress, bool has_frame);
 
 /* Whether a checkpoint would tell of new frames; and whether one is due. */
-bool fv_progress_has_news(const fv_progress *progress);
+bool fv_progress_has_advanced(const fv_progress *progress);
 bool fv_progress_is_due(const fv_progress *progress);
 
 /* These want no frame in flight, and none abandoned. `done` are this run's, and `paused` is when

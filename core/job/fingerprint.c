@@ -33,8 +33,8 @@ static const char *obstacle_in_source(const fv_step *step)
         return "it may not give the same frames twice; start the stream with 'decode'";
     g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_INPUT_PATH);
     for (guint i = 0; i < paths->len; i++) {
-        if (fv_is_address(paths->pdata[i]) || fv_path_is_special(paths->pdata[i]))
-            return "an address, a camera or a pipe does not give the same frames twice; give files";
+        if (fv_is_url(paths->pdata[i]) || fv_path_is_special(paths->pdata[i]))
+            return "a URL, a camera or a pipe does not give the same frames twice; give files";
     }
     return NULL;
 }

@@ -20,7 +20,7 @@ MX_TRANSLATOR(mx_rtspsrc)
     self->channel = mx_whole(element->props, "channelId", 0, 0, INT32_MAX);
     struct mx_step *step = mx_add_step(self, element->name, "decode", NULL);
     mx_put(self->arena, step->settings, "uri",
-           fv_is_address(address->text) || fv_is_mistyped_url(address->text, NULL)
+           fv_is_url(address->text) || fv_is_mistyped_url(address->text, NULL)
                ? mx_text(self->arena, address, address->text)
                : mx_absolute(self, address));
     const double timeout = mx_number(element->props, "timeout", 0, 0, 1e19) / 1e6;

@@ -34,8 +34,8 @@ static void read_classifier(const struct reading *reading,
                 mx_flag(reading->config, "SOFTMAX", false) ? "softmax" : "none");
 }
 
-static void read_segmenter(const struct reading *reading,
-                           const struct library *library G_GNUC_UNUSED)
+static void read_segmentation(const struct reading *reading,
+                              const struct library *library G_GNUC_UNUSED)
 {
     /* FRAMEWORK_TYPE and MODEL_TYPE give the layout, which `segment` tells from the shape. */
     mx_whole(reading->config, "FRAMEWORK_TYPE", 0, 0, 2);
@@ -90,7 +90,7 @@ static void read_ssd(const struct reading *reading, const struct library *librar
 static const struct library libraries[] = {
     {"resnet50postprocess", MX_CLASSES, .read = read_classifier},
     {"resnet50postprocessor", MX_CLASSES, .read = read_classifier},
-    {"deeplabv3post", MX_MASK, .read = read_segmenter},
+    {"deeplabv3post", MX_MASK, .read = read_segmentation},
     {"crnnpostprocess", MX_TEXT, .read = read_crnn},
     {"yolov3postprocess", MX_OBJECTS, read_yolo, "yolo-anchors", NULL, 0.3, 0.45},
     {"mpyolov3postprocessor", MX_OBJECTS, read_yolo, "yolo-anchors", NULL, 0.3, 0.45},
@@ -177,7 +177,7 @@ const struct mx_datum *mx_postprocess(struct mx_translation *self, struct mx_ele
 
     struct mx_datum *result = mx_product(self, element, library->makes, step);
     result->covers = result->crops = tensors->crops;
-    /* A text reader's blank is a class with no label. */
+    /* An OCR model's blank is a class with no label. */
     const int32_t classes =
         library->makes == MX_TEXT ? 0 : mx_whole(reading.config, "CLASS_NUM", 0, 0, 100000);
     const fv_value *own = fv_value_get(tensors->card_output, "labels");

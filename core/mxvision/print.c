@@ -77,7 +77,7 @@ static void refer_to_secret(GString *url, const char *secret, void *user)
 static bool append_camera(GString *yaml, const fv_value *settings, struct secrets *secrets)
 {
     const fv_value *uri = fv_value_get(settings, "uri");
-    if (!uri || !(fv_is_address(uri->text) || fv_is_mistyped_url(uri->text, NULL)))
+    if (!uri || !(fv_is_url(uri->text) || fv_is_mistyped_url(uri->text, NULL)))
         return false;
     secrets->place = uri->place;
     g_autofree char *literal = escape_params(uri->text);

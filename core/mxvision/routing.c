@@ -180,8 +180,7 @@ MX_TRANSLATOR(mx_osd_instances)
     }
     if (given->len)
         fv_report_warning(self->report, element->name->place,
-                          "Fovea draws in its own colours and lettering, and not by %s",
-                          given->str);
+                          "Fovea draws in its own colours and font, and not by %s", given->str);
     struct mx_datum *drawing = mx_derive(self, element, objects);
     drawing->kind = MX_DRAWING;
     drawing->bytes.settings = mx_new(self->arena, FV_VALUE_MAP, element->name);

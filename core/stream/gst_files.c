@@ -15,7 +15,7 @@ static fv_status visit_files(fv_node *node, GstElement *element, file_fn visit)
     if (location && location->value_type == G_TYPE_STRING && element->numsrcpads == 0 &&
         element->numsinkpads > 0)
         g_object_get(element, "location", &path, NULL);
-    if (path && !fv_is_address(path))
+    if (path && !fv_is_url(path))
         return visit(node, element, path);
     for (GList *child = GST_IS_BIN(element) ? GST_BIN_CHILDREN(element) : NULL; child;
          child = child->next)

@@ -91,7 +91,7 @@ static fv_status take_checkpoint_if_due(fv_stream *stream)
 static void note_interruption(fv_stream *stream)
 {
     struct fv_frame_counts done;
-    if (stream->progress && stream->cut_short && fv_progress_has_news(stream->progress) &&
+    if (stream->progress && stream->cut_short && fv_progress_has_advanced(stream->progress) &&
         settle(stream, &done))
         fv_progress_note_interruption(stream->progress, done);
 }

@@ -1,6 +1,6 @@
 /* The rules that every plugin must keep. Each gives FV_SKIP for a plugin that it does not concern.
  */
-#include "testing/trial.h"
+#include "testing/test_run.h"
 
 #include <string.h>
 
@@ -11,15 +11,16 @@ enum {
     STOP_SECONDS = 5, /* after which a manager gives a stream up as stuck */
 };
 
-#define PLAY(subject, scenes) play(subject, scenes, G_N_ELEMENTS(scenes))
+#define PLAY(subject, cases) play(subject, cases, G_N_ELEMENTS(cases))
 
-static fv_status play(const struct fv_subject *subject, const struct fv_scene *scenes, size_t count)
+static fv_status play(const struct fv_subject *subject, const struct fv_test_frame *cases,
+                      size_t count)
 {
     if (subject->source)
         return FV_SKIP;
-    g_auto(fv_trial) trial = {0};
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    return fv_trial_play(&trial, scenes, count);
+    g_auto(fv_test_run) run = {0};
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    return fv_test_run_play(&run, cases, count);
 }
 
 static fv_status description(const struct fv_subject *subject)
@@ -45,19 +46,19 @@ static fv_status description(const struct fv_subject *subject)
 
 static fv_status frames(const struct fv_subject *subject)
 {
-    g_auto(fv_trial) trial = {0};
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    FV_TRY(fv_trial_play(&trial, NULL, ORDINARY_FRAMES));
+    g_auto(fv_test_run) run = {0};
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    FV_TRY(fv_test_run_play(&run, NULL, ORDINARY_FRAMES));
     /* The other rules would then pass without having reached any of its work. */
-    if (trial.failed_packets == trial.packets)
+    if (run.failed_packets == run.packets)
         return fv_fail(FV_FAILED, "no ordinary frame of 96x64 got through it%s%s",
-                       trial.last_error ? ": " : "", trial.last_error ? trial.last_error : "");
+                       run.last_error ? ": " : "", run.last_error ? run.last_error : "");
     return FV_OK;
 }
 
 static fv_status sizes(const struct fv_subject *subject)
 {
-    static const struct fv_scene scenes[] = {
+    static const struct fv_test_frame cases[] = {
         {0},
         {"a larger frame", .width = 322, .height = 242},
         {"a frame of 33x17", .width = 33, .height = 17},
@@ -66,13 +67,13 @@ static fv_status sizes(const struct fv_subject *subject)
         {"a frame of 301x1", .width = 301, .height = 1},
         {0},
     };
-    FV_TRY(PLAY(subject, scenes));
-    return play(subject, scenes + 3, G_N_ELEMENTS(scenes) - 3);
+    FV_TRY(PLAY(subject, cases));
+    return play(subject, cases + 3, G_N_ELEMENTS(cases) - 3);
 }
 
 static fv_status formats(const struct fv_subject *subject)
 {
-    static const struct fv_scene scenes[] = {
+    static const struct fv_test_frame cases[] = {
         {"a GRAY8 frame", .format = FV_GRAY8},
         {"an RGB frame", .format = FV_RGB},
         {"an NV12 frame", .format = FV_NV12},
@@ -81,26 +82,26 @@ static fv_status formats(const struct fv_subject *subject)
         {"an NV12 frame of 33x17", .format = FV_NV12, .width = 33, .height = 17},
         {"a GRAY8 frame after colour", .format = FV_GRAY8},
     };
-    return PLAY(subject, scenes);
+    return PLAY(subject, cases);
 }
 
 /* What it makes of a frame in each format. FV_SKIP if it is parallel no longer once started. */
 static fv_status digests(const struct fv_subject *subject, int32_t padding, bool backwards,
                          guint made[COMPARED_FRAMES])
 {
-    g_auto(fv_trial) trial = {0};
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    if (backwards && trial.harness->node->serial)
+    g_auto(fv_test_run) run = {0};
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    if (backwards && run.harness->node->serial)
         return FV_SKIP;
     for (int32_t turn = 0; turn < COMPARED_FRAMES; turn++) {
         const int32_t i = backwards ? COMPARED_FRAMES - 1 - turn : turn;
-        trial.harness->next_index = i;
-        const struct fv_scene scene = {.format = FV_GRAY8 + i, .padding = padding, .moment = i};
-        if (fv_trial_send(&trial, &scene) == FV_FAILED)
+        run.harness->next_index = i;
+        const struct fv_test_frame spec = {.format = FV_GRAY8 + i, .padding = padding, .moment = i};
+        if (fv_test_run_send(&run, &spec) == FV_FAILED)
             return FV_FAILED;
-        made[i] = trial.digest;
+        made[i] = run.digest;
     }
-    return fv_harness_drain(trial.harness);
+    return fv_harness_drain(run.harness);
 }
 
 static fv_status compare(const struct fv_subject *subject, int32_t padding, bool backwards,
@@ -132,7 +133,7 @@ static fv_status order(const struct fv_subject *subject)
 
 static fv_status objects(const struct fv_subject *subject)
 {
-    static const struct fv_scene scenes[] = {
+    static const struct fv_test_frame cases[] = {
         {"no objects", .objects = FV_NO_OBJECTS},
         {"empty, nested and oddly labelled objects", .objects = FV_ODD_OBJECTS},
         {"those odd objects again", .objects = FV_ODD_OBJECTS},
@@ -140,12 +141,12 @@ static fv_status objects(const struct fv_subject *subject)
         {"no objects after many", .objects = FV_NO_OBJECTS},
         {0},
     };
-    return PLAY(subject, scenes);
+    return PLAY(subject, cases);
 }
 
 static fv_status times(const struct fv_subject *subject)
 {
-    static const struct fv_scene scenes[] = {
+    static const struct fv_test_frame cases[] = {
         {"a still picture, whose time is NaN", .still = true},
         {"a second still picture", .still = true},
         {"a frame of unknown duration", .time = 5},
@@ -155,33 +156,33 @@ static fv_status times(const struct fv_subject *subject)
         {"a time that goes back", .time = 1},
         {"a still picture after video", .still = true},
     };
-    return PLAY(subject, scenes);
+    return PLAY(subject, cases);
 }
 
 /* As the very first packet, between ordinary ones, as the last, and as the only one. */
-static fv_status interleave(const struct fv_subject *subject, struct fv_scene odd)
+static fv_status interleave(const struct fv_subject *subject, struct fv_test_frame odd)
 {
-    const struct fv_scene scenes[] = {odd, {0}, odd, odd, {0}, odd};
-    FV_TRY(PLAY(subject, scenes));
+    const struct fv_test_frame cases[] = {odd, {0}, odd, odd, {0}, odd};
+    FV_TRY(PLAY(subject, cases));
     return play(subject, &odd, 1);
 }
 
 static fv_status skipped(const struct fv_subject *subject)
 {
-    return interleave(subject, (struct fv_scene){"a skipped frame", .skipped = true});
+    return interleave(subject, (struct fv_test_frame){"a skipped frame", .skipped = true});
 }
 
 static fv_status failed(const struct fv_subject *subject)
 {
-    FV_TRY(interleave(subject, (struct fv_scene){"a failed frame", .failed = true}));
-    return interleave(subject, (struct fv_scene){"a failed frame with no image", .failed = true,
-                                                 .imageless = true});
+    FV_TRY(interleave(subject, (struct fv_test_frame){"a failed frame", .failed = true}));
+    return interleave(subject, (struct fv_test_frame){"a failed frame with no image",
+                                                      .failed = true, .imageless = true});
 }
 
 static fv_status frameless(const struct fv_subject *subject)
 {
-    FV_TRY(interleave(subject, (struct fv_scene){"a frameless packet", .frameless = true}));
-    return interleave(subject, (struct fv_scene){"a packet with no image", .imageless = true});
+    FV_TRY(interleave(subject, (struct fv_test_frame){"a frameless packet", .frameless = true}));
+    return interleave(subject, (struct fv_test_frame){"a packet with no image", .imageless = true});
 }
 
 struct stopper {
@@ -204,17 +205,17 @@ static void *stop_soon(void *data)
 
 static fv_status stop_while_busy(const struct fv_subject *subject)
 {
-    g_auto(fv_trial) trial = {0};
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    trial.harness->real_clock = true;
-    struct stopper stopper = {trial.harness, 0};
+    g_auto(fv_test_run) run = {0};
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    run.harness->real_clock = true;
+    struct stopper stopper = {run.harness, 0};
     GThread *thread = g_thread_new("fovea-stopper", stop_soon, &stopper);
     fv_status status = FV_OK;
     for (int32_t i = 0; status == FV_OK; i++)
-        status = fv_trial_send(&trial, &(struct fv_scene){.moment = i});
+        status = fv_test_run_send(&run, &(struct fv_test_frame){.moment = i});
     g_thread_join(thread);
-    FV_TRY(status == FV_END ? fv_harness_drain(trial.harness) : status);
-    fv_trial_clear(&trial);
+    FV_TRY(status == FV_END ? fv_harness_drain(run.harness) : status);
+    fv_test_run_clear(&run);
     const double seconds = (double)(g_get_monotonic_time() - stopper.asked_at) / G_USEC_PER_SEC;
     if (seconds > STOP_SECONDS)
         return fv_fail(FV_FAILED,
@@ -226,15 +227,15 @@ static fv_status stop_while_busy(const struct fv_subject *subject)
 
 static fv_status stop(const struct fv_subject *subject)
 {
-    g_auto(fv_trial) trial = {0};
+    g_auto(fv_test_run) run = {0};
     /* As when another step fails to start, and then as when the source gives nothing. */
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    fv_trial_clear(&trial);
-    FV_TRY(fv_trial_start(&trial, subject, NULL));
-    fv_harness_interrupt(trial.harness);
-    if (fv_harness_drain(trial.harness) != FV_OK)
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    fv_test_run_clear(&run);
+    FV_TRY(fv_test_run_start(&run, subject, NULL));
+    fv_harness_interrupt(run.harness);
+    if (fv_harness_drain(run.harness) != FV_OK)
         return fv_fail(FV_FAILED, "stopped before its first packet: %s", fv_error_message());
-    fv_trial_clear(&trial);
+    fv_test_run_clear(&run);
     return stop_while_busy(subject);
 }
 

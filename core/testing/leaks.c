@@ -1,7 +1,7 @@
 /* The rule that a step gives back all that it took. Caches and pools fill during a step's first
  * lives, so only what grows with every life counts as lost. */
 #include "base/folders.h"
-#include "testing/trial.h"
+#include "testing/test_run.h"
 
 #include <malloc.h>
 
@@ -32,9 +32,9 @@ static int64_t count_entries(const char *folder)
 /* Gives NULL, or what went wrong. */
 static void *play(void *subject)
 {
-    g_auto(fv_trial) trial = {0};
-    const bool played = fv_trial_start(&trial, subject, NULL) == FV_OK &&
-                        fv_trial_play(&trial, NULL, FRAMES) == FV_OK;
+    g_auto(fv_test_run) run = {0};
+    const bool played = fv_test_run_start(&run, subject, NULL) == FV_OK &&
+                        fv_test_run_play(&run, NULL, FRAMES) == FV_OK;
     return played ? NULL : g_strdup(fv_error_message());
 }
 
@@ -56,7 +56,7 @@ fv_status fv_rule_leaks(const struct fv_subject *subject)
     size_t settled = 0;
     for (size_t life = 0; life < LIVES && settled < G_N_ELEMENTS(kinds); life++) {
         FV_TRY(live(subject));
-        const int64_t held[] = {fv_scene_images_alive(), count_entries("/proc/self/fd"),
+        const int64_t held[] = {fv_test_frame_images_alive(), count_entries("/proc/self/fd"),
                                 count_entries("/proc/self/task"), bytes_in_use()};
         for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
             kinds[i].after[life] = held[i];

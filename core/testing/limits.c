@@ -1,5 +1,5 @@
 /* The rule that every value which the checker lets pass works. */
-#include "testing/trial.h"
+#include "testing/test_run.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,11 +60,11 @@ static GPtrArray *extremes_of(const fv_property *property)
  */
 static fv_status try_setting(const struct fv_subject *subject, const char *setting)
 {
-    g_auto(fv_trial) trial = {0};
-    const bool started = fv_trial_start(&trial, subject, setting) == FV_OK;
-    if (started && fv_trial_play(&trial, NULL, FRAMES) == FV_OK)
+    g_auto(fv_test_run) run = {0};
+    const bool started = fv_test_run_start(&run, subject, setting) == FV_OK;
+    if (started && fv_test_run_play(&run, NULL, FRAMES) == FV_OK)
         return FV_OK;
-    const bool refused = !started || (subject->source && trial.packets == 0);
+    const bool refused = !started || (subject->source && run.packets == 0);
     return refused && !strstr(fv_error_message(), FV_UNEXPLAINED) ? FV_OK : FV_FAILED;
 }
 

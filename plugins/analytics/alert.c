@@ -1,4 +1,4 @@
-#include "analytics/roster.h"
+#include "analytics/track_table.h"
 #include "common/boxes.h"
 #include "common/condition.h"
 
@@ -15,14 +15,14 @@ struct alert {
     double min_height, held_for;
 
     const char *name;
-    struct roster roster;
+    struct track_table track_table;
     /* The latest detections with no track whose attributes met the conditions, the newest first.
      * The path of a new track has only their boxes. */
     GQueue untracked;
 };
 
 struct suspect {
-    struct member member;
+    struct track_entry entry;
     bool meets, raised;
     double since, raised_at;
     int64_t track; /* that was last judged */
@@ -61,17 +61,17 @@ static void note_untracked(struct alert *self, const fv_packet *packet)
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
         if (object->track || object->predicted || !conditions_hold(self->attributes, object))
             continue;
-        const struct detection detection = {self->roster.clock.now, object->box};
+        const struct track_box detection = {self->track_table.clock.now, object->box};
         g_queue_push_head(&self->untracked, g_memdup2(&detection, sizeof detection));
         if (self->untracked.length > MAX_UNTRACKED)
             g_free(g_queue_pop_tail(&self->untracked));
     }
 }
 
-static bool had_attributes(const struct alert *self, struct detection detection)
+static bool had_attributes(const struct alert *self, struct track_box detection)
 {
     for (const GList *link = self->untracked.head; link; link = link->next) {
-        const struct detection *noted = link->data;
+        const struct track_box *noted = link->data;
         if (fabs(noted->time - detection.time) < CLOCK_SLACK &&
             box_overlap(noted->box, detection.box) > 0.99)
             return true;
@@ -86,11 +86,11 @@ static void note_verdict(struct suspect *suspect, bool meets, double time)
 }
 
 /* For the path from before a track was confirmed. `visit` judges the rest, and label and zone. */
-static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+static fv_status move(void *state, void *entry, struct track_box detection, fv_packet *packet)
 {
     const struct alert *self = state;
-    if (detection.time < self->roster.clock.now)
-        note_verdict(member,
+    if (detection.time < self->track_table.clock.now)
+        note_verdict(entry,
                      is_high_enough(self, detection.box, packet) && had_attributes(self, detection),
                      detection.time);
     return FV_OK;
@@ -99,7 +99,7 @@ static fv_status move(void *state, void *member, struct detection detection, fv_
 static void judge(const struct alert *self, struct suspect *suspect, const fv_object *object,
                   const fv_packet *packet)
 {
-    const double now = self->roster.clock.now;
+    const double now = self->track_table.clock.now;
     const fv_attribute *stay = self->zone ? fv_object_find_attribute(object, self->zone) : NULL;
     note_verdict(suspect,
                  fv_labels_include(self->objects, object->label) && (stay || !self->zone) &&
@@ -115,9 +115,9 @@ static void judge(const struct alert *self, struct suspect *suspect, const fv_ob
 
 /* A new track takes over only as it takes over a visit to the zone. Without that, a wrong guess
  * would cost the next one to come its alert. */
-static double fit(const void *state G_GNUC_UNUSED, const void *member, struct detection first)
+static double fit(const void *state G_GNUC_UNUSED, const void *entry, struct track_box first)
 {
-    return track_tail_fit(&((const struct member *)member)->tail, first, VISIT_PROGRESS);
+    return track_tail_fit(&((const struct track_entry *)entry)->tail, first, VISIT_PROGRESS);
 }
 
 static fv_status raise_alert(const struct alert *self, const fv_object *object, double seconds,
@@ -135,11 +135,11 @@ static fv_status raise_alert(const struct alert *self, const fv_object *object, 
     return report_event(packet, EVENT_ALERT, self->name, object->track, object->label, data);
 }
 
-static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *packet)
 {
     const struct alert *self = state;
-    struct suspect *suspect = member;
-    const double now = self->roster.clock.now;
+    struct suspect *suspect = entry;
+    const double now = self->track_table.clock.now;
     /* A predicted box neither breaks the condition nor proves that it still holds. */
     if (!object->predicted) {
         judge(self, suspect, object, packet);
@@ -163,10 +163,10 @@ static fv_status visit(void *state, void *member, fv_object *object, fv_packet *
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct alert *self = state;
-    const struct roster_calls calls = {sizeof(struct suspect), .move = move, .visit = visit,
-                                       .fit = self->zone ? fit : NULL};
+    const struct track_table_callbacks calls = {sizeof(struct suspect), .move = move,
+                                                .visit = visit, .fit = self->zone ? fit : NULL};
     self->name = fv_node_name(node);
-    FV_TRY(roster_follow(&self->roster, &calls, self, (fv_texts){0}, packet));
+    FV_TRY(track_table_follow(&self->track_table, &calls, self, (fv_texts){0}, packet));
     if (self->attributes.count)
         note_untracked(self, packet);
     return FV_OK;
@@ -175,7 +175,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct alert *self = state;
-    roster_clear(&self->roster);
+    track_table_clear(&self->track_table);
     g_queue_clear_full(&self->untracked, g_free);
 }
 

@@ -1,6 +1,6 @@
-#include "analytics/figure.h"
 #include "analytics/points.h"
-#include "analytics/roster.h"
+#include "analytics/roi.h"
+#include "analytics/track_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,14 +22,14 @@ struct lines {
     int32_t anchor;
 
     const char *name;
-    struct figure figure;
-    struct roster roster;
+    struct roi roi;
+    struct track_table track_table;
     int64_t totals[2];
     double flash_until;
 };
 
 struct walker {
-    struct member member;
+    struct track_entry entry;
     int side;         /* that it is on */
     int settled_side; /* that it started on, or was last clear of the line on */
     double farthest;  /* that it has been from the line, since it came to this side */
@@ -40,16 +40,16 @@ struct walker {
 static const fv_property properties[] = {
     FV_POINTS(struct lines, points, .required = true, .min_count = 2, .max_count = 2,
               .help = "The line's ends, in pixels or in fractions of the frame"),
-    FV_LABELS(struct lines, objects, .help = "Heed only objects with these labels"),
+    FV_LABELS(struct lines, objects, .help = "Use only objects with these labels"),
     FV_TEXTS(struct lines, directions, .initial_text = "[in, out]", .min_count = 2, .max_count = 2,
              .help = "What to call going down and going up, across a line from left to right"),
-    FV_TEXT(struct lines, only, .help = "Heed only crossings in the direction of this name"),
+    FV_TEXT(struct lines, only, .help = "Use only crossings in the direction of this name"),
     FV_NUMBER(struct lines, margin, .initial = 0.15, .min = 0, .max = 10,
               .help = "How far past the line an object must get, as a share of its longer side"),
     ANCHOR_PROPERTY(struct lines),
 };
 
-static bool heeds(const struct lines *self, int direction)
+static bool wants(const struct lines *self, int direction)
 {
     return !self->only || strcmp(self->only, self->directions.items[direction]) == 0;
 }
@@ -60,7 +60,7 @@ static fv_status check(fv_node *node, const void *state)
     const char *const *names = self->directions.items;
     if (!*names[RIGHT] || !*names[LEFT] || strcmp(names[RIGHT], names[LEFT]) == 0)
         return fv_node_reject(node, "directions", "give the two directions a name each");
-    if (!heeds(self, RIGHT) && !heeds(self, LEFT))
+    if (!wants(self, RIGHT) && !wants(self, LEFT))
         return fv_node_reject(node, "only", "there is no direction '%s'; choose '%s' or '%s'",
                               self->only, names[RIGHT], names[LEFT]);
     return points_check(node, &self->points);
@@ -70,17 +70,17 @@ static fv_status settle(struct lines *self, struct walker *walker, fv_packet *pa
 {
     const bool crossed = walker->side != walker->settled_side && walker->through;
     walker->settled_side = walker->side;
-    if (!crossed || !heeds(self, walker->side))
+    if (!crossed || !wants(self, walker->side))
         return FV_OK;
-    self->flash_until = self->roster.clock.now + flash_seconds;
-    return report_event(packet, EVENT_CROSS, self->name, walker->member.track, walker->member.label,
+    self->flash_until = self->track_table.clock.now + flash_seconds;
+    return report_event(packet, EVENT_CROSS, self->name, walker->entry.track, walker->entry.label,
                         json_pack("{ss sI}", "direction", self->directions.items[walker->side],
                                   "total", (json_int_t)++self->totals[walker->side]));
 }
 
 static double distance_of(const struct lines *self, fv_box box)
 {
-    return distance_right_of(self->figure.points[0], self->figure.points[1],
+    return distance_right_of(self->roi.points[0], self->roi.points[1],
                              anchor_of(box, self->anchor));
 }
 
@@ -97,7 +97,7 @@ static bool is_clear(const struct lines *self, fv_box box)
 /* For boxes on either side of the line. */
 static bool passes_between_ends(const struct lines *self, fv_box before, fv_box after)
 {
-    const fv_point a = self->figure.points[0], b = self->figure.points[1];
+    const fv_point a = self->roi.points[0], b = self->roi.points[1];
     const double from = share_along(a, b, anchor_of(before, self->anchor));
     const double to = share_along(a, b, anchor_of(after, self->anchor));
     const double distance = distance_of(self, before);
@@ -106,17 +106,17 @@ static bool passes_between_ends(const struct lines *self, fv_box before, fv_box 
     return at >= -1e-6 && at <= 1 + 1e-6;
 }
 
-static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+static fv_status move(void *state, void *entry, struct track_box detection, fv_packet *packet)
 {
     struct lines *self = state;
-    struct walker *walker = member;
-    if (!self->figure.count)
+    struct walker *walker = entry;
+    if (!self->roi.count)
         return FV_OK;
     const int side = side_of(self, detection.box);
-    if (!walker->member.tail.started)
+    if (!walker->entry.tail.started)
         walker->settled_side = side;
     else if (side != walker->side)
-        walker->through = passes_between_ends(self, walker->member.tail.last.box, detection.box);
+        walker->through = passes_between_ends(self, walker->entry.tail.last.box, detection.box);
     walker->farthest =
         fmax(side == walker->side ? walker->farthest : 0, fabs(distance_of(self, detection.box)));
     walker->side = side;
@@ -127,17 +127,17 @@ static fv_status move(void *state, void *member, struct detection detection, fv_
 }
 
 /* One who steps through a door may be out of sight before being clear of it. */
-static fv_status end(void *state, void *member, fv_packet *packet)
+static fv_status end(void *state, void *entry, fv_packet *packet)
 {
-    struct walker *walker = member;
+    struct walker *walker = entry;
     return walker->was_clear ? settle(state, walker, packet) : FV_OK;
 }
 
-static double fit(const void *state, const void *member, struct detection first)
+static double fit(const void *state, const void *entry, struct track_box first)
 {
     const struct lines *self = state;
-    const struct walker *walker = member;
-    const struct track_tail *tail = &walker->member.tail;
+    const struct walker *walker = entry;
+    const struct track_tail *tail = &walker->entry.tail;
     const double overlap = track_tail_fit(tail, first, 0);
     if (overlap <= 0 || side_of(self, first.box) == walker->side || !is_clear(self, first.box))
         return overlap;
@@ -153,28 +153,28 @@ static double fit(const void *state, const void *member, struct detection first)
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct walker), .move = move, .end = end,
-                                              .fit = fit, .resumes = true};
+    static const struct track_table_callbacks calls = {sizeof(struct walker), .move = move,
+                                                       .end = end, .fit = fit, .resumes = true};
     struct lines *self = state;
     self->name = fv_node_name(node);
-    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
-    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
+    FV_TRY(roi_place(&self->roi, node, &self->points, packet));
+    FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
     g_autoptr(GString) caption = g_string_new(self->name);
     const char *separator = ":";
     for (int side = RIGHT; side <= LEFT; side++) {
-        if (!heeds(self, side))
+        if (!wants(self, side))
             continue;
         g_string_append_printf(caption, "%s %" G_GINT64_FORMAT " %s", separator, self->totals[side],
                                self->directions.items[side]);
         separator = ",";
     }
-    return figure_show(&self->figure, packet, caption->str,
-                       self->roster.clock.now < self->flash_until);
+    return roi_show(&self->roi, packet, caption->str,
+                    self->track_table.clock.now < self->flash_until);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    roster_clear(&((struct lines *)state)->roster);
+    track_table_clear(&((struct lines *)state)->track_table);
 }
 
 FV_PLUGIN(.name = "lines", .help = "Raise an event when a tracked object crosses a line",

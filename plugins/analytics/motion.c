@@ -1,6 +1,6 @@
-#include "analytics/figure.h"
 #include "analytics/points.h"
 #include "analytics/report.h"
+#include "analytics/roi.h"
 #include "analytics/stream_clock.h"
 #include "common/cleanup.h"
 
@@ -12,7 +12,7 @@ struct motion {
     double min_area, hold, refresh;
     fv_points points;
 
-    struct figure figure;
+    struct roi roi;
     struct stream_clock clock;
     /* A cell is a pixel of the shrunken frame. */
     int32_t columns, rows;
@@ -37,7 +37,7 @@ static const fv_property properties[] = {
                 .help = "Go on letting frames through for this long after motion"),
     FV_DURATION(struct motion, refresh, .initial = 2,
                 .help = "Let a frame through this often even if nothing moves; 0 for never"),
-    FV_POINTS(struct motion, points, .min_count = 3, .max_count = FIGURE_MAX_POINTS,
+    FV_POINTS(struct motion, points, .min_count = 3, .max_count = ROI_MAX_POINTS,
               .help = "Watch only this area, in pixels or in fractions of the frame"),
     FV_INT(struct motion, width, .initial = 160, .min = 16, .max = 1920,
            .help = "Compare frames shrunk to this width; more finds smaller objects"),
@@ -94,7 +94,7 @@ static void lay_out(struct motion *self, const fv_plane *plane, const fv_transfo
     for (int32_t y = 0; y < plane->height; y++) {
         for (int32_t x = 0; x < plane->width; x++) {
             const fv_point place = fv_transform_point(to_source, (fv_point){x + 0.5, y + 0.5});
-            if (everywhere || figure_distance(&self->figure, place) == 0)
+            if (everywhere || roi_distance(&self->roi, place) == 0)
                 self->cells[self->cell_count++] = (struct cell){.x = x, .y = y};
         }
     }
@@ -167,8 +167,8 @@ static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet 
     FV_TRY(shrink(self, fv_packet_image(packet, &image_to_source), &small, &to_image));
     FV_TRY(fv_image_pixels(small, &pixels));
     const fv_plane *plane = &pixels.planes[0];
-    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
-    *fresh = self->figure.changed || plane->width != self->columns || plane->height != self->rows;
+    FV_TRY(roi_place(&self->roi, node, &self->points, packet));
+    *fresh = self->roi.changed || plane->width != self->columns || plane->height != self->rows;
     const fv_transform to_source = fv_transform_chain(&to_image, &image_to_source);
     const bool has_worked = self->cell_count > 0;
     if (*fresh)
@@ -212,7 +212,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     if (frame->skipped || !fv_packet_image(packet, NULL)) {
         if (frame->index < 0)
             FV_TRY(note_motion(node, self, false, packet));
-        return figure_show(&self->figure, packet, fv_node_name(node), self->moving);
+        return roi_show(&self->roi, packet, fv_node_name(node), self->moving);
     }
 
     bool fresh;
@@ -223,7 +223,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     for (int32_t i = 0; i < self->cell_count && (fresh || moved || due); i++)
         self->cells[i].reference = self->cells[i].level;
     FV_TRY(note_motion(node, self, moved, packet));
-    FV_TRY(figure_show(&self->figure, packet, fv_node_name(node), self->moving));
+    FV_TRY(roi_show(&self->roi, packet, fv_node_name(node), self->moving));
     /* Whoever is there from the start needs a few frames to become a track. */
     if (fresh)
         self->open_until = now + self->hold;

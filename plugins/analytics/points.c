@@ -1,10 +1,10 @@
 #include "analytics/points.h"
 
-#include "analytics/figure.h"
+#include "analytics/geometry.h"
 
 #include <math.h>
 
-/* Fractions may reach past the frame's edge; a figure of two pixels would be of no use. */
+/* Fractions may reach past the frame's edge; an ROI of two pixels would be of no use. */
 static const double largest_fraction = 2;
 static const double largest_pixel = 1e6;
 static const double usual_overhang = 0.1; /* of the frame, for pixels that reach past its edge */
@@ -69,7 +69,7 @@ static const fv_point *find_fraction(const fv_points *points, bool *certain)
         const fv_point *point = &points->items[i];
         if (!is_fraction(point->x) && !is_fraction(point->y))
             continue;
-        /* Nobody means a figure that lies within two pixels of an edge. */
+        /* Nobody means an ROI that lies within two pixels of an edge. */
         *certain = fmin(reach.x, reach.y) <= largest_fraction ||
                    (!subpixel && fmax(fabs(point->x), fabs(point->y)) <= largest_fraction);
         if (*certain)

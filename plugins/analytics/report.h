@@ -1,4 +1,4 @@
-/* The events that the analytics steps raise, and heed in each other. */
+/* The events that the analytics steps raise, and read from each other. */
 #ifndef FOVEA_ANALYTICS_REPORT_H
 #define FOVEA_ANALYTICS_REPORT_H
 

@@ -1,6 +1,6 @@
-#include "analytics/figure.h"
 #include "analytics/points.h"
-#include "analytics/roster.h"
+#include "analytics/roi.h"
+#include "analytics/track_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,13 +21,13 @@ struct speed {
     int32_t unit, anchor;
 
     const char *name;
-    struct figure figure;
+    struct roi roi;
     fv_transform to_ground;
-    struct roster roster;
+    struct track_table track_table;
 };
 
 struct mover {
-    struct member member;
+    struct track_entry entry;
     struct sample {
         double time;
         fv_point place;     /* in metres */
@@ -97,7 +97,7 @@ static fv_status calibrate(struct speed *self)
     const fv_transform to_ground = self->ground.count
                                        ? from_square(self->ground.items)
                                        : (fv_transform){{size[0], 0, 0, 0, size[1], 0, 0, 0, 1}};
-    const fv_transform to_image = from_square(self->figure.points);
+    const fv_transform to_image = from_square(self->roi.points);
     fv_transform to_square;
     if (!fv_transform_invert(&to_image, &to_square))
         return fv_fail(FV_INVALID, "its points enclose nothing; move them apart");
@@ -109,9 +109,8 @@ static fv_status calibrate(struct speed *self)
  * box short, its anchor is not where the object is. */
 static bool is_measurable(const struct speed *self, fv_box box, fv_point anchor)
 {
-    return figure_distance(&self->figure, anchor) == 0 && box.x0 >= 1 &&
-           box.x1 <= self->figure.width - 1 && box.y1 <= self->figure.height - 1 &&
-           (box.y0 >= 1 || self->anchor == ANCHOR_BOTTOM);
+    return roi_distance(&self->roi, anchor) == 0 && box.x0 >= 1 && box.x1 <= self->roi.width - 1 &&
+           box.y1 <= self->roi.height - 1 && (box.y0 >= 1 || self->anchor == ANCHOR_BOTTOM);
 }
 
 /* The slope of the straight line that fits best, which jitter does not inflate as it would the
@@ -151,11 +150,11 @@ static void measure(const struct speed *self, struct mover *mover, double now, f
     mover->current = true;
 }
 
-static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+static fv_status move(void *state, void *entry, struct track_box detection, fv_packet *packet)
 {
     (void)packet;
     const struct speed *self = state;
-    struct mover *mover = member;
+    struct mover *mover = entry;
     const fv_point anchor = anchor_of(detection.box, self->anchor);
     if (is_measurable(self, detection.box, anchor))
         measure(self, mover, detection.time, fv_transform_point(&self->to_ground, anchor));
@@ -164,23 +163,23 @@ static fv_status move(void *state, void *member, struct detection detection, fv_
     return FV_OK;
 }
 
-static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *packet)
 {
     (void)state, (void)packet;
-    const struct mover *mover = member;
+    const struct mover *mover = entry;
     if (!mover->current)
         return FV_OK;
     return fv_object_set_attribute(object, FV_OPTIONS(fv_attribute, .name = "speed", .class_id = -1,
                                                       .value = round(mover->speed * 100) / 100));
 }
 
-static fv_status end(void *state, void *member, fv_packet *packet)
+static fv_status end(void *state, void *entry, fv_packet *packet)
 {
     const struct speed *self = state;
-    const struct mover *mover = member;
+    const struct mover *mover = entry;
     if (!mover->measurements)
         return FV_OK;
-    return report_event(packet, "speed", self->name, mover->member.track, mover->member.label,
+    return report_event(packet, "speed", self->name, mover->entry.track, mover->entry.label,
                         json_pack("{so so ss}", "mean",
                                   report_number(mover->sum / mover->measurements), "max",
                                   report_number(mover->highest), "unit", units[self->unit]));
@@ -188,20 +187,20 @@ static fv_status end(void *state, void *member, fv_packet *packet)
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {sizeof(struct mover), .move = move, .visit = visit,
-                                              .end = end};
+    static const struct track_table_callbacks calls = {sizeof(struct mover), .move = move,
+                                                       .visit = visit, .end = end};
     struct speed *self = state;
     self->name = fv_node_name(node);
-    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
-    if (self->figure.changed)
+    FV_TRY(roi_place(&self->roi, node, &self->points, packet));
+    if (self->roi.changed)
         FV_TRY(calibrate(self));
-    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
-    return figure_show(&self->figure, packet, self->name, false);
+    FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
+    return roi_show(&self->roi, packet, self->name, false);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    roster_clear(&((struct speed *)state)->roster);
+    track_table_clear(&((struct speed *)state)->track_table);
 }
 
 FV_PLUGIN(.name = "speed", .help = "Measure how fast tracked objects move over flat ground",

@@ -21,8 +21,9 @@ struct track {
     struct tracker tracker;
     struct track_ids *ids;
     struct stream_clock clock;
-    fv_box view;    /* the whole of the last frame */
-    GArray *strays; /* with `keep: all`, the fv_objects of the last look that have no track */
+    fv_box view; /* the whole of the last frame */
+    GArray
+        *unmatched; /* with `keep: all`, the fv_objects of the last inference that have no track */
     bool warned;
 };
 
@@ -46,9 +47,9 @@ static const fv_property properties[] = {
            .help = "Follow at most this many objects at once"),
 };
 
-static void clear_stray(void *stray)
+static void clear_unmatched(void *unmatched)
 {
-    g_free((char *)((fv_object *)stray)->label);
+    g_free((char *)((fv_object *)unmatched)->label);
 }
 
 static fv_status start(fv_node *node, void *state)
@@ -57,8 +58,8 @@ static fv_status start(fv_node *node, void *state)
     self->ids = track_ids_open(node);
     self->tracker = (struct tracker){self->min_score, self->min_iou, self->max_age,
                                      self->max_tracks, .tracks = g_ptr_array_new()};
-    self->strays = g_array_new(FALSE, FALSE, sizeof(fv_object));
-    g_array_set_clear_func(self->strays, clear_stray);
+    self->unmatched = g_array_new(FALSE, FALSE, sizeof(fv_object));
+    g_array_set_clear_func(self->unmatched, clear_unmatched);
     return FV_OK;
 }
 
@@ -117,29 +118,29 @@ static fv_box visible_part(const struct track *self, fv_box box)
 
 static int best_first(const void *left, const void *right)
 {
-    const float a = ((const struct sighting *)left)->object->score;
-    const float b = ((const struct sighting *)right)->object->score;
+    const float a = ((const struct detection *)left)->object->score;
+    const float b = ((const struct detection *)right)->object->score;
     return (a < b) - (a > b);
 }
 
 /* What is found within another object is tracked only if its label is asked for. */
 static GArray *gather(const struct track *self, fv_packet *packet)
 {
-    GArray *sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+    GArray *detections = g_array_new(FALSE, FALSE, sizeof(struct detection));
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
         if (!object->track && (!object->parent || self->objects.count) && is_proper(object->box) &&
             isfinite(object->score) && fv_labels_include(self->objects, object->label))
-            g_array_append_vals(sightings, &(struct sighting){.object = object}, 1);
+            g_array_append_vals(detections, &(struct detection){.object = object}, 1);
     }
-    g_array_sort(sightings, best_first);
-    return sightings;
+    g_array_sort(detections, best_first);
+    return detections;
 }
 
-static fv_status identify(struct track *self, const struct sighting *sighting, fv_packet *packet)
+static fv_status identify(struct track *self, const struct detection *detection, fv_packet *packet)
 {
-    struct tracked *track = sighting->track;
-    fv_object *object = sighting->object;
+    struct tracked *track = detection->track;
+    fv_object *object = detection->object;
     const bool fresh = !track->id;
     if (fresh)
         track->id = track_ids_next(self->ids);
@@ -169,20 +170,20 @@ static void remove_objects(fv_packet *packet, GHashTable *ids)
     }
 }
 
-static void note_stray(struct track *self, const fv_object *object)
+static void note_unmatched(struct track *self, const fv_object *object)
 {
-    const fv_object stray = {.label = g_strdup(object->label),
-                             .class_id = object->class_id,
-                             .score = object->score,
-                             .box = object->box};
-    g_array_append_val(self->strays, stray);
+    const fv_object unmatched = {.label = g_strdup(object->label),
+                                 .class_id = object->class_id,
+                                 .score = object->score,
+                                 .box = object->box};
+    g_array_append_val(self->unmatched, unmatched);
 }
 
 static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
 {
-    g_autoptr(GArray) sightings = gather(self, packet);
-    struct sighting *all = (struct sighting *)sightings->data;
-    const int32_t dropped = tracker_update(&self->tracker, now, all, (int32_t)sightings->len);
+    g_autoptr(GArray) detections = gather(self, packet);
+    struct detection *all = (struct detection *)detections->data;
+    const int32_t dropped = tracker_update(&self->tracker, now, all, (int32_t)detections->len);
     fv_node_count_dropped(node, dropped);
     if (dropped && !self->warned) {
         fv_node_log(node, FV_LOG_WARNING,
@@ -192,12 +193,12 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
         self->warned = true;
     }
     g_autoptr(GHashTable) litter = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < sightings->len; i++) {
+    for (guint i = 0; i < detections->len; i++) {
         const bool strong = tracker_finds_strong(&self->tracker, &all[i]);
         if (all[i].track && all[i].track->confirmed)
             FV_TRY(identify(self, &all[i], packet));
         else if (self->keep == KEEP_ALL)
-            note_stray(self, all[i].object);
+            note_unmatched(self, all[i].object);
         else if (self->keep == KEEP_TRACKED || !strong)
             g_hash_table_add(litter, GUINT_TO_POINTER(all[i].object->id));
     }
@@ -231,8 +232,8 @@ static void add_predictions(const struct track *self, fv_packet *packet, double 
                                                 .track = track->id});
     }
     /* Or else a `blur` that is not strict would uncover them between inferences. */
-    for (guint i = 0; !searched && i < self->strays->len; i++)
-        add_prediction(packet, &g_array_index(self->strays, fv_object, i));
+    for (guint i = 0; !searched && i < self->unmatched->len; i++)
+        add_prediction(packet, &g_array_index(self->unmatched, fv_object, i));
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -244,7 +245,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
     if (reason || frame->searched)
-        g_array_set_size(self->strays, 0);
+        g_array_set_size(self->unmatched, 0);
     if (frame->searched)
         FV_TRY(follow(node, self, packet, now));
     else if (frame->index >= 0)
@@ -260,7 +261,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     struct track *self = state;
     g_ptr_array_set_free_func(self->tracker.tracks, tracked_free);
     g_ptr_array_unref(self->tracker.tracks);
-    g_array_unref(self->strays);
+    g_array_unref(self->unmatched);
     track_ids_close(self->ids);
 }
 

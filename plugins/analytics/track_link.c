@@ -1,6 +1,6 @@
 #include "analytics/track_link.h"
 
-#include "analytics/figure.h"
+#include "analytics/geometry.h"
 #include "analytics/stream_clock.h"
 #include "common/boxes.h"
 
@@ -12,7 +12,7 @@ static const double most_progress = 1.5;   /* of what its velocity would give */
 static const double edge_share = 0.05;     /* of its longer side */
 static const double least_iou = 0.25;
 
-void track_tail_extend(struct track_tail *self, struct detection detection)
+void track_tail_extend(struct track_tail *self, struct track_box detection)
 {
     if (self->started) {
         const double seconds = detection.time - self->last.time;
@@ -45,7 +45,7 @@ bool track_tail_is_leaving(const struct track_tail *self, fv_box view)
            (view.y1 - box.y1 < near && self->shift.y > least);
 }
 
-double track_tail_fit(const struct track_tail *self, struct detection first, double least_progress)
+double track_tail_fit(const struct track_tail *self, struct track_box first, double least_progress)
 {
     const double gap = first.time - self->last.time;
     /* Two that were seen at once are two. */

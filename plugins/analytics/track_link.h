@@ -6,13 +6,13 @@
 
 /* How a track ends so far. Starts zeroed. */
 struct track_tail {
-    struct detection last;
+    struct track_box last;
     fv_point shift; /* of its centre, in `seconds`; both fade, so that they tell of late */
     double seconds;
     bool started;
 };
 
-void track_tail_extend(struct track_tail *self, struct detection detection);
+void track_tail_extend(struct track_tail *self, struct track_box detection);
 
 bool track_tail_is_still(const struct track_tail *self);
 
@@ -25,6 +25,6 @@ bool track_tail_is_leaving(const struct track_tail *self, fv_box view);
 
 /* Above 0 if the object may have got to `first` while it was out of sight, and more for a better
  * fit. It must have gone on by at least `least_progress` of what its velocity would give. */
-double track_tail_fit(const struct track_tail *self, struct detection first, double least_progress);
+double track_tail_fit(const struct track_tail *self, struct track_box first, double least_progress);
 
 #endif

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-void track_path_add(struct track_path *self, struct detection detection)
+void track_path_add(struct track_path *self, struct track_box detection)
 {
-    struct detection *items = self->items;
+    struct track_box *items = self->items;
     if (self->count == G_N_ELEMENTS(self->items)) {
         size_t densest = 1;
         for (size_t i = 2; i + 1 < self->count; i++) {
@@ -44,7 +44,7 @@ struct track_path track_path_from_json(const char *data, double now)
         double ago, x0, y0, x1, y1;
         if (json_unpack(json_array_get(path, i), "{sF s[FFFF]}", "ago", &ago, "box", &x0, &y0, &x1,
                         &y1) == 0)
-            track_path_add(&self, (struct detection){now - ago, {x0, y0, x1, y1}});
+            track_path_add(&self, (struct track_box){now - ago, {x0, y0, x1, y1}});
     }
     return self;
 }

@@ -8,7 +8,7 @@
 
 /* Starts zeroed. */
 struct track_path {
-    struct detection {
+    struct track_box {
         double time; /* by the step's stream_clock */
         fv_box box;
     } items[32]; /* the oldest first */
@@ -16,7 +16,7 @@ struct track_path {
 };
 
 /* A full path keeps its first box, and loses detail. */
-void track_path_add(struct track_path *self, struct detection detection);
+void track_path_add(struct track_path *self, struct track_box detection);
 
 /* The event's data; NULL for an empty path. */
 json_t *track_path_to_json(const struct track_path *self, double now);

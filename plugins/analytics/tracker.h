@@ -2,7 +2,7 @@
 #ifndef FOVEA_ANALYTICS_TRACKER_H
 #define FOVEA_ANALYTICS_TRACKER_H
 
-#include "analytics/box_filter.h"
+#include "analytics/kalman_filter.h"
 #include "analytics/label_vote.h"
 #include "analytics/track_path.h"
 
@@ -12,7 +12,7 @@ struct tracked {
     int64_t id; /* for the caller to give, once it is confirmed */
     bool confirmed;
     bool ended; /* for the caller to remove */
-    struct box_filter filter;
+    struct kalman_filter filter;
     struct label_vote vote;
     float score; /* of its last box */
     double usual_score, evidence;
@@ -26,7 +26,7 @@ struct tracked {
     bool matched;
 };
 
-struct sighting {
+struct detection {
     fv_object *object;
     struct tracked *track; /* that it continues or starts, or NULL */
     bool duplicate;        /* another box, with another label, stands for the same thing */
@@ -43,11 +43,12 @@ void tracked_free(void *track);
 
 fv_box tracked_box_at(const struct tracked *track, double now);
 
-bool tracker_finds_strong(const struct tracker *self, const struct sighting *sighting);
+bool tracker_finds_strong(const struct tracker *self, const struct detection *detection);
 
 /* Takes in all that a detector saw in one frame, the best first.
  * Returns how many boxes it had no room for. */
-int32_t tracker_update(struct tracker *self, double now, struct sighting *sightings, int32_t count);
+int32_t tracker_update(struct tracker *self, double now, struct detection *detections,
+                       int32_t count);
 
 /* For a frame that no detector saw. */
 void tracker_skip(struct tracker *self, double now);

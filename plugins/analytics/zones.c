@@ -1,6 +1,6 @@
-#include "analytics/figure.h"
 #include "analytics/points.h"
-#include "analytics/roster.h"
+#include "analytics/roi.h"
+#include "analytics/track_table.h"
 
 /* A box that the frame clips has its anchor right on the edge of a zone that ends there. */
 static const double edge_width = 0.5;
@@ -19,8 +19,8 @@ struct zones {
     int32_t anchor;
 
     const char *name;
-    struct figure figure;
-    struct roster roster;
+    struct roi roi;
+    struct track_table track_table;
     int32_t occupancy;
     int32_t told;  /* the last `occupancy` event's count, UNKNOWN or UNTOLD */
     int32_t looks; /* since the start or a break, up to LOOKS_TO_CONFIRM */
@@ -28,7 +28,7 @@ struct zones {
 };
 
 struct visitor {
-    struct member member;
+    struct track_entry entry;
     bool inside;  /* a visit has begun, and not ended */
     bool present; /* it is part of the occupancy: inside, and its track lasts */
     bool dwelt;
@@ -37,10 +37,9 @@ struct visitor {
 };
 
 static const fv_property properties[] = {
-    FV_POINTS(struct zones, points, .required = true, .min_count = 3,
-              .max_count = FIGURE_MAX_POINTS,
+    FV_POINTS(struct zones, points, .required = true, .min_count = 3, .max_count = ROI_MAX_POINTS,
               .help = "The zone's corners in order, in pixels or in fractions of the frame"),
-    FV_LABELS(struct zones, objects, .help = "Heed only objects with these labels"),
+    FV_LABELS(struct zones, objects, .help = "Use only objects with these labels"),
     FV_DURATION(struct zones, dwell,
                 .help = "Raise a `dwell` event once a visit has lasted this long; 0 for none"),
     FV_NUMBER(struct zones, margin, .initial = 0.2, .min = 0, .max = 10,
@@ -64,12 +63,12 @@ static fv_status start(fv_node *node, void *state)
 static fv_status report_stay(const struct zones *self, const struct visitor *visitor,
                              const char *type, fv_packet *packet)
 {
-    const struct member *member = &visitor->member;
-    const bool relinked = visitor->first_track != member->track;
-    return report_event(packet, type, self->name, member->track, member->label,
+    const struct track_entry *entry = &visitor->entry;
+    const bool relinked = visitor->first_track != entry->track;
+    return report_event(packet, type, self->name, entry->track, entry->label,
                         json_pack("{so ss* so*}", "seconds",
                                   report_number(visitor->last_inside - visitor->entered), "reason",
-                                  member->end_reason, "entered_as",
+                                  entry->end_reason, "entered_as",
                                   relinked ? json_integer(visitor->first_track) : NULL));
 }
 
@@ -79,9 +78,9 @@ static void set_present(struct zones *self, struct visitor *visitor, bool presen
     visitor->present = present;
 }
 
-static fv_status leave(void *state, void *member, fv_packet *packet)
+static fv_status leave(void *state, void *entry, fv_packet *packet)
 {
-    struct visitor *visitor = member;
+    struct visitor *visitor = entry;
     if (!visitor->inside)
         return FV_OK;
     visitor->inside = visitor->dwelt = false;
@@ -101,7 +100,7 @@ static fv_status stay(struct zones *self, struct visitor *visitor, double time, 
 
 static double distance_of(const struct zones *self, fv_box box)
 {
-    return figure_distance(&self->figure, anchor_of(box, self->anchor)) - edge_width;
+    return roi_distance(&self->roi, anchor_of(box, self->anchor)) - edge_width;
 }
 
 static fv_status enter(const struct zones *self, struct visitor *visitor, double time,
@@ -109,29 +108,29 @@ static fv_status enter(const struct zones *self, struct visitor *visitor, double
 {
     visitor->inside = true;
     visitor->entered = visitor->last_inside = time;
-    visitor->first_track = visitor->member.track;
-    return report_event(packet, EVENT_ENTER, self->name, visitor->member.track,
-                        visitor->member.label, NULL);
+    visitor->first_track = visitor->entry.track;
+    return report_event(packet, EVENT_ENTER, self->name, visitor->entry.track, visitor->entry.label,
+                        NULL);
 }
 
 /* At a low frame rate, an object can be before the zone in one frame and past it in the next. */
-static fv_status pass_through(struct zones *self, struct visitor *visitor, struct detection to,
+static fv_status pass_through(struct zones *self, struct visitor *visitor, struct track_box to,
                               fv_packet *packet)
 {
-    const struct detection from = visitor->member.tail.last;
+    const struct track_box from = visitor->entry.tail.last;
     double shares[2];
-    if (!visitor->member.tail.started ||
-        !figure_intersect(&self->figure, anchor_of(from.box, self->anchor),
-                          anchor_of(to.box, self->anchor), shares))
+    if (!visitor->entry.tail.started ||
+        !roi_intersect(&self->roi, anchor_of(from.box, self->anchor),
+                       anchor_of(to.box, self->anchor), shares))
         return FV_OK;
     FV_TRY(enter(self, visitor, from.time + shares[0] * (to.time - from.time), packet));
     return stay(self, visitor, from.time + shares[1] * (to.time - from.time), packet);
 }
 
-static fv_status move(void *state, void *member, struct detection detection, fv_packet *packet)
+static fv_status move(void *state, void *entry, struct track_box detection, fv_packet *packet)
 {
     struct zones *self = state;
-    struct visitor *visitor = member;
+    struct visitor *visitor = entry;
     const double distance = distance_of(self, detection.box);
     if (!visitor->inside)
         FV_TRY(distance <= 0 ? enter(self, visitor, detection.time, packet)
@@ -141,29 +140,29 @@ static fv_status move(void *state, void *member, struct detection detection, fv_
     return visitor->inside ? stay(self, visitor, detection.time, packet) : FV_OK;
 }
 
-static fv_status visit(void *state, void *member, fv_object *object, fv_packet *packet)
+static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *packet)
 {
     struct zones *self = state;
-    struct visitor *visitor = member;
+    struct visitor *visitor = entry;
     if (!visitor->inside)
         return FV_OK;
-    if (object->predicted && !self->roster.blind)
-        FV_TRY(stay(self, visitor, self->roster.clock.now, packet));
+    if (object->predicted && !self->track_table.blind)
+        FV_TRY(stay(self, visitor, self->track_table.clock.now, packet));
     return fv_object_set_attribute(object,
                                    FV_OPTIONS(fv_attribute, .name = self->name, .class_id = -1,
                                               .value = visitor->last_inside - visitor->entered));
 }
 
 /* Its visit stays open, for a new track to continue. */
-static fv_status end(void *state, void *member, fv_packet *packet G_GNUC_UNUSED)
+static fv_status end(void *state, void *entry, fv_packet *packet G_GNUC_UNUSED)
 {
-    set_present(state, member, false);
+    set_present(state, entry, false);
     return FV_OK;
 }
 
-static double fit(const void *state G_GNUC_UNUSED, const void *member, struct detection first)
+static double fit(const void *state G_GNUC_UNUSED, const void *entry, struct track_box first)
 {
-    return track_tail_fit(&((const struct member *)member)->tail, first, VISIT_PROGRESS);
+    return track_tail_fit(&((const struct track_entry *)entry)->tail, first, VISIT_PROGRESS);
 }
 
 static bool has_untracked_inside(const struct zones *self, const fv_packet *packet)
@@ -181,12 +180,12 @@ static bool has_untracked_inside(const struct zones *self, const fv_packet *pack
 static int32_t take_count(struct zones *self, const fv_packet *packet)
 {
     const fv_frame *frame = fv_packet_frame(packet);
-    if (frame->index >= 0 || !self->figure.count)
+    if (frame->index >= 0 || !self->roi.count)
         self->live = frame->utc > 0 || (self->live && frame->last);
-    if (self->roster.blind || self->roster.interrupted)
+    if (self->track_table.blind || self->track_table.interrupted)
         self->looks = 0;
     /* Nobody asks who is there after the end of a file. */
-    if (self->roster.blind)
+    if (self->track_table.blind)
         return frame->last && !self->live ? UNTOLD : UNKNOWN;
     if (frame->searched && self->looks < LOOKS_TO_CONFIRM)
         self->looks = has_untracked_inside(self, packet) ? self->looks + 1 : LOOKS_TO_CONFIRM;
@@ -208,22 +207,22 @@ static fv_status tell(struct zones *self, int32_t count, fv_packet *packet)
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
-    static const struct roster_calls calls = {
+    static const struct track_table_callbacks calls = {
         sizeof(struct visitor), .move = move, .visit = visit, .end = end, .fit = fit,
         .forget = leave};
     struct zones *self = state;
-    FV_TRY(figure_place(&self->figure, node, &self->points, packet));
-    FV_TRY(roster_follow(&self->roster, &calls, self, self->objects, packet));
+    FV_TRY(roi_place(&self->roi, node, &self->points, packet));
+    FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
     const int32_t count = take_count(self, packet);
     FV_TRY(tell(self, count, packet));
     g_autofree char *caption = count < 0 ? g_strdup_printf("%s: ?", self->name)
                                          : g_strdup_printf("%s: %d", self->name, count);
-    return figure_show(&self->figure, packet, caption, count > 0);
+    return roi_show(&self->roi, packet, caption, count > 0);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    roster_clear(&((struct zones *)state)->roster);
+    track_table_clear(&((struct zones *)state)->track_table);
 }
 
 FV_PLUGIN(.name = "zones", .help = "Tell when tracked objects enter, stay in and leave an area",

@@ -36,7 +36,7 @@ fv_status login_check(fv_node *node, struct login login, const char *uri)
         return FV_OK;
     const char *authority = authority_of(uri);
     if (memchr(authority, '@', strcspn(authority, "/?#")))
-        return fv_node_reject(node, "user", "the address names a user too; keep one of the two");
+        return fv_node_reject(node, "user", "the URL names a user too; keep one of the two");
     return FV_OK;
 }
 

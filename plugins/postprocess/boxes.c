@@ -2,8 +2,8 @@
 
 #include "common/boxes.h"
 #include "common/labels.h"
+#include "postprocess/nms.h"
 #include "postprocess/outputs.h"
-#include "postprocess/suppress.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,7 +32,8 @@ static const fv_property properties[] = {
     FV_NUMBERS(struct boxes, class_scores, .min = 0, .max = 1,
                .help = "A further least score for each class, by its number"),
     FV_NUMBER(struct boxes, iou, .initial = 0.45, .min = 0, .max = 1,
-              .help = "Drop the weaker of two boxes of one class that overlap more than this; a "
+              .help = "Non-maximum suppression: drop the weaker of two boxes of one class that "
+                      "overlap more than this; a "
                       "model that needs no such suppression gets none unless this is given"),
     FV_INT(struct boxes, max_objects, .initial = 1000, .min = 1, .max = MAX_CANDIDATES,
            .help = "Keep at most this many from one run of a model, the best first"),
@@ -43,7 +44,7 @@ static const fv_property properties[] = {
 struct search {
     const struct boxes *settings;
     const fv_inference *inference;
-    GArray *finds, *keypoints;
+    GArray *candidates, *keypoints;
 };
 
 static void collect(void *user, const fv_candidate *given)
@@ -64,16 +65,16 @@ static void collect(void *user, const fv_candidate *given)
             search->settings->labels,
             label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
         return;
-    const struct find find = {.box = box,
-                              .in_input = box,
-                              .row = candidate.row,
-                              .score = candidate.score,
-                              .class_id = candidate.class_id,
-                              .first_keypoint = search->keypoints->len,
-                              .keypoint_count = (guint)candidate.keypoint_count,
-                              .inference = search->inference};
-    g_array_append_val(search->finds, find);
-    g_array_append_vals(search->keypoints, candidate.keypoints, find.keypoint_count);
+    const struct candidate kept = {.box = box,
+                                   .in_input = box,
+                                   .row = candidate.row,
+                                   .score = candidate.score,
+                                   .class_id = candidate.class_id,
+                                   .first_keypoint = search->keypoints->len,
+                                   .keypoint_count = (guint)candidate.keypoint_count,
+                                   .inference = search->inference};
+    g_array_append_val(search->candidates, kept);
+    g_array_append_vals(search->keypoints, candidate.keypoints, candidate.keypoint_count);
 }
 
 /* Decoders pass over what is not a number, which must not look like an empty scene. */
@@ -83,7 +84,7 @@ static fv_status check_numbers(const struct search *search)
     bool bad = false;
     for (size_t i = 0; i < inference->tensor_count && !bad; i++)
         bad = has_bad_numbers(&inference->tensors[i]);
-    if (bad && search->finds->len == 0)
+    if (bad && search->candidates->len == 0)
         return fail_for_bad_numbers(inference);
     if (bad)
         fv_log_once(FV_LOG_WARNING,
@@ -101,48 +102,49 @@ static bool reaches_seam(fv_box box, fv_box view, fv_box frame)
            (box.y1 > view.y1 - down && view.y1 < frame.y1 - down);
 }
 
-/* Moves one run's finds to the source image, and keeps those that the model could see. */
-static void place(const fv_inference *inference, const fv_image *source, GArray *finds)
+/* Moves one run's candidates to the source image, and keeps those that the model could see. */
+static void place(const fv_inference *inference, const fv_image *source, GArray *candidates)
 {
     const fv_box frame = source ? box_of_image(source) : inference->content;
     const fv_box view = fv_inference_map_box(inference, inference->content);
     guint kept = 0;
-    for (guint i = 0; i < finds->len; i++) {
-        struct find find = g_array_index(finds, struct find, i);
-        find.unclipped = box_intersection(fv_transform_box(&inference->to_source, find.box), frame);
+    for (guint i = 0; i < candidates->len; i++) {
+        struct candidate candidate = g_array_index(candidates, struct candidate, i);
+        candidate.unclipped =
+            box_intersection(fv_transform_box(&inference->to_source, candidate.box), frame);
         /* A box that reaches into the padding is clipped, since dropping it would cost accuracy. */
-        find.box = box_intersection(fv_inference_map_box(inference, find.box), frame);
-        find.view = view;
-        find.cut = !inference->parent && reaches_seam(find.box, view, frame);
-        if (box_area(find.box) > 0)
-            g_array_index(finds, struct find, kept++) = find;
+        candidate.box = box_intersection(fv_inference_map_box(inference, candidate.box), frame);
+        candidate.view = view;
+        candidate.cut = !inference->parent && reaches_seam(candidate.box, view, frame);
+        if (box_area(candidate.box) > 0)
+            g_array_index(candidates, struct candidate, kept++) = candidate;
     }
-    g_array_set_size(finds, kept);
+    g_array_set_size(candidates, kept);
 }
 
 /* So that `blur` hides all of it. */
-static void remember(fv_packet *packet, const struct find *find)
+static void remember(fv_packet *packet, const struct candidate *candidate)
 {
     char number[NUMBER_SIZE];
     fv_packet_add_detection(
-        packet, label_of(fv_model_labels(find->inference->model), find->class_id, number),
-        find->unclipped);
+        packet, label_of(fv_model_labels(candidate->inference->model), candidate->class_id, number),
+        candidate->unclipped);
 }
 
-static void drop_from(fv_node *node, fv_packet *packet, GArray *finds, guint first)
+static void drop_from(fv_node *node, fv_packet *packet, GArray *candidates, guint first)
 {
-    if (finds->len <= first)
+    if (candidates->len <= first)
         return;
-    for (guint i = first; i < finds->len; i++)
-        remember(packet, &g_array_index(finds, struct find, i));
-    fv_node_count_dropped(node, finds->len - first);
-    g_array_set_size(finds, first);
+    for (guint i = first; i < candidates->len; i++)
+        remember(packet, &g_array_index(candidates, struct candidate, i));
+    fv_node_count_dropped(node, candidates->len - first);
+    g_array_set_size(candidates, first);
 }
 
-static void keep_best(fv_node *node, struct boxes *self, fv_packet *packet, GArray *finds,
+static void keep_best(fv_node *node, struct boxes *self, fv_packet *packet, GArray *candidates,
                       GArray *excess)
 {
-    if (finds->len <= (guint)self->max_objects)
+    if (candidates->len <= (guint)self->max_objects)
         return;
     if (!self->told_of_objects) {
         fv_node_log(node, FV_LOG_WARNING,
@@ -150,7 +152,7 @@ static void keep_best(fv_node *node, struct boxes *self, fv_packet *packet, GArr
                     self->max_objects);
         self->told_of_objects = true;
     }
-    drop_from(node, packet, finds, self->max_objects);
+    drop_from(node, packet, candidates, self->max_objects);
     drop_from(node, packet, excess, 0);
 }
 
@@ -165,34 +167,35 @@ static void drop_excess(fv_node *node, struct boxes *self, fv_packet *packet, GA
     drop_from(node, packet, excess, 0);
 }
 
-static void add_keypoints(fv_object *object, const struct find *find, GArray *keypoints)
+static void add_keypoints(fv_object *object, const struct candidate *candidate, GArray *keypoints)
 {
-    fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, find->first_keypoint);
-    for (fv_keypoint *point = points; point < points + find->keypoint_count; point++) {
+    fv_keypoint *points = &g_array_index(keypoints, fv_keypoint, candidate->first_keypoint);
+    for (fv_keypoint *point = points; point < points + candidate->keypoint_count; point++) {
         const fv_point moved =
-            fv_transform_point(&find->inference->to_source, (fv_point){point->x, point->y});
+            fv_transform_point(&candidate->inference->to_source, (fv_point){point->x, point->y});
         *point = (fv_keypoint){(float)moved.x, (float)moved.y, point->score};
     }
-    fv_object_set_keypoints(object, points, find->keypoint_count);
+    fv_object_set_keypoints(object, points, candidate->keypoint_count);
 }
 
-static fv_status add_object(fv_packet *packet, const struct find *find, GArray *keypoints)
+static fv_status add_object(fv_packet *packet, const struct candidate *candidate, GArray *keypoints)
 {
-    const fv_inference *inference = find->inference;
+    const fv_inference *inference = candidate->inference;
     char number[NUMBER_SIZE];
     fv_object *object = fv_packet_add_object(
-        packet, label_of(fv_model_labels(inference->model), find->class_id, number));
+        packet, label_of(fv_model_labels(inference->model), candidate->class_id, number));
     object->parent = inference->parent;
-    object->class_id = find->class_id;
-    object->score = find->score;
-    object->box = find->box;
-    if (box_overlap(find->box, find->unclipped) < NEARLY_ALL)
-        remember(packet, find);
-    if (find->keypoint_count)
-        add_keypoints(object, find, keypoints);
+    object->class_id = candidate->class_id;
+    object->score = candidate->score;
+    object->box = candidate->box;
+    if (box_overlap(candidate->box, candidate->unclipped) < NEARLY_ALL)
+        remember(packet, candidate);
+    if (candidate->keypoint_count)
+        add_keypoints(object, candidate, keypoints);
     return fv_inference_finish(inference,
-                               FV_OPTIONS(fv_candidate, .box = find->in_input, .score = find->score,
-                                          .class_id = find->class_id, .row = find->row),
+                               FV_OPTIONS(fv_candidate, .box = candidate->in_input,
+                                          .score = candidate->score,
+                                          .class_id = candidate->class_id, .row = candidate->row),
                                object);
 }
 
@@ -200,9 +203,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct boxes *self = state;
     const fv_image *source = fv_packet_source_image(packet);
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct find));
-    g_autoptr(GArray) finds = g_array_new(FALSE, FALSE, sizeof(struct find));
-    g_autoptr(GArray) excess = g_array_new(FALSE, FALSE, sizeof(struct find));
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) excess = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GArray) keypoints = g_array_new(FALSE, FALSE, sizeof(fv_keypoint));
     const fv_inference *inference;
     size_t runs = 0;
@@ -210,25 +213,25 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         const fv_decoder *decoder = fv_model_decoder(inference->model);
         if (!decoder || !fv_node_reads(node, inference))
             continue;
-        struct search search = {self, inference, g_array_set_size(finds, 0), keypoints};
+        struct search search = {self, inference, g_array_set_size(candidates, 0), keypoints};
         const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
         FV_TRY(check_numbers(&search));
         const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
-        suppress_overlaps(finds, overlaps_stay ? 1 : (float)self->iou,
-                          self->max_objects + COUNTED_EXACTLY, excess);
-        place(inference, source, finds);
+        nms_suppress(candidates, overlaps_stay ? 1 : (float)self->iou,
+                     self->max_objects + COUNTED_EXACTLY, excess);
+        place(inference, source, candidates);
         place(inference, source, excess);
-        keep_best(node, self, packet, finds, excess);
+        keep_best(node, self, packet, candidates, excess);
         drop_excess(node, self, packet, excess);
-        g_array_append_vals(all, finds->data, finds->len);
+        g_array_append_vals(all, candidates->data, candidates->len);
         runs++;
     }
     if (runs > 1)
-        merge_views(all, (float)self->iou, excess);
+        nms_merge_views(all, (float)self->iou, excess);
     drop_excess(node, self, packet, excess);
     for (guint i = 0; i < all->len; i++)
-        FV_TRY(add_object(packet, &g_array_index(all, struct find, i), keypoints));
+        FV_TRY(add_object(packet, &g_array_index(all, struct candidate, i), keypoints));
     /* No model saw this frame, as when `infer` has a `when`. */
     return runs || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
 }

@@ -46,10 +46,9 @@ static const fv_property properties[] = {
                       "already add up to 1"),
     FV_TEXT(struct classify, attribute,
             .help = "What to call the result; by default the model's name"),
-    FV_INT(
-        struct classify, votes, .initial = 10, .min = 1, .max = MAX_VOTES,
-        .help =
-            "A tracked object gets the class with the most score over this many of its last looks"),
+    FV_INT(struct classify, votes, .initial = 10, .min = 1, .max = MAX_VOTES,
+           .help = "A tracked object gets the class with the most score over this many of its last "
+                   "inferences"),
     FV_TEXT(struct classify, output, .help = "The model's output to read, if not its first"),
     OF_PROPERTY(struct classify),
 };

@@ -60,7 +60,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "read_text",
-          .help = "Spell out what a CTC text reader such as CRNN gives, with its labels as symbols",
+          .help =
+              "Spell out what a CTC model for OCR, such as CRNN, gives, with its labels as symbols",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct read_text), .properties = FV_LIST(properties),
           .process = process);

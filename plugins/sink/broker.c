@@ -16,8 +16,8 @@ fv_status broker_check(fv_node *node, const struct broker *self, struct module m
     FV_TRY(refuse_fields(node, "topic", self->topic));
     FV_TRY(refuse_fields(node, "client_id", self->client_id));
     FV_TRY(login_check(node, (struct login){self->user, self->password}, NULL));
-    const void *carrier;
-    return module_load(node, module, &carrier);
+    const void *transport;
+    return module_load(node, module, &transport);
 }
 
 fv_status broker_start(fv_node *node, struct broker *self, struct module module,
@@ -31,14 +31,14 @@ fv_status broker_start(fv_node *node, struct broker *self, struct module module,
         if (is_given(files[i]) && access(files[i], R_OK) != 0)
             return fv_fail(FV_FAILED, "can't read %s: %s", files[i], g_strerror(errno));
     }
-    const void *carrier;
-    FV_TRY(module_load(node, module, &carrier));
-    const struct courier_options options = {.carrier = carrier,
-                                            .settings = self,
-                                            .addresses = (const char *const *)addresses->pdata,
-                                            .nouns = "messages",
-                                            .capacity = self->buffer};
-    return courier_new(node, &options, &self->courier);
+    const void *transport;
+    FV_TRY(module_load(node, module, &transport));
+    const struct publisher_options options = {.transport = transport,
+                                              .settings = self,
+                                              .addresses = (const char *const *)addresses->pdata,
+                                              .nouns = "messages",
+                                              .capacity = self->buffer};
+    return publisher_new(node, &options, &self->publisher);
 }
 
 /* Posts what the last run could not send. */
@@ -50,9 +50,9 @@ static void recall(fv_node *node, struct broker *self)
     g_autofree char *line = fv_node_load_state(node);
     g_autofree char **messages = g_strsplit(line ? line : "", "\t", -1);
     for (char **json = messages; *json; json++)
-        courier_post(self->courier,
-                     (struct parcel){.data = *json, .size = strlen(*json), .has_events = true},
-                     false);
+        publisher_post(self->publisher,
+                       (struct message){.data = *json, .size = strlen(*json), .has_events = true},
+                       false);
     fv_node_save_state(node, NULL, NULL);
 }
 
@@ -65,9 +65,9 @@ fv_status broker_process(fv_node *node, void *state, fv_packet *packet)
     if ((self->only_events || frame->index < 0) && !has_events)
         return FV_OK;
     char *json = fv_packet_to_json(packet);
-    courier_post(self->courier,
-                 (struct parcel){.data = json, .size = strlen(json), .has_events = has_events},
-                 !fv_node_is_live(node));
+    publisher_post(self->publisher,
+                   (struct message){.data = json, .size = strlen(json), .has_events = has_events},
+                   !fv_node_is_live(node));
     return FV_OK;
 }
 
@@ -76,7 +76,7 @@ fv_status broker_drain(fv_node *node, void *state)
     struct broker *self = state;
     recall(node, self);
     g_autoptr(GPtrArray) unsent = g_ptr_array_new_with_free_func(g_free);
-    const fv_status status = courier_finish(self->courier, unsent);
+    const fv_status status = publisher_finish(self->publisher, unsent);
     g_ptr_array_add(unsent, NULL);
     /* Compact JSON has no tab in it. */
     g_autofree char *line = g_strjoinv("\t", (char **)unsent->pdata);
@@ -87,7 +87,7 @@ fv_status broker_drain(fv_node *node, void *state)
 void broker_stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct broker *self = state;
-    courier_free(self->courier);
+    publisher_free(self->publisher);
     g_clear_pointer(&self->addresses, g_ptr_array_unref);
     g_free(self->default_topic);
 }

@@ -1,13 +1,13 @@
-/* What `mqtt` and `kafka` share: results go out as JSON messages, through a courier. */
+/* What `mqtt` and `kafka` share: results go out as JSON messages, through a publisher. */
 #ifndef FOVEA_SINK_BROKER_H
 #define FOVEA_SINK_BROKER_H
 
-#include "sink/courier.h"
 #include "sink/module.h"
+#include "sink/publisher.h"
 
 #include <glib.h>
 
-/* The state of both steps, and the settings that their carriers get. */
+/* The state of both steps, and the settings that their transports get. */
 struct broker {
     const char *topic, *user, *password;
     bool tls;
@@ -27,7 +27,7 @@ struct broker {
     const char *stream;
     char *default_topic;
     GPtrArray *addresses;
-    struct courier *courier;
+    struct publisher *publisher;
     bool has_recalled;
 };
 

@@ -3,8 +3,8 @@
 #include "common/clock.h"
 #include "common/path.h"
 #include "common/tls.h"
-#include "sink/courier.h"
 #include "sink/encoder.h"
+#include "sink/publisher.h"
 
 #include <libavformat/avformat.h>
 
@@ -23,7 +23,7 @@ struct rtsp_out {
     /* From the first frame on. */
     AVCodecParameters *video;
     const char *addresses[2];
-    struct courier *courier;
+    struct publisher *publisher;
 };
 
 static const fv_property properties[] = {
@@ -85,7 +85,7 @@ static fv_status announce(const void *settings, const struct patience *patience,
     return judge(session, result);
 }
 
-static fv_status send_frame(struct session *session, const struct parcel *frame)
+static fv_status send_frame(struct session *session, const struct message *frame)
 {
     g_autoptr(AVPacket) encoded = av_packet_alloc();
     if (!encoded)
@@ -100,14 +100,14 @@ static fv_status send_frame(struct session *session, const struct parcel *frame)
     return judge(session, av_write_frame(session->muxer, encoded));
 }
 
-static fv_status send_frames(void *connection, struct parcel *const *frames, size_t count)
+static fv_status send_frames(void *connection, struct message *const *frames, size_t count)
 {
     struct session *session = connection;
     for (size_t i = 0; i < count; i++) {
         const bool usable = frames[i]->key || frames[i]->number == session->next_number;
         if (usable)
             FV_TRY(send_frame(session, frames[i]));
-        frames[i]->state = usable ? PARCEL_DELIVERED : PARCEL_REJECTED;
+        frames[i]->state = usable ? MESSAGE_DELIVERED : MESSAGE_REJECTED;
     }
     return FV_OK;
 }
@@ -121,7 +121,7 @@ static void hang_up(void *connection)
     tls_tunnel_free(session->tunnel);
 }
 
-static const struct carrier carrier = {announce, send_frames, hang_up};
+static const struct transport transport = {announce, send_frames, hang_up};
 
 static fv_status check(fv_node *node, const void *state)
 {
@@ -144,35 +144,35 @@ static fv_status start(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 /* A session's description needs the video's size. */
-static fv_status start_courier(fv_node *node, struct rtsp_out *self)
+static fv_status start_publisher(fv_node *node, struct rtsp_out *self)
 {
     self->video = avcodec_parameters_alloc();
     if (!self->video || avcodec_parameters_from_context(self->video, self->encoder.context) < 0)
         return fv_fail(FV_FAILED, "out of memory for a video");
     self->addresses[0] = self->uri;
-    const struct courier_options options = {.carrier = &carrier,
-                                            .settings = self,
-                                            .addresses = self->addresses,
-                                            .nouns = "frames",
-                                            .capacity = MAX_WAITING_FRAMES};
-    return courier_new(node, &options, &self->courier);
+    const struct publisher_options options = {.transport = &transport,
+                                              .settings = self,
+                                              .addresses = self->addresses,
+                                              .nouns = "frames",
+                                              .capacity = MAX_WAITING_FRAMES};
+    return publisher_new(node, &options, &self->publisher);
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct rtsp_out *self = state;
     FV_TRY(encoder_send(&self->encoder, packet));
-    if (!self->courier)
-        FV_TRY(start_courier(node, self));
+    if (!self->publisher)
+        FV_TRY(start_publisher(node, self));
     if (fv_packet_frame(packet)->utc <= 0)
         FV_TRY(pace_wait(&self->pace, node, self->encoder.time));
     for (AVPacket *encoded; (encoded = encoder_receive(&self->encoder)); encoded_free(encoded)) {
-        const struct parcel frame = {
+        const struct message frame = {
             .data = g_memdup2(encoded->data, encoded->size + AV_INPUT_BUFFER_PADDING_SIZE),
             .size = encoded->size,
             .stamp = encoded->pts,
             .key = encoded->flags & AV_PKT_FLAG_KEY};
-        courier_post(self->courier, frame, false);
+        publisher_post(self->publisher, frame, false);
     }
     return FV_OK;
 }
@@ -180,13 +180,13 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 static fv_status drain(G_GNUC_UNUSED fv_node *node, void *state)
 {
     const struct rtsp_out *self = state;
-    return self->courier ? courier_finish(self->courier, NULL) : FV_OK;
+    return self->publisher ? publisher_finish(self->publisher, NULL) : FV_OK;
 }
 
 static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct rtsp_out *self = state;
-    courier_free(self->courier);
+    publisher_free(self->publisher);
     avcodec_parameters_free(&self->video);
     encoder_clear(&self->encoder);
 }

@@ -2,8 +2,8 @@
 
 #include "common/cleanup.h"
 #include "common/path.h"
-#include "sink/archive.h"
 #include "sink/mp4.h"
+#include "sink/retention.h"
 
 #include <math.h>
 
@@ -23,7 +23,7 @@ struct write_clips {
     GQueue recent; /* AVPacket, from a key frame on */
     int64_t recent_bytes;
     int64_t index; /* of the latest frame */
-    struct archive *archive;
+    struct retention *retention;
 
     struct locked_file output;
     struct mp4 *clip; /* NULL between clips */
@@ -44,7 +44,7 @@ static const fv_property properties[] = {
     FV_DURATION(struct write_clips, max_length, .initial = 300, .min = 1, .max = 86400,
                 .help = "A longer clip goes on in a new file"),
     ENCODER_PROPERTIES(struct write_clips),
-    ARCHIVE_PROPERTIES(struct write_clips),
+    RETENTION_PROPERTIES(struct write_clips),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -60,7 +60,7 @@ static fv_status check(fv_node *node, const void *state)
     if (self->max_length <= self->before)
         return fv_node_reject(node, "before", "it must be less than `max_length`, %g seconds",
                               self->max_length);
-    return archive_check_path(node, self->path);
+    return retention_check_path(node, self->path);
 }
 
 static fv_status start(fv_node *node, void *state)
@@ -70,7 +70,7 @@ static fv_status start(fv_node *node, void *state)
                                                      .preset = self->preset,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES,
                                                      .immediate = true};
-    self->archive = archive_new(node, self->path, self->max_age, self->max_megabytes);
+    self->retention = retention_new(node, self->path, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 
@@ -125,7 +125,7 @@ static fv_status open_clip(fv_node *node, struct write_clips *self, const fv_pac
     g_autofree char *path = NULL;
     FV_TRY(fv_node_output_path(node, pattern->str, numbered, &path));
     FV_TRY(mp4_open(node, &self->output, path, &self->encoder, &self->clip));
-    return archive_begin_file(self->archive, path);
+    return retention_begin_file(self->retention, path);
 }
 
 static fv_status finish_clip(G_GNUC_UNUSED fv_node *node, void *state)
@@ -135,7 +135,7 @@ static fv_status finish_clip(G_GNUC_UNUSED fv_node *node, void *state)
         return FV_OK;
     const fv_status status = mp4_finish(self->clip);
     g_clear_pointer(&self->clip, mp4_free);
-    return status == FV_OK ? archive_end_file(self->archive) : status;
+    return status == FV_OK ? retention_end_file(self->retention) : status;
 }
 
 static fv_status begin_clip(fv_node *node, struct write_clips *self, const fv_packet *packet,
@@ -189,7 +189,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(finish_clip(node, self));
         forget_frames(self);
     }
-    archive_tidy(self->archive);
+    retention_tidy(self->retention);
     if (has_image)
         FV_TRY(add_frame(node, self, packet));
 
@@ -207,7 +207,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     struct write_clips *self = state;
     mp4_free(self->clip);
     forget_frames(self);
-    archive_free(self->archive);
+    retention_free(self->retention);
     g_free(self->clip_event);
 }
 

@@ -1,8 +1,8 @@
 #include <fovea/plugin.h>
 
 #include "common/path.h"
-#include "sink/archive.h"
 #include "sink/mp4.h"
+#include "sink/retention.h"
 
 enum {
     SECONDS_BETWEEN_KEY_FRAMES = 4,
@@ -16,7 +16,7 @@ struct write_video {
     struct encoder encoder;
     struct locked_file output;
     struct mp4 *file; /* NULL until a frame gives the size */
-    struct archive *archive;
+    struct retention *retention;
 };
 
 static const fv_property properties[] = {
@@ -26,7 +26,7 @@ static const fv_property properties[] = {
               .help = "Frames a second for pictures; frames of a video keep their own times"),
     FV_DURATION(struct write_video, segment,
                 .help = "Begin a new file after this much video; 0 for one file"),
-    ARCHIVE_PROPERTIES(struct write_video),
+    RETENTION_PROPERTIES(struct write_video),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -35,7 +35,7 @@ static fv_status check(fv_node *node, const void *state)
     if (!g_str_equal(self->path, "-") && !PATH_ENDS_IN(self->path, "mp4", "m4v"))
         return fv_node_reject(node, "path", "the video is MP4, so the path must end in .mp4");
     if (self->segment > 0)
-        return archive_check_path(node, self->path);
+        return retention_check_path(node, self->path);
     if (self->max_age > 0 || self->max_megabytes > 0)
         return fv_node_reject(node, self->max_age > 0 ? "max_age" : "max_megabytes",
                               "only whole files are deleted; add a `segment`, such as 10m");
@@ -49,7 +49,7 @@ static fv_status start(fv_node *node, void *state)
                                                      .preset = self->preset,
                                                      .fps = self->fps,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES};
-    self->archive = archive_new(node, self->path, self->max_age, self->max_megabytes);
+    self->retention = retention_new(node, self->path, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 
@@ -60,7 +60,7 @@ static fv_status open_file(fv_node *node, struct write_video *self, const fv_pac
     g_autofree char *path = NULL;
     FV_TRY(fv_node_output_path(node, self->path, first, &path));
     FV_TRY(mp4_open(node, &self->output, path, &self->encoder, &self->file));
-    return archive_begin_file(self->archive, path);
+    return retention_begin_file(self->retention, path);
 }
 
 static fv_status write_encoded(struct write_video *self)
@@ -87,7 +87,7 @@ static fv_status finish_file(G_GNUC_UNUSED fv_node *node, void *state)
     encoder_clear(&self->encoder);
     const fv_status status = mp4_finish(self->file);
     g_clear_pointer(&self->file, mp4_free);
-    return status == FV_OK ? archive_end_file(self->archive) : status;
+    return status == FV_OK ? retention_end_file(self->retention) : status;
 }
 
 /* A file that was renamed gets its end. One that was emptied must not begin with that. */
@@ -108,7 +108,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(leave_rotated_file(node, self));
     else if (self->segment > 0 && time > self->segment - 1.0 / TICKS_A_SECOND)
         FV_TRY(finish_file(node, self));
-    archive_tidy(self->archive);
+    retention_tidy(self->retention);
     FV_TRY(encoder_send(&self->encoder, packet));
     if (!self->file)
         FV_TRY(open_file(node, self, packet));
@@ -120,7 +120,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     struct write_video *self = state;
     mp4_free(self->file);
     encoder_clear(&self->encoder);
-    archive_free(self->archive);
+    retention_free(self->retention);
 }
 
 FV_PLUGIN(.name = "write_video", .help = "Save the current images as an H.264 video",

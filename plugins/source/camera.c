@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* What the thread hands to the stream. */
-struct news {
+struct update {
     fv_status status;         /* FV_SKIP tells that the camera went offline */
     char *message;            /* why, unless it is FV_OK or FV_END */
     struct video_frame frame; /* with FV_OK and FV_BAD_DATA */
@@ -35,8 +35,8 @@ struct camera {
 
     GMutex lock;
     GCond changed;
-    struct news news;
-    bool has_news;
+    struct update update;
+    bool has_update;
 
     /* The thread's own. */
     enum presence presence;
@@ -58,26 +58,26 @@ struct camera *camera_new(fv_node *node, const struct video_options *options, bo
     return self;
 }
 
-static void clear_news(struct news *news)
+static void clear_update(struct update *update)
 {
-    g_free(news->message);
-    fv_image_unref(news->frame.image);
+    g_free(update->message);
+    fv_image_unref(update->frame.image);
 }
 
-/* Consumes `news`. A file on a server waits here for the pipeline, as any file does. */
-static fv_status post(struct camera *self, struct news news)
+/* Consumes `update`. A file on a server waits here for the pipeline, as any file does. */
+static fv_status post(struct camera *self, struct update update)
 {
-    if (news.status > FV_END || news.status == FV_SKIP)
-        news.message = g_strdup(fv_error_message());
+    if (update.status > FV_END || update.status == FV_SKIP)
+        update.message = g_strdup(fv_error_message());
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    while (self->has_news && !fv_node_stopping(self->node))
+    while (self->has_update && !fv_node_stopping(self->node))
         g_cond_wait(&self->changed, &self->lock);
-    if (self->has_news) {
-        clear_news(&news);
+    if (self->has_update) {
+        clear_update(&update);
         return FV_END;
     }
-    self->news = news;
-    self->has_news = true;
+    self->update = update;
+    self->has_update = true;
     g_cond_broadcast(&self->changed);
     return FV_OK;
 }
@@ -88,29 +88,29 @@ static double time_now(const struct camera *self)
     return fmax(clock_now() - self->origin, self->latest.time + fmax(self->latest.duration, 0.001));
 }
 
-static fv_status post_frame(struct camera *self, struct news news)
+static fv_status post_frame(struct camera *self, struct update update)
 {
     if (self->presence == OFFLINE) {
         fv_node_log(self->node, FV_LOG_INFO, "%s is online", self->options.uri);
         g_clear_pointer(&self->told, g_free);
     }
-    news.came_online = self->kind == LIVE ? self->presence != ONLINE : self->presence == OFFLINE;
+    update.came_online = self->kind == LIVE ? self->presence != ONLINE : self->presence == OFFLINE;
     self->presence = ONLINE;
     self->has_delivered = true;
-    return post(self, news);
+    return post(self, update);
 }
 
-static fv_status post_live_frame(struct camera *self, struct news news)
+static fv_status post_live_frame(struct camera *self, struct update update)
 {
     if (self->latest.index < 0)
         self->origin = clock_now();
-    self->latest = news.frame;
+    self->latest = update.frame;
     self->latest.image = NULL;
     self->backoff = (struct backoff){0};
-    const bool late = video_is_late(&self->options, news.frame.time);
-    if (!late && !video_is_early(&self->options, news.frame.time))
-        return post_frame(self, news);
-    clear_news(&news);
+    const bool late = video_is_late(&self->options, update.frame.time);
+    if (!late && !video_is_early(&self->options, update.frame.time))
+        return post_frame(self, update);
+    clear_update(&update);
     return late ? FV_END : FV_OK;
 }
 
@@ -128,21 +128,21 @@ static fv_status receive(struct camera *self)
     const int64_t first_index = self->latest.index + 1;
     double first_time = 0;
     for (;;) {
-        struct news news = {0};
-        news.status = video_read(connection, &news.frame);
+        struct update update = {0};
+        update.status = video_read(connection, &update.frame);
         /* One picture from a web server is a whole file only if none came before it. */
-        if (news.status == FV_END && first_index > 0 && !fv_node_stopping(self->node) &&
+        if (update.status == FV_END && first_index > 0 && !fv_node_stopping(self->node) &&
             address_has_scheme(self->options.uri, "http"))
             return fv_fail(FV_TIMEOUT, "lost %s: it closed the connection", self->options.uri);
-        if (news.status != FV_OK && news.status != FV_BAD_DATA)
-            return news.status;
-        if (news.frame.index == 0 && first_index > 0) {
+        if (update.status != FV_OK && update.status != FV_BAD_DATA)
+            return update.status;
+        if (update.frame.index == 0 && first_index > 0) {
             first_time = time_now(self);
-            news.frame.discontinuity = true;
+            update.frame.discontinuity = true;
         }
-        news.frame.index += first_index;
-        news.frame.time += first_time;
-        FV_TRY(self->kind == LIVE ? post_live_frame(self, news) : post_frame(self, news));
+        update.frame.index += first_index;
+        update.frame.time += first_time;
+        FV_TRY(self->kind == LIVE ? post_live_frame(self, update) : post_frame(self, update));
     }
 }
 
@@ -157,7 +157,7 @@ static fv_status go_offline(struct camera *self, bool refused)
 {
     g_autofree char *reason = g_strdup(fv_error_message());
     if (self->presence != OFFLINE)
-        FV_TRY(post(self, (struct news){.status = FV_SKIP}));
+        FV_TRY(post(self, (struct update){.status = FV_SKIP}));
     self->presence = OFFLINE;
     if (g_strcmp0(reason, self->told) != 0)
         fv_node_log(self->node, FV_LOG_WARNING, "offline: %s; trying again%s", reason,
@@ -187,16 +187,16 @@ static fv_status keep_receiving(struct camera *self)
 static void *run(void *data)
 {
     struct camera *self = data;
-    post(self, (struct news){.status = keep_receiving(self)});
+    post(self, (struct update){.status = keep_receiving(self)});
     return NULL;
 }
 
 /* FV_SKIP after a second without any, unless it is a file that is only slow. */
-static fv_status take_news(struct camera *self, struct news *news)
+static fv_status take_update(struct camera *self, struct update *update)
 {
     const int64_t heartbeat = g_get_monotonic_time() + G_USEC_PER_SEC;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    while (!self->has_news) {
+    while (!self->has_update) {
         if (fv_node_stopping(self->node))
             return FV_END;
         if (self->kind == FILE_ON_SERVER)
@@ -204,8 +204,8 @@ static fv_status take_news(struct camera *self, struct news *news)
         else if (!g_cond_wait_until(&self->changed, &self->lock, heartbeat))
             return FV_SKIP;
     }
-    *news = self->news;
-    self->has_news = false;
+    *update = self->update;
+    self->has_update = false;
     g_cond_broadcast(&self->changed);
     return FV_OK;
 }
@@ -225,23 +225,23 @@ fv_status camera_read(struct camera *self, fv_packet *packet)
     if (!self->thread && !(self->thread = g_thread_try_new("fovea-camera", run, self, &error)))
         return fv_fail(FV_FAILED, "%s", error->message);
 
-    struct news news;
-    const fv_status taken = take_news(self, &news);
+    struct update update;
+    const fv_status taken = take_update(self, &update);
     if (self->kind == LIVE && !self->is_set_live) {
         fv_node_set_live(self->node);
         self->is_set_live = true;
     }
     FV_TRY(taken);
-    g_autofree char *message = news.message;
-    if (news.status == FV_SKIP) {
+    g_autofree char *message = update.message;
+    if (update.status == FV_SKIP) {
         fv_packet_set_source_name(packet, self->options.uri);
         return tell_offline(packet, message);
     }
-    if (news.status == FV_OK || news.status == FV_BAD_DATA)
-        video_fill_packet(self->options.uri, &news.frame, packet);
-    if (news.came_online)
+    if (update.status == FV_OK || update.status == FV_BAD_DATA)
+        video_fill_packet(self->options.uri, &update.frame, packet);
+    if (update.came_online)
         FV_TRY(fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = "online")));
-    return message ? fv_fail(news.status, "%s", message) : news.status;
+    return message ? fv_fail(update.status, "%s", message) : update.status;
 }
 
 void camera_interrupt(struct camera *self)
@@ -254,8 +254,8 @@ void camera_free(struct camera *self)
 {
     if (self->thread)
         g_thread_join(self->thread);
-    if (self->has_news)
-        clear_news(&self->news);
+    if (self->has_update)
+        clear_update(&self->update);
     g_free(self->told);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->changed);

@@ -1,8 +1,8 @@
 #include <fovea/plugin.h>
 
-#include "source/album.h"
 #include "source/camera.h"
 #include "source/demuxer.h"
+#include "source/image_sequence.h"
 #include "source/pictures.h"
 #include "source/video.h"
 
@@ -16,9 +16,9 @@ struct decode {
     bool reconnect, tls_verify;
     int32_t threads, reduce_to, every;
 
-    struct camera *camera; /* for an address or a device */
-    struct video *video;   /* for a video file */
-    struct album *album;   /* for pictures */
+    struct camera *camera;                 /* for an address or a device */
+    struct video *video;                   /* for a video file */
+    struct image_sequence *image_sequence; /* for pictures */
 
     /* A file's first frame is decoded while the later steps load their models. */
     GThread *head_start; /* gives the error's message, if any */
@@ -30,13 +30,13 @@ static const fv_property properties[] = {
     FV_INPUT_PATH(struct decode, uri, .required = true,
                   .help = "A video, a picture, a folder or glob of pictures, an rtsp, http or "
                           "https address, or a camera such as /dev/video0"),
-    FV_TEXT(struct decode, user, .help = "The name to log in to an address with"),
+    FV_TEXT(struct decode, user, .help = "The name to log in to a URL with"),
     FV_SECRET(struct decode, password, .help = "That user's password"),
     TLS_PROPERTIES(struct decode),
     FV_DURATION(struct decode, start, .help = "Where in a video to begin"),
     FV_DURATION(struct decode, duration, .help = "How much of a video to read; 0 for all of it"),
     FV_DURATION(struct decode, timeout, .initial = 10, .min = 0.1, .max = 3600,
-                .help = "How long an address or a camera may send no video before it is offline"),
+                .help = "How long a URL or a camera may send no video before it is offline"),
     FV_BOOL(struct decode, reconnect, .initial = true,
             .help = "Keep trying a camera that is offline; otherwise the stream fails"),
     FV_INT(struct decode, threads, .initial = 1, .min = 1, .max = 16,
@@ -131,7 +131,7 @@ static fv_status start(fv_node *node, void *state)
     const int32_t threads = fv_node_has(node, "threads")
                                 ? self->threads
                                 : MIN(fv_thread_count(), USUAL_PICTURE_THREADS);
-    self->album = album_new(node, threads, self->reduce_to);
+    self->image_sequence = image_sequence_new(node, threads, self->reduce_to);
     return FV_OK;
 }
 
@@ -152,7 +152,7 @@ static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
         return camera_read(self->camera, packet);
     if (self->video)
         return read_video(self, packet);
-    return album_read(self->album, packet);
+    return image_sequence_read(self->image_sequence, packet);
 }
 
 static void interrupt(G_GNUC_UNUSED fv_node *node, void *state)
@@ -166,7 +166,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct decode *self = state;
     g_clear_pointer(&self->camera, camera_free);
-    g_clear_pointer(&self->album, album_free);
+    g_clear_pointer(&self->image_sequence, image_sequence_free);
     if (self->head_start) {
         g_free(g_thread_join(self->head_start));
         fv_image_unref(self->first.image);

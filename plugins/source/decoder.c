@@ -46,8 +46,8 @@ fv_status decoder_open(struct decoder *self, struct demuxer *demuxer, int32_t th
 {
     self->demuxer = demuxer;
     FV_TRY(open_codec(self, threads));
-    skipper_init(&self->skipper, demuxer, will_skip);
-    thinner_init(&self->thinner, demuxer, every);
+    seek_init(&self->seek, demuxer, will_skip);
+    frame_skip_init(&self->frame_skip, demuxer, every);
     /* Joined between key frames, HEVC gives grey frames and does not flag them. */
     self->awaits_key_frame = self->codec->codec_id == AV_CODEC_ID_HEVC;
     return FV_OK;
@@ -61,8 +61,8 @@ void decoder_close(struct decoder *self)
     avcodec_free_context(&self->codec);
     concealment_clear(&self->concealment);
     reorder_clear(&self->reorder);
-    thinner_clear(&self->thinner);
-    skipper_clear(&self->skipper);
+    frame_skip_clear(&self->frame_skip);
+    seek_clear(&self->seek);
 }
 
 void decoder_flush(struct decoder *self)
@@ -98,7 +98,7 @@ static void note_damage(struct decoder *self, int64_t serial)
     if (!reorder_damage(&self->reorder, serial))
         return;
     /* A decoder may give up the frames that it holds as well. */
-    reorder_doubt(&self->reorder, THINNER_WINDOW);
+    reorder_doubt(&self->reorder, FRAME_SKIP_WINDOW);
     self->damaged_at = MAX(self->damaged_at, serial);
 }
 
@@ -136,8 +136,9 @@ static fv_status tolerate(struct decoder *self, int result)
 
 static fv_status send_packet(struct decoder *self, AVPacket *packet)
 {
-    const bool spared = self->next_index && thinner_spares(&self->thinner, packet, self->next_index,
-                                                           &self->reorder, &self->skipper);
+    const bool spared =
+        self->next_index &&
+        frame_skip_drops(&self->frame_skip, packet, self->next_index, &self->reorder, &self->seek);
     self->serial++;
     if (!self->demuxer->live &&
         (hole_before(packet) ||
@@ -153,10 +154,10 @@ static fv_status send_packet(struct decoder *self, AVPacket *packet)
 static fv_status feed(struct decoder *self)
 {
     /* However the packets end, the frames that the decoder still holds come first. */
-    if (skipper_read(&self->skipper, self->packet) != FV_OK) {
+    if (seek_read(&self->seek, self->packet) != FV_OK) {
         self->draining = true;
         const int result = avcodec_send_packet(self->codec, NULL);
-        return result == AVERROR_EOF ? skipper_read(&self->skipper, self->packet)
+        return result == AVERROR_EOF ? seek_read(&self->seek, self->packet)
                                      : tolerate(self, result);
     }
     if (self->packet->flags & AV_PKT_FLAG_KEY)
@@ -183,7 +184,7 @@ static fv_status decode_ahead(struct decoder *self)
             return FV_OK;
         }
         if (result == AVERROR_EOF)
-            return skipper_read(&self->skipper, self->packet);
+            return seek_read(&self->seek, self->packet);
         /* The demuxer notices only silence, and not packets that never make a frame. */
         if (demuxer->live && !demuxer->timed_out && clock_now() > began + patience)
             return fv_fail(FV_TIMEOUT,

@@ -3,13 +3,13 @@
 #define FOVEA_SOURCE_DECODER_H
 
 #include "source/concealment.h"
-#include "source/thinner.h"
+#include "source/frame_skip.h"
 
 /* It starts zeroed, stays where it is, and has to be closed even if opening fails. */
 struct decoder {
     struct demuxer *demuxer;
-    struct skipper skipper;
-    struct thinner thinner;
+    struct seek seek;
+    struct frame_skip frame_skip;
     struct reorder reorder;
     struct concealment concealment;
     AVCodecContext *codec;
@@ -31,7 +31,7 @@ void decoder_close(struct decoder *self);
 /* If `next` is decoded or spared, its pixels are in `frame`. Otherwise as demuxer_read(). */
 FV_MUST_CHECK fv_status decoder_read(struct decoder *self, struct ordered_frame *next);
 
-/* After the skipper has dropped packets. */
+/* After the seek has dropped packets. */
 void decoder_flush(struct decoder *self);
 
 #endif

@@ -176,7 +176,7 @@ static fv_status open_camera(struct demuxer *self)
     if (!format)
         return fv_fail(FV_FAILED, "cameras need FFmpeg's " DEVICE_LIBRARY ", with V4L2 in it");
     self->live = true;
-    /* The device does not heed the interrupt callback, so it has to be polled. */
+    /* The device ignores the interrupt callback, so it has to be polled. */
     self->format->flags |= AVFMT_FLAG_NONBLOCK;
     return open_url(self, self->uri, format, "");
 }
@@ -247,8 +247,7 @@ fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, str
     else if (address_has_scheme(uri, "http"))
         FV_TRY(open_http(self, login));
     else if (is_address(uri))
-        return fv_fail(FV_FAILED, "can't open %s: give a path, or an rtsp, http or https address",
-                       uri);
+        return fv_fail(FV_FAILED, "can't open %s: give a path, or an rtsp, http or https URL", uri);
     else
         FV_TRY(demuxer_is_device(uri) ? open_camera(self) : open_file(self));
     FV_TRY(choose_stream(self));

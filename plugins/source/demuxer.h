@@ -1,4 +1,4 @@
-/* The encoded packets of one video: from a file, an address or a camera device. */
+/* The encoded packets of one video: from a file, a URL or a camera device. */
 #ifndef FOVEA_SOURCE_DEMUXER_H
 #define FOVEA_SOURCE_DEMUXER_H
 

@@ -115,9 +115,9 @@ static void time_frame(struct video *self)
 static fv_status skip_ahead(struct video *self)
 {
     const int64_t first = self->frame.pts;
-    struct skipper *skipper = &self->decoder.skipper;
+    struct seek *seek = &self->decoder.seek;
     const double target = first + self->options.start / av_q2d(self->demuxer.stream->time_base);
-    const int64_t key = skipper_skip(skipper, (int64_t)fmin(target, 0x1p62));
+    const int64_t key = seek_skip(seek, (int64_t)fmin(target, 0x1p62));
     if (key == AV_NOPTS_VALUE) {
         self->index++;
         return decode_frame(self);
@@ -128,7 +128,7 @@ static fv_status skip_ahead(struct video *self)
         FV_TRY(decode_frame(self));
         shown = self->frame.outcome == FRAME_DECODED ? self->decoder.frame->pts : self->frame.pts;
     } while (shown != AV_NOPTS_VALUE && shown < key);
-    self->index = skipper_count(skipper, first, MAX(key, shown));
+    self->index = seek_count(seek, first, MAX(key, shown));
     return FV_OK;
 }
 
@@ -214,7 +214,7 @@ fv_status video_read(struct video *self, struct video_frame *frame)
     const struct timeline *timeline = &self->timeline;
     if (video_is_late(&self->options, timeline->time))
         return FV_END;
-    /* Or else most of each segment would be dropped as a backlog. */
+    /* Or else most of each segment would be dropped by the leaky queue. */
     if (self->demuxer.live && self->demuxer.playlist)
         FV_TRY(pace_wait(&self->pace, self->node, timeline->time));
 

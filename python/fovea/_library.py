@@ -116,12 +116,12 @@ def _bind() -> SimpleNamespace:
         ctypes.CDLL("libstdc++.so.6")
         tables = [(ctypes.CDLL(_PATH), WORKING), (ctypes.PyDLL(_PATH), INSTANT)]
     except OSError as error:
-        mend = (
+        fix = (
             "install the system package that has that library (see docs/python.md)"
             if os.path.exists(_PATH)
             else "run ./dev build, or install the package with pip"
         )
-        raise ImportError(f"cannot load Fovea's library: {error}; {mend}") from None
+        raise ImportError(f"cannot load Fovea's library: {error}; {fix}") from None
     functions = {}
     for library, signatures in tables:
         for name, (result, *arguments) in signatures.items():

@@ -96,12 +96,12 @@ def _listed(inputs: Inputs) -> list[PathLike]:
     pixels = isinstance(inputs, bytes) or hasattr(inputs, "ndim")
     if pixels or isinstance(inputs, Mapping) or not isinstance(inputs, Iterable):
         raise TypeError(
-            f"`input` takes paths and addresses, not {type(inputs).__name__}; a camera is "
+            f"`input` takes paths and URLs, not {type(inputs).__name__}; a camera is "
             "'/dev/video0', and pictures in memory go to Manager.send()"
         )
     listed = list(inputs)
     if not listed:
-        raise InvalidError("`input` is empty; give at least one path or address")
+        raise InvalidError("`input` is empty; give at least one path or URL")
     return listed
 
 

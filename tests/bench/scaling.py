@@ -39,7 +39,7 @@ def video(folder, frames, width=96, height=64):
     return {"decode": {"uri": "clip.ts"}}
 
 
-def album(folder, count, picture=PATCH):
+def sequence(folder, count, picture=PATCH):
     (folder / "images").mkdir()
     cv2.imwrite(str(folder / "first.jpg"), picture)
     for number in range(count):
@@ -78,12 +78,12 @@ def frames(folder, count):
 
 def pictures(folder, count):
     outputs = [{"write_coco": "a.json"}, {"write_images": {"path": "out/{stem}.jpg"}}]
-    return "run", pipeline(folder, [album(folder, count), *detection(folder), *outputs])
+    return "run", pipeline(folder, [sequence(folder, count), *detection(folder), *outputs])
 
 
 def pixels(folder, count):
     side = round(math.sqrt(count))
-    source = album(folder, 4, cv2.resize(PATCH, (side, side)))
+    source = sequence(folder, 4, cv2.resize(PATCH, (side, side)))
     outputs = ["draw", {"write_images": {"path": "out/{stem}.jpg"}}]
     return "run", pipeline(folder, [source, "equalize", *detection(folder), *outputs])
 
@@ -130,7 +130,7 @@ def labelled(folder, count):
         "categories": [{"id": 1, "name": "red"}],
     }
     (folder / "labels.json").write_text(json.dumps(labels))
-    return "eval", pipeline(folder, [album(folder, count), *detection(folder)]), folder
+    return "eval", pipeline(folder, [sequence(folder, count), *detection(folder)]), folder
 
 
 PARTS = [

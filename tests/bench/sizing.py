@@ -15,7 +15,7 @@ STEPS = [{"every": {"rate": 5}}, {"infer": "yolox-nano"}, "boxes", "track", "wri
 
 
 def small_clip():
-    """A camera's second stream: 10 frames a second at 0.5 Mbit/s."""
+    """A camera's sub-stream: 10 frames a second at 0.5 Mbit/s."""
     clip = HOME / "360p.mp4"
     if not clip.exists():
         options = "-vf scale=640:360,fps=10 -preset veryfast -b:v 500k -g 20"

@@ -1,10 +1,15 @@
-"""Includes point one way: down the table in docs/architecture.md."""
+"""Dependencies point one way: down the table in docs/architecture.md, and within each folder."""
 
+import graphlib
+import json
 import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import BUILD, ROOT
 
 LAYERS = [
     "base",
@@ -88,3 +93,45 @@ def test_a_wrong_include_is_seen(source, name):
 def test_the_docs_list_the_layers_in_that_order():
     listed = re.findall(r"^\| `core/(\w+)` ", (ROOT / "docs/architecture.md").read_text(), re.M)
     assert listed == LAYERS
+
+
+def find_circle(uses):
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
+def symbols_of(path, option):
+    listing = subprocess.run(["nm", "-gj", option, path], capture_output=True, check=True).stdout
+    return set(listing.split())
+
+
+def uses_within(folder, objects):
+    """What each of a folder's files includes or links to, with NAME.c and NAME.h as one."""
+    sources = [path for path in folder.iterdir() if path.suffix in (".c", ".h")]
+    uses = defaultdict(set)
+    for path in sources:
+        for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+            if Path(name).parent.name in ("", folder.name):
+                uses[path.stem].add(Path(name).stem)
+    built = {path.stem: objects[path] for path in sources if path in objects}
+    defined = {name: symbols_of(path, "--defined-only") for name, path in built.items()}
+    for name, path in built.items():
+        needed = symbols_of(path, "--undefined-only")
+        uses[name] |= {other for other in built if needed & defined[other]}
+    return {name: others - {name} for name, others in uses.items()}
+
+
+def test_no_files_of_a_folder_depend_on_each_other_in_a_circle():
+    objects = {
+        Path(entry["file"]): Path(entry["directory"], re.search(r" -o (\S+)", entry["command"])[1])
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+    }
+    objects = {source: built for source, built in objects.items() if built.exists()}
+    tops = [ROOT / top for top in ("core", "plugins", "tools")]
+    folders = {path.parent for top in tops for path in top.rglob("*.c")}
+    uses = {str(folder.relative_to(ROOT)): uses_within(folder, objects) for folder in folders}
+    assert "error" in uses["core/base"]["log"]  # by a call alone
+    assert {folder: circle for folder in uses if (circle := find_circle(uses[folder]))} == {}

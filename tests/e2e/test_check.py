@@ -1,4 +1,4 @@
-"""`fovea check`: every mistake at once, each with its place and a mend."""
+"""`fovea check`: every mistake at once, each with its place and a fix."""
 
 import re
 
@@ -51,8 +51,8 @@ def test_one_run_reports_every_mistake_in_order(tmp_path):
     ]
     lines = problems(tmp_path, MISTAKES)
     assert len(lines) == len(expected), lines
-    for line, (word, mend) in zip(lines, expected, strict=True):
-        assert line.startswith(place_of(MISTAKES, word)) and mend in line
+    for line, (word, fix) in zip(lines, expected, strict=True):
+        assert line.startswith(place_of(MISTAKES, word)) and fix in line
 
 
 def test_run_starts_nothing_in_a_wrong_file(tmp_path):
@@ -69,7 +69,7 @@ def stream(*steps):
 
 
 @pytest.mark.parametrize(
-    ("text", "word", "mend"),
+    ("text", "word", "fix"),
     [
         (stream("infer: {model: yolox_nan}"), "yolox_nan", "did you mean 'yolox-nano'?"),
         (stream("infer: {model: detr-resnet-50}"), "detr", "run: fovea convert detr-resnet-50"),
@@ -128,9 +128,9 @@ def stream(*steps):
         ),
     ],
 )
-def test_a_mistake_has_its_place_and_its_mend(tmp_path, text, word, mend):
+def test_a_mistake_has_its_place_and_its_fix(tmp_path, text, word, fix):
     [line] = problems(tmp_path, text)
-    assert line.startswith(place_of(text, word)) and mend in line
+    assert line.startswith(place_of(text, word)) and fix in line
 
 
 def test_a_space_from_a_web_page_is_named(tmp_path):
@@ -212,7 +212,7 @@ def test_secrets_are_hidden_in_graphs_and_messages(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "mend"), [("pedestrain", "did you mean 'pedestrian'?"), ("a.MP4", "this is an input")]
+    ("name", "fix"), [("pedestrain", "did you mean 'pedestrian'?"), ("a.MP4", "this is an input")]
 )
-def test_what_is_no_pipeline_file_gets_a_mend(tmp_path, name, mend):
-    assert mend in fovea("run", name, cwd=tmp_path, expect=2).err
+def test_what_is_no_pipeline_file_gets_a_fix(tmp_path, name, fix):
+    assert fix in fovea("run", name, cwd=tmp_path, expect=2).err

@@ -81,7 +81,7 @@ def test_just_the_sensitive_layers_stay_in_float(folder, options, measure, first
     assert list(map(found, results)) == [{k: list(box) for k, box in b.items()} for b in BOXES]
 
 
-def test_a_loss_that_float_layers_cannot_mend_is_refused_unless_allowed(folder):
+def test_a_loss_that_float_layers_cannot_fix_is_refused_unless_allowed(folder):
     detector(folder, LOPSIDED)
     refusal = convert(folder, "patches.card", "--int8", "images", expect=1).err
     assert "loses 50.00 at best, which is over --max-loss 1" in refusal

@@ -67,7 +67,7 @@ def test_an_equalized_video_frame_is_not_clipped_on_its_way_to_rgb(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("step", "mend"),
+    ("step", "fix"),
     [
         ({"mean_filter": {"size": 4}}, "use 3 or 5"),
         ({"gaussian": {"size": 8}}, "use 7 or 9"),
@@ -83,10 +83,10 @@ def test_an_equalized_video_frame_is_not_clipped_on_its_way_to_rgb(tmp_path):
     ],
     ids=str,
 )
-def test_check_refuses_a_bad_setting(tmp_path, step, mend):
+def test_check_refuses_a_bad_setting(tmp_path, step, fix):
     cv2.imwrite(str(tmp_path / "in.png"), np.zeros((2, 2), np.uint8))
     pipeline = write_pipeline(tmp_path, [{"decode": {"uri": "in.png"}}, step])
-    assert mend in fovea("check", pipeline.name, cwd=tmp_path, expect=2).err
+    assert fix in fovea("check", pipeline.name, cwd=tmp_path, expect=2).err
 
 
 @needs_data

@@ -185,7 +185,7 @@ def test_yolox_with_only_an_objectness_threshold(tmp_path):
     assert detect(tmp_path, props, rows=rows) == [(1, "1", 0.375, [], [0, 0, 64, 32])]
 
 
-def test_a_segmenters_mask_has_the_pictures_size(tmp_path):
+def test_a_segmentation_mask_has_the_pictures_size(tmp_path):
     mirror_model(tmp_path / "net.onnx", 32, 32)
     steps = [size(32, 32, **FIT), infer(), ("semanticsegpostprocessor", library("deeplabv3post"))]
     stream = picture_stream(

@@ -93,7 +93,9 @@ def test_a_file_with_plugins_of_its_own_may_have_other_steps(validator):
     ],
 )
 def test_the_templates_card_keys_are_those_of_cards(validator, table, definition, others):
-    source = re.search(rf"{table}\[\] = {{(.*?)}};", (ROOT / "core/model/card.c").read_text(), re.S)
+    source = re.search(
+        rf"{table}\[\] = {{(.*?)}};", (ROOT / "core/model/card_reader.c").read_text(), re.S
+    )
     rows = dict(re.findall(r"^    FV_\w+\([\w ]+, (\w+)(.*(?:\n {5}.*)*)", source[1], re.M))
     keys = validator.schema["definitions"][definition]["properties"]
     assert set(keys) - others == set(rows), "update tools/cli/templates/pipeline.schema.json"

@@ -44,7 +44,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     case SKIP:
         return FV_SKIP;
     case SPOIL:
-        return fv_fail(FV_BAD_DATA, "spoilt on purpose");
+        return fv_fail(FV_BAD_DATA, "corrupt on purpose");
     case FAIL:
         return fv_fail(FV_FAILED, "failed on purpose");
     case END:

@@ -166,7 +166,7 @@ def test_the_package_runs_the_command():
     assert fovea.__version__ in command("--version").out
 
 
-def test_a_missing_library_is_named_with_the_mend(tmp_path):
+def test_a_missing_library_is_named_with_the_fix(tmp_path):
     environment = os.environ | {"FOVEA_BUILD": str(tmp_path)}
     with pytest.raises(subprocess.CalledProcessError) as caught:
         script = [sys.executable, "-c", "import fovea"]

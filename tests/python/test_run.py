@@ -143,6 +143,6 @@ def test_leaving_by_an_exception_finishes_a_video_with_every_frame_seen():
 def test_the_librarys_log_goes_to_logging(caplog):
     spoil = {"act": {"action": "spoil", "at": 1}}
     results = list(fovea.run(stream({"counter": {"frames": 2}}, spoil)))
-    assert [result.error for result in results] == [None, "act: spoilt on purpose"]
-    warning = ("fovea", logging.WARNING, "stream 'main': act: spoilt on purpose")
+    assert [result.error for result in results] == [None, "act: corrupt on purpose"]
+    warning = ("fovea", logging.WARNING, "stream 'main': act: corrupt on purpose")
     assert caplog.record_tuples == [warning]

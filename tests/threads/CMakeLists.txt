@@ -17,9 +17,9 @@ add_dependencies(thread_tests fovea_command builtin probes planted_race ${applic
 
 set(run fovea_command run ${CMAKE_CURRENT_SOURCE_DIR}/planted_race.pipeline)
 add_test(NAME planted_race_is_reported COMMAND ${run})
-add_test(NAME mended_race_is_not COMMAND ${run} --set racer.locked=true)
+add_test(NAME fixed_race_is_not COMMAND ${run} --set racer.locked=true)
 set_tests_properties(planted_race_is_reported PROPERTIES
   PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race [^\n]* in count_packet")
-set_tests_properties(planted_race_is_reported mended_race_is_not PROPERTIES
+set_tests_properties(planted_race_is_reported fixed_race_is_not PROPERTIES
   LABELS threads
   ENVIRONMENT FOVEA_PLUGIN_PATH=$<TARGET_FILE:probes>:$<TARGET_FILE:planted_race>)

@@ -16,7 +16,7 @@ fuzz_one() {
     G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1 "${apart[@]}" "$out/fuzzer/fuzz" "$1" \
         -max_total_time="$2" -max_len=4096 -timeout=20 -print_final_stats=1 \
         -artifact_prefix="$out/$1-" "$out/corpus/$1" "${seeds[@]}" ||
-        fail "mend that, and keep its input in tests/fuzz/inputs/$1/, where ./dev test replays it"
+        fail "fix that, and keep its input in tests/fuzz/inputs/$1/, where ./dev test replays it"
 }
 
 # fuzz [TARGET] [SECONDS]

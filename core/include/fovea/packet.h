@@ -16,7 +16,7 @@ typedef struct fv_model fv_model;
 
 typedef struct fv_frame {
     const char *stream;
-    const char *source; /* the file or address, with no password; may be NULL */
+    const char *source; /* the file or URL, with no password; may be NULL */
     int64_t index;      /* counts from 0, dropped frames too; -1 in a packet with no frame */
     double time;        /* seconds from the source's start; NaN for a still picture */
     double duration;    /* seconds until the next frame; 0 if unknown */

@@ -1,4 +1,4 @@
-/* Puts CUDA's errors into words that say what would mend them. */
+/* Puts CUDA's errors into words that say what would fix them. */
 #include "kernels/cuda/module_calls.cuh"
 
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* The frame of the filters whose window reaches no further than the next run. A block stages a tile
- * and its margins in shared memory, where the plane's edges are mended, and a thread then makes a
+ * and its margins in shared memory, where the plane's edges are fixed, and a thread then makes a
  * run from its own and its two neighbours in each of the window's rows.
  *
  * A filter has `job`, `radius`, `channels`, `fold(index, size)`, which brings an index back into
@@ -43,7 +43,7 @@ FV_DEVICE void fv_stage_tile(const fv_plane &source, int32_t origin, int32_t top
 
 /* Fills in the pixels beyond the ends of the rows, where the tile has them. */
 template <typename Filter>
-FV_DEVICE void fv_mend_tile(int32_t width, int32_t origin, int32_t lines, uint8_t *tile)
+FV_DEVICE void fv_fix_tile(int32_t width, int32_t origin, int32_t lines, uint8_t *tile)
 {
     constexpr int32_t radius = Filter::radius, channels = Filter::channels;
     for (int32_t i = fv_thread_in_block(); i < lines * 2 * radius; i += FV_THREADS) {
@@ -72,7 +72,7 @@ template <typename Filter> __global__ void fv_filter_tiles(const __grid_constant
     fv_stage_tile<Filter>(source, origin, top - radius, height + 2 * radius, tile);
     __syncthreads();
     if (origin < 0 || origin + FV_WINDOW_PITCH > length) {
-        fv_mend_tile<Filter>(source.width, origin, height + 2 * radius, tile);
+        fv_fix_tile<Filter>(source.width, origin, height + 2 * radius, tile);
         __syncthreads();
     }
     if (fv_first_of_run() >= length)

@@ -1,4 +1,4 @@
-/* The carrier of `kafka`, over librdkafka. Its own queue holds only the batch that is being sent.
+/* The transport of `kafka`, over librdkafka. Its own queue holds only the batch that is being sent.
  */
 #include "sink/broker.h"
 
@@ -38,23 +38,24 @@ static void on_error(G_GNUC_UNUSED rd_kafka_t *producer, int error, const char *
         session->failure = FV_FAILED;
 }
 
-static void reject(const struct session *session, struct parcel *parcel, rd_kafka_resp_err_t error)
+static void reject(const struct session *session, struct message *message,
+                   rd_kafka_resp_err_t error)
 {
-    parcel->state = PARCEL_REJECTED;
+    message->state = MESSAGE_REJECTED;
     fv_log_once(FV_LOG_WARNING, "stream '%s': Kafka rejects messages for topic '%s': %s",
                 session->settings->stream, session->settings->topic, rd_kafka_err2str(error));
 }
 
-static void on_delivery(G_GNUC_UNUSED rd_kafka_t *producer, const rd_kafka_message_t *message,
+static void on_delivery(G_GNUC_UNUSED rd_kafka_t *producer, const rd_kafka_message_t *report,
                         void *user)
 {
     struct session *session = user;
-    struct parcel *parcel = message->_private;
+    struct message *message = report->_private;
     session->unsettled--;
-    if (message->err)
-        reject(session, parcel, message->err);
+    if (report->err)
+        reject(session, message, report->err);
     else
-        parcel->state = PARCEL_DELIVERED;
+        message->state = MESSAGE_DELIVERED;
 }
 
 static fv_status turn(const struct session *session, int milliseconds)
@@ -127,7 +128,7 @@ static fv_status reach_cluster(struct session *session)
     return FV_OK;
 }
 
-/* It polls no more, so no report reaches a parcel that the courier has taken back. */
+/* It polls no more, so no report reaches a message that the publisher has taken back. */
 static void leave_cluster(struct session *session)
 {
     g_clear_pointer(&session->topic, rd_kafka_topic_destroy);
@@ -143,7 +144,7 @@ static fv_status open_session(const void *state, const struct patience *patience
     return reach_cluster(session);
 }
 
-static fv_status produce(void *connection, struct parcel *const *parcels, size_t count)
+static fv_status produce(void *connection, struct message *const *messages, size_t count)
 {
     struct session *session = connection;
     /* Brokers close idle connections, so that is a failure only if there is no getting back. */
@@ -157,10 +158,11 @@ static fv_status produce(void *connection, struct parcel *const *parcels, size_t
     const char *key = session->settings->stream;
     for (size_t i = 0; i < count; i++) {
         if (rd_kafka_produce(session->topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
-                             parcels[i]->data, parcels[i]->size, key, strlen(key), parcels[i]) == 0)
+                             messages[i]->data, messages[i]->size, key, strlen(key),
+                             messages[i]) == 0)
             session->unsettled++;
         else
-            reject(session, parcels[i], rd_kafka_last_error());
+            reject(session, messages[i], rd_kafka_last_error());
     }
     while (session->unsettled > 0)
         FV_TRY(turn(session, POLL_MILLISECONDS));
@@ -173,4 +175,4 @@ static void close_session(void *connection)
     g_free(connection);
 }
 
-MODULE_TABLE(struct carrier) = {open_session, produce, close_session};
+MODULE_TABLE(struct transport) = {open_session, produce, close_session};

@@ -1,4 +1,4 @@
-/* The carrier of `mqtt`, over libmosquitto. */
+/* The transport of `mqtt`, over libmosquitto. */
 #include "sink/broker.h"
 
 #include <errno.h>
@@ -20,7 +20,7 @@ struct session {
     char *complaint; /* the library's first, which says more than its code does */
 
     /* The batch that is being sent. */
-    struct parcel *const *parcels;
+    struct message *const *messages;
     int *ids;
     size_t count, settled;
 };
@@ -34,8 +34,8 @@ static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *user, int i
 {
     struct session *session = user;
     for (size_t i = 0; i < session->count; i++) {
-        if (session->ids[i] == id && session->parcels[i]->state == PARCEL_WAITING) {
-            session->parcels[i]->state = PARCEL_DELIVERED;
+        if (session->ids[i] == id && session->messages[i]->state == MESSAGE_WAITING) {
+            session->messages[i]->state = MESSAGE_DELIVERED;
             session->settled++;
         }
     }
@@ -141,9 +141,9 @@ static fv_status publish_batch(struct session *session)
 {
     const struct broker *settings = session->settings;
     for (size_t i = 0; i < session->count; i++) {
-        const struct parcel *parcel = session->parcels[i];
+        const struct message *message = session->messages[i];
         FV_TRY(judge(session, mosquitto_publish(session->client, &session->ids[i], settings->topic,
-                                                (int)parcel->size, parcel->data, settings->qos,
+                                                (int)message->size, message->data, settings->qos,
                                                 settings->retain)));
     }
     while (session->settled < session->count)
@@ -151,12 +151,12 @@ static fv_status publish_batch(struct session *session)
     return FV_OK;
 }
 
-static fv_status publish(void *connection, struct parcel *const *parcels, size_t count)
+static fv_status publish(void *connection, struct message *const *messages, size_t count)
 {
     struct session *session = connection;
     FV_TRY(turn(session, 0));
     g_autofree int *ids = g_new0(int, count);
-    session->parcels = parcels;
+    session->messages = messages;
     session->ids = ids;
     session->count = count;
     const fv_status status = publish_batch(session);
@@ -174,4 +174,4 @@ static void close_session(void *connection)
     g_free(session->complaint);
 }
 
-MODULE_TABLE(struct carrier) = {open_session, publish, close_session};
+MODULE_TABLE(struct transport) = {open_session, publish, close_session};

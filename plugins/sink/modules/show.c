@@ -26,7 +26,7 @@ struct window {
     xcb_atom_t delete_request;
     int32_t width, height;
     fv_image *image; /* NULL until the window is shown */
-    bool spoilt;     /* it has to be painted again */
+    bool dirty;      /* it has to be painted again */
 };
 
 static xcb_atom_t atom(const struct window *self, const char *name)
@@ -107,16 +107,16 @@ static bool means_quit(const struct window *self, xcb_keycode_t key)
 }
 
 /* False if the user has closed the window. */
-static bool heed(struct window *self, const xcb_generic_event_t *event)
+static bool handle_event(struct window *self, const xcb_generic_event_t *event)
 {
     switch (event->response_type & 0x7f) {
     case XCB_CONFIGURE_NOTIFY:
         self->width = ((const xcb_configure_notify_event_t *)event)->width;
         self->height = ((const xcb_configure_notify_event_t *)event)->height;
-        self->spoilt = true;
+        self->dirty = true;
         return true;
     case XCB_EXPOSE:
-        self->spoilt = true;
+        self->dirty = true;
         return true;
     case XCB_KEY_PRESS:
         return !means_quit(self, ((const xcb_key_press_event_t *)event)->detail);
@@ -155,7 +155,7 @@ static fv_status paint(struct window *self)
                            &fitted, NULL));
     FV_TRY(fv_image_pixels(fitted, &pixels));
     send_pixels(self, &pixels.planes[0]);
-    self->spoilt = false;
+    self->dirty = false;
     return FV_OK;
 }
 
@@ -166,16 +166,16 @@ static fv_status show(struct window *self, const fv_image *image)
             appear(self, fv_image_describe(image));
         fv_image_unref(self->image);
         self->image = fv_image_ref(image);
-        self->spoilt = true;
+        self->dirty = true;
     }
     for (;;) {
         g_autofree xcb_generic_event_t *event = xcb_poll_for_event(self->display);
         if (!event)
             break;
-        if (!heed(self, event))
+        if (!handle_event(self, event))
             return FV_END;
     }
-    if (self->image && self->spoilt)
+    if (self->image && self->dirty)
         FV_TRY(paint(self));
     return xcb_flush(self->display) > 0 ? FV_OK : fv_fail(FV_FAILED, "the display has gone away");
 }

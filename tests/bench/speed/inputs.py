@@ -97,7 +97,7 @@ def enlarged_set():
     return path
 
 
-def album(dataset, count):
+def sequence(dataset, count):
     """A folder of so many links to a set's pictures."""
     path = FOLDER / f"{dataset.name}-{count}"
     if not path.exists():

@@ -142,16 +142,16 @@ def annotate():
 def pictures():
     """The pictures repeat, so the loop's rate on a part of them is its rate on all."""
     counts = 2000, 400
-    folder, part = (inputs.album(DATA / "coco", count) for count in counts)
-    setting = fastest(lambda setting: loop(setting, inputs.album(DATA / "coco", 40)))
+    folder, part = (inputs.sequence(DATA / "coco", count) for count in counts)
+    setting = fastest(lambda setting: loop(setting, inputs.sequence(DATA / "coco", 40)))
     ours, theirs = take_turns(1, [fovea("pictures", folder, DETECT)], [loop(setting, part)])
     yield versus("2,000 JPEGs", ours, theirs, 1.7, f"threads: {setting}", counts)
 
 
 def photos():
     dataset, counts = inputs.enlarged_set(), (200, 80)
-    folder, part = (inputs.album(dataset, count) for count in counts)
-    setting = fastest(lambda setting: loop(setting, inputs.album(dataset, 8)))
+    folder, part = (inputs.sequence(dataset, count) for count in counts)
+    setting = fastest(lambda setting: loop(setting, inputs.sequence(dataset, 8)))
     full, reduced, theirs, theirs_reduced = take_turns(
         1,
         [fovea("photos", folder, DETECT)],

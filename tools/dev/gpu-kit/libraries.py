@@ -19,7 +19,7 @@ STAND_IN = """#include <stdio.h>
 #include <stdlib.h>
 static void absent(const char *name)
 {
-    fprintf(stderr, "%s was called, but the GPU kit holds only a stand-in for it\\n", name);
+    fprintf(stderr, "%s was called, but the GPU kit holds only a stub for it\\n", name);
     abort();
 }
 """
@@ -67,7 +67,7 @@ def write_stand_in(library: Path, wanted: set[tuple[str, str]], target: Path) ->
 
 
 def gather(binaries: list[Path], folder: Path) -> None:
-    """Puts in `folder` all that `binaries` need, directly or not, or a stand-in for it."""
+    """Puts in `folder` all that `binaries` need, directly or not, or a stub for it."""
     needed: dict[str, Path] = {}
     wanted: set[tuple[str, str]] = set()
     waiting = list(binaries)

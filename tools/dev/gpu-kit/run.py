@@ -244,7 +244,7 @@ PARTS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
-    parser.add_argument("--emulated", action="store_true", help="use the stand-in, and no GPU")
+    parser.add_argument("--emulated", action="store_true", help="use the emulator, and no GPU")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each command")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

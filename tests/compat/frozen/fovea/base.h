@@ -59,14 +59,23 @@ FV_API const char *fv_version(void);
  * fv_free(). */
 FV_API char *fv_data_path(const char *name);
 
+/* The same for a file in Fovea's folder of modules, such as "outputs/mqtt.so". */
+FV_API char *fv_module_path(const char *name);
+
+/* Loads a shared library for good, and gives the address of one of its symbols. FV_FAILED if it
+ * does not load, FV_INVALID if it lacks the symbol. */
+FV_API FV_MUST_CHECK fv_status fv_load_symbol(const char *library, const char *symbol,
+                                              void **address);
+
 /* Frees text that the library handed over as `char *`. */
 FV_API void fv_free(void *memory);
 
 /* Why this thread's last call gave FV_TIMEOUT or worse. Valid until the thread's next failure. */
 FV_API const char *fv_error_message(void);
 
-/* Records the cause for fv_error_message(), with passwords hidden, and returns `status`. The
- * arguments may include fv_error_message() itself, to add context to it. */
+/* Records the cause for fv_error_message(), with passwords hidden and control characters
+ * escaped, and returns `status`. The arguments may include fv_error_message() itself, to add
+ * context to it. */
 FV_API fv_status fv_fail(fv_status status, const char *format, ...) FV_PRINTF(2);
 
 typedef enum fv_log_level {
@@ -84,10 +93,15 @@ typedef void (*fv_download_fn)(const char *name, int64_t done, int64_t total, vo
 FV_API void fv_set_log_handler(fv_log_fn handler, void *user);
 FV_API void fv_set_download_handler(fv_download_fn handler, void *user);
 
+/* A message is one line: passwords are hidden, and control characters escaped. */
 FV_API void fv_log(fv_log_level level, const char *format, ...) FV_PRINTF(2);
 
 /* The same, unless the process has already logged that very message this way. */
 FV_API void fv_log_once(fv_log_level level, const char *format, ...) FV_PRINTF(2);
+
+/* A copy in which line breaks and whatever else could drive a terminal are written as \n or \x1b.
+ * Release it with fv_free(). */
+FV_API char *fv_escape_controls(const char *text);
 
 /* How many cores Fovea spreads work over: FOVEA_THREADS, or else all that it may run on. */
 FV_API int32_t fv_thread_count(void);

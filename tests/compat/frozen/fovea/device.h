@@ -13,6 +13,9 @@ FV_BEGIN_DECLS
  * on that queue, in order and without waiting. Where a call takes a queue, NULL means the host. */
 typedef struct fv_queue fv_queue;
 
+/* Where a GPU's number is expected. */
+#define FV_CPU (-1)
+
 /* FV_FAILED, with the reason, if there is no such GPU. */
 FV_API FV_MUST_CHECK fv_status fv_queue_new(int32_t device, fv_queue **queue);
 FV_API fv_queue *fv_queue_ref(fv_queue *queue);

@@ -11,34 +11,36 @@ FV_API const char *fv_model_name(const fv_model *model);
 /* The labels on its card, by class; empty if the card has none. */
 FV_API fv_texts fv_model_labels(const fv_model *model);
 
-/* FV_FAILED, with the mend, if its card has labels and they are not that many. */
+/* FV_FAILED, with the fix, if its card has labels and they are not that many. */
 FV_API FV_MUST_CHECK fv_status fv_model_check_classes(const fv_model *model, int64_t classes);
 
-/* Lists an ONNX file's inputs and outputs, and drafts a card for it. Release both with fv_free().
+/* Lists a model file's inputs and outputs, and drafts a card for it. Release both with fv_free().
  */
 FV_API FV_MUST_CHECK fv_status fv_model_inspect(const char *path, char **tensors, char **card);
 
+/* What one run of a model gets: a part of an image, tensors, or the image and then the tensors. */
 typedef struct fv_region {
     size_t struct_size;
-    const fv_image *image;
+    const fv_image *image;  /* fed as the card says */
     fv_rect rect;           /* the part of `image` to look at; all of it if left zero */
     fv_transform to_source; /* from `image` to the packet's source image */
     uint32_t parent;        /* the object that the region shows, or 0 */
+
+    /* Unless NULL, in place of `rect`: the four points of `image` that become the top left, top
+     * right, bottom right and bottom left, so that a crop may be rotated or straightened. */
+    const fv_point *corners;
+
+    /* Ready-made inputs, matched by name, or by position if they have none. */
+    const fv_tensor *tensors;
+    size_t tensor_count;
+    /* What they came from, or NULL. With no image, the result has its parent and its place. */
+    const fv_inference *origin;
 } fv_region;
 
-/* Feeds each region to the model as its card says, and waits for one result each. Requests from
- * all streams share the model's workers. FV_END if the stream was stopped meanwhile. */
+/* Runs the model on each region, and waits for one result each. Requests from all streams share
+ * the model's workers. FV_END if the stream was stopped meanwhile. */
 FV_API FV_MUST_CHECK fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
                                             const fv_inference **results);
-
-/* Runs the model on ready-made inputs, matched by name, or by position if they have none. */
-FV_API FV_MUST_CHECK fv_status fv_model_run_tensors(fv_model *model, const fv_tensor *inputs,
-                                                    size_t count, const fv_inference **result);
-
-/* Feeds the region to the model's first input, and the tensors to those after it, in order. */
-FV_API FV_MUST_CHECK fv_status fv_model_run_mixed(fv_model *model, const fv_region *region,
-                                                  const fv_tensor *others, size_t count,
-                                                  const fv_inference **result);
 
 /* A possible object, in the pixels of the model's input. */
 typedef struct fv_candidate {
@@ -48,6 +50,7 @@ typedef struct fv_candidate {
     int32_t class_id;
     const fv_keypoint *keypoints; /* need last only for the call */
     size_t keypoint_count;
+    size_t row; /* whatever lets the decoder's `finish` find it again */
 } fv_candidate;
 
 /* Where a decoder sends its candidates. */
@@ -72,6 +75,12 @@ typedef struct fv_decoder {
     /* If given, how many classes the tensors tell apart, so that core can hold the card's labels to
      * it. Called only on tensors that `decode` has read. */
     int64_t (*count_classes)(const void *state, const fv_inference *inference);
+    /* For its callbacks, which find it through fv_model_decoder(). */
+    void *user;
+    /* If given, it is called for each candidate that became an object after non-maximum
+     * suppression: the time for what is costly, such as a mask. The candidate has no keypoints. */
+    fv_status (*finish)(const void *state, const fv_inference *inference,
+                        const fv_candidate *candidate, fv_object *object);
 } fv_decoder;
 
 /* The decoder that the model's card names, or NULL. */
@@ -79,6 +88,9 @@ FV_API const fv_decoder *fv_model_decoder(const fv_model *model);
 
 FV_API FV_MUST_CHECK fv_status fv_inference_decode(const fv_inference *inference,
                                                    const fv_candidate_sink *sink);
+FV_API FV_MUST_CHECK fv_status fv_inference_finish(const fv_inference *inference,
+                                                   const fv_candidate *candidate,
+                                                   fv_object *object);
 
 FV_END_DECLS
 

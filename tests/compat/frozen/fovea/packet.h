@@ -16,7 +16,7 @@ typedef struct fv_model fv_model;
 
 typedef struct fv_frame {
     const char *stream;
-    const char *source; /* the file or address, with no password; may be NULL */
+    const char *source; /* the file or URL, with no password; may be NULL */
     int64_t index;      /* counts from 0, dropped frames too; -1 in a packet with no frame */
     double time;        /* seconds from the source's start; NaN for a still picture */
     double duration;    /* seconds until the next frame; 0 if unknown */
@@ -72,16 +72,31 @@ typedef enum fv_shape_kind {
     FV_SHAPE_LINE = 0,    /* through the points, and open */
     FV_SHAPE_POLYGON = 1, /* closed */
     FV_SHAPE_NOTE = 2,    /* just its caption, in a corner of the frame */
+    FV_SHAPE_BOX = 3,     /* upright, around the points */
+    FV_SHAPE_DOTS = 4,    /* one at each point */
+    FV_SHAPE_TEXT = 5,    /* just its caption, above the top left of the points */
+    FV_SHAPE_MASK = 6,    /* tints the pixels where `mask` is not 0 */
 } fv_shape_kind;
 
-/* Something for `draw` to show, which is no part of the results. */
+/* Something for `draw` and the server's page to show, which is no part of the results. */
 typedef struct fv_shape {
     size_t struct_size;
     fv_shape_kind kind;
     const fv_point *points; /* in the source image's pixels */
     size_t point_count;
-    const char *caption; /* may be NULL */
+    const char *caption; /* may be NULL; a tab in it leaves a gap */
     bool active;         /* something is happening at it */
+
+    /* A mask's: FV_GRAY8, and its map to the source image. */
+    const fv_image *mask;
+    fv_transform mask_to_source;
+
+    /* As 0xAARRGGBB. `color` is of the outline and the caption's tag; if it is 0, an object's shape
+     * has the object's colour, and a mask a colour for each value. `fill` is for a polygon or box.
+     */
+    uint32_t color, fill;
+    float width; /* of lines and dots, in usual widths; 0 for 1 */
+    bool edged;  /* in black, so that a line shows on any ground */
 } fv_shape;
 
 /* A class for each pixel. */
@@ -102,8 +117,8 @@ typedef struct fv_payload {
     size_t byte_count; /* 0 if the step has nothing to say about this frame */
 } fv_payload;
 
-/* What a model made of one region of a frame. It is shared and never changes. Outputs in half
- * precision have been widened to float32. */
+/* What a model made of one region of a frame, through any chain of models. It is shared and never
+ * changes. Outputs in half precision have been widened to float32. */
 typedef struct fv_inference {
     const fv_model *model; /* NULL for tensors that an application sent */
     const fv_tensor *tensors;
@@ -112,10 +127,15 @@ typedef struct fv_inference {
     fv_transform to_source;            /* from that input's pixels to the source image's */
     uint32_t parent;                   /* the object whose crop it was, or 0 */
     fv_box content;                    /* the part of that input which is not padding */
+    const char *step;                  /* the name of the step that added it to a packet, or NULL */
 } fv_inference;
 
 FV_API const fv_inference *fv_inference_ref(const fv_inference *inference);
 FV_API void fv_inference_unref(const fv_inference *inference);
+
+/* For an inference of a packet: maps a box of the model's input to the source image, less what lies
+ * in padding or outside the crop or tile that the model saw. It has no area if nothing is left. */
+FV_API fv_box fv_inference_map_box(const fv_inference *inference, fv_box box);
 
 /* A packet of one's own, sharing the pixels and tensors. */
 FV_API fv_packet *fv_packet_copy(const fv_packet *packet);
@@ -181,7 +201,8 @@ FV_API const fv_attribute *fv_object_find_attribute(const fv_object *object, con
 FV_API FV_MUST_CHECK fv_status fv_object_set_attribute(fv_object *object,
                                                        const fv_attribute *attribute);
 
-/* What classifiers made of the whole frame, each one's best first. Adding copies. */
+/* What classifiers made of the whole frame, each one's best first, and what was measured of it.
+ * Adding copies. */
 FV_API const fv_attribute *fv_packet_class(const fv_packet *packet, size_t index);
 FV_API FV_MUST_CHECK fv_status fv_packet_add_class(fv_packet *packet, const fv_attribute *found);
 

@@ -19,6 +19,10 @@ FV_API FV_MUST_CHECK fv_status fv_picture_decode_reduced(const void *bytes, size
                                                          fv_image **reduced,
                                                          fv_transform *to_image);
 
+/* How many pages or frames a TIFF, PNG, GIF or JPEG file has, of which those two read the first.
+ * Previews do not count. 1 for any other bytes. */
+FV_API size_t fv_picture_count(const void *bytes, size_t size);
+
 typedef enum fv_picture_type {
     FV_JPEG = 0,
     FV_PNG = 1,

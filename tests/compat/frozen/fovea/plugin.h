@@ -7,8 +7,10 @@
 #define FOVEA_PLUGIN_H
 
 #include <fovea/device.h>
+#include <fovea/engine.h>
 #include <fovea/filter.h>
 #include <fovea/geometry.h>
+#include <fovea/meta.h>
 #include <fovea/model.h>
 #include <fovea/picture.h>
 
@@ -48,7 +50,23 @@ enum {
     FV_REPEATABLE = 1 << 11, /* a second run gives the same frames, or replaces the same files */
     FV_RESUMABLE = 1 << 12,  /* also, it needs of earlier packets only what fv_node_appends_to() and
                                 fv_node_recall() tell it, and `process` flushes what it writes */
+
+    /* It takes frames for a sequence in time, so `fovea eval` leaves it out. Steps that need or
+     * make tracks, or need events, are taken to. */
+    FV_TEMPORAL = 1 << 13,
+    FV_APPLICATION = 1 << 14, /* core's own: where an application sends or receives */
 };
+
+/* How the files that a writer makes for consecutive parts of a stream are merged, in a job that is
+ * spread over machines. */
+typedef enum fv_merge {
+    FV_MERGE_NONE = 0,   /* they are not: it gets the whole stream in one run */
+    FV_MERGE_APPEND = 1, /* those of one path are concatenated */
+    FV_MERGE_TABLE = 2,  /* likewise, and only the first keeps its first line */
+    FV_MERGE_FILES = 3,  /* each is one frame's, so a later one of the same path is refused */
+    FV_MERGE_LATEST = 4, /* likewise if the path has {stem}; else the later one replaces it */
+    FV_MERGE_CUSTOM = 5, /* by `merge_part`, into one file */
+} fv_merge;
 
 /* One step of one stream, while it runs. */
 typedef struct fv_node fv_node;
@@ -70,7 +88,9 @@ typedef struct fv_plugin {
 
     /* The only callback required. Returns FV_OK; FV_SKIP to mark the packet as skipped (from a
      * source with no frame yet, to send a frameless one); FV_END to end the stream without this
-     * packet; FV_BAD_DATA to fail this packet alone; or any other failure to fail the stream. */
+     * packet; FV_BAD_DATA to fail this packet alone; or any other failure to fail the stream.
+     * On a live stream, an FV_SINK that gives FV_FAILED is instead stopped and started afresh, and
+     * gets the packet again, while the other steps go on. */
     fv_status (*process)(fv_node *node, void *state, fv_packet *packet);
 
     /* After the last packet, however the stream ended: the time to finish outputs. */
@@ -93,8 +113,24 @@ typedef struct fv_plugin {
     /* With FV_CHOICES, the types of all the events that it makes, if it names them only as its
      * step is named. A misspelt `when` after it is then an error. */
     const char *const *events;
+
+    /* Whatever its callbacks want back from fv_node_user(). */
+    void *user;
+
+    fv_merge merge;
+
+    /* With FV_MERGE_CUSTOM. It is called in the place of `process`, between `start` and `drain`,
+     * with the file of each part in order. See fv_node_writes_part(). */
+    fv_status (*merge_part)(fv_node *node, void *state, const char *path);
 } fv_plugin;
 
+/* Offers a step or a decoder to every pipeline that is loaded from now on, in place of any that was
+ * registered under its name. The descriptor is copied; what it points to must last as long as those
+ * pipelines, and until it is replaced. From any thread. */
+FV_API FV_MUST_CHECK fv_status fv_register_plugin(const fv_plugin *plugin);
+FV_API FV_MUST_CHECK fv_status fv_register_decoder(const fv_decoder *decoder);
+
+FV_API void *fv_node_user(const fv_node *node);
 FV_API const char *fv_node_name(const fv_node *node);
 FV_API const char *fv_node_stream(const fv_node *node);
 
@@ -107,6 +143,10 @@ FV_API bool fv_node_has(const fv_node *node, const char *property);
 /* Like fv_fail(FV_INVALID, ...), and points at the property's value; with NULL, at the step. */
 FV_API fv_status fv_node_reject(fv_node *node, const char *property, const char *format, ...)
     FV_PRINTF(3);
+
+/* For `check`: with these properties the step sends things out, so a run for measuring leaves it
+ * out as it does an FV_SINK. */
+FV_API void fv_node_set_sink(fv_node *node);
 
 /* Like fv_log(), with the stream and the step in front. */
 FV_API void fv_node_log(const fv_node *node, fv_log_level level, const char *format, ...)
@@ -121,6 +161,13 @@ FV_API FV_MUST_CHECK fv_status fv_node_wait(fv_node *node, double seconds);
 /* For a source's `start`: frames come at their own pace, so drop the oldest rather than wait. */
 FV_API void fv_node_set_live(fv_node *node);
 
+/* Whether its stream is live. It is known from the first packet on, and so in a writer's `start`.
+ */
+FV_API bool fv_node_is_live(const fv_node *node);
+
+/* A live stream that fails is started again, unless one of its steps has called this. */
+FV_API void fv_node_forbid_restart(fv_node *node);
+
 /* For a source: about how many frames there will be, for showing progress. */
 FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
 
@@ -131,6 +178,33 @@ FV_API void fv_node_set_serial(fv_node *node);
  */
 FV_API void fv_node_count_dropped(fv_node *node, int64_t count);
 
+/* For a sink that keeps trying by itself: why its output is down, or NULL once it is back. On a
+ * live stream this shows in the events and statistics. From any thread. */
+FV_API void fv_node_report_outage(fv_node *node, const char *reason);
+
+/* For a step that gets one packet at a time: `size` bytes, zeroed at first, that last until it has
+ * had the packet in which the track ends. It always asks for the same size. */
+FV_API void *fv_node_track_state(fv_node *node, int64_t track, size_t size);
+
+/* Whether these tensors are the step's to read. A step that needs FV_UNDECODED reads those of the
+ * nearest model before it, on each branch; one that needs FV_DECODABLE, those of every detector. An
+ * FV_STEP property with `.needs = FV_TENSORS` lets the pipeline name the step instead. */
+FV_API bool fv_node_reads(const fv_node *node, const fv_inference *inference);
+
+/* For `check`: as it is set, the step uses up the nearest model's tensors, of either kind. */
+FV_API void fv_node_consume_tensors(fv_node *node);
+
+/* Whether the step's `when` names this event; true for all if it has none. */
+FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);
+
+/* On a live stream: keeps one line of text for the step's next start, even across
+ * SIGKILL; NULL forgets it. It is stored once the packet has been through all steps, or at once
+ * if `packet` is NULL. */
+FV_API void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line);
+
+/* What an earlier run of this step on this source saved, or NULL. Release it with fv_free(). */
+FV_API char *fv_node_load_state(fv_node *node);
+
 /* For a source's `start`: a file that it found by itself and will read, so that no output of the
  * pipeline replaces it. */
 FV_API void fv_node_protect_input(fv_node *node, const char *path);
@@ -139,9 +213,14 @@ FV_API void fv_node_protect_input(fv_node *node, const char *path);
 FV_API bool fv_output_path_varies(const char *pattern);
 
 /* Fills in an FV_OUTPUT_PATH for `packet`, which may be NULL if the path does not vary, and makes
- * its folders. Fails if the file is an input. Release `*path` with fv_free(). */
+ * its folders. Fails if the file is an input. A path with `{utc}`, or on a live stream with
+ * `{frame}`, comes out as a name that no file has. Release `*path` with fv_free(). */
 FV_API FV_MUST_CHECK fv_status fv_node_output_path(fv_node *node, const char *pattern,
                                                    const fv_packet *packet, char **path);
+
+/* Empties `path` without losing what it holds, which is renamed after the time when it was last
+ * written. FV_INVALID if another run has locked it with flock(). */
+FV_API FV_MUST_CHECK fv_status fv_node_rotate_output(fv_node *node, const char *path);
 
 /* For a source with `find_files`. `next` takes the first file that is still to do, and names and
  * numbers the packet for it. `peek` only looks, at that one or further ahead. NULL at the end. */
@@ -151,8 +230,8 @@ FV_API const char *fv_node_next_file(fv_node *node, fv_packet *packet);
 FV_API const char *fv_node_peek_file(const fv_node *node, size_t ahead);
 
 /* Call it before each addition to a file that only ever grows. False if the file is to be replaced;
- * true if it holds results already, of this run or of the one that is resumed. Core has then cut
- * off whatever was written for packets that will come again. */
+ * true if it holds results already: of this run, of the one that is resumed, or on a live stream of
+ * any. Core has then cut off whatever was written for packets that will come again. */
 FV_API bool fv_node_appends_to(fv_node *node, const char *path);
 
 /* Keeps a note for a run that resumes after this packet. There, `start` can recall the notes of all
@@ -160,12 +239,16 @@ FV_API bool fv_node_appends_to(fv_node *node, const char *path);
 FV_API void fv_node_remember(fv_node *node, const char *note);
 FV_API const char *fv_node_recall(const fv_node *node, size_t index);
 
+/* True if its output goes only to its own `merge_part`, and so may have any form. */
+FV_API bool fv_node_writes_part(const fv_node *node);
+
 /* The rest is how a library tells core what it holds. */
-#define FV_ABI_VERSION 1
+#define FV_ABI_VERSION 2
 
 enum {
     FV_EXPORT_PLUGIN = 1,
     FV_EXPORT_DECODER = 2,
+    FV_EXPORT_ENGINE = 3,
 };
 
 typedef struct fv_export {
@@ -206,8 +289,9 @@ FV_END_DECLS
 // clang-format on
 
 /* One of these a source file, in C or C++; a library may have any number of files. They take
- * designated initialisers of fv_plugin and fv_decoder. */
+ * designated initialisers of fv_plugin, fv_decoder and fv_engine. */
 #define FV_PLUGIN(...) FV_EXPORT(FV_EXPORT_PLUGIN, fv_plugin, __VA_ARGS__)
 #define FV_DECODER(...) FV_EXPORT(FV_EXPORT_DECODER, fv_decoder, __VA_ARGS__)
+#define FV_ENGINE(...) FV_EXPORT(FV_EXPORT_ENGINE, fv_engine, __VA_ARGS__)
 
 #endif

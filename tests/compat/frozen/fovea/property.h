@@ -148,8 +148,9 @@ FV_END_DECLS
 /* Labels, checked against those of the models before the step. See fv_labels_include(). */
 #define FV_LABELS(...) FV_PROPERTY(LABELS, fv_texts, __VA_ARGS__)
 
-/* A card's name, a card's path or an ONNX file, loaded before `start`. The step then also takes
- * the card's keys `input`, `output`, `provider`, `precision`, `workers`, `threads` and `batch`. */
+/* A card's name, a card's path or a model's file, loaded before `start`. The step then also takes
+ * the card's keys `input`, `output`, `engine`, `provider`, `precision`, `workers`, `threads` and
+ * `batch`. */
 #define FV_MODEL(...) FV_PROPERTY(MODEL, fv_model *, __VA_ARGS__)
 
 #endif

@@ -29,6 +29,7 @@ typedef struct fv_tensor {
     int32_t rank;
     int64_t shape[FV_MAX_RANK];
     const void *data;
+    struct fv_queue *queue; /* if `data` is on a GPU, which only engines see; see device.h */
 } fv_tensor;
 
 /* Bytes in one element, or 0 if `dtype` is not one of the above. */

@@ -1,6 +1,0 @@
-#include "kernels/table/vector_gaussian.h"
-
-void fv_gaussian_neon(const void *data, int32_t begin, int32_t end)
-{
-    vector_gaussian(data, begin, end);
-}

@@ -1,0 +1,33 @@
+/* Choosing among boxes that show the same object. */
+#ifndef FOVEA_PLUGINS_POSTPROCESS_NMS_H
+#define FOVEA_PLUGINS_POSTPROCESS_NMS_H
+
+#include <fovea/model.h>
+
+#include <glib.h>
+
+/* For a model gone wrong: where all boxes overlap, the work grows with the square. */
+#define MAX_CANDIDATES 30000
+
+struct candidate {
+    fv_box box;
+    fv_box unclipped; /* in the source image: where the model says that the object ends */
+    fv_box in_input;  /* as the decoder gave it, */
+    size_t row;       /* with this */
+    float score;
+    int32_t class_id;
+    guint first_keypoint, keypoint_count; /* in the caller's own list */
+    const fv_inference *inference;
+    fv_box view; /* the part of the source image that the model saw */
+    bool cut;    /* it reaches an edge of a tile, beyond which the object may go on */
+};
+
+/* Both leave the best first, and move to `excess` the candidates that were too many to compare. */
+
+/* Non-maximum suppression for one run of a model, until `enough` are left. */
+void nms_suppress(GArray *candidates, float iou, guint enough, GArray *excess);
+
+/* For the runs on all the tiles or crops of a frame, in the source's pixels. */
+void nms_merge_views(GArray *candidates, float iou, GArray *excess);
+
+#endif

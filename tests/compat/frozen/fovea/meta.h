@@ -1,0 +1,98 @@
+
+/* Metadata: results of any type, on a frame or on an object.
+ *
+ * A type is a static fv_meta_type, and needs no registering. Its values are copied once, and then
+ * shared among branches. They reach JSON, CSV, `draw` and the server's page through its callbacks.
+ */
+#ifndef FOVEA_META_H
+#define FOVEA_META_H
+
+#include <fovea/packet.h>
+
+FV_BEGIN_DECLS
+
+/* A JSON object or array that is being built. Each call adds to `parent`: under `key` in an object,
+ * and at the end, with a NULL key, in an array. What is not finite or NULL becomes null. */
+typedef struct fv_json fv_json;
+
+FV_API void fv_json_add_number(fv_json *parent, const char *key, double value, int32_t decimals);
+FV_API void fv_json_add_integer(fv_json *parent, const char *key, int64_t value);
+FV_API void fv_json_add_text(fv_json *parent, const char *key, const char *text);
+FV_API void fv_json_add_bool(fv_json *parent, const char *key, bool value);
+FV_API fv_json *fv_json_add_object(fv_json *parent, const char *key);
+FV_API fv_json *fv_json_add_array(fv_json *parent, const char *key);
+
+/* An object for an event's data; and fv_packet_add_event() with that, which it consumes. */
+FV_API fv_json *fv_json_new(void);
+FV_API FV_MUST_CHECK fv_status fv_packet_add_event_with(fv_packet *packet, const fv_event *event,
+                                                        fv_json *data);
+
+/* All that is to be drawn over a frame, as shapes. Whoever paints it needs to know nothing else. */
+typedef struct fv_display_list fv_display_list;
+
+typedef struct fv_display_options {
+    size_t struct_size;
+    bool no_captions, no_scores; /* of objects */
+} fv_display_options;
+
+/* `options` may be NULL. The list does not need the packet afterwards. */
+FV_API fv_display_list *fv_display_list_new(const fv_packet *packet,
+                                            const fv_display_options *options);
+FV_API void fv_display_list_free(fv_display_list *list);
+
+/* Adds a copy, unless it lacks the points, caption or mask that its kind needs. */
+FV_API void fv_display_list_add(fv_display_list *list, const fv_shape *shape);
+
+/* In the order of painting, and NULL past the end. Only text and notes have captions, they come
+ * last, and only a mask may lack a `color`. */
+FV_API const fv_shape *fv_display_list_item(const fv_display_list *list, size_t index);
+
+/* One of a set of colours, all light enough for black text; and that of an object. */
+FV_API uint32_t fv_palette_color(uint64_t key);
+FV_API uint32_t fv_object_color(const fv_object *object);
+
+/* Any callback may be NULL. They are called from any thread. */
+typedef struct fv_meta_type {
+    size_t struct_size;
+    const char *name; /* its key in JSON. Types of one name and size are the same type */
+    size_t size;      /* of a value */
+
+    /* Its holder has a list of them. Otherwise a new value replaces the old. */
+    bool many;
+    /* With `many`: a value replaces any with the same key, and JSON has a map of them. */
+    const char *(*key)(const void *value);
+    /* It shows the frame, so it is dropped when `blur` or the like hides something. */
+    bool holds_pixels;
+
+    /* For a value with pointers. `own` follows a copy of its bytes, and duplicates what they point
+     * to; `clear` releases that. */
+    void (*own)(void *value);
+    void (*clear)(void *value);
+
+    /* Moves its coordinates, on their way to the source image. */
+    void (*transform)(void *value, const fv_transform *map);
+
+    /* At a join whose branches have different values: adds `other` to a new copy of the first
+     * branch's. Without it, the first stays. */
+    void (*merge)(void *value, const void *other);
+
+    /* Adds one thing to `parent`, under `key`. */
+    void (*write_json)(const void *value, fv_json *parent, const char *key);
+
+    void (*draw)(const void *value, fv_display_list *list);
+} fv_meta_type;
+
+/* They add a copy. `to_source` maps the value's coordinates to the source image, as the map of
+ * fv_packet_image() or of an inference does; NULL if they are there already. */
+FV_API FV_MUST_CHECK fv_status fv_packet_add_meta(fv_packet *packet, const fv_meta_type *type,
+                                                  const void *value, const fv_transform *to_source);
+FV_API FV_MUST_CHECK fv_status fv_object_add_meta(fv_object *object, const fv_meta_type *type,
+                                                  const void *value, const fv_transform *to_source);
+
+/* The values of one type, in the order of adding; NULL past the end. */
+FV_API const void *fv_packet_meta(const fv_packet *packet, const fv_meta_type *type, size_t index);
+FV_API const void *fv_object_meta(const fv_object *object, const fv_meta_type *type, size_t index);
+
+FV_END_DECLS
+
+#endif
