@@ -63,8 +63,8 @@ def test_a_plugin_from_another_abi_is_named_as_one(tmp_path, abi):
 
 
 def test_a_plugin_cannot_pass_for_the_applications_end_of_a_stream(tmp_path):
-    source = SOURCE + """FV_PLUGIN(.name = "b", .flags = FV_APPLICATION, .process = process);"""
-    assert "'b' has FV_APPLICATION" in run_built(tmp_path, source, expect=2).err
+    source = SOURCE.replace(".start = start", ".flags = FV_APPLICATION, .start = start")
+    assert "'old' has FV_APPLICATION" in run_built(tmp_path, source, expect=2).err
 
 
 def test_a_plugin_that_calls_a_newer_function_is_refused_before_it_runs(tmp_path):

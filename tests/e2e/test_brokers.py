@@ -294,8 +294,10 @@ def test_libraries_are_loaded_only_for_a_pipeline_that_names_them(tmp_path):
 
 
 def test_without_its_module_a_step_is_described_and_says_what_it_lacks(tmp_path):
-    shutil.copy(OUTPUTS.parent / "builtin.so", tmp_path)
-    env = {"FOVEA_PLUGIN_PATH": tmp_path}
+    (tmp_path / "fovea").mkdir()
+    shutil.copy(OUTPUTS.parent / "builtin.so", tmp_path / "fovea")
+    shutil.copy(BUILD / "lib" / "libfovea.so.1", tmp_path)
+    env = {"LD_LIBRARY_PATH": tmp_path}
     assert "brokers" in fovea("plugins", "kafka", env=env).out
     path = pipeline(tmp_path, frames(1), {"kafka": {"brokers": "a"}})
     assert "built without librdkafka" in fovea("check", path, env=env, expect=2).err

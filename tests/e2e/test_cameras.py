@@ -166,11 +166,11 @@ def test_events_and_discontinuities_outlive_dropped_frames(tmp_path, scheme):
     assert sum("discontinuity" in result for result in seen) >= 2
 
 
-@pytest.mark.parametrize(("scheme", "blocked"), [("http", "open"), ("rtsp", "read")])
-def test_clock_runs_and_a_stop_is_heard_while_blocked(tmp_path, scheme, blocked):
-    talk = silence if blocked == "open" else camera(scheme, tmp_path)
+@pytest.mark.parametrize("blocked", ["open", "read"])
+def test_clock_runs_and_a_stop_is_heard_while_blocked(tmp_path, blocked):
+    talk = silence if blocked == "open" else camera("rtsp", tmp_path)
     with (
-        serving(scheme, talk, freezes=True) as uri,
+        serving("rtsp", talk, freezes=True) as uri,
         watch(tmp_path, uri, "beat", "write_json", timeout="1h") as run,
     ):
         run.wait_for(lambda: len(run.results) - len(frames(run)) >= 2)
@@ -179,6 +179,14 @@ def test_clock_runs_and_a_stop_is_heard_while_blocked(tmp_path, scheme, blocked)
     first, second = (datetime.fromisoformat(beat["utc"].removesuffix("Z")) for beat in beats)
     assert (second - first).total_seconds() > 0.99
     assert "offline" not in run.events
+
+
+def test_a_stop_is_heard_before_a_web_server_has_answered(tmp_path):
+    talk = in_turn(silence)
+    with serving("http", talk, freezes=True) as uri, watch(tmp_path, uri, timeout="1h") as run:
+        wait_for(lambda: talk.times)
+        run.interrupt(expect=130)  # for all that anyone knows, it is a file
+    assert not run.results
 
 
 def test_camera_whose_packets_stop_making_frames_goes_offline(tmp_path):

@@ -2,14 +2,14 @@
 
 import contextlib
 import re
-import socket
 import subprocess
 
 import cv2
 import numpy as np
 import pytest
 from command import FOVEA, fovea
-from servers import find_program
+from mock_kafka import Cluster
+from servers import MqttBroker, RtspServer, find_program
 from test_viewing import Display
 from toy import constant_model, patch_finder
 
@@ -87,11 +87,20 @@ def failures(outcome):
 
 
 @pytest.fixture
-def closed_port():
-    """Ours, and refusing: the server that a sink sends to is away."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield str(held.getsockname()[1])
+def address(name, tmp_path):
+    """Of a server for the sinks that need one."""
+    programs = {"mqtt": ("mosquitto", MqttBroker), "rtsp_out": ("mediamtx", RtspServer)}
+    if name == "kafka":
+        with Cluster() as cluster:
+            yield cluster.address
+    elif name in programs:
+        program, kind = programs[name]
+        if not find_program(program):
+            pytest.skip(f"{program} is not installed")
+        with kind(tmp_path).start() as server:
+            yield f"127.0.0.1:{server.port}"
+    else:
+        yield ":"
 
 
 @pytest.fixture
@@ -106,14 +115,14 @@ def display(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", listed_plugins())
-def test_a_built_in_plugin_keeps_the_rules(name, folder, closed_port, display):
+def test_a_built_in_plugin_keeps_the_rules(name, folder, address, display):
     about = fovea("plugins", name).out
     if "(unavailable" in about:
         pytest.skip(about.splitlines()[0])
     assert name in SETUPS or "It is a sink" not in about, f"add '{name}' to SETUPS"
     setups = SETUPS.get(name, "")
     for setup in [setups] if isinstance(setups, str) else setups:
-        arguments = arguments_of(setup.replace("PORT", closed_port)) if setup else []
+        arguments = arguments_of(setup.replace("PORT", address.split(":")[1])) if setup else []
         command = [FOVEA, "test-plugin", name, *arguments]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0 and "ok    frames" in done.stdout, done.stdout + done.stderr
