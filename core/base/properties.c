@@ -58,7 +58,7 @@ char *fv_property_describe(const fv_property *property)
         [FV_TYPE_TEXTS] = "texts",
         [FV_TYPE_LABELS] = "labels",
         [FV_TYPE_MAP] = "a map of texts",
-        [FV_TYPE_MODEL] = "a card's name, a card's path or an .onnx file",
+        [FV_TYPE_MODEL] = "a card's name, a card's path or a model file",
     };
     GString *text = g_string_new(NULL);
     if (property->type >= FV_TYPE_NUMBERS && property->type <= FV_TYPE_LABELS)

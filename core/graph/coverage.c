@@ -29,13 +29,13 @@ struct fv_coverage {
 
 #define DETECTOR(coverage, index) (&g_array_index((coverage)->detectors, struct detector, index))
 
-/* By index, the steps whose work reaches `step`. Those that need any of `barrier` use it up. */
-static bool *find_upstream(const fv_graph *graph, const fv_step *step, uint32_t barrier)
+/* By index, the steps whose work reaches `step`. */
+static bool *find_upstream(const fv_graph *graph, const fv_step *step)
 {
     bool *reaches = g_new0(bool, graph->step_count);
     for (size_t i = step->index + 1; i-- > 0;) {
         const fv_step *at = graph->steps[i];
-        const bool passes = reaches[i] && !at->replaces_source && !(at->plugin->needs & barrier);
+        const bool passes = reaches[i] && !at->replaces_source;
         for (size_t j = 0; (at == step || passes) && j < at->input_count; j++)
             reaches[at->inputs[j]->index] = true;
     }
@@ -122,7 +122,7 @@ static bool add_unlisted(GPtrArray *groups, const fv_coverage *coverage, const b
 static GPtrArray *find_groups(const fv_coverage *coverage, const fv_step *step, fv_texts labels)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_autofree bool *upstream = find_upstream(coverage->graph, step, 0);
+    g_autofree bool *upstream = find_upstream(coverage->graph, step);
     if (!fv_labels_include(labels, "*")) {
         bool known = true;
         for (size_t i = 0; i < labels.count; i++)
@@ -141,17 +141,26 @@ static GPtrArray *find_groups(const fv_coverage *coverage, const fv_step *step, 
     return groups;
 }
 
+/* In a chain of models, the first chooses what they look at. */
+static const fv_step *head_of_chain(const fv_step *runner)
+{
+    while (runner->consumes_tensors && runner->tensor_steps && !runner->tensor_steps[1])
+        runner = runner->tensor_steps[0];
+    return runner;
+}
+
 static void add_models(fv_coverage *coverage, const fv_step *step, const fv_step *runner)
 {
+    const fv_step *head = head_of_chain(runner);
     for (size_t i = 0; runner->cards && i < runner->plugin->properties.count; i++) {
         const fv_card *card = runner->cards[i];
         if (!card || !fv_step_reads_card(step, card))
             continue;
-        struct detector detector = {step, card, .parents = labels_property(runner, FV_OBJECTS)};
+        struct detector detector = {step, card, .parents = labels_property(head, FV_OBJECTS)};
         if (is_decoded(&detector))
             detector.kept = labels_property(step, 0);
         if (detector.parents.count)
-            detector.earlier = find_groups(coverage, runner, detector.parents);
+            detector.earlier = find_groups(coverage, head, detector.parents);
         g_array_append_val(coverage->detectors, detector);
     }
 }
@@ -166,8 +175,11 @@ static void add_detectors(fv_coverage *coverage, const fv_step *step)
         g_array_append_val(coverage->detectors, detector);
         return;
     }
-    g_autofree bool *upstream =
-        find_upstream(coverage->graph, step, needs & (FV_DECODABLE | FV_UNDECODED));
+    for (const fv_step **maker = step->tensor_steps; maker && *maker; maker++)
+        add_models(coverage, step, *maker);
+    if (step->tensor_steps || (needs & (FV_DECODABLE | FV_UNDECODED)))
+        return;
+    g_autofree bool *upstream = find_upstream(coverage->graph, step);
     for (size_t i = 0; i < step->index; i++) {
         if (upstream[i] && (coverage->graph->steps[i]->plugin->makes & FV_TENSORS))
             add_models(coverage, step, coverage->graph->steps[i]);
@@ -185,7 +197,7 @@ fv_coverage *fv_coverage_new(const fv_node *node, fv_texts labels)
     coverage->graph = node->graph;
     coverage->detectors = g_array_new(FALSE, FALSE, sizeof(struct detector));
     g_array_set_clear_func(coverage->detectors, clear_detector);
-    g_autofree bool *upstream = find_upstream(node->graph, node->step, 0);
+    g_autofree bool *upstream = find_upstream(node->graph, node->step);
     for (size_t i = 0; i < node->step->index; i++) {
         if (upstream[i] && (node->graph->steps[i]->plugin->makes & FV_OBJECTS))
             add_detectors(coverage, node->graph->steps[i]);

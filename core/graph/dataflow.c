@@ -249,10 +249,41 @@ static void check_events(fv_report *report, const fv_value *given, const struct 
     }
 }
 
+static const fv_value *named_maker(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        const fv_value *value = fv_value_get(step->settings, property->name);
+        if (property->type == FV_TYPE_STEP && property->needs == FV_TENSORS &&
+            !fv_value_is_blank(value) && value->kind == FV_VALUE_TEXT)
+            return value;
+    }
+    return NULL;
+}
+
+/* Of the detectors whose tensors a step decodes. */
+static GPtrArray *cards_decoded_by(const fv_step *step, const struct flow *flow)
+{
+    const fv_value *named = named_maker(step);
+    for (guint i = 0; named && i < flow->unread->len; i++) {
+        const fv_step *maker = flow->unread->pdata[i];
+        if (!maker->cards || strcmp(maker->name, named->text) != 0)
+            continue;
+        GPtrArray *cards = g_ptr_array_new();
+        for (size_t j = 0; j < maker->plugin->properties.count; j++) {
+            if (maker->cards[j])
+                g_ptr_array_add(cards, (fv_card *)maker->cards[j]);
+        }
+        return cards;
+    }
+    return g_ptr_array_ref(flow->undecoded);
+}
+
 static void check_references(fv_report *report, const fv_step *step, const struct flow *flow)
 {
     const fv_property_list *table = &step->plugin->properties;
     const bool decodes = step->plugin->needs & FV_DECODABLE;
+    g_autoptr(GPtrArray) decoded = cards_decoded_by(step, flow);
     if (step->when && step->input_count > 0)
         check_event(report, step->when, fv_step_place(step, "when"), flow);
     for (size_t i = 0; i < table->count; i++) {
@@ -260,7 +291,7 @@ static void check_references(fv_report *report, const fv_step *step, const struc
         if (fv_value_is_blank(value))
             continue;
         if (table->items[i].type == FV_TYPE_LABELS && (decodes || !flow->any_label))
-            check_labels(report, value, decodes ? flow->undecoded : flow->cards, flow->lost_card);
+            check_labels(report, value, decodes ? decoded : flow->cards, flow->lost_card);
         if (table->items[i].type == FV_TYPE_STEP && value->kind == FV_VALUE_TEXT)
             find_earlier(report, value, flow, !table->items[i].needs);
         if (lists_events(&table->items[i]))
@@ -285,18 +316,6 @@ static uint32_t kind_of_tensors(const fv_step *maker)
             return maker->cards[i]->decoder ? FV_DECODABLE : FV_UNDECODED;
     }
     return 0;
-}
-
-static const fv_value *named_maker(const fv_step *step)
-{
-    for (size_t i = 0; i < step->plugin->properties.count; i++) {
-        const fv_property *property = &step->plugin->properties.items[i];
-        const fv_value *value = fv_value_get(step->settings, property->name);
-        if (property->type == FV_TYPE_STEP && property->needs == FV_TENSORS &&
-            !fv_value_is_blank(value) && value->kind == FV_VALUE_TEXT)
-            return value;
-    }
-    return NULL;
 }
 
 static bool comes_before_another(const fv_step *maker, const GPtrArray *makers,
@@ -329,6 +348,14 @@ static void choose_tensors(fv_report *report, fv_step *step, struct flow *flow,
             report, named->place,
             "'%s' has no tensors left that '%s' can read; name a step that runs a model",
             named->text, step->plugin->name);
+    const fv_step *source = fv_item_at(flow->earlier, 0);
+    const bool may_be_sent = source && source->plugin && (source->plugin->flags & FV_APPLICATION);
+    if (step->consumes_tensors && fitting->len == 0 && !may_be_sent && report->error_count == 0)
+        fv_report_error(
+            report, step->place,
+            "no tensors are left for '%s'; put it right after the step that makes them, "
+            "or on a branch from that",
+            step->name);
     if (fitting->len == 0)
         return;
     step->tensor_steps = FV_ARENA_NEW(report->arena, const fv_step *, fitting->len + 1);

@@ -129,6 +129,8 @@ static fv_status add_library(fv_registry *registry, fv_report *report, const cha
                        "it was built for a newer Fovea than %s (%s); upgrade Fovea, or build and "
                        "link it against this one",
                        fv_version(), cause);
+    if (cause && strstr(cause, "libfovea.so."))
+        return fv_fail(FV_INVALID, "it was linked to another Fovea (%s); rebuild it", cause);
     if (cause)
         return fv_fail(FV_INVALID, "%s; build it, or correct the path", cause);
     if (status != FV_OK)
@@ -228,12 +230,12 @@ static fv_status register_export(uint32_t kind, const void *descriptor, size_t s
     FV_TRY(fv_copy_sized(copy, size, descriptor));
     const fv_export export = {kind, copy};
     g_autoptr(fv_report) report = fv_report_new();
-    g_autoptr(fv_registry) trial = empty_registry();
-    FV_TRY(add_module(trial, report->arena, &fv_module_exports));
-    if (kind == FV_EXPORT_PLUGIN && fv_registry_find(trial, name_of(&export)))
+    g_autoptr(fv_registry) scratch = empty_registry();
+    FV_TRY(add_module(scratch, report->arena, &fv_module_exports));
+    if (kind == FV_EXPORT_PLUGIN && fv_registry_find(scratch, name_of(&export)))
         return fv_fail(FV_INVALID, "the step '%s' is core's own; choose another name",
                        name_of(&export));
-    FV_TRY(add_module(trial, report->arena, &(fv_module){FV_ABI_VERSION, &export, &export + 1}));
+    FV_TRY(add_module(scratch, report->arena, &(fv_module){FV_ABI_VERSION, &export, &export + 1}));
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&registered_lock);
     if (!registered)

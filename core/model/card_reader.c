@@ -234,7 +234,7 @@ static const char *find_card(fv_report *report, const fv_value *model, const fv_
         name = fv_closest_word(name, names);
         fv_report_error(report, model->place, "there is no model '%s'; %s%s", model->text,
                         fv_report_suggest(report, model->text, names),
-                        name ? "" : ", or give the path of a card or an .onnx file");
+                        name ? "" : ", or give the path of a card or a model file");
     }
     return name ? fv_arena_take(report->arena, g_strdup(g_hash_table_lookup(by_name, name))) : NULL;
 }

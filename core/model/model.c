@@ -333,6 +333,8 @@ static void describe_tensors(fv_inference *inference, const fv_region *region, c
     const int32_t height = spatial ? (int32_t)fed->shape[channels_last ? 1 : 2] : 0;
     const int32_t width = spatial ? (int32_t)fed->shape[channels_last ? 2 : 3] : 0;
     const int64_t channels = spatial ? fed->shape[channels_last ? 3 : 1] : 0;
+    /* Pooled features, such as [1, 256, 3, 3], are no picture with its channels last. */
+    const bool is_picture = (channels == 1 || channels == 3) && MIN(width, height) > 3;
     const struct fv_card_input *card = &inference->model->card->input;
     const fv_inference *origin = region->origin;
     inference->parent = origin ? origin->parent : region->parent;
@@ -340,7 +342,7 @@ static void describe_tensors(fv_inference *inference, const fv_region *region, c
         inference->input_width = width;
         inference->input_height = height;
         inference->content = (fv_box){0, 0, (float)width, (float)height};
-    } else if ((channels == 1 || channels == 3) && width > 0 && height > 0) {
+    } else if (is_picture) {
         fv_inference_inherit(inference, origin, width, height);
     } else {
         fv_inference_inherit(inference, origin, card->width ? card->width : origin->input_width,

@@ -192,7 +192,7 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
                     dropped, fv_packet_frame(packet)->index, self->max_tracks);
         self->warned = true;
     }
-    g_autoptr(GHashTable) litter = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) to_remove = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < detections->len; i++) {
         const bool strong = tracker_finds_strong(&self->tracker, &all[i]);
         if (all[i].track && all[i].track->confirmed)
@@ -200,9 +200,9 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
         else if (self->keep == KEEP_ALL)
             note_unmatched(self, all[i].object);
         else if (self->keep == KEEP_TRACKED || !strong)
-            g_hash_table_add(litter, GUINT_TO_POINTER(all[i].object->id));
+            g_hash_table_add(to_remove, GUINT_TO_POINTER(all[i].object->id));
     }
-    remove_objects(packet, litter);
+    remove_objects(packet, to_remove);
     return FV_OK;
 }
 

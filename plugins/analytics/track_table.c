@@ -13,7 +13,7 @@ static const guint most_waiting = 10000; /* as many as `track` can end at once *
 static const double longest_blackout = 2; /* seconds */
 
 struct pass {
-    struct track_table *track_table;
+    struct track_table *table;
     const struct track_table_callbacks *calls;
     void *state;
     fv_packet *packet;
@@ -49,15 +49,15 @@ static fv_status forget(const struct pass *pass, struct track_entry *entry)
 
 static fv_status end(const struct pass *pass, int64_t track, const char *reason)
 {
-    struct track_table *track_table = pass->track_table;
-    struct track_entry *entry = g_hash_table_lookup(track_table->entries, &track);
-    g_hash_table_remove(track_table->replaced, &track);
+    struct track_table *table = pass->table;
+    struct track_entry *entry = g_hash_table_lookup(table->entries, &track);
+    g_hash_table_remove(table->replaced, &track);
     if (!entry)
         return FV_OK;
-    g_hash_table_steal(track_table->entries, &track);
-    g_queue_push_tail(&track_table->ended, entry);
+    g_hash_table_steal(table->entries, &track);
+    g_queue_push_tail(&table->ended, entry);
     entry->end_reason = reason;
-    entry->ended_at = track_table->clock.now;
+    entry->ended_at = table->clock.now;
     return pass->calls->end ? pass->calls->end(pass->state, entry, pass->packet) : FV_OK;
 }
 
@@ -75,32 +75,31 @@ static const char *reason_of(const fv_event *track_end)
 
 static fv_status end_tracks(const struct pass *pass)
 {
-    struct track_table *track_table = pass->track_table;
+    struct track_table *table = pass->table;
     const fv_frame *frame = fv_packet_frame(pass->packet);
-    track_table->interrupted = frame->last || frame->discontinuity;
+    table->interrupted = frame->last || frame->discontinuity;
     const fv_event *event;
     for (size_t i = 0; (event = fv_packet_event(pass->packet, i)); i++) {
         if (strcmp(event->type, EVENT_TRACK_END) != 0)
             continue;
         const char *reason = reason_of(event);
-        track_table->interrupted |= strcmp(reason, REASON_LOST) != 0;
+        table->interrupted |= strcmp(reason, REASON_LOST) != 0;
         FV_TRY(end(pass, event->track, reason));
     }
     /* Someone else's tracker may not say when a track ends. */
-    g_autoptr(GList) entries = g_hash_table_get_values(track_table->entries);
+    g_autoptr(GList) entries = g_hash_table_get_values(table->entries);
     for (const GList *link = entries; link; link = link->next) {
         const struct track_entry *entry = link->data;
         if (frame->last || frame->discontinuity)
             FV_TRY(end(pass, entry->track, frame->last ? REASON_END : REASON_DISCONTINUITY));
-        else if (track_table->clock.now - entry->last_shown > 2 * LONGEST_ABSENCE)
+        else if (table->clock.now - entry->last_shown > 2 * LONGEST_ABSENCE)
             FV_TRY(end(pass, entry->track, REASON_LOST));
     }
-    g_autoptr(GList) copies = g_hash_table_get_values(track_table->replaced);
+    g_autoptr(GList) copies = g_hash_table_get_values(table->replaced);
     for (const GList *link = copies; link; link = link->next) {
         const struct track_entry *copy = link->data;
-        if (track_table->interrupted ||
-            track_table->clock.now - copy->last_shown > 2 * LONGEST_ABSENCE)
-            g_hash_table_remove(track_table->replaced, &copy->track);
+        if (table->interrupted || table->clock.now - copy->last_shown > 2 * LONGEST_ABSENCE)
+            g_hash_table_remove(table->replaced, &copy->track);
     }
     return FV_OK;
 }
@@ -133,22 +132,22 @@ static void watch_for_blackout(struct track_table *self, const fv_packet *packet
 
 static bool may_return(const struct pass *pass, struct track_entry *entry)
 {
-    const struct track_table *track_table = pass->track_table;
+    const struct track_table *table = pass->table;
     if (!pass->calls->fit || fv_packet_frame(pass->packet)->last || pass->resized ||
-        track_tail_is_leaving(&entry->tail, track_table->view))
+        track_tail_is_leaving(&entry->tail, table->view))
         return false;
     if (!track_tail_is_still(&entry->tail))
         /* What moves on through a cut in the video can't be followed. */
-        return strcmp(entry->end_reason, REASON_LOST) == 0 && !track_table->interrupted &&
-               track_table->clock.now - entry->ended_at < wait_if_moving;
-    if (track_table->blind && track_table->clock.now - entry->last_shown < LONGEST_ABSENCE)
-        entry->ended_at = track_table->clock.now;
-    return track_table->clock.now - entry->ended_at < wait_if_still;
+        return strcmp(entry->end_reason, REASON_LOST) == 0 && !table->interrupted &&
+               table->clock.now - entry->ended_at < wait_if_moving;
+    if (table->blind && table->clock.now - entry->last_shown < LONGEST_ABSENCE)
+        entry->ended_at = table->clock.now;
+    return table->clock.now - entry->ended_at < wait_if_still;
 }
 
 static fv_status forget_the_gone(const struct pass *pass)
 {
-    GQueue *ended = &pass->track_table->ended;
+    GQueue *ended = &pass->table->ended;
     for (GList *link = ended->head, *next; link; link = next) {
         next = link->next;
         struct track_entry *entry = link->data;
@@ -171,7 +170,7 @@ static fv_status move(const struct pass *pass, struct track_entry *entry,
 static fv_status visit(const struct pass *pass, struct track_entry *entry, fv_object *object,
                        const char *start_data)
 {
-    const double now = pass->track_table->clock.now;
+    const double now = pass->table->clock.now;
     if (g_strcmp0(entry->label, object->label) != 0) {
         g_free(entry->label);
         entry->label = g_strdup(object->label);
@@ -191,7 +190,7 @@ static fv_status visit(const struct pass *pass, struct track_entry *entry, fv_ob
 
 static void find_paths(const struct pass *pass, GArray *arrivals)
 {
-    const double now = pass->track_table->clock.now;
+    const double now = pass->table->clock.now;
     g_autoptr(GHashTable) starts = g_hash_table_new(g_int64_hash, g_int64_equal);
     const fv_event *event;
     for (size_t i = 0; (event = fv_packet_event(pass->packet, i)); i++) {
@@ -212,19 +211,19 @@ static GPtrArray *list_absent(const struct pass *pass)
     GPtrArray *absent = g_ptr_array_new();
     if (!pass->calls->fit)
         return absent;
-    for (const GList *link = pass->track_table->ended.head; link; link = link->next)
+    for (const GList *link = pass->table->ended.head; link; link = link->next)
         g_ptr_array_add(absent, link->data);
-    g_autoptr(GList) entries = g_hash_table_get_values(pass->track_table->entries);
+    g_autoptr(GList) entries = g_hash_table_get_values(pass->table->entries);
     for (const GList *link = entries; link; link = link->next) {
         const struct track_tail *tail = &((struct track_entry *)link->data)->tail;
-        if (tail->last.time < pass->track_table->clock.now &&
-            !track_tail_is_leaving(tail, pass->track_table->view))
+        if (tail->last.time < pass->table->clock.now &&
+            !track_tail_is_leaving(tail, pass->table->view))
             g_ptr_array_add(absent, link->data);
     }
     return absent;
 }
 
-static void offer_members(void *user, int32_t index, struct assignment_row *row)
+static void offer_entries(void *user, int32_t index, struct assignment_row *row)
 {
     const struct linking *linking = user;
     const struct pass *pass = linking->pass;
@@ -238,9 +237,9 @@ static void offer_members(void *user, int32_t index, struct assignment_row *row)
 static fv_status admit(const struct pass *pass, const struct arrival *arrival,
                        struct track_entry *entry)
 {
-    struct track_table *track_table = pass->track_table;
+    struct track_table *table = pass->table;
     /* Someone else's tracker may give two objects one id. */
-    struct track_entry *twin = g_hash_table_lookup(track_table->entries, &arrival->object->track);
+    struct track_entry *twin = g_hash_table_lookup(table->entries, &arrival->object->track);
     if (twin)
         return visit(pass, twin, arrival->object, NULL);
     if (entry && !entry->end_reason) {
@@ -248,20 +247,20 @@ static fv_status admit(const struct pass *pass, const struct arrival *arrival,
         if (pass->calls->resumes) {
             struct track_entry *copy = g_memdup2(entry, pass->calls->entry_size);
             copy->label = NULL;
-            g_hash_table_insert(track_table->replaced, &copy->track, copy);
+            g_hash_table_insert(table->replaced, &copy->track, copy);
         }
     }
     void *former = NULL;
-    g_hash_table_steal_extended(track_table->replaced, &arrival->object->track, NULL, &former);
+    g_hash_table_steal_extended(table->replaced, &arrival->object->track, NULL, &former);
     if (entry) {
-        g_queue_remove(&track_table->ended, entry);
+        g_queue_remove(&table->ended, entry);
         g_free(former);
     } else {
         entry = former ? former : g_malloc0(pass->calls->entry_size);
     }
     entry->track = arrival->object->track;
     entry->end_reason = NULL;
-    g_hash_table_insert(track_table->entries, &entry->track, entry);
+    g_hash_table_insert(table->entries, &entry->track, entry);
     return visit(pass, entry, arrival->object, arrival->start_data);
 }
 
@@ -270,7 +269,7 @@ static fv_status admit_all(const struct pass *pass, GArray *arrivals)
     find_paths(pass, arrivals);
     g_autoptr(GPtrArray) absent = list_absent(pass);
     g_autofree int32_t *chosen = g_new(int32_t, arrivals->len);
-    assignment_solve((int32_t)arrivals->len, (int32_t)absent->len, offer_members,
+    assignment_solve((int32_t)arrivals->len, (int32_t)absent->len, offer_entries,
                      &(struct linking){pass, arrivals, absent}, chosen);
     for (guint i = 0; i < arrivals->len; i++)
         FV_TRY(admit(pass, &g_array_index(arrivals, struct arrival, i),

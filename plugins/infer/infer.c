@@ -219,17 +219,17 @@ static void clear_region(void *region)
     g_free((void *)((fv_region *)region)->tensors);
 }
 
-/* Once for each run of the model before; at a join, of the last branch's. */
+/* Once for each run of the model before, on every branch; with no such model, for what was sent. */
 static fv_status run_on_tensors(const fv_node *node, const struct infer *self, fv_region whole,
                                 fv_packet *packet)
 {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(size_t));
-    const char *maker = NULL;
+    bool has_model = false;
     for (size_t i = fv_packet_inference_count(packet); i-- > 0;) {
         const fv_inference *given = fv_packet_inference(packet, i);
-        if (!fv_node_reads(node, given) || (places->len && g_strcmp0(maker, given->step) != 0))
+        if (!fv_node_reads(node, given) || (has_model && !given->step))
             continue;
-        maker = given->step;
+        has_model = given->step;
         g_array_prepend_val(places, i);
     }
     /* A frame with no objects has no crops. */

@@ -30,12 +30,12 @@ static fv_status apply(const struct warp *self, const fv_image *image, fv_image 
 static fv_status check(fv_node *node, const void *state)
 {
     const struct warp *self = state;
-    const struct warp trial = {.corners = self->corners, .width = 1, .height = 1};
+    const struct warp one_pixel = {.corners = self->corners, .width = 1, .height = 1};
     uint8_t level = 0;
     fv_image *pixel, *result;
     FV_TRY(fv_image_wrap(&(fv_image_info){.format = FV_GRAY8, .width = 1, .height = 1},
                          (uint8_t *[]){&level}, (ptrdiff_t[]){1}, NULL, NULL, &pixel));
-    const fv_status status = apply(&trial, pixel, &result, NULL);
+    const fv_status status = apply(&one_pixel, pixel, &result, NULL);
     fv_image_unref(result);
     fv_image_unref(pixel);
     return status == FV_OK ? FV_OK : fv_node_reject(node, "corners", "%s", fv_error_message());

@@ -137,7 +137,10 @@ static void add_objects(GString *rows, GString *lead, json_t *result)
                                         "classes", "segments", "events")));
     const json_t *lists[] = {json_object_get(result, "objects"),
                              json_object_get(result, "classes")};
-    const bool empty = json_array_size(lists[0]) + json_array_size(lists[1]) == 0;
+    bool empty = json_array_size(lists[0]) == 0;
+    /* A measurement is nothing that was found. */
+    for (size_t i = 0; i < json_array_size(lists[1]); i++)
+        empty &= !json_object_get(json_array_get(lists[1], i), "label");
     add_cells(lead, result, FV_CHOICES("width", "height"));
     add_text(lead, json_object_get(result, "error")     ? "failed"
                    : json_object_get(result, "skipped") ? "skipped"
@@ -145,7 +148,7 @@ static void add_objects(GString *rows, GString *lead, json_t *result)
                                                         : "found");
     add_cell(lead, json_object_get(result, "error"));
     json_int_t last_id = 0;
-    if (empty || json_object_size(frame))
+    if ((empty && json_array_size(lists[1]) == 0) || json_object_size(frame))
         add_item(rows, lead->str, frame, 0, &last_id);
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (size_t i = 0; i < json_array_size(lists[list]); i++)

@@ -29,7 +29,7 @@ struct decode {
 static const fv_property properties[] = {
     FV_INPUT_PATH(struct decode, uri, .required = true,
                   .help = "A video, a picture, a folder or glob of pictures, an rtsp, http or "
-                          "https address, or a camera such as /dev/video0"),
+                          "https URL, or a camera such as /dev/video0"),
     FV_TEXT(struct decode, user, .help = "The name to log in to a URL with"),
     FV_SECRET(struct decode, password, .help = "That user's password"),
     TLS_PROPERTIES(struct decode),

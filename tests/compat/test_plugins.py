@@ -62,6 +62,14 @@ def test_a_plugin_from_another_abi_is_named_as_one(tmp_path, abi):
     assert re.search(rf"cannot load './old.so': .*built for plugin ABI {abi},.*rebuild it", message)
 
 
+def test_a_plugin_that_is_linked_to_an_older_library_is_to_be_rebuilt(tmp_path):
+    shared = ["cc", "-shared", "-fPIC", "-xc", "-", "-o"]
+    output_of(*shared, tmp_path / "gone.so", "-Wl,-soname,libfovea.so.0", input="int x;")
+    link = ["-xnone", "-Wl,--no-as-needed", tmp_path / "gone.so"]
+    output_of(*shared, tmp_path / "old.so", *link, input="int y;")
+    assert re.search(r"another Fovea .*libfovea.so.0.*rebuild", run_step(tmp_path, expect=2).err)
+
+
 def test_a_plugin_cannot_pass_for_the_applications_end_of_a_stream(tmp_path):
     source = SOURCE.replace(".start = start", ".flags = FV_APPLICATION, .start = start")
     assert "'old' has FV_APPLICATION" in run_built(tmp_path, source, expect=2).err

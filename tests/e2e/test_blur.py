@@ -174,6 +174,20 @@ def test_a_label_that_boxes_leaves_out_was_not_looked_for(tmp_path):
     assert_hides(*changes(tmp_path, [*steps, {"blur": "green"}]), area(ALL))
 
 
+def test_detectors_vouch_through_the_steps_that_name_them(tmp_path):
+    steps = [detector(tmp_path, "face", name="faces"), detector(tmp_path, "plate", name="plates")]
+    steps += [{"boxes": {"of": "plates"}}, {"boxes": {"of": "faces"}}, FACES]
+    assert not changes(tmp_path, steps)[0].any()
+
+
+def test_a_cascade_through_a_chain_of_models_hides_only_who_was_not_searched(tmp_path):
+    people = detector(tmp_path, "person", fractions(0.8, *WEAK), fractions(0.9, *STRONG))
+    first = constant_model(tmp_path / "first.onnx", 32, picture=np.zeros((1, 3, 32, 32)))
+    crops = {"infer": {"model": first, "objects": "person", "min_size": 40}}
+    steps = [people, "boxes", crops, detector(tmp_path, "face", feed="tensors"), "boxes", FACES]
+    assert_hides(*changes(tmp_path, steps), area(WEAK))
+
+
 def test_a_frame_that_one_of_two_detectors_skips_is_hidden(tmp_path):
     steps = [detector(tmp_path, "face"), {"boxes": {"name": "faces"}}]
     steps += [{"every": {"frames": 2, "from": "decode"}}, detector(tmp_path, "plate")]

@@ -40,10 +40,12 @@ def test_boxes_after_a_chain_are_in_the_sources_pixels(tmp_path, side, before):
     assert boxes == {"red": pytest.approx(RED, abs=8), "green": pytest.approx(GREEN, abs=8)}
 
 
-def test_a_head_that_is_fed_features_answers_in_the_first_models_pixels(tmp_path):
-    pool = make_node("AveragePool", ["image"], ["small"], kernel_shape=[8, 8], strides=[8, 8])
+@pytest.mark.parametrize("side", [16, 1])
+def test_a_head_that_is_fed_features_answers_in_the_first_models_pixels(tmp_path, side):
+    window = [128 // side] * 2
+    pool = make_node("AveragePool", ["image"], ["small"], kernel_shape=window, strides=window)
     twice = make_node("Concat", ["small", "small"], ["features"], axis=1)
-    features = {"features": [1, 6, 16, 16]}
+    features = {"features": [1, 6, side, side]}
     backbone = save_model(tmp_path / "a.onnx", [pool, twice], {"image": [1, 3, 128, 128]}, features)
     nodes = [make_node("Identity", [f"{name}_value"], [name]) for name in ("scores", "boxes")]
     values = {"scores_value": np.float32([[[0.9]]]), "boxes_value": np.float32([[[16, 8, 48, 40]]])}
@@ -66,6 +68,27 @@ def test_a_chain_on_crops_gives_every_crop_its_results(tmp_path):
     }
     cv2.imwrite(str(tmp_path / "in.png"), patches(512, 256))
     assert run(tmp_path, *steps).results[0]["objects"] == []
+
+
+def test_a_model_at_a_join_is_fed_by_each_branch(tmp_path):
+    steps = []
+    for name, x in (("left", 0), ("right", 256)):
+        steps += [{"crop": {"x": x, "y": 0, "width": 256, "height": 256, "from": "decode"}}]
+        steps += [{"infer": enlarger(tmp_path, 128) | {"name": name}}]
+    steps += [fed(tmp_path, **{"from": ["left", "right"]}), "boxes"]
+    boxes = found(run(tmp_path, *steps).results[0])
+    assert boxes == {"red": pytest.approx(RED, abs=4), "green": pytest.approx(GREEN, abs=4)}
+
+
+def test_tensors_that_are_used_up_and_labels_of_another_model_are_errors(tmp_path):
+    def complaint(*steps):
+        return run(tmp_path, *steps, command="check", expect=2).err
+
+    card = patch_finder(tmp_path)
+    assert "no tensors are left" in complaint({"infer": card}, "boxes", fed(tmp_path), "boxes")
+    letters = {"infer": {"model": card, "name": "letters", "output": {"labels": list("rgb")}}}
+    wrong = {"boxes": {"of": "letters", "labels": "red"}}
+    assert "has a label 'red'" in complaint(letters, {"infer": card}, wrong)
 
 
 def test_a_chain_on_tiles_covers_every_tile(tmp_path):

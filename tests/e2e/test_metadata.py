@@ -85,7 +85,9 @@ def test_a_frames_measurement_reaches_json_and_csv(tmp_path, detect):
     steps = [detect[0], {"annotate": "light"}, "write_json", {"write_csv": "a.csv"}]
     assert run(tmp_path, *steps).results[0]["classes"] == [{"name": "light", "value": 12.5}]
     with open(tmp_path / "a.csv", encoding="utf-8-sig") as table:
-        cells = [json.loads(row["attributes"]) for row in csv.DictReader(table)]
+        rows = list(csv.DictReader(table))
+    assert {row["status"] for row in rows} == {"empty"}
+    cells = [json.loads(row["attributes"]) for row in rows]
     assert cells == [{"merged": "light", "first": "light", "listed": ["light"]}, {"light": 12.5}]
 
 
