@@ -10,6 +10,7 @@ static const struct fuzz_target targets[] = {
     {"side_files", fuzz_side_files, true}, {"card", fuzz_card, true},
     {"editor", fuzz_editor, false},        {"decoders", fuzz_decoders, true},
     {"requests", fuzz_requests, true},     {"exif", fuzz_exif, false},
+    {"media", fuzz_media, false},          {"spool", fuzz_spool, true},
     {"journal", fuzz_journal, true},
 };
 

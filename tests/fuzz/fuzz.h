@@ -18,6 +18,8 @@ void fuzz_editor(const uint8_t *bytes, size_t size);
 void fuzz_decoders(const uint8_t *bytes, size_t size);
 void fuzz_requests(const uint8_t *bytes, size_t size);
 void fuzz_exif(const uint8_t *bytes, size_t size);
+void fuzz_media(const uint8_t *bytes, size_t size);
+void fuzz_spool(const uint8_t *bytes, size_t size);
 void fuzz_journal(const uint8_t *bytes, size_t size);
 
 /* Moves into a new scratch folder. Exits if there is no such target. */
