@@ -13,7 +13,7 @@ void fv_display_list_set_owner(fv_display_list *list, uint32_t color);
 bool fv_shape_is_complete(const fv_shape *shape);
 
 /* As the callbacks of an fv_meta_type. */
-void fv_shape_own(void *shape);
-void fv_shape_clear(void *shape);
+void fv_shape_own(void *value);
+void fv_shape_clear(void *value);
 
 #endif

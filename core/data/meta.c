@@ -122,7 +122,7 @@ void fv_meta_list_merge(GPtrArray **list, const GPtrArray *other, bool with_pixe
         if ((type->holds_pixels && !with_pixels) ||
             (!was_empty && g_ptr_array_find(*list, theirs, NULL)))
             continue;
-        if (!find_rival(*list, theirs, &place)) {
+        if (!*list || !find_rival(*list, theirs, &place)) {
             fv_meta_list_put(list, fv_meta_ref(theirs));
         } else if (type->merge) {
             void *both = (void *)fv_meta_new(type, (*list)->pdata[place], NULL);

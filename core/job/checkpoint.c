@@ -156,11 +156,10 @@ static void take_resume_state(fv_node *node, json_t *entry)
 
 static json_t *make_entry(fv_progress *progress, bool finished, struct fv_frame_counts done)
 {
-    json_t *entry =
-        json_pack("{sb sI sI s[] s{} s[] s[] so}", "finished", finished, "frames",
-                  (json_int_t)(progress->earlier.frames + done.frames), "failed",
-                  (json_int_t)(progress->earlier.failed + done.failed), "inputs", "files", "notes",
-                  "latest", "code", fv_graph_stamp_code(progress->graph));
+    json_t *entry = json_pack("{sb sI sI s[] s{} s[] s[] so}", "finished", finished, "frames",
+                              (json_int_t)progress->earlier.frames + done.frames, "failed",
+                              (json_int_t)progress->earlier.failed + done.failed, "inputs", "files",
+                              "notes", "latest", "code", fv_graph_stamp_code(progress->graph));
     const guint all = progress->inputs->len;
     const guint end = finished ? all : (guint)MIN(progress->frames_read, all);
     for (; progress->recorded < end; progress->recorded++)

@@ -7,7 +7,7 @@
 #include "stream/stream.h"
 
 /* The thread, which consumes a reference. */
-void *fv_stream_play(void *stream);
+void *fv_stream_play(void *data);
 
 /* In its place, for a stream that gets none. */
 void fv_stream_conclude(fv_stream *stream);

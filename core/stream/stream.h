@@ -22,12 +22,12 @@ typedef struct fv_stream {
     fv_retry *retries;                /* the same */
     fv_state_file **states;           /* the same; NULL for a step that keeps none */
     fv_bounded_queue *inbox, *outbox; /* NULL without an `input` or an `output` step */
-    atomic_bool is_service;           /* fv_manager_keep_outputs() */
     fv_result_fn on_result;           /* set only before the start */
     fv_step_fn on_step;
     void *on_result_user, *on_step_user;
-    fv_progress *progress; /* NULL unless it is of a job */
-    atomic_bool cut_short; /* it was asked to drain or stop */
+    fv_progress *progress;  /* NULL unless it is of a job */
+    atomic_bool cut_short;  /* it was asked to drain or stop */
+    atomic_bool is_service; /* fv_manager_keep_outputs() */
 
     /* The stream's thread's own. */
     int64_t next_index;

@@ -199,13 +199,12 @@ static bool wait_for_server(struct publisher *self)
 /* Counts and alerts are worth more than a frame's boxes. */
 static struct message *take_least_valuable(GQueue *waiting)
 {
-    GList *link = waiting->head;
-    while (link && ((struct message *)link->data)->has_events)
-        link = link->next;
-    link = link ? link : waiting->head;
-    struct message *message = link->data;
-    g_queue_delete_link(waiting, link);
-    return message;
+    guint place = 0;
+    for (const GList *link = waiting->head; link; link = link->next, place++) {
+        if (!((const struct message *)link->data)->has_events)
+            return g_queue_pop_nth(waiting, place);
+    }
+    return g_queue_pop_head(waiting);
 }
 
 void publisher_post(struct publisher *self, struct message message, bool may_wait)
