@@ -1,11 +1,6 @@
 #include "base/base.h"
 
-#include <sched.h>
 #include <string.h>
-
-enum {
-    MAX_THREADS = 1024,
-};
 
 const char *fv_version(void)
 {
@@ -15,30 +10,6 @@ const char *fv_version(void)
 void fv_free(void *memory)
 {
     g_free(memory);
-}
-
-/* GLib before 2.78 counts cores that taskset or a container has ruled out. */
-static guint usable_cores(void)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return g_get_num_processors();
-    return CPU_COUNT(&cores);
-}
-
-int32_t fv_thread_count(void)
-{
-    static gsize count;
-    if (g_once_init_enter(&count)) {
-        const char *asked = g_getenv("FOVEA_THREADS");
-        guint64 threads = usable_cores();
-        if (asked && *asked &&
-            !g_ascii_string_to_unsigned(asked, 10, 1, MAX_THREADS, &threads, NULL))
-            fv_log(FV_LOG_WARNING, "ignoring FOVEA_THREADS=%s: it must be from 1 to %d", asked,
-                   MAX_THREADS);
-        g_once_init_leave(&count, threads);
-    }
-    return (int32_t)count;
 }
 
 fv_status fv_copy_sized(void *ours, size_t our_size, const void *theirs)
