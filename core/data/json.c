@@ -1,6 +1,7 @@
 
 /* A packet as a line of results. */
 #include "data/object.h"
+#include "data/outline.h"
 #include "data/packet.h"
 #include "data/results.h"
 
@@ -43,7 +44,7 @@ static void add_metadata(fv_json *map, const GPtrArray *values)
     }
 }
 
-static void describe_object(fv_json *map, const fv_object *object)
+static void describe_object(fv_json *map, const fv_object *object, const fv_image_info *frame)
 {
     fv_json_add_class(map, object->label, object->class_id, object->score);
     const float box[] = {object->box.x0, object->box.y0, object->box.x1, object->box.y1};
@@ -54,9 +55,13 @@ static void describe_object(fv_json *map, const fv_object *object)
         fv_json_add_integer(map, "track", object->track);
     add_flag(map, "predicted", object->predicted);
     add_metadata(map, fv_object_metadata(object));
+    const fv_mask *mask = fv_object_mask(object);
+    /* Where an application sent tensors, there is no image. */
+    if (mask && frame->width)
+        fv_json_add_mask(map, *mask, frame->width, frame->height);
 }
 
-static void add_objects(fv_json *result, const fv_packet *packet)
+static void add_objects(fv_json *result, const fv_packet *packet, const fv_image_info *frame)
 {
     if (packet->frame.searched)
         fv_json_add_array(result, "objects");
@@ -66,7 +71,7 @@ static void add_objects(fv_json *result, const fv_packet *packet)
         fv_json *parent = g_hash_table_lookup(by_id, &object->parent);
         fv_json *described = fv_json_add_object(
             container_at(parent ? parent : result, parent ? "children" : "objects", false), NULL);
-        describe_object(described, object);
+        describe_object(described, object, frame);
         g_hash_table_insert(by_id, &object->id, described);
     }
 }
@@ -108,7 +113,7 @@ char *fv_packet_to_json(const fv_packet *packet)
     add_flag(result, "skipped", frame->skipped);
     if (frame->error)
         fv_json_add_text(result, "error", frame->error);
-    add_objects(result, packet);
+    add_objects(result, packet, info);
     add_metadata(result, packet->metadata);
     add_metadata(result, packet->events);
 

@@ -140,7 +140,7 @@ fv_status fv_meta_list_add(GPtrArray **list, const fv_meta_type *type, const voi
         "attributes", "box",   "children", "class",     "classes", "discontinuity", "error",
         "events",     "frame", "height",   "keypoints", "label",   "objects",       "payloads",
         "predicted",  "score", "segments", "shapes",    "skipped", "source",        "stream",
-        "time",       "track", "utc",      "width",     NULL};
+        "time",       "track", "utc",      "width",     "corners", "mask",          NULL};
     fv_meta_type known;
     FV_TRY(fv_copy_sized(&known, sizeof known, type));
     if (!known.name || !g_utf8_validate(known.name, -1, NULL) || !value || known.size == 0 ||

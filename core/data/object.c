@@ -2,6 +2,7 @@
 #include "data/object.h"
 
 #include "base/base.h"
+#include "data/outline.h"
 #include "data/results.h"
 
 #include <string.h>
@@ -75,12 +76,64 @@ static void point_at_keypoints(fv_object *object)
 void fv_object_set_keypoints(fv_object *object, const fv_keypoint *keypoints, size_t count)
 {
     if (keypoints && count)
-        fv_meta_list_put(
-            &holder(object)->metadata,
-            fv_meta_new(&fv_keypoints_type, &(struct fv_keypoints){keypoints, count}, NULL));
+        fv_meta_list_put(&holder(object)->metadata,
+                         fv_meta_new(&fv_keypoints_type,
+                                     &(struct fv_keypoints){.points = keypoints, .count = count},
+                                     NULL));
     else
         fv_meta_list_remove(holder(object)->metadata, &fv_keypoints_type);
     point_at_keypoints(object);
+}
+
+void fv_object_set_skeleton(fv_object *object, const fv_limb *limbs, size_t count)
+{
+    g_autofree fv_limb *known = g_new(fv_limb, count);
+    struct fv_keypoints all = {object->keypoints, object->keypoint_count, known, 0};
+    for (size_t i = 0; i < count; i++) {
+        if ((size_t)limbs[i].from < all.count && (size_t)limbs[i].to < all.count)
+            known[all.limb_count++] = limbs[i];
+    }
+    if (all.count)
+        fv_meta_list_put(&holder(object)->metadata, fv_meta_new(&fv_keypoints_type, &all, NULL));
+    point_at_keypoints(object);
+}
+
+const fv_limb *fv_object_limb(const fv_object *object, size_t index)
+{
+    const struct fv_keypoints *all = fv_object_meta(object, &fv_keypoints_type, 0);
+    return all && index < all->limb_count ? &all->limbs[index] : NULL;
+}
+
+const fv_point *fv_object_corners(const fv_object *object)
+{
+    return fv_object_meta(object, &fv_corners_type, 0);
+}
+
+void fv_object_set_corners(fv_object *object, const fv_point *corners)
+{
+    if (corners)
+        fv_meta_list_put(&holder(object)->metadata, fv_meta_new(&fv_corners_type, corners, NULL));
+    else
+        fv_meta_list_remove(holder(object)->metadata, &fv_corners_type);
+}
+
+const fv_mask *fv_object_mask(const fv_object *object)
+{
+    return fv_object_meta(object, &fv_mask_type, 0);
+}
+
+fv_status fv_object_set_mask(fv_object *object, fv_mask mask)
+{
+    fv_mask_run last = {0};
+    for (size_t i = 0; i < mask.count; last = mask.runs[i++]) {
+        const fv_mask_run run = mask.runs[i];
+        if (run.x < last.x || run.y0 < (run.x == last.x ? last.y1 : 0) || run.y1 <= run.y0 ||
+            run.x >= FV_MAX_IMAGE_SIDE || run.y1 > FV_MAX_IMAGE_SIDE)
+            return fv_fail(FV_INVALID, "run %zu of the mask is empty, out of order or in no image",
+                           i);
+    }
+    fv_meta_list_put(&holder(object)->metadata, fv_meta_new(&fv_mask_type, &mask, NULL));
+    return FV_OK;
 }
 
 const fv_attribute *fv_object_attribute(const fv_object *object, size_t index)

@@ -160,6 +160,21 @@ static char *caption_of(const fv_object *object, bool with_score)
     return g_string_free(caption, FALSE);
 }
 
+static void draw_box(const fv_object *object, const char *caption, fv_display_list *list)
+{
+    const fv_point *corners = fv_object_corners(object);
+    fv_point points[4] = {{object->box.x0, object->box.y0}, {object->box.x1, object->box.y1}};
+    /* A polygon's caption is at its first point, which should be the nearest to the top left. */
+    size_t first = 0;
+    for (size_t i = 1; corners && i < 4; i++)
+        first = corners[i].x + corners[i].y < corners[first].x + corners[first].y ? i : first;
+    for (size_t i = 0; corners && i < 4; i++)
+        points[i] = corners[(first + i) % 4];
+    fv_display_list_add(
+        list, FV_OPTIONS(fv_shape, .kind = corners ? FV_SHAPE_POLYGON : FV_SHAPE_BOX,
+                         .points = points, .point_count = corners ? 4 : 2, .caption = caption));
+}
+
 fv_display_list *fv_display_list_new(const fv_packet *packet, const fv_display_options *given)
 {
     fv_display_options options;
@@ -169,13 +184,10 @@ fv_display_list *fv_display_list_new(const fv_packet *packet, const fv_display_o
     /* Detectors list their surest objects first, and those should end up on top. */
     for (guint i = packet->objects->len; i-- > 0;) {
         const fv_object *object = packet->objects->pdata[i];
-        const fv_point corners[] = {{object->box.x0, object->box.y0},
-                                    {object->box.x1, object->box.y1}};
         g_autofree char *caption =
             options.no_captions ? NULL : caption_of(object, !options.no_scores);
         fv_display_list_set_owner(list, fv_object_color(object));
-        fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_BOX, .points = corners,
-                                             .point_count = 2, .caption = caption));
+        draw_box(object, caption, list);
         draw_all(fv_object_metadata(object), list);
     }
     fv_display_list_set_owner(list, 0);

@@ -112,11 +112,13 @@ static void own_keypoints(void *value)
 {
     struct fv_keypoints *all = value;
     all->points = g_memdup2(all->points, all->count * sizeof *all->points);
+    all->limbs = g_memdup2(all->limbs, all->limb_count * sizeof *all->limbs);
 }
 
 static void clear_keypoints(void *value)
 {
     free_const(((struct fv_keypoints *)value)->points);
+    free_const(((struct fv_keypoints *)value)->limbs);
 }
 
 static void write_keypoints(const void *value, fv_json *parent, const char *key)
@@ -132,13 +134,26 @@ static void write_keypoints(const void *value, fv_json *parent, const char *key)
     }
 }
 
+static bool is_sure(fv_keypoint point)
+{
+    return !(point.score < LEAST_KEYPOINT_SCORE);
+}
+
 static void draw_keypoints(const void *value, fv_display_list *list)
 {
     const struct fv_keypoints *all = value;
+    for (size_t i = 0; i < all->limb_count; i++) {
+        const fv_keypoint from = all->points[all->limbs[i].from],
+                          to = all->points[all->limbs[i].to];
+        const fv_point ends[] = {{from.x, from.y}, {to.x, to.y}};
+        if (is_sure(from) && is_sure(to))
+            fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_LINE, .points = ends,
+                                                 .point_count = 2));
+    }
     g_autofree fv_point *sure = g_new(fv_point, all->count);
     size_t count = 0;
     for (const fv_keypoint *point = all->points; point < all->points + all->count; point++) {
-        if (!(point->score < LEAST_KEYPOINT_SCORE))
+        if (is_sure(*point))
             sure[count++] = (fv_point){point->x, point->y};
     }
     fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_DOTS, .points = sure,

@@ -5,9 +5,13 @@
 
 #include "data/meta.h"
 
+#include <fovea/outline.h>
+
 struct fv_keypoints {
     const fv_keypoint *points;
     size_t count;
+    const fv_limb *limbs;
+    size_t limb_count;
 };
 
 /* An object's, */

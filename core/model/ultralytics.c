@@ -85,15 +85,15 @@ static const char *rtdetr_decoder(GHashTable *metadata, uint64_t columns, size_t
     return classes == 2 && says(metadata, "version", "8.4.") ? NULL : "detr";
 }
 
-/* NULL if it has none. Oriented boxes, read as upright ones, would be wrong. */
+/* NULL if it has none. */
 static const char *decoder_for(GHashTable *metadata, uint64_t columns, size_t classes)
 {
     const char *task = g_hash_table_lookup(metadata, "task");
     if (!task)
         return columns == 5 + classes + MASK_COEFFICIENTS
-                   ? "yolov5\n  ignore: " G_STRINGIFY(MASK_COEFFICIENTS)
+                   ? "yolov5\n  masks: " G_STRINGIFY(MASK_COEFFICIENTS)
                    : "yolov5";
-    if (!g_strv_contains((const char *[]){"detect", "segment", "pose", NULL}, task))
+    if (!g_strv_contains((const char *[]){"detect", "segment", "pose", "obb", NULL}, task))
         return NULL;
     if (is_rtdetr(metadata))
         return rtdetr_decoder(metadata, columns, classes);
@@ -116,7 +116,9 @@ static void append_decoder(GString *card, GHashTable *metadata, const char *deco
                                number_at(keypoints, 0),
                                number_at(keypoints, 1) == 3 ? "true" : "false");
     if (says(metadata, "task", "segment"))
-        g_string_append_printf(card, "  ignore: %d\n", MASK_COEFFICIENTS);
+        g_string_append_printf(card, "  masks: %d\n", MASK_COEFFICIENTS);
+    if (says(metadata, "task", "obb"))
+        g_string_append(card, "  oriented: true\n");
 }
 
 char *fv_ultralytics_card(const GPtrArray *engines, const char *path)

@@ -4,6 +4,7 @@
 #include "common/labels.h"
 #include "postprocess/nms.h"
 #include "postprocess/outputs.h"
+#include "postprocess/quads.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,6 +23,7 @@ struct boxes {
     fv_numbers class_scores;
     int32_t max_objects;
     const char *of;
+    bool agnostic;
     bool told_of_objects, told_of_candidates;
 };
 
@@ -31,10 +33,14 @@ static const fv_property properties[] = {
               .help = "Keep only objects that score above this"),
     FV_NUMBERS(struct boxes, class_scores, .min = 0, .max = 1,
                .help = "A further least score for each class, by its number"),
-    FV_NUMBER(struct boxes, iou, .initial = 0.45, .min = 0, .max = 1,
-              .help = "Non-maximum suppression: drop the weaker of two boxes of one class that "
-                      "overlap more than this; a "
-                      "model that needs no such suppression gets none unless this is given"),
+    FV_NUMBER(
+        struct boxes, iou, .initial = 0.45, .min = 0, .max = 1,
+        .help =
+            "Non-maximum suppression: drop the weaker of two boxes of one class that "
+            "overlap more than this; a "
+            "model that needs no such suppression gets none unless this or 'agnostic' is given"),
+    FV_BOOL(struct boxes, agnostic,
+            .help = "Class-agnostic NMS: boxes of different classes suppress each other too"),
     FV_INT(struct boxes, max_objects, .initial = 1000, .min = 1, .max = MAX_CANDIDATES,
            .help = "Keep at most this many from one run of a model, the best first"),
     FV_STEP(struct boxes, of, .needs = FV_TENSORS,
@@ -45,6 +51,7 @@ struct search {
     const struct boxes *settings;
     const fv_inference *inference;
     GArray *candidates, *keypoints;
+    GPtrArray *corners; /* owns those of the candidates */
 };
 
 static void collect(void *user, const fv_candidate *given)
@@ -52,7 +59,7 @@ static void collect(void *user, const fv_candidate *given)
     const struct search *search = user;
     fv_candidate candidate = {0};
     memcpy(&candidate, given, MIN(given->struct_size, sizeof candidate));
-    const fv_box box = candidate.box;
+    const fv_box box = candidate.corners ? quad_bounds(candidate.corners) : candidate.box;
     const bool finite = isfinite(box.x0 + box.y0 + box.x1 + box.y1 + candidate.score);
     const fv_numbers by_class = search->settings->class_scores;
     if ((size_t)candidate.class_id < by_class.count &&
@@ -65,7 +72,11 @@ static void collect(void *user, const fv_candidate *given)
             search->settings->labels,
             label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
         return;
+    fv_point *corners = g_memdup2(candidate.corners, 4 * sizeof *corners);
+    if (corners)
+        g_ptr_array_add(search->corners, corners);
     const struct candidate kept = {.box = box,
+                                   .corners = corners,
                                    .in_input = box,
                                    .row = candidate.row,
                                    .score = candidate.score,
@@ -114,6 +125,13 @@ static void place(const fv_inference *inference, const fv_image *source, GArray 
             box_intersection(fv_transform_box(&inference->to_source, candidate.box), frame);
         /* A box that reaches into the padding is clipped, since dropping it would cost accuracy. */
         candidate.box = box_intersection(fv_inference_map_box(inference, candidate.box), frame);
+        if (candidate.corners) {
+            for (size_t j = 0; j < 4; j++)
+                candidate.corners[j] =
+                    fv_transform_point(&inference->to_source, candidate.corners[j]);
+            candidate.unclipped = box_intersection(quad_bounds(candidate.corners), frame);
+            candidate.box = box_intersection(candidate.box, candidate.unclipped);
+        }
         candidate.view = view;
         candidate.cut = !inference->parent && reaches_seam(candidate.box, view, frame);
         if (box_area(candidate.box) > 0)
@@ -178,7 +196,47 @@ static void add_keypoints(fv_object *object, const struct candidate *candidate, 
     fv_object_set_keypoints(object, points, candidate->keypoint_count);
 }
 
-static fv_status add_object(fv_packet *packet, const struct candidate *candidate, GArray *keypoints)
+static fv_status finish(const struct candidate *candidate, fv_object *object)
+{
+    return fv_inference_finish(candidate->inference,
+                               FV_OPTIONS(fv_candidate, .box = candidate->in_input,
+                                          .score = candidate->score,
+                                          .class_id = candidate->class_id, .row = candidate->row),
+                               object);
+}
+
+static int column_by_column(const void *left, const void *right)
+{
+    const fv_mask_run *a = left, *b = right;
+    return a->x != b->x ? a->x - b->x : a->y0 - b->y0;
+}
+
+/* Each tile has the mask of only the part that it saw. */
+static fv_status join_masks(const GArray *pieces, guint next, fv_object *object)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fv_mask_run));
+    for (const fv_mask *mask; (mask = fv_object_mask(object));) {
+        g_array_append_vals(runs, mask->runs, mask->count);
+        if (!next)
+            break;
+        const struct candidate *piece = &g_array_index(pieces, struct candidate, next - 1);
+        FV_TRY(finish(piece, object));
+        next = piece->piece;
+    }
+    g_array_sort(runs, column_by_column);
+    fv_mask_run *all = (fv_mask_run *)runs->data;
+    size_t count = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        if (count && all[count - 1].x == all[i].x && all[count - 1].y1 >= all[i].y0)
+            all[count - 1].y1 = MAX(all[count - 1].y1, all[i].y1);
+        else
+            all[count++] = all[i];
+    }
+    return fv_object_set_mask(object, (fv_mask){all, count});
+}
+
+static fv_status add_object(fv_packet *packet, const struct candidate *candidate, GArray *keypoints,
+                            const GArray *pieces)
 {
     const fv_inference *inference = candidate->inference;
     char number[NUMBER_SIZE];
@@ -192,11 +250,10 @@ static fv_status add_object(fv_packet *packet, const struct candidate *candidate
         remember(packet, candidate);
     if (candidate->keypoint_count)
         add_keypoints(object, candidate, keypoints);
-    return fv_inference_finish(inference,
-                               FV_OPTIONS(fv_candidate, .box = candidate->in_input,
-                                          .score = candidate->score,
-                                          .class_id = candidate->class_id, .row = candidate->row),
-                               object);
+    fv_object_set_corners(object, candidate->corners);
+    FV_TRY(finish(candidate, object));
+    return candidate->piece && fv_object_mask(object) ? join_masks(pieces, candidate->piece, object)
+                                                      : FV_OK;
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -207,18 +264,23 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GArray) excess = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GArray) keypoints = g_array_new(FALSE, FALSE, sizeof(fv_keypoint));
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GPtrArray) corners = g_ptr_array_new_with_free_func(g_free);
+    const struct nms rule = {(float)self->iou, self->agnostic};
     const fv_inference *inference;
     size_t runs = 0;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {
         const fv_decoder *decoder = fv_model_decoder(inference->model);
         if (!decoder || !fv_node_reads(node, inference))
             continue;
-        struct search search = {self, inference, g_array_set_size(candidates, 0), keypoints};
+        struct search search = {self, inference, g_array_set_size(candidates, 0), keypoints,
+                                corners};
         const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
         FV_TRY(check_numbers(&search));
-        const bool overlaps_stay = decoder->distinct && !fv_node_has(node, "iou");
-        nms_suppress(candidates, overlaps_stay ? 1 : (float)self->iou,
+        const bool overlaps_stay =
+            decoder->distinct && !fv_node_has(node, "iou") && !self->agnostic;
+        nms_suppress(candidates, overlaps_stay ? (struct nms){.iou = 1} : rule,
                      self->max_objects + COUNTED_EXACTLY, excess);
         place(inference, source, candidates);
         place(inference, source, excess);
@@ -228,10 +290,10 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         runs++;
     }
     if (runs > 1)
-        nms_merge_views(all, (float)self->iou, excess);
+        nms_merge_views(all, rule, pieces, excess);
     drop_excess(node, self, packet, excess);
     for (guint i = 0; i < all->len; i++)
-        FV_TRY(add_object(packet, &g_array_index(all, struct candidate, i), keypoints));
+        FV_TRY(add_object(packet, &g_array_index(all, struct candidate, i), keypoints, pieces));
     /* No model saw this frame, as when `infer` has a `when`. */
     return runs || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
 }

@@ -1,4 +1,5 @@
 #include "postprocess/outputs.h"
+#include "postprocess/trailer.h"
 
 #include <glib.h>
 #include <string.h>
@@ -22,10 +23,10 @@ static const char *const part_names[] = {"x0", "y0", "x1", "y1", "score", "class
 static const char *const centred_names[] = {"cx", "cy", "w", "h", "score", "class"};
 
 struct end_to_end {
+    struct trailer trailer;
     fv_texts columns;
     const char *boxes, *scores, *classes, *count;
-    int32_t units, keypoints, ignore;
-    bool keypoint_scores;
+    int32_t units;
 };
 
 static const fv_property properties[] = {
@@ -42,7 +43,7 @@ static const fv_property properties[] = {
     FV_TEXT(struct end_to_end, count, .help = "An output that says how many rows are in use"),
     FV_CHOICE(struct end_to_end, units, .choices = FV_CHOICES("pixels", "fractions"),
               .help = "What corners are measured in, on the model's input"),
-    TRAILER_PROPERTIES(struct end_to_end),
+    TRAILER_PROPERTIES,
 };
 
 /* Where one part of each object is. */
@@ -54,20 +55,22 @@ struct source {
 static fv_texts columns_for(const struct end_to_end *self, int64_t width)
 {
     static const char *const yolov7[] = {"skip", "x0", "y0", "x1", "y1", "class", "score"};
-    return self->columns.count ? self->columns
-           : width == 7        ? (fv_texts){yolov7, 7}
-                               : (fv_texts){part_names, width == 4 ? 4 : PART_COUNT};
+    return self->columns.count      ? self->columns
+           : self->trailer.oriented ? (fv_texts){centred_names, PART_COUNT}
+           : width == 7             ? (fv_texts){yolov7, 7}
+                                    : (fv_texts){part_names, width == 4 ? 4 : PART_COUNT};
 }
 
 static bool is_centred(const struct end_to_end *self)
 {
-    return self->columns.count && fv_labels_include(self->columns, centred_names[X0]);
+    return self->columns.count ? fv_labels_include(self->columns, centred_names[X0])
+                               : self->trailer.oriented;
 }
 
 static fv_status find_parts(const struct end_to_end *self, const fv_inference *inference,
                             const fv_tensor *rows, int64_t width, struct source parts[PART_COUNT])
 {
-    const int64_t leading = width - self->ignore - self->keypoints * (2 + self->keypoint_scores);
+    const int64_t leading = width - trailer_width(&self->trailer);
     const fv_texts columns = columns_for(self, leading);
     if ((int64_t)columns.count != leading)
         return fv_fail(FV_FAILED,
@@ -92,13 +95,24 @@ static fv_status find_parts(const struct end_to_end *self, const fv_inference *i
     return FV_OK;
 }
 
+static const fv_tensor *find_rows(const struct end_to_end *self, const fv_inference *inference)
+{
+    const fv_tensor *named = output_named(inference, self->boxes);
+    return named ? named : &inference->tensors[trailer_head(&self->trailer, inference)];
+}
+
+static const float *trailer_of(const struct end_to_end *self, const fv_tensor *rows, size_t row)
+{
+    return (const float *)rows->data + (row + 1) * rows->shape[rows->rank - 1] -
+           trailer_width(&self->trailer);
+}
+
 static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
     const struct end_to_end *self = state;
-    const fv_tensor *rows = output_named(inference, self->boxes),
+    const fv_tensor *rows = find_rows(self, inference),
                     *count = output_named(inference, self->count);
-    rows = rows ? rows : &inference->tensors[0];
     const int64_t width = rows->rank > 1 ? rows->shape[rows->rank - 1] : 0;
     if (width < 4 || rows->dtype != FV_FLOAT32)
         return fv_fail(FV_FAILED, "output '%s' is not rows of boxes; name that with 'boxes'",
@@ -119,23 +133,29 @@ static fv_status decode(const void *state, const fv_inference *inference,
         /* Unused rows are often filled with a class of -1. */
         if (!(values[SCORE] > sink->min_score && values[CLASS] >= 0 && values[CLASS] < 1e6f))
             continue;
-        fv_keypoint keypoints[MAX_KEYPOINTS];
-        const float *end = (const float *)rows->data + (row + 1) * width - self->ignore;
-        read_keypoints(end - self->keypoints * (2 + self->keypoint_scores), 1, self->keypoints,
-                       self->keypoint_scores, keypoints);
         fv_box box = {values[X0] * across, values[Y0] * down, values[X1] * across,
                       values[Y1] * down};
         if (is_centred(self))
             box = box_around(box.x0, box.y0, box.x1, box.y1);
-        sink->add(sink->user, FV_OPTIONS(fv_candidate, .box = box, .score = values[SCORE],
-                                         .class_id = (int32_t)values[CLASS], .keypoints = keypoints,
-                                         .keypoint_count = self->keypoints));
+        trailer_add(&self->trailer, trailer_of(self, rows, row), 1,
+                    FV_OPTIONS(fv_candidate, .box = box, .score = values[SCORE],
+                               .class_id = (int32_t)values[CLASS], .row = row),
+                    sink);
     }
     return FV_OK;
+}
+
+static fv_status finish(const void *state, const fv_inference *inference,
+                        const fv_candidate *candidate, fv_object *object)
+{
+    const struct end_to_end *self = state;
+    return trailer_finish(&self->trailer,
+                          trailer_of(self, find_rows(self, inference), candidate->row), 1,
+                          inference, candidate, object);
 }
 
 FV_DECODER(.name = "end-to-end",
            .help = "Finished objects that need no NMS, as from YOLOv10, YOLO26 or an export with "
                    "NMS in it",
            .distinct = true, .state_size = sizeof(struct end_to_end),
-           .properties = FV_LIST(properties), .decode = decode);
+           .properties = FV_LIST(properties), .decode = decode, .finish = finish);

@@ -2,6 +2,7 @@
 
 #include "common/box_grid.h"
 #include "common/boxes.h"
+#include "postprocess/quads.h"
 
 /* A piece of an object lies at least this far inside the box of the whole. */
 #define PIECE_INSIDE 0.7f
@@ -26,15 +27,26 @@ static box_grid *grid_for_candidates(const GArray *candidates)
     return box_grid_new(candidates->len ? &all->box : NULL, sizeof *all, candidates->len);
 }
 
+static bool are_oriented(const struct candidate *a, const struct candidate *b)
+{
+    return a->corners && b->corners;
+}
+
+static float overlap(const struct candidate *a, const struct candidate *b)
+{
+    const float upright = box_overlap(a->box, b->box);
+    return upright > 0 && are_oriented(a, b) ? quad_overlap(a->corners, b->corners) : upright;
+}
+
 static bool is_suppressed(const struct candidate *candidate, const struct candidate *kept,
-                          box_grid *grid, float iou)
+                          box_grid *grid, struct nms rule)
 {
     guint count;
     const guint *near = box_grid_near(grid, candidate->box, &count);
     for (guint i = 0; i < count; i++) {
         const struct candidate *better = &kept[near[i]];
-        if (better->class_id == candidate->class_id &&
-            box_overlap(better->box, candidate->box) > iou)
+        if ((rule.agnostic || better->class_id == candidate->class_id) &&
+            overlap(better, candidate) > rule.iou)
             return true;
     }
     return false;
@@ -49,17 +61,17 @@ static void cut_off(GArray *candidates, guint most, GArray *excess)
     g_array_set_size(candidates, most);
 }
 
-void nms_suppress(GArray *candidates, float iou, guint enough, GArray *excess)
+void nms_suppress(GArray *candidates, struct nms rule, guint enough, GArray *excess)
 {
     g_array_sort(candidates, best_first);
-    if (iou >= 1)
+    if (rule.iou >= 1)
         return;
     cut_off(candidates, MAX_CANDIDATES, excess);
     g_autoptr(box_grid) grid = grid_for_candidates(candidates);
     struct candidate *all = (struct candidate *)candidates->data;
     guint kept = 0, i = 0;
     for (; i < candidates->len && kept < enough; i++) {
-        if (is_suppressed(&all[i], all, grid, iou))
+        if (is_suppressed(&all[i], all, grid, rule))
             continue;
         box_grid_add(grid, kept, all[i].box);
         all[kept++] = all[i];
@@ -68,9 +80,9 @@ void nms_suppress(GArray *candidates, float iou, guint enough, GArray *excess)
     g_array_set_size(candidates, kept);
 }
 
-static bool are_comparable(const struct candidate *a, const struct candidate *b)
+static bool are_comparable(const struct candidate *a, const struct candidate *b, bool agnostic)
 {
-    return a->class_id == b->class_id && a->inference != b->inference &&
+    return (agnostic || a->class_id == b->class_id) && a->inference != b->inference &&
            a->inference->model == b->inference->model;
 }
 
@@ -79,38 +91,58 @@ static bool are_same(const struct candidate *kept, const struct candidate *other
 {
     /* Two crops may each have clipped it in their own way. */
     if (other->inference->parent)
-        return box_overlap(kept->unclipped, other->unclipped) > iou;
+        return (are_oriented(kept, other) ? overlap(kept, other)
+                                          : box_overlap(kept->unclipped, other->unclipped)) > iou;
     const fv_box seen =
         other->cut ? box_intersection(kept->view, other->view) : box_union(kept->box, other->box);
-    return box_overlap(box_intersection(kept->box, seen), box_intersection(other->box, seen)) > iou;
+    if (!are_oriented(kept, other))
+        return box_overlap(box_intersection(kept->box, seen), box_intersection(other->box, seen)) >
+               iou;
+    const double shared = fv_corners_shared_area(kept->corners, other->corners);
+    return shared > 0 && shared > iou * (quad_area_within(kept->corners, seen) +
+                                         quad_area_within(other->corners, seen) - shared);
 }
 
 static bool is_piece_of(const struct candidate *kept, const struct candidate *other)
 {
+    if (other->cut && are_oriented(kept, other))
+        return fv_corners_shared_area(kept->corners, other->corners) >
+               PIECE_INSIDE * fv_corners_area(other->corners);
     return other->cut &&
            box_area(box_intersection(kept->box, other->box)) > PIECE_INSIDE * box_area(other->box);
 }
 
+static void join(struct candidate *whole, const struct candidate *other, GArray *pieces)
+{
+    whole->box = box_union(whole->box, other->box);
+    whole->unclipped = box_union(whole->unclipped, other->unclipped);
+    whole->view = box_union(whole->view, other->view);
+    if (are_oriented(whole, other))
+        quad_extend(whole->corners, other->corners);
+    g_array_append_vals(pieces, other, 1);
+    g_array_index(pieces, struct candidate, pieces->len - 1).piece = whole->piece;
+    whole->piece = pieces->len;
+}
+
 /* Merges it into the first of the kept that shows its object. False if none does. */
-static bool absorb(const struct candidate *other, struct candidate *kept, box_grid *grid, float iou)
+static bool absorb(const struct candidate *other, struct candidate *kept, box_grid *grid,
+                   struct nms rule, GArray *pieces)
 {
     guint count, first = G_MAXUINT;
     const guint *near = box_grid_near(grid, other->box, &count);
     for (guint i = 0; i < count; i++) {
         const struct candidate *candidate = &kept[near[i]];
-        if (near[i] < first && are_comparable(candidate, other) &&
-            (are_same(candidate, other, iou) || is_piece_of(candidate, other)))
+        if (near[i] < first && are_comparable(candidate, other, rule.agnostic) &&
+            (are_same(candidate, other, rule.iou) || is_piece_of(candidate, other)))
             first = near[i];
     }
     if (first == G_MAXUINT)
         return false;
     struct candidate *whole = &kept[first];
-    const bool same = are_same(whole, other, iou);
+    const bool same = are_same(whole, other, rule.iou);
     if (same && whole->cut) {
         const float area = box_area(whole->box);
-        whole->box = box_union(whole->box, other->box);
-        whole->unclipped = box_union(whole->unclipped, other->unclipped);
-        whole->view = box_union(whole->view, other->view);
+        join(whole, other, pieces);
         if (box_area(whole->box) > area)
             box_grid_add(grid, first, whole->box);
     } else if (same) {
@@ -119,7 +151,7 @@ static bool absorb(const struct candidate *other, struct candidate *kept, box_gr
     return true;
 }
 
-void nms_merge_views(GArray *candidates, float iou, GArray *excess)
+void nms_merge_views(GArray *candidates, struct nms rule, GArray *pieces, GArray *excess)
 {
     g_array_sort(candidates, best_first);
     cut_off(candidates, MAX_CANDIDATES, excess);
@@ -128,7 +160,7 @@ void nms_merge_views(GArray *candidates, float iou, GArray *excess)
     struct candidate *all = (struct candidate *)candidates->data;
     guint kept = 0;
     for (guint i = 0; i < candidates->len; i++) {
-        if (absorb(&all[i], all, grid, iou))
+        if (absorb(&all[i], all, grid, rule, pieces))
             continue;
         box_grid_add(grid, kept, all[i].box);
         all[kept++] = all[i];

@@ -17,17 +17,25 @@ struct candidate {
     float score;
     int32_t class_id;
     guint first_keypoint, keypoint_count; /* in the caller's own list */
+    fv_point *corners;                    /* of an oriented box, where `box` is; else NULL */
     const fv_inference *inference;
     fv_box view; /* the part of the source image that the model saw */
     bool cut;    /* it reaches an edge of a tile, beyond which the object may go on */
+    guint piece; /* 1 + the index of one that was joined to it, which leads on likewise; or 0 */
+};
+
+struct nms {
+    float iou;
+    bool agnostic; /* boxes of different classes suppress each other too */
 };
 
 /* Both leave the best first, and move to `excess` the candidates that were too many to compare. */
 
 /* Non-maximum suppression for one run of a model, until `enough` are left. */
-void nms_suppress(GArray *candidates, float iou, guint enough, GArray *excess);
+void nms_suppress(GArray *candidates, struct nms rule, guint enough, GArray *excess);
 
-/* For the runs on all the tiles or crops of a frame, in the source's pixels. */
-void nms_merge_views(GArray *candidates, float iou, GArray *excess);
+/* For the runs on all the tiles or crops of a frame, in the source's pixels. The parts of an object
+ * that were joined to its first go to `pieces`. */
+void nms_merge_views(GArray *candidates, struct nms rule, GArray *pieces, GArray *excess);
 
 #endif

@@ -81,13 +81,6 @@ int64_t cells_in_grids(const fv_inference *inference, fv_numbers strides)
     return cells;
 }
 
-void read_keypoints(const float *numbers, int64_t step, int32_t count, bool scored,
-                    fv_keypoint *keypoints)
-{
-    for (int32_t i = 0; i < count; i++, numbers += (2 + scored) * step)
-        keypoints[i] = (fv_keypoint){numbers[0], numbers[step], scored ? numbers[2 * step] : NAN};
-}
-
 fv_status use_up_undecoded(fv_node *node, fv_packet *packet, void *state,
                            fv_status (*read)(void *state, fv_packet *packet,
                                              const fv_inference *inference))

@@ -64,20 +64,6 @@ struct grid {
 struct grid grid_for(const fv_inference *inference, double stride);
 int64_t cells_in_grids(const fv_inference *inference, fv_numbers strides);
 
-/* The keypoints that follow a box's scores, as in Ultralytics' pose models. */
-#define MAX_KEYPOINTS 256
-#define TRAILER_PROPERTIES(state)                                                                  \
-    FV_INT(state, keypoints, .min = 0, .max = MAX_KEYPOINTS,                                       \
-           .help = "How many keypoints follow the scores"),                                        \
-        FV_BOOL(state, keypoint_scores, .initial = true,                                           \
-                .help = "Each keypoint has a score after its x and y"),                            \
-        FV_INT(state, ignore, .min = 0, .max = 1024,                                               \
-               .help = "How many further numbers to pass over, such as a mask's")
-
-/* Reads `count` keypoints whose numbers lie `step` apart. */
-void read_keypoints(const float *numbers, int64_t step, int32_t count, bool scored,
-                    fv_keypoint *keypoints);
-
 /* The index of the largest of `count` numbers that lie `step` apart. */
 static inline int32_t best_of(const float *numbers, int64_t count, int64_t step)
 {

@@ -1,4 +1,5 @@
 #include "postprocess/outputs.h"
+#include "postprocess/trailer.h"
 
 #include <inttypes.h>
 
@@ -7,26 +8,21 @@ enum {
     FIRST_CLASS = 5,
 };
 
-struct yolov5 {
-    int32_t ignore;
-};
-
 static const fv_property properties[] = {
-    FV_INT(struct yolov5, ignore, .min = 0, .max = 1024,
-           .help = "How many numbers after the scores to pass over, such as a mask's"),
+    TRAILER_PROPERTIES,
 };
 
 static int64_t count_classes(const void *state, const fv_inference *inference)
 {
-    return output_columns(inference, NULL, 0) - FIRST_CLASS -
-           ((const struct yolov5 *)state)->ignore;
+    return output_columns(inference, NULL, trailer_head(state, inference)) - FIRST_CLASS -
+           trailer_width(state);
 }
 
 static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
     struct table output;
-    FV_TRY(output_table(inference, NULL, 0, &output));
+    FV_TRY(output_table(inference, NULL, trailer_head(state, inference), &output));
     const int64_t classes = count_classes(state, inference);
     if (classes < 1 || output.columns > output.rows)
         return fv_fail(FV_FAILED,
@@ -40,15 +36,25 @@ static fv_status decode(const void *state, const fv_inference *inference,
         const int32_t best = best_of(row + FIRST_CLASS, classes, 1);
         const float score = row[OBJECTNESS] * row[FIRST_CLASS + best];
         if (score > sink->min_score)
-            sink->add(sink->user,
-                      FV_OPTIONS(fv_candidate, .box = box_around(row[0], row[1], row[2], row[3]),
-                                 .score = score, .class_id = best));
+            trailer_add(state, row + FIRST_CLASS + classes, 1,
+                        FV_OPTIONS(fv_candidate, .box = box_around(row[0], row[1], row[2], row[3]),
+                                   .score = score, .class_id = best, .row = i),
+                        sink);
     }
     return FV_OK;
+}
+
+static fv_status finish(const void *state, const fv_inference *inference,
+                        const fv_candidate *candidate, fv_object *object)
+{
+    struct table output;
+    FV_TRY(output_table(inference, NULL, trailer_head(state, inference), &output));
+    const float *end = output.values + (candidate->row + 1) * output.columns;
+    return trailer_finish(state, end - trailer_width(state), 1, inference, candidate, object);
 }
 
 FV_DECODER(.name = "yolov5",
            .help = "YOLOv5, v6 and v7: rows of a centre and size in pixels, an objectness and "
                    "class scores",
-           .state_size = sizeof(struct yolov5), .properties = FV_LIST(properties), .decode = decode,
-           .count_classes = count_classes);
+           .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
+           .decode = decode, .count_classes = count_classes, .finish = finish);

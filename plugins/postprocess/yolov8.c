@@ -1,4 +1,5 @@
 #include "postprocess/outputs.h"
+#include "postprocess/trailer.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -8,42 +9,35 @@ enum {
     BLOCK = 256,
 };
 
-struct yolov8 {
-    int32_t keypoints, ignore;
-    bool keypoint_scores;
-};
-
 static const fv_property properties[] = {
-    TRAILER_PROPERTIES(struct yolov8),
+    TRAILER_PROPERTIES,
 };
 
 static int64_t count_classes(const void *state, const fv_inference *inference)
 {
-    const struct yolov8 *self = state;
-    const fv_tensor *output = &inference->tensors[0];
-    return output->shape[output->rank - 2] - FIRST_CLASS - self->ignore -
-           self->keypoints * (2 + self->keypoint_scores);
+    const fv_tensor *output = &inference->tensors[trailer_head(state, inference)];
+    return output->shape[output->rank - 2] - FIRST_CLASS - trailer_width(state);
 }
 
-static void add(const struct yolov8 *self, const float *column, int64_t step, int64_t classes,
+static void add(const struct trailer *self, struct table output, int64_t cell, int64_t classes,
                 const fv_candidate_sink *sink)
 {
-    fv_keypoint keypoints[MAX_KEYPOINTS];
-    read_keypoints(column + (FIRST_CLASS + classes) * step, step, self->keypoints,
-                   self->keypoint_scores, keypoints);
+    const float *column = output.values + cell;
+    const int64_t step = output.columns;
     const int32_t best = best_of(column + FIRST_CLASS * step, classes, step);
-    sink->add(sink->user, FV_OPTIONS(fv_candidate,
-                                     .box = box_around(column[0], column[step], column[2 * step],
-                                                       column[3 * step]),
-                                     .score = column[(FIRST_CLASS + best) * step], .class_id = best,
-                                     .keypoints = keypoints, .keypoint_count = self->keypoints));
+    trailer_add(
+        self, column + (FIRST_CLASS + classes) * step, step,
+        FV_OPTIONS(fv_candidate,
+                   .box = box_around(column[0], column[step], column[2 * step], column[3 * step]),
+                   .score = column[(FIRST_CLASS + best) * step], .class_id = best, .row = cell),
+        sink);
 }
 
 static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
     struct table output;
-    FV_TRY(output_table(inference, NULL, 0, &output));
+    FV_TRY(output_table(inference, NULL, trailer_head(state, inference), &output));
     const int64_t classes = count_classes(state, inference), cells = output.columns;
     if (classes < 1 || output.rows > cells)
         return fv_fail(FV_FAILED,
@@ -60,14 +54,24 @@ static fv_status decode(const void *state, const fv_inference *inference,
         }
         for (int64_t i = 0; i < count; i++) {
             if (wanted[i])
-                add(state, output.values + first + i, cells, classes, sink);
+                add(state, output, first + i, classes, sink);
         }
     }
     return FV_OK;
 }
 
+static fv_status finish(const void *state, const fv_inference *inference,
+                        const fv_candidate *candidate, fv_object *object)
+{
+    struct table output;
+    FV_TRY(output_table(inference, NULL, trailer_head(state, inference), &output));
+    const int64_t first = (output.rows - trailer_width(state)) * output.columns;
+    return trailer_finish(state, output.values + first + candidate->row, output.columns, inference,
+                          candidate, object);
+}
+
 FV_DECODER(.name = "yolov8",
            .help = "YOLOv8, v9 and 11: columns of a centre and size in pixels, class scores and "
-                   "any keypoints",
-           .state_size = sizeof(struct yolov8), .properties = FV_LIST(properties), .decode = decode,
-           .count_classes = count_classes);
+                   "any keypoints, mask coefficients or angle",
+           .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
+           .decode = decode, .count_classes = count_classes, .finish = finish);

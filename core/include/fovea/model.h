@@ -51,6 +51,9 @@ typedef struct fv_candidate {
     const fv_keypoint *keypoints; /* need last only for the call */
     size_t keypoint_count;
     size_t row; /* whatever lets the decoder's `finish` find it again */
+    /* NULL, or the four of an oriented box, as fv_object_corners() has them; `box` is then not
+     * read. They need last only for the call. */
+    const fv_point *corners;
 } fv_candidate;
 
 /* Where a decoder sends its candidates. */
@@ -78,7 +81,8 @@ typedef struct fv_decoder {
     /* For its callbacks, which find it through fv_model_decoder(). */
     void *user;
     /* If given, it is called for each candidate that became an object after non-maximum
-     * suppression: the time for what is costly, such as a mask. The candidate has no keypoints. */
+     * suppression: the time for what is costly, such as a mask. The candidate has no keypoints
+     * or corners: those are on the object. */
     fv_status (*finish)(const void *state, const fv_inference *inference,
                         const fv_candidate *candidate, fv_object *object);
 } fv_decoder;
