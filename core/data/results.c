@@ -156,8 +156,9 @@ static void draw_keypoints(const void *value, fv_display_list *list)
         if (is_sure(*point))
             sure[count++] = (fv_point){point->x, point->y};
     }
-    fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_DOTS, .points = sure,
-                                         .point_count = count, .width = 1.5f));
+    fv_display_list_add(list,
+                        FV_OPTIONS(fv_shape, .kind = FV_SHAPE_DOTS, .points = sure,
+                                   .point_count = count, .width = all->limb_count ? 2.5f : 1.5f));
 }
 
 const fv_meta_type fv_keypoints_type =

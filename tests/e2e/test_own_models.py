@@ -251,7 +251,8 @@ def test_ultralytics_exports_whose_metadata_does_not_tell_their_layout(tmp_path,
     Image.new("RGB", (64, 64)).save(tmp_path / "in.png")
     table = np.zeros((1, 300, len(row)))
     table[0, 7] = row
-    path = constant_model(tmp_path / "m.onnx", 64, output0=table)
+    prototypes = {"output1": np.zeros((1, 32, 16, 16))} if len(row) > 32 else {}
+    path = constant_model(tmp_path / "m.onnx", 64, output0=table, **prototypes)
     with_metadata(path, names="{0: 'cat', 1: 'dog'}", **metadata)
     [result] = run_steps(tmp_path, [DECODE, {"infer": path}, "boxes", "write_json"]).results
     assert result["objects"] == [
