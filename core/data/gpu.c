@@ -5,6 +5,13 @@
 
 static const struct fv_gpu_module *loaded;
 static int32_t device_count;
+static bool absent;
+
+static bool has_driver(void)
+{
+    void *symbol;
+    return fv_load_symbol("libcuda.so.1", "cuInit", &symbol) == FV_OK;
+}
 
 /* Gives NULL, or why there is no GPU. */
 static void *load(void *unused G_GNUC_UNUSED)
@@ -12,8 +19,12 @@ static void *load(void *unused G_GNUC_UNUSED)
     g_autofree char *bundled = fv_module_path("devices/cuda.so");
     const char *chosen = g_getenv("FOVEA_CUDA_MODULE");
     const char *path = chosen && *chosen ? chosen : bundled;
-    if (path == bundled && !g_file_test(path, G_FILE_TEST_EXISTS))
-        return "this Fovea was built without CUDA; install nvcc and build it again";
+    if (path == bundled && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        absent = !has_driver();
+        return absent ? "no NVIDIA driver is installed, and this Fovea was built without CUDA"
+                      : "this Fovea was built without CUDA; build it again on this machine, or "
+                        "install the package fovea-cuda";
+    }
 
     const struct fv_gpu_module *module;
     if (fv_load_symbol(path, "fv_gpu_module", (void **)&module) != FV_OK)
@@ -21,8 +32,10 @@ static void *load(void *unused G_GNUC_UNUSED)
     if (strcmp(module->version, fv_version()) != 0)
         return g_strdup_printf("%s belongs to Fovea %s; build it again", path, module->version);
     const char *error = module->count(&device_count);
-    if (error || device_count == 0)
+    if (error || device_count == 0) {
+        absent = !error || module->absent();
         return g_strdup(error ? error : "CUDA sees no GPU");
+    }
     loaded = module;
     return NULL;
 }
@@ -38,6 +51,17 @@ fv_status fv_gpu_find(int32_t device, const struct fv_gpu_module **module)
         return fv_fail(FV_FAILED, "there is no GPU %d; CUDA sees %d, numbered from 0", device,
                        device_count);
     return FV_OK;
+}
+
+int32_t fv_gpu_count(void)
+{
+    const struct fv_gpu_module *module;
+    return fv_gpu_find(0, &module) == FV_OK ? device_count : 0;
+}
+
+bool fv_gpu_absent(void)
+{
+    return fv_gpu_count() == 0 && absent;
 }
 
 fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties)

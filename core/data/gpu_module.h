@@ -25,6 +25,17 @@ struct fv_gpu_queue {
 
 struct fv_to_tensor_job;
 
+/* Finds the candidates that have a score above `min_score`, or a NaN or +infinity anywhere. */
+struct fv_select_job {
+    const float *output; /* of a detector, for one image after another */
+    int32_t images, candidates, numbers;
+    int32_t candidate_step, number_step;
+    int32_t first_score, score_count; /* among a candidate's numbers */
+    float min_score;
+    /* Their count; then for each, in any order, its index among all images' and its numbers. */
+    uint32_t *selected;
+};
+
 struct fv_gpu_module {
     const char *version; /* of the Fovea that it was built with, since jobs may change with it */
 
@@ -59,6 +70,15 @@ struct fv_gpu_module {
      * padding and elements, and differ in source, crop, target and where their tensor is. */
     const char *(*to_tensors)(struct fv_gpu_queue queue, const struct fv_to_tensor_job *jobs,
                               int32_t count);
+
+    const char *(*select_candidates)(struct fv_gpu_queue queue, const struct fv_select_job *job);
+
+    /* Readies this thread for another library's CUDA calls, as every call on a queue does. */
+    const char *(*enter)(int32_t device);
+    const char *(*free_memory)(int32_t device, int64_t *bytes);
+
+    /* Whether `count` fails only because there is no driver or no card, which is no fault. */
+    bool (*absent)(void);
 };
 
 /* The module's one symbol. */

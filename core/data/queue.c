@@ -112,6 +112,23 @@ void fv_queue_launch_to_tensors(fv_queue *queue, const struct fv_to_tensor_job *
     note(queue, queue->module->to_tensors(queue->handle, jobs, count));
 }
 
+void fv_queue_select_candidates(fv_queue *queue, const struct fv_select_job *job)
+{
+    note(queue, queue->module->select_candidates(queue->handle, job));
+}
+
+void fv_queue_enter(fv_queue *queue)
+{
+    if (queue)
+        note(queue, queue->module->enter(queue->handle.device));
+}
+
+fv_status fv_queue_free_memory(fv_queue *queue, int64_t *bytes)
+{
+    note(queue, queue->module->free_memory(queue->handle.device, bytes));
+    return fv_queue_check(queue);
+}
+
 fv_status fv_buffer_take(fv_queue *queue, size_t size, fv_buffer *buffer)
 {
     void *memory = queue ? NULL : fv_pool_take(size);

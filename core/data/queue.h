@@ -31,7 +31,14 @@ FV_MUST_CHECK fv_status fv_copy_planes(fv_queue *source, const fv_plane *from, f
 void fv_queue_launch(fv_queue *queue, int32_t kernel, const void *job, int32_t rows);
 void fv_queue_launch_to_tensors(fv_queue *queue, const struct fv_to_tensor_job *jobs,
                                 int32_t count);
+void fv_queue_select_candidates(fv_queue *queue, const struct fv_select_job *job);
 void fv_queue_follow(fv_queue *queue, const fv_queue *other);
+
+/* Before a plugin's or a library's own CUDA calls on this thread. `queue` may be NULL. */
+void fv_queue_enter(fv_queue *queue);
+
+/* Of its GPU, in bytes. */
+FV_MUST_CHECK fv_status fv_queue_free_memory(fv_queue *queue, int64_t *bytes);
 
 /* Does not wait. FV_OK for NULL. */
 FV_MUST_CHECK fv_status fv_queue_check(fv_queue *queue);

@@ -10,6 +10,8 @@ def isolated_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.delenv("FOVEA_MODEL_PATH", raising=False)
     monkeypatch.delenv("FOVEA_PLUGIN_PATH", raising=False)
+    # The check of a GPU at its first use would add to the emulator's counts.
+    monkeypatch.setenv("FOVEA_GPU_CHECK", "0")
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
     suppressions = ROOT / "tests" / "lsan.supp"
     monkeypatch.setenv("LSAN_OPTIONS", f"suppressions='{suppressions}':print_suppressions=0")

@@ -72,6 +72,10 @@ static constexpr struct fv_gpu_module table()
     module.finish = finish;
     module.launch = launch;
     module.to_tensors = to_tensors;
+    module.select_candidates = select_candidates;
+    module.enter = enter;
+    module.free_memory = free_memory;
+    module.absent = absent;
     return module;
 }
 } // namespace fv_cuda

@@ -40,6 +40,11 @@ const char *open(int32_t device, fv_gpu_queue *queue);
 const char *close(fv_gpu_queue queue);
 const char *allocate(fv_gpu_queue queue, size_t size, void **memory);
 const char *release(fv_gpu_queue queue, void *memory);
+const char *free_memory(int32_t device, int64_t *bytes);
+bool absent();
+
+/* module_candidates.cu */
+const char *select_candidates(fv_gpu_queue queue, const fv_select_job *job);
 
 /* module_transfers.cu */
 const char *upload(fv_gpu_queue queue, const fv_plane *from, const fv_plane *to, int32_t count);

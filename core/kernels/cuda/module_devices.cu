@@ -54,7 +54,32 @@ const char *describe(int32_t device, fv_gpu_properties *properties)
 
 const char *enter(int32_t device)
 {
-    return explain("select the GPU", cudaSetDevice(device));
+    FV_CUDA_TRY("select the GPU", cudaSetDevice(device));
+    /* ONNX Runtime captures CUDA graphs in the global mode. Meanwhile an allocation or a wait
+     * fails, and spoils the graph, on any thread that has not left that mode. */
+    static thread_local bool ignores_captures;
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal;
+    if (!ignores_captures)
+        FV_CUDA_TRY("set a thread's capture mode", cudaThreadExchangeStreamCaptureMode(&mode));
+    ignores_captures = true;
+    return nullptr;
+}
+
+const char *free_memory(int32_t device, int64_t *bytes)
+{
+    size_t unused, total;
+    FV_PASS_ON(enter(device));
+    FV_CUDA_TRY("tell how much memory is free", cudaMemGetInfo(&unused, &total));
+    *bytes = int64_t(unused);
+    return nullptr;
+}
+
+bool absent()
+{
+    int devices = 0, driver = 0;
+    const cudaError_t error = cudaGetDeviceCount(&devices);
+    return error == cudaErrorNoDevice || error == cudaErrorStubLibrary ||
+           (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0);
 }
 
 static const char *create_pool(int32_t device)

@@ -56,6 +56,11 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
             copy_rows(to, to_pitch, staged.data(), width, width, height);
         };
     }
+    if (!to_device && asked_to_fail("flipped-bit"))
+        work = [=] {
+            work();
+            *static_cast<uint8_t *>(to) ^= 1;
+        };
     enqueue(stream, std::move(work), count_copy(stream, kind, width * height));
     if (!to_device && !is_pinned(to, to_size))
         finish(stream);

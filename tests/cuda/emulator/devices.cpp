@@ -63,6 +63,20 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
     return find_device(device);
 }
 
+cudaError_t cudaMemGetInfo(size_t *unused, size_t *total)
+{
+    *total = size_t(8) << 30;
+    *unused = asked_to_fail("full") ? 100 << 20 : asked_to_fail("busy") ? *total / 8 : *total;
+    return cudaSuccess;
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode)
+{
+    static thread_local cudaStreamCaptureMode threads_mode;
+    std::swap(threads_mode, *mode);
+    return cudaSuccess;
+}
+
 cudaError_t cudaSetDevice(int device)
 {
     if (const cudaError_t error = find_device(device))

@@ -48,10 +48,13 @@ void explain_memory_faults()
     sigaction(SIGSEGV, &action, &earlier_action);
 }
 
+/* "what" is for both devices, and "what:1" for the second. */
 bool asked_to_fail(const char *what)
 {
     const char *asked = getenv("FOVEA_EMULATOR_FAIL");
-    return asked && strcmp(asked, what) == 0;
+    const size_t length = strlen(what);
+    return asked && strncmp(asked, what, length) == 0 &&
+           (!asked[length] || (asked[length] == ':' && asked[length + 1] == '0' + current_device));
 }
 
 bool fails_now(const char *what, uint64_t successes)
