@@ -255,6 +255,7 @@ def test_ultralytics_exports_whose_metadata_does_not_tell_their_layout(tmp_path,
     path = constant_model(tmp_path / "m.onnx", 64, output0=table, **prototypes)
     with_metadata(path, names="{0: 'cat', 1: 'dog'}", **metadata)
     [result] = run_steps(tmp_path, [DECODE, {"infer": path}, "boxes", "write_json"]).results
+    assert bool(result["objects"][0].pop("mask", None)) == bool(prototypes)
     assert result["objects"] == [
         {"label": "dog", "class": 1, "score": 0.9, "box": [16, 24, 48, 40]}
     ]
