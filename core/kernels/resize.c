@@ -82,9 +82,13 @@ static void scale_plane(fv_queue *queue, fv_plane source, fv_plane target, struc
                                           method == FV_RESIZE_NEAREST};
         FV_RUN(queue, resize, &job, target.height, fv_plane_bytes(&target) / 4);
     } else {
-        const struct fv_resample_job job = {source, target, across, down,
-                                            method == FV_RESIZE_AREA ? FV_WINDOW_BOX
-                                                                     : FV_WINDOW_TRIANGLE};
+        static const enum fv_window windows[] = {
+            [FV_RESIZE_AREA] = FV_WINDOW_BOX,
+            [FV_RESIZE_ANTIALIAS] = FV_WINDOW_TRIANGLE,
+            [FV_RESIZE_BICUBIC] = FV_WINDOW_CUBIC,
+            [FV_RESIZE_BICUBIC_ANTIALIAS] = FV_WINDOW_WIDE_CUBIC,
+        };
+        const struct fv_resample_job job = {source, target, across, down, windows[method]};
         FV_RUN(queue, resample, &job, target.height,
                fv_plane_bytes(&source) / 8 + fv_plane_bytes(&target) / 3);
     }
@@ -119,7 +123,7 @@ static fv_status check_options(const fv_resize_options *options)
                        width, height, FV_MAX_IMAGE_SIDE);
     if ((unsigned)options->fit > FV_FIT_SHORT_SIDE)
         return fv_fail(FV_INVALID, "%d is not a fit", (int)options->fit);
-    if ((unsigned)options->method > FV_RESIZE_ANTIALIAS)
+    if ((unsigned)options->method > FV_RESIZE_BICUBIC_ANTIALIAS)
         return fv_fail(FV_INVALID, "%d is not a method of resizing", (int)options->method);
     if ((unsigned)options->align > FV_ALIGN_TOP_LEFT)
         return fv_fail(FV_INVALID, "%d is not an alignment", (int)options->align);

@@ -17,8 +17,10 @@ static const fv_property properties[] = {
               .choices = FV_CHOICES("stretch", "letterbox", "cover", "short-side"),
               .help = "Whether an image of another shape is stretched, padded, cut or kept"),
     FV_CHOICE(struct resize, method,
-              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias"),
-              .help = "How pixels are mixed; bilinear is OpenCV's, and antialias is Pillow's"),
+              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias", "bicubic",
+                                    "bicubic-antialias"),
+              .help = "How pixels are mixed; bilinear and bicubic are OpenCV's, and those with "
+                      "antialias Pillow's"),
     FV_CHOICE(struct resize, align, .choices = FV_CHOICES("center", "top-left"),
               .help = "Where a letterbox puts the image, or which part a cover keeps"),
     FV_INT(struct resize, pad, .initial = 114, .min = 0, .max = 255,

@@ -117,7 +117,7 @@ void check_resample(void)
 {
     const struct fv_resize_job sizes = random_resize();
     const struct fv_resample_job job = {sizes.source, sizes.target, sizes.across, sizes.down,
-                                        check_random(FV_WINDOW_BOX, FV_WINDOW_TRIANGLE)};
+                                        check_random(FV_WINDOW_BOX, FV_WINDOW_WIDE_CUBIC)};
     check_job(&job, job.target.height);
 }
 

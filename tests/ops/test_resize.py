@@ -11,6 +11,8 @@ from ops.filters import distance, images, photographs, seeded
 from ops.geometry import (
     ANTIALIAS,
     AREA,
+    BICUBIC,
+    BICUBIC_ANTIALIAS,
     BILINEAR,
     COVER,
     LETTERBOX,
@@ -26,7 +28,7 @@ from ops.library import BAD_DATA, BGR, FULL, GRAY8, I420, INVALID, LIMITED, NV12
 from support import needs_data
 
 sides = st.integers(1, 6) | st.integers(1, 200)
-mixing = st.sampled_from([BILINEAR, AREA, ANTIALIAS])
+mixing = st.sampled_from([BILINEAR, AREA, ANTIALIAS, BICUBIC, BICUBIC_ANTIALIAS])
 
 
 def mean_over_rows(plane, count):
@@ -42,6 +44,12 @@ def reference(plane, width, height, method):
         return cv2.resize(plane, (width, height))
     if method == ANTIALIAS:
         return np.array(Pillow.fromarray(plane).resize((width, height), Pillow.BILINEAR))
+    if method == BICUBIC:
+        return cv2.resize(plane, (width, height), interpolation=cv2.INTER_CUBIC)
+    if method == BICUBIC_ANTIALIAS:
+        # In floats, since with bytes it clips the overshoot between its two passes.
+        exact = Pillow.fromarray(np.float32(plane)).resize((width, height), Pillow.BICUBIC)
+        return np.rint(np.clip(exact, 0, 255))
     if width <= plane.shape[1] and height <= plane.shape[0]:
         return cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
     # OpenCV does not average once a side grows.

@@ -25,10 +25,12 @@ typedef enum fv_align {
 } fv_align;
 
 typedef enum fv_resize_method {
-    FV_RESIZE_BILINEAR = 0,  /* OpenCV's INTER_LINEAR */
-    FV_RESIZE_NEAREST = 1,   /* the pixel under each centre */
-    FV_RESIZE_AREA = 2,      /* the mean of all that each pixel covers */
-    FV_RESIZE_ANTIALIAS = 3, /* Pillow's BILINEAR, which widens when it shrinks */
+    FV_RESIZE_BILINEAR = 0,          /* OpenCV's INTER_LINEAR */
+    FV_RESIZE_NEAREST = 1,           /* the pixel under each centre */
+    FV_RESIZE_AREA = 2,              /* the mean of all that each pixel covers */
+    FV_RESIZE_ANTIALIAS = 3,         /* Pillow's BILINEAR, which widens when it shrinks */
+    FV_RESIZE_BICUBIC = 4,           /* OpenCV's INTER_CUBIC */
+    FV_RESIZE_BICUBIC_ANTIALIAS = 5, /* Pillow's BICUBIC */
 } fv_resize_method;
 
 typedef struct fv_resize_options {

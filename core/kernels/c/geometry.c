@@ -100,12 +100,12 @@ static void weigh_down(const struct fv_resample_job *job, int32_t y, int32_t *mi
             mixed[i] += source[i] * weight;
     }
     for (int32_t i = 0; i < length; i++)
-        mixed[i] = drop_bits(mixed[i], FV_SPAN_BITS - FV_CARRY_BITS);
+        mixed[i] = drop_bits(mixed[i], FV_SPAN_BITS - fv_carry_bits(job->window));
 }
 
 static void weigh_across(const struct fv_resample_job *job, const int32_t *mixed, uint8_t *target)
 {
-    const int32_t channels = job->source.channels;
+    const int32_t channels = job->source.channels, bits = FV_SPAN_BITS + fv_carry_bits(job->window);
     for (int32_t x = 0; x < job->target.width; x++) {
         struct fv_span span = fv_span_of(job->across, job->window, job->source.width, x);
         int32_t sums[3] = {0};
@@ -115,7 +115,7 @@ static void weigh_across(const struct fv_resample_job *job, const int32_t *mixed
                 sums[c] += mixed[(span.first + k) * channels + c] * weight;
         }
         for (int32_t c = 0; c < channels; c++)
-            *target++ = (uint8_t)drop_bits(sums[c], FV_SPAN_BITS + FV_CARRY_BITS);
+            *target++ = (uint8_t)fv_clamp(drop_bits(sums[c], bits), 0, 255);
     }
 }
 

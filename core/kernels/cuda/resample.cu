@@ -45,13 +45,13 @@ __global__ void list_spans(const __grid_constant__ fv_resample_job job, span_tab
         table.weight(i, k) = fv_next_weight(&span);
 }
 
-FV_DEVICE uint32_t drop_bits(int32_t value, int32_t bits)
+FV_DEVICE int32_t drop_bits(int32_t value, int32_t bits)
 {
     return (value + (1 << (bits - 1))) >> bits;
 }
 
 FV_DEVICE void weigh_down(const fv_plane &source, span_table rows, int32_t y, int32_t start,
-                          uint16_t *mixed)
+                          int32_t carry, int16_t *mixed)
 {
     const int32_t first = rows.first(y), count = rows.end(y) - first;
     int32_t sums[FV_RUN_LENGTH] = {};
@@ -64,17 +64,18 @@ FV_DEVICE void weigh_down(const fv_plane &source, span_table rows, int32_t y, in
         for (int32_t i = 0; i < FV_RUN_LENGTH; i++)
             sums[i] += run[i] * weight;
     }
-    constexpr int32_t bits = FV_SPAN_BITS - FV_CARRY_BITS;
+    const int32_t bits = FV_SPAN_BITS - carry;
     fv_run<2 * FV_RUN_LENGTH> halves;
 #pragma unroll
     for (int32_t i = 0; i < halves.word_count; i++)
-        halves.words[i] = drop_bits(sums[2 * i], bits) | drop_bits(sums[2 * i + 1], bits) << 16;
+        halves.words[i] = (uint16_t)drop_bits(sums[2 * i], bits) |
+                          (uint32_t)drop_bits(sums[2 * i + 1], bits) << 16;
     fv_store_aligned((uint8_t *)mixed, halves);
 }
 
 /* Adds the part of column `x`'s span that lies in the stretch from `origin`. */
 template <int32_t Channels>
-FV_DEVICE void weigh_across(span_table columns, int32_t x, int32_t origin, const uint16_t *mixed,
+FV_DEVICE void weigh_across(span_table columns, int32_t x, int32_t origin, const int16_t *mixed,
                             int32_t (&sums)[Channels])
 {
     const int32_t first = columns.first(x), end = fv_min(columns.end(x), origin + STRETCH);
@@ -90,8 +91,9 @@ template <int32_t Channels>
 __global__ void resample(const __grid_constant__ fv_resample_job job, span_table columns,
                          span_table rows, int32_t tile_width)
 {
-    __shared__ uint4 memory[FV_WARPS][STRETCH * Channels * sizeof(uint16_t) / sizeof(uint4)];
-    uint16_t *mixed = (uint16_t *)memory[threadIdx.y];
+    __shared__ uint4 memory[FV_WARPS][STRETCH * Channels * sizeof(int16_t) / sizeof(uint4)];
+    int16_t *mixed = (int16_t *)memory[threadIdx.y];
+    const int32_t carry = fv_carry_bits(job.window);
     const int32_t lane = threadIdx.x, y = blockIdx.y * FV_WARPS + threadIdx.y;
     const int32_t left = blockIdx.x * tile_width, right = fv_min(left + tile_width, columns.size);
     if (y >= rows.size)
@@ -102,7 +104,7 @@ __global__ void resample(const __grid_constant__ fv_resample_job job, span_table
     for (int32_t origin = columns.first(left) & -FV_RUN_LENGTH; origin < end; origin += STRETCH) {
         const int32_t length = fv_min(end - origin, STRETCH) * Channels;
         for (int32_t i = lane * FV_RUN_LENGTH; i < length; i += FV_LANES * FV_RUN_LENGTH)
-            weigh_down(job.source, rows, y, origin * Channels + i, mixed + i);
+            weigh_down(job.source, rows, y, origin * Channels + i, carry, mixed + i);
         __syncwarp();
 #pragma unroll
         for (int32_t k = 0; k < PIXELS_PER_LANE; k++) {
@@ -116,7 +118,7 @@ __global__ void resample(const __grid_constant__ fv_resample_job job, span_table
         const int32_t k = i / Channels, c = i % Channels, x = left + k * FV_LANES + lane;
         if (x < right)
             fv_row(&job.target, y)[x * Channels + c] =
-                (uint8_t)drop_bits(sums[k][c], FV_SPAN_BITS + FV_CARRY_BITS);
+                (uint8_t)fv_clamp(drop_bits(sums[k][c], FV_SPAN_BITS + carry), 0, 255);
     }
 }
 

@@ -64,7 +64,15 @@ FV_INLINE uint8_t fv_blend_down(int32_t top, int32_t bottom, int32_t weight)
 enum fv_window {
     FV_WINDOW_BOX,      /* by how much of each sample it covers */
     FV_WINDOW_TRIANGLE, /* falling to nothing one sample away, of the source's or the target's */
+    FV_WINDOW_CUBIC,    /* Keys' with a = -3/4, over four of the source's; the edges are repeated */
+    FV_WINDOW_WIDE_CUBIC, /* with a = -1/2, over four of the source's or the target's */
 };
+
+/* A cubic overshoots, and what its first pass hands on must still fit a short. */
+FV_INLINE int32_t fv_carry_bits(enum fv_window window)
+{
+    return FV_CARRY_BITS - (window >= FV_WINDOW_CUBIC);
+}
 
 /* The source samples that make one target sample, with fv_next_weight()'s place among them. */
 struct fv_span {
@@ -75,6 +83,17 @@ struct fv_span {
     int32_t next, handed_out;
 };
 
+/* In units of 2^-20, for a `distance` of which `reach` is two samples. */
+FV_INLINE int64_t fv_cubic_weight(int64_t distance, int64_t reach, int64_t a_in_quarters)
+{
+    const int64_t one = 1 << 14, a = a_in_quarters;
+    const int64_t t = (distance < 0 ? -distance : distance) * 2 * one / reach;
+    const int64_t weight = t < one ? ((a + 8) * t - (a + 12) * one) * t * t + 4 * one * one * one
+                           : t < 2 * one ? a * (t - one) * (t - 2 * one) * (t - 2 * one)
+                                         : 0;
+    return weight / (1 << 24);
+}
+
 FV_INLINE int64_t fv_raw_weight(const struct fv_span *span, int32_t sample)
 {
     const int64_t start = sample * span->pitch - span->center, end = start + span->pitch;
@@ -82,17 +101,36 @@ FV_INLINE int64_t fv_raw_weight(const struct fv_span *span, int32_t sample)
         return (end < span->reach ? end : span->reach) -
                (start > -span->reach ? start : -span->reach);
     const int64_t middle = start + span->pitch / 2;
-    return span->reach - (middle < 0 ? -middle : middle);
+    if (span->window == FV_WINDOW_TRIANGLE)
+        return span->reach - (middle < 0 ? -middle : middle);
+    if (span->window == FV_WINDOW_WIDE_CUBIC)
+        return fv_cubic_weight(middle, span->reach, -2);
+    /* The span's ends stand in for whatever it would reach beyond the image. */
+    const int32_t before = sample == span->first ? 2 : 0;
+    const int32_t after = sample == span->first + span->count - 1 ? 2 : 0;
+    int64_t weight = 0;
+    for (int32_t k = -before; k <= after; k++)
+        weight += fv_cubic_weight(middle + k * span->pitch, span->reach, -3);
+    return weight;
+}
+
+/* How far the window reaches each way, in the units of fv_center_of(). */
+FV_INLINE int64_t fv_reach_of(struct fv_axis axis, enum fv_window window)
+{
+    if (window == FV_WINDOW_BOX)
+        return axis.from;
+    if (window == FV_WINDOW_CUBIC)
+        return 4 * axis.to;
+    return (window == FV_WINDOW_TRIANGLE ? 2 : 4) * fv_max(axis.from, axis.to);
 }
 
 FV_INLINE struct fv_span fv_span_of(struct fv_axis axis, enum fv_window window, int32_t size,
                                     int32_t i)
 {
-    const bool box = window == FV_WINDOW_BOX;
     const int64_t center = fv_center_of(axis, i), pitch = 2 * axis.to;
-    const int64_t reach = box ? axis.from : 2 * fv_max(axis.from, axis.to);
-    /* A box counts a sample from its edge, and a triangle only from its middle. */
-    const int64_t touch = box ? reach : reach - axis.to;
+    const int64_t reach = fv_reach_of(axis, window);
+    /* A box counts a sample from its edge, and the others only from its middle. */
+    const int64_t touch = window == FV_WINDOW_BOX ? reach : reach - axis.to;
     const int32_t first = fv_max((int32_t)((center - touch) / pitch), 0);
     const int32_t end = fv_min((int32_t)((center + touch + pitch - 1) / pitch), size);
     struct fv_span span = {first, end - first, window, center, reach, pitch, 0, 0, first, 0};
@@ -108,7 +146,8 @@ FV_INLINE int32_t fv_next_weight(struct fv_span *span)
 {
     const int32_t before = span->handed_out;
     span->so_far += fv_raw_weight(span, span->next++);
-    span->handed_out = (int32_t)(((span->so_far << FV_SPAN_BITS) + span->total / 2) / span->total);
+    span->handed_out =
+        (int32_t)((span->so_far * (1 << FV_SPAN_BITS) + span->total / 2) / span->total);
     return span->handed_out - before;
 }
 
@@ -117,7 +156,7 @@ FV_INLINE int32_t fv_longest_span(struct fv_axis axis, enum fv_window window, in
 {
     if (window == FV_WINDOW_BOX)
         return fv_min((axis.from + axis.to - 1) / axis.to + 1, size);
-    return fv_min((2 * fv_max(axis.from, axis.to) + axis.to - 1) / axis.to, size);
+    return fv_min((int32_t)((fv_reach_of(axis, window) + axis.to - 1) / axis.to), size);
 }
 
 /* A projective map from a target sample's indices to a position among the source's, row by row. */

@@ -76,9 +76,9 @@ static struct strip prepare_strip(const struct fv_resample_job *job)
     return strip;
 }
 
-static void mix_rows(const fv_plane *source, struct paired_span span, uint8_t *mixed)
+static void mix_rows(const fv_plane *source, struct paired_span span, int32_t carry, uint8_t *mixed)
 {
-    const int32_t bits = FV_SPAN_BITS - FV_CARRY_BITS, length = source->width * source->channels;
+    const int32_t bits = FV_SPAN_BITS - carry, length = source->width * source->channels;
     const ptrdiff_t stride = source->stride;
     const uint8_t *first_row = fv_row(source, span.first);
     const byte_vector zero = {0};
@@ -118,9 +118,9 @@ static void rows_to_columns(struct strip strip, int32_t length)
     }
 }
 
-FV_INLINE void mix_columns(struct strip strip, int32_t width, int32_t channels)
+FV_INLINE void mix_columns(struct strip strip, int32_t width, int32_t carry, int32_t channels)
 {
-    const int32_t bits = FV_SPAN_BITS + FV_CARRY_BITS;
+    const int32_t bits = FV_SPAN_BITS + carry;
     for (int32_t x = 0; x < width; x++) {
         const struct paired_span span = strip.spans[x];
         const byte_vector *left = strip.columns + span.first * channels;
@@ -146,9 +146,11 @@ static void columns_to_rows(struct strip strip, int32_t length)
     for (int32_t i = 0; i < length; i += BLOCK_BYTES) {
         const byte_vector *weighed = strip.weighed + i;
         byte_vector square[BLOCK_WORDS];
-        for (int32_t pair = 0; pair < BLOCK_WORDS; pair++)
-            square[pair] = (byte_vector)((word_vector)weighed[2 * pair] |
-                                         (word_vector)weighed[2 * pair + 1] << 8);
+        for (int32_t pair = 0; pair < BLOCK_WORDS; pair++) {
+            const short_vector left = (short_vector)weighed[2 * pair],
+                               right = (short_vector)weighed[2 * pair + 1];
+            square[pair] = zip_lower(pack_shorts(left, left), pack_shorts(right, right), 1);
+        }
         transpose_blocks(square, 2);
         for (int32_t row = 0; row < BLOCK_WORDS; row++)
             store_blocks(strip.finished + row * strip.finished_stride + i,
@@ -160,6 +162,7 @@ static void vector_resample(const void *data, int32_t begin, int32_t end)
 {
     const struct fv_resample_job *job = data;
     const int32_t channels = job->source.channels, width = job->target.width;
+    const int32_t carry = fv_carry_bits(job->window);
     if (job->source.width * channels < BYTE_LANES) {
         fv_resample_c(job, begin, end);
         return;
@@ -170,16 +173,16 @@ static void vector_resample(const void *data, int32_t begin, int32_t end)
         for (int32_t row = 0; row < rows; row++) {
             const struct fv_span span =
                 fv_span_of(job->down, job->window, job->source.height, top + row);
-            mix_rows(&job->source, pair_weights(span, strip.row_weights),
+            mix_rows(&job->source, pair_weights(span, strip.row_weights), carry,
                      strip.mixed + row * strip.mixed_stride);
         }
         rows_to_columns(strip, job->source.width * channels);
         if (channels == 1)
-            mix_columns(strip, width, 1);
+            mix_columns(strip, width, carry, 1);
         else if (channels == 2)
-            mix_columns(strip, width, 2);
+            mix_columns(strip, width, carry, 2);
         else
-            mix_columns(strip, width, 3);
+            mix_columns(strip, width, carry, 3);
         columns_to_rows(strip, width * channels);
         for (int32_t row = 0; row < rows; row++)
             memcpy(fv_row(&job->target, top + row), strip.finished + row * strip.finished_stride,
