@@ -26,6 +26,8 @@ enum fv_card_fit {
     FV_CARD_LETTERBOX,
     FV_CARD_SHORT_SIDE,
     FV_CARD_COVER,
+    FV_CARD_HEIGHT,
+    FV_CARD_NATIVE,
 };
 
 enum fv_card_align {
@@ -36,7 +38,7 @@ enum fv_card_align {
 struct fv_card_input {
     int32_t color, fit, align;
     int32_t width, height; /* for a model that takes any size */
-    int32_t multiple_of;   /* a letterbox is padded only up to a multiple of this */
+    int32_t multiple_of;   /* of the sides that follow the picture */
     int32_t short_side;
     double max_aspect;
     double zoom;    /* a cover scales by this much more than it needs to */

@@ -38,9 +38,11 @@ static const fv_property convert_rows[] = {
 static const fv_property input_rows[] = {
     FV_CHOICE(struct fv_card_input, color, .choices = FV_CHOICES("rgb", "bgr", "gray")),
     FV_CHOICE(struct fv_card_input, fit,
-              .choices = FV_CHOICES("stretch", "letterbox", "short-side", "cover")),
+              .choices =
+                  FV_CHOICES("stretch", "letterbox", "short-side", "cover", "height", "native")),
     FV_CHOICE(struct fv_card_input, method,
-              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias")),
+              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias", "bicubic",
+                                    "bicubic-antialias")),
     FV_NUMBER(struct fv_card_input, zoom, .initial = 1, .min = 1, .max = 4),
     FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
     FV_NUMBERS(struct fv_card_input, pad, .initial_text = "0", .min = 0, .max = 255, .min_count = 1,
@@ -101,9 +103,10 @@ static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv
             "'pad', 'mean' and 'std' need one number, or one for each of three channels");
     if ((input->fit == FV_CARD_SHORT_SIDE) && !input->short_side)
         fv_report_error(report, map->place, "'fit: short-side' needs a length; add 'short_side'");
-    if (!input->width != !input->height)
+    if (!input->width != !input->height && input->fit != FV_CARD_HEIGHT)
         fv_report_error(report, map->place, "'width' and 'height' go together; give both");
-    if (input->multiple_of && (input->fit != FV_CARD_LETTERBOX || !input->width))
+    if (input->multiple_of && (input->fit == FV_CARD_STRETCH || input->fit == FV_CARD_COVER ||
+                               (input->fit == FV_CARD_LETTERBOX && !input->width)))
         fv_report_error(report, map->place,
                         "'multiple_of' trims a letterbox; give 'fit: letterbox', 'width' and "
                         "'height', or 'multiple_of: 0'");
@@ -143,9 +146,9 @@ static void skip_labels(fv_report *report, fv_card *card, const fv_value *map)
 static void read_output(fv_report *report, fv_card *card, const fv_value *map, fv_place place,
                         const GPtrArray *decoders)
 {
-    card->labels = fv_labels_read(report, fv_value_get(map, "labels"));
-    skip_labels(report, card, map);
     const fv_value *name = fv_value_get(map, "decoder");
+    card->labels = fv_labels_read(report, fv_value_get(map, "labels"), fv_value_is_blank(name));
+    skip_labels(report, card, map);
     fv_property_list table = {0};
     if (!fv_value_is_blank(name)) {
         card->decoder = find_decoder(report, name, decoders);

@@ -61,7 +61,7 @@ static fv_texts read_list(fv_report *report, const fv_value *list)
     return (fv_texts){labels, list->count};
 }
 
-static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
+static fv_texts read_file(fv_report *report, const char *path, bool symbols, fv_place blame)
 {
     const char *text = fv_read_small_text(report, path, blame);
     if (!text)
@@ -70,15 +70,18 @@ static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
         fv_report_error(report, blame, "'%s' is not UTF-8 text; save it as UTF-8", path);
         return (fv_texts){0};
     }
-    g_autofree char *trimmed = g_strdup(text);
     /* As bytes, or else the rest of the text is validated again for each line. */
-    g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", g_strchomp(trimmed), G_REGEX_RAW, 0);
-    const size_t count = g_strv_length(lines);
+    g_auto(GStrv) lines = g_regex_split_simple("\\r\\n?|\\n", text, G_REGEX_RAW, 0);
+    size_t count = 0;
+    for (size_t i = 0; lines[i]; i++) {
+        if ((symbols && strcmp(lines[i], " ") == 0) || *g_strstrip(lines[i]))
+            count = i + 1;
+    }
     if (count == 0)
         fv_report_error(report, blame, "'%s' is empty; put one label on each line", path);
     const char **labels = FV_ARENA_NEW(report->arena, const char *, count);
     for (size_t i = 0; i < count; i++) {
-        labels[i] = fv_arena_take(report->arena, g_strdup(g_strstrip(lines[i])));
+        labels[i] = fv_arena_take(report->arena, g_strdup(lines[i]));
         if (!*labels[i])
             fv_report_error(report, (fv_place){path, (int32_t)i + 1, 1},
                             "a blank line would shift the classes after it; remove it, or name "
@@ -87,20 +90,22 @@ static fv_texts read_file(fv_report *report, const char *path, fv_place blame)
     return (fv_texts){labels, count};
 }
 
-static fv_texts read_file_once(fv_report *report, const char *path, fv_place blame)
+static fv_texts read_file_once(fv_report *report, const char *path, bool symbols, fv_place blame)
 {
-    fv_texts *labels = g_hash_table_lookup(report->labels, path);
+    g_autofree char *key = g_strdup_printf("%d%s", symbols, path);
+    fv_texts *labels = g_hash_table_lookup(report->labels, key);
     if (labels)
         return *labels;
     const size_t errors_before = report->error_count;
     labels = FV_ARENA_NEW(report->arena, fv_texts, 1);
-    *labels = read_file(report, path, blame);
+    *labels = read_file(report, path, symbols, blame);
     if (report->error_count == errors_before)
-        g_hash_table_insert(report->labels, (char *)path, labels);
+        g_hash_table_insert(report->labels,
+                            (char *)fv_arena_take(report->arena, g_steal_pointer(&key)), labels);
     return *labels;
 }
 
-fv_texts fv_labels_read(fv_report *report, const fv_value *value)
+fv_texts fv_labels_read(fv_report *report, const fv_value *value, bool symbols)
 {
     if (fv_value_is_blank(value))
         return (fv_texts){0};
@@ -115,7 +120,7 @@ fv_texts fv_labels_read(fv_report *report, const fv_value *value)
         return coco_by_id(report->arena);
     const char *path = fv_value_path(report->arena, value);
     return fv_report_excuses(report, path) ? (fv_texts){0}
-                                           : read_file_once(report, path, value->place);
+                                           : read_file_once(report, path, symbols, value->place);
 }
 
 bool fv_labels_include(fv_texts labels, const char *label)

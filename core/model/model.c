@@ -43,13 +43,18 @@ void fv_model_unref(fv_model *model)
         g_atomic_rc_box_release_full(model, clear_model);
 }
 
+static bool trims_letterbox(const fv_card *card)
+{
+    return card->input.fit == FV_CARD_LETTERBOX && card->input.multiple_of;
+}
+
 fv_status fv_model_load(fv_model *model, fv_queue *queue)
 {
     g_autofree char *path = NULL;
     FV_TRY(fv_store_check(model->card));
     FV_TRY(fv_store_fetch(model->card, &model->interrupted, &path));
     const fv_card *card = model->card;
-    fv_engine_options options = {.dynamic_shapes = card->input.multiple_of > 0,
+    fv_engine_options options = {.dynamic_shapes = trims_letterbox(card),
                                  .device = fv_queue_device(queue),
                                  .threads = card->threads};
     if (queue) {
@@ -94,7 +99,9 @@ const fv_decoder *fv_model_decoder(const fv_model *model)
 fv_status fv_model_check_classes(const fv_model *model, int64_t classes)
 {
     const int64_t labels = (int64_t)model->card->labels.count;
-    if (labels == 0 || labels == classes)
+    /* Only in a dictionary for OCR is a last line of one space meant. */
+    if (labels == 0 || labels == classes ||
+        (labels == classes + 1 && strcmp(model->card->labels.items[classes], " ") == 0))
         return FV_OK;
     return fv_fail(FV_FAILED,
                    "'%s' tells %" G_GINT64_FORMAT
@@ -182,7 +189,7 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
         status = requests[i].status;
         if (requests[i].error)
             fv_fail(status, "'%s' failed: %s%s", model->card->name, requests[i].error,
-                    model->card->input.multiple_of
+                    trims_letterbox(model->card)
                         ? "; if it takes only one size, give its step 'input: {multiple_of: 0}'"
                         : "");
     }

@@ -103,6 +103,39 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
                                       crop.y - target.y / scale, 0, 0, 1}};
 }
 
+/* For the fits that keep all of the picture with no padding. */
+static void place_scaled(const struct fv_card_input *card, double scale,
+                         struct fv_preprocess_plan *plan)
+{
+    const int32_t step = card->multiple_of;
+    int32_t sides[] = {plan->options.crop.width, plan->options.crop.height};
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++)
+        sides[i] = step ? MAX(1, (int32_t)nearbyint(sides[i] * scale / step)) * step
+                        : scaled(sides[i], scale);
+    place(card, sides[0], sides[1], plan);
+}
+
+/* 1, unless the picture is under `short_side` or over `width` and `height`. */
+static double native_scale(const struct fv_card_input *card, fv_rect crop)
+{
+    const double width = card->width ? card->width : FV_MAX_INPUT_SIDE;
+    const double height = card->height ? card->height : FV_MAX_INPUT_SIDE;
+    return MIN(MAX(1, (double)card->short_side / MIN(crop.width, crop.height)),
+               MIN(width / crop.width, height / crop.height));
+}
+
+/* A line of text, padded on the right. It is squeezed only if the model has no room for it. */
+static void place_line(const struct fv_card_input *card, int32_t fixed_width, int32_t height,
+                       struct fv_preprocess_plan *plan)
+{
+    const fv_rect crop = plan->options.crop;
+    const int32_t width = MIN(scaled(crop.width, (double)height / crop.height),
+                              fixed_width ? fixed_width : FV_MAX_INPUT_SIDE);
+    place(card, width, height, plan);
+    plan->options.width =
+        fixed_width ? fixed_width : round_up(MAX(width, card->width), MAX(card->multiple_of, 1));
+}
+
 static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int height_axis,
                            struct fv_preprocess_plan *plan)
 {
@@ -114,8 +147,17 @@ static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int h
         const double scale =
             MIN((double)input->short_side / MIN(crop.width, crop.height),
                 input->short_side * input->max_aspect / MAX(crop.width, crop.height));
-        place(input, scaled(crop.width, scale), scaled(crop.height, scale), plan);
-    } else if (input->width) {
+        place_scaled(input, scale, plan);
+    } else if (input->fit == FV_CARD_NATIVE) {
+        if (MAX(width, height) > 0)
+            return refuse(card, declared, "which is of one size, so its 'fit' cannot be 'native'");
+        place_scaled(input, native_scale(input, crop), plan);
+    } else if (input->fit == FV_CARD_HEIGHT && MAX(width, height) <= FV_MAX_INPUT_SIDE) {
+        if (!input->height && height < 1)
+            return refuse(card, declared, "so give 'height' in its card's 'input'");
+        place_line(input, (int32_t)MAX(width, 0), input->height ? input->height : (int32_t)height,
+                   plan);
+    } else if (input->width && input->height) {
         place(input, input->width, input->height, plan);
     } else if (MAX(width, height) > FV_MAX_INPUT_SIDE) {
         return refuse(
@@ -251,7 +293,8 @@ void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
     const struct fv_card_input *input = &card->input;
     const int32_t step = input->multiple_of;
     *smallest = *largest = (fv_rect){0};
-    if (input->fit == FV_CARD_SHORT_SIDE)
+    if (input->fit == FV_CARD_SHORT_SIDE || input->fit == FV_CARD_HEIGHT ||
+        input->fit == FV_CARD_NATIVE)
         return;
     *smallest = *largest = (fv_rect){0, 0, input->width, input->height};
     if (step) {
