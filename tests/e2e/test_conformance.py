@@ -30,12 +30,14 @@ SETUPS = {
     "convert": "format=nv12",
     "crop": "width=40|height=30",
     "decode": ["uri=in.png", "uri=in.mp4"],
+    "embed": "--before|infer: {model: scores.onnx, objects: person}",
     "encode": ["format=jpeg", "format=h264"],
     "every": ["frames=2", "period=0.1"],
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
     "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
     "kafka": "brokers=127.0.0.1:PORT",
     "lines": "points=[[40, 0], [40, 64]]",
+    "match": "--before|infer: scores.onnx|--before|embed|model=scores.onnx|gallery=known",
     "mqtt": "host=127.0.0.1|port=PORT",
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
     "read_text": "--before|infer: {model: scores.onnx, objects: person}",
@@ -75,6 +77,8 @@ def folder(tmp_path_factory):
     constant_model(folder / "map.onnx", 16, scores=np.random.default_rng(1).random((1, 3, 8, 8)))
     picture = np.full((48, 64, 3), 90, np.uint8)
     cv2.imwrite(str(folder / "in.png"), picture)
+    (folder / "known").mkdir()
+    cv2.imwrite(str(folder / "known" / "grey.png"), picture)
     writer = cv2.VideoWriter(str(folder / "in.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, (64, 48))
     for _ in range(10):
         writer.write(picture)

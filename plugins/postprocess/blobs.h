@@ -1,0 +1,20 @@
+/* The connected components of a thresholded map, each as its rectangle of least area. */
+#ifndef FOVEA_PLUGINS_POSTPROCESS_BLOBS_H
+#define FOVEA_PLUGINS_POSTPROCESS_BLOBS_H
+
+#include <fovea/image.h>
+
+#include <glib.h>
+
+/* The rectangle is around the centres of its pixels. */
+struct blob {
+    fv_point center;
+    fv_point along; /* the direction of `width`: a unit vector within 45 degrees of the x axis */
+    double width, height;
+    float mean; /* of its values */
+};
+
+/* Of the values above `threshold`, joined through edges and corners; by their first rows. */
+GArray *blobs_find(const float *values, int32_t width, int32_t height, float threshold);
+
+#endif
