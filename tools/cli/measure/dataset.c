@@ -1,7 +1,18 @@
 #include "measure/dataset.h"
 
 #include <glob.h>
+#include <math.h>
 #include <string.h>
+
+bool annotation_has_keypoints(const struct annotation *truth)
+{
+    const GArray *points = truth->outline ? truth->outline->points : NULL;
+    for (guint i = 0; points && i < points->len; i++) {
+        if (!isnan(g_array_index(points, fv_point, i).x))
+            return true;
+    }
+    return false;
+}
 
 dataset_t *dataset_new(void)
 {
@@ -10,6 +21,7 @@ dataset_t *dataset_new(void)
     dataset->sizes = g_array_new(FALSE, TRUE, sizeof(struct picture_size));
     dataset->classes = g_ptr_array_new_with_free_func(g_free);
     dataset->truths = g_array_new(FALSE, FALSE, sizeof(struct annotation));
+    dataset->outlines = outlines_new();
     return dataset;
 }
 
@@ -19,6 +31,7 @@ void dataset_free(dataset_t *dataset)
     g_array_unref(dataset->sizes);
     g_ptr_array_unref(dataset->classes);
     g_array_unref(dataset->truths);
+    g_ptr_array_unref(dataset->outlines);
     g_free(dataset);
 }
 

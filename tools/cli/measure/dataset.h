@@ -3,6 +3,7 @@
 #define FOVEA_CLI_MEASURE_DATASET_H
 
 #include "cli.h"
+#include "measure/outline.h"
 
 /* A true box, or one that was found. */
 struct annotation {
@@ -11,25 +12,31 @@ struct annotation {
     double area; /* that decides whether it is small, medium or large; NaN if unknown */
     double score;
     bool crowd;
+    bool ignored;                  /* it need not be found, and what matches it is not wrong */
+    const struct outline *outline; /* of the kind that was asked for, or NULL; its list's */
 };
+
+bool annotation_has_keypoints(const struct annotation *truth);
 
 struct picture_size {
     int32_t width, height; /* 0 if unknown */
 };
 
 typedef struct dataset {
-    GPtrArray *paths;   /* of the pictures */
-    GArray *sizes;      /* one for each */
-    GPtrArray *classes; /* their names */
-    GArray *truths;     /* of `struct annotation` */
-    bool fractions;     /* the truths are in fractions of their pictures, and have no area */
-    bool numbered;      /* the classes have only their numbers for names */
+    GPtrArray *paths;    /* of the pictures */
+    GArray *sizes;       /* one for each */
+    GPtrArray *classes;  /* their names */
+    GArray *truths;      /* of `struct annotation` */
+    GPtrArray *outlines; /* owns theirs */
+    bool fractions;      /* the truths are in fractions of their pictures, and have no area */
+    bool numbered;       /* the classes have only their numbers for names */
 } dataset_t;
 
 struct dataset_options {
-    const char *images; /* the folder of a COCO file's pictures; NULL to look for it */
-    const char *split;  /* the part of a set to use; NULL for the validation part */
-    bool skip_missing;  /* leave out the pictures that are not there, rather than refuse */
+    const char *images;         /* the folder of a COCO file's pictures; NULL to look for it */
+    const char *split;          /* the part of a set to use; NULL for the validation part */
+    bool skip_missing;          /* leave out the pictures that are not there, rather than refuse */
+    enum outline_kind outlines; /* what to read of each object, beyond its box */
 };
 
 dataset_t *dataset_new(void);

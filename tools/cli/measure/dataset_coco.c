@@ -11,6 +11,7 @@ struct reader {
     dataset_t *dataset;
     const char *path;
     GHashTable *pictures, *classes; /* from an id to its index */
+    enum outline_kind outlines;
 };
 
 /* NaN if it is none. Some tools put their numbers in quotes. */
@@ -168,6 +169,92 @@ static bool look_up(GHashTable *indices, const json_t *item, const char *key, gu
     return known;
 }
 
+/* NULL unless it is a list of numbers, and of a multiple of `group`. */
+static GArray *numbers_of(const json_t *list, size_t group)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const double number = number_of(json_array_get(list, i));
+        if (isnan(number))
+            return NULL;
+        g_array_append_val(numbers, number);
+    }
+    return json_is_array(list) && numbers->len % group == 0 ? g_steal_pointer(&numbers) : NULL;
+}
+
+/* These give what the annotation needs, if it is wrong. */
+
+static const char *read_keypoints(const json_t *list, struct outline *outline)
+{
+    g_autoptr(GArray) numbers = numbers_of(list, 3);
+    for (guint i = 0; numbers && i < numbers->len; i += 3) {
+        const double *point = &g_array_index(numbers, double, i);
+        outline_add_point(outline, point[2] > 0 ? point[0] : NAN, point[1]);
+    }
+    return numbers ? NULL : "'keypoints' of x, y and visibility";
+}
+
+static const char *read_polygons(const json_t *list, bool as_corners, struct outline *outline)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        g_autoptr(GArray) numbers = numbers_of(json_array_get(list, i), 2);
+        if (!numbers)
+            return "a 'segmentation' whose polygons are lists of x and y";
+        const double *all = (double *)numbers->data;
+        /* Some tools close a polygon with its first point. */
+        const bool closed = numbers->len == 10 && all[0] == all[8] && all[1] == all[9];
+        if (as_corners && (i > 0 || (numbers->len != 8 && !closed)))
+            return "a 'segmentation' of one polygon with four corners";
+        for (guint j = 0; as_corners && j < 8; j += 2)
+            outline_add_point(outline, all[j], all[j + 1]);
+        if (!as_corners)
+            outline_add_polygon(outline, all, numbers->len);
+    }
+    return NULL;
+}
+
+/* A picture whose size the labels leave out takes that of its masks. */
+static const char *read_rle(const json_t *rle, struct picture_size *size, struct outline *outline)
+{
+    const json_t *sides = json_object_get(rle, "size"), *counts = json_object_get(rle, "counts");
+    const double height = number_of(json_array_get(sides, 0)),
+                 width = number_of(json_array_get(sides, 1));
+    if (!size->height && MIN(width, height) >= 1 && MAX(width, height) <= FV_MAX_IMAGE_SIDE)
+        *size = (struct picture_size){(int32_t)width, (int32_t)height};
+    if (width != size->width || height != size->height)
+        return "a 'segmentation' whose 'size' is its image's height and width";
+    const int64_t pixels = (int64_t)size->width * size->height;
+    g_autofree int64_t *lengths = g_new(int64_t, json_array_size(counts));
+    for (size_t i = 0; i < json_array_size(counts); i++) {
+        const double length = number_of(json_array_get(counts, i));
+        lengths[i] = length >= 0 && length <= (double)pixels ? (int64_t)length : -1;
+    }
+    outline->mask = json_is_string(counts)
+                        ? spans_of_rle(json_string_value(counts), pixels)
+                        : spans_of_lengths(lengths, json_array_size(counts), pixels);
+    return outline->mask ? NULL : "a 'segmentation' whose 'counts' add up to its 'size'";
+}
+
+static const char *read_outline(const struct reader *reader, const json_t *item,
+                                struct annotation *annotation)
+{
+    const enum outline_kind kind = reader->outlines;
+    const json_t *given =
+        json_object_get(item, kind == OUTLINE_KEYPOINTS ? "keypoints" : "segmentation");
+    const bool is_rle = kind == OUTLINE_MASK && json_is_object(given);
+    if (kind == OUTLINE_NONE || annotation->picture == LEFT_OUT ||
+        (!is_rle && !json_array_size(given)))
+        return NULL;
+    struct outline *outline = outline_new(reader->dataset->outlines);
+    annotation->outline = outline;
+    if (is_rle)
+        return read_rle(
+            given, &g_array_index(reader->dataset->sizes, struct picture_size, annotation->picture),
+            outline);
+    return kind == OUTLINE_KEYPOINTS ? read_keypoints(given, outline)
+                                     : read_polygons(given, kind == OUTLINE_CORNERS, outline);
+}
+
 static fv_status read_annotation(const struct reader *reader, const json_t *item, size_t at)
 {
     const json_t *box = json_object_get(item, "bbox"), *crowd = json_object_get(item, "iscrowd");
@@ -185,6 +272,8 @@ static fv_status read_annotation(const struct reader *reader, const json_t *item
     else if (isnan(annotation.x + annotation.y) ||
              !(annotation.width >= 0 && annotation.height >= 0))
         lack = "a 'bbox' of x, y, width and height";
+    else
+        lack = read_outline(reader, item, &annotation);
     if (lack)
         return fv_fail(FV_INVALID, "%s: annotations[%zu] needs %s", reader->path, at, lack);
     if (isnan(annotation.area))
@@ -211,7 +300,7 @@ fv_status dataset_read_coco(dataset_t *dataset, const char *path,
     }
     g_autoptr(GHashTable) pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct reader reader = {dataset, path, pictures, classes};
+    const struct reader reader = {dataset, path, pictures, classes, options->outlines};
     FV_TRY(read_classes(&reader, root));
     FV_TRY(read_pictures(&reader, root, options));
     const json_t *annotations = json_object_get(root, "annotations");

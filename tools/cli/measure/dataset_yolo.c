@@ -194,10 +194,42 @@ static char *labels_of(const char *picture)
     return g_file_test(beside, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&beside) : NULL;
 }
 
-/* Gives what is wrong with the line, or NULL. Keypoints after a box are passed over, and an
- * outline becomes the box around it. */
-static const char *read_row(const char *line, bool keypoints, struct annotation *annotation)
+/* What follows the box in a row, by the set's `kpt_shape`; and what is wanted of that. */
+struct row_form {
+    guint keypoints, numbers_each;
+    enum outline_kind wanted;
+};
+
+/* `numbers` are those after the class. Gives what is wrong, or NULL. */
+static const char *read_outline(dataset_t *dataset, struct row_form form, const double *numbers,
+                                guint count, struct annotation *annotation)
 {
+    const bool fits = form.keypoints                ? form.wanted == OUTLINE_KEYPOINTS
+                      : form.wanted == OUTLINE_MASK ? count > 4
+                                                    : form.wanted == OUTLINE_CORNERS && count == 8;
+    if (!fits)
+        return NULL;
+    if (form.keypoints && count != 4 + form.keypoints * form.numbers_each)
+        return "the numbers after the box are not those of 'kpt_shape'";
+    struct outline *outline = outline_new(dataset->outlines);
+    annotation->outline = outline;
+    if (form.wanted == OUTLINE_MASK)
+        outline_add_polygon(outline, numbers, count);
+    for (guint i = 0; form.wanted == OUTLINE_CORNERS && i < count; i += 2)
+        outline_add_point(outline, numbers[i], numbers[i + 1]);
+    for (guint i = 4; form.keypoints && i < count; i += form.numbers_each) {
+        const bool labelled =
+            form.numbers_each == 3 ? numbers[i + 2] > 0 : numbers[i] >= 0 && numbers[i + 1] >= 0;
+        outline_add_point(outline, labelled ? numbers[i] : NAN, numbers[i + 1]);
+    }
+    return NULL;
+}
+
+/* Gives what is wrong with the line, or NULL. A polygon's box is the one around it. */
+static const char *read_row(dataset_t *dataset, const char *line, struct row_form form,
+                            struct annotation *annotation)
+{
+    const bool keypoints = form.keypoints;
     g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(double));
     for (char *end; *line; line = end + strspn(end, " \t")) {
         const double number = g_ascii_strtod(line, &end);
@@ -225,10 +257,10 @@ static const char *read_row(const char *line, bool keypoints, struct annotation 
                                       .area = NAN};
     if (MAX(high[0], high[1]) > 2 || annotation->width < 0 || annotation->height < 0)
         return "the box must be in fractions of the picture, from 0 to 1";
-    return NULL;
+    return read_outline(dataset, form, numbers + 1, row->len - 1, annotation);
 }
 
-static fv_status read_labels(dataset_t *dataset, const char *path, bool keypoints)
+static fv_status read_labels(dataset_t *dataset, const char *path, struct row_form form)
 {
     g_auto(GStrv) lines = NULL;
     FV_TRY(read_lines(path, &lines));
@@ -236,7 +268,7 @@ static fv_status read_labels(dataset_t *dataset, const char *path, bool keypoint
         if (!*lines[i])
             continue;
         struct annotation annotation;
-        const char *problem = read_row(lines[i], keypoints, &annotation);
+        const char *problem = read_row(dataset, lines[i], form, &annotation);
         if (problem)
             return fv_fail(FV_INVALID, "%s:%zu: error: %s", path, i + 1, problem);
         while (dataset->numbered && dataset->classes->len <= annotation.class_id)
@@ -250,7 +282,7 @@ static fv_status read_labels(dataset_t *dataset, const char *path, bool keypoint
     return FV_OK;
 }
 
-static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, bool keypoints,
+static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, struct row_form form,
                                const struct dataset_options *options)
 {
     const char *absent = NULL;
@@ -264,7 +296,7 @@ static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, bool 
         g_autofree char *labels = labels_of(paths->pdata[i]);
         unlabelled += !labels;
         if (labels)
-            FV_TRY(read_labels(dataset, labels, keypoints));
+            FV_TRY(read_labels(dataset, labels, form));
     }
     if (unlabelled && dataset->truths->len)
         fv_log(FV_LOG_INFO, "pictures with no file of labels count as empty: %u of %u", unlabelled,
@@ -322,6 +354,12 @@ fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
     else
         FV_TRY(list_layout(whole, options->split, paths));
     dataset->fractions = true;
-    g_autoptr(GPtrArray) keypoints = values_of(keys, "kpt_shape");
-    return read_pictures(dataset, paths, keypoints->len > 0, options);
+    g_autoptr(GPtrArray) shape = values_of(keys, "kpt_shape");
+    struct row_form form = {.wanted = options->outlines};
+    if (shape->len) {
+        const guint64 count = g_ascii_strtoull(shape->pdata[0], NULL, 10);
+        form.keypoints = (guint)CLAMP(count, 1, G_MAXUINT16);
+        form.numbers_each = strcmp(shape->pdata[shape->len - 1], "2") == 0 ? 2 : 3;
+    }
+    return read_pictures(dataset, paths, form, options);
 }

@@ -74,9 +74,11 @@ static void take_results(detections_t *detections, struct frame_outcome *outcome
         if (has_id(outcome->ids, earlier, object->id))
             continue;
         g_array_append_val(outcome->ids, object->id);
-        const struct detection detection = {
-            note_label(detections, object->label ? object->label : ""), object->class_id, false,
-            annotation_of(index, object->box, object->score)};
+        struct detection detection = {note_label(detections, object->label ? object->label : ""),
+                                      object->class_id, false,
+                                      annotation_of(index, object->box, object->score)};
+        detection.annotation.outline = outline_of_object(detections->outlines, object,
+                                                         detections->wanted, outcome->size.height);
         if (isfinite(detection.annotation.area + detection.annotation.score))
             g_array_append_val(detections->list, detection);
         for (size_t j = 0; fv_object_attribute(object, j); j++)
@@ -124,6 +126,12 @@ static fv_status check_step(const dry_run_t *run, const char *name)
 fv_status detections_collect(dry_run_t *run, const char *step, const char *title,
                              detections_t **result)
 {
+    return detections_collect_outlines(run, step, title, OUTLINE_NONE, result);
+}
+
+fv_status detections_collect_outlines(dry_run_t *run, const char *step, const char *title,
+                                      enum outline_kind wanted, detections_t **result)
+{
     FV_TRY(check_step(run, step));
     g_autoptr(detections_t) detections = g_new0(detections_t, 1);
     detections->frames = g_array_new(FALSE, TRUE, sizeof(struct frame_outcome));
@@ -131,6 +139,8 @@ fv_status detections_collect(dry_run_t *run, const char *step, const char *title
     detections->list = g_array_new(FALSE, FALSE, sizeof(struct detection));
     detections->labels = g_ptr_array_new();
     detections->known = g_hash_table_new(NULL, NULL);
+    detections->outlines = outlines_new();
+    detections->wanted = wanted;
     detections->step = step;
     FV_TRY(dry_run_run(run, title, on_step, detections));
     *result = g_steal_pointer(&detections);
@@ -143,6 +153,7 @@ void detections_free(detections_t *detections)
     g_array_unref(detections->list);
     g_ptr_array_unref(detections->labels);
     g_hash_table_unref(detections->known);
+    g_ptr_array_unref(detections->outlines);
     g_mutex_clear(&detections->lock);
     g_free(detections);
 }

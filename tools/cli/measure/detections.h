@@ -20,10 +20,12 @@ struct frame_outcome {
 };
 
 typedef struct detections {
-    GArray *frames;    /* of `struct frame_outcome` */
-    GArray *list;      /* of `struct detection` */
-    GPtrArray *labels; /* all that its models and its detections have, interned */
-    GHashTable *known; /* those labels, and the models that they came from */
+    GArray *frames;      /* of `struct frame_outcome` */
+    GArray *list;        /* of `struct detection` */
+    GPtrArray *labels;   /* all that its models and its detections have, interned */
+    GHashTable *known;   /* those labels, and the models that they came from */
+    GPtrArray *outlines; /* owns those of the list */
+    enum outline_kind wanted;
     const char *step;
     GMutex lock;
 } detections_t;
@@ -32,6 +34,10 @@ typedef struct detections {
  * are rounded as in a line of results, so that they score the same as those. */
 fv_status detections_collect(dry_run_t *run, const char *step, const char *title,
                              detections_t **result);
+
+/* Likewise, with their outlines of one kind. */
+fv_status detections_collect_outlines(dry_run_t *run, const char *step, const char *title,
+                                      enum outline_kind wanted, detections_t **result);
 
 void detections_free(detections_t *detections);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(detections_t, detections_free)

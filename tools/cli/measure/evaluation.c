@@ -183,7 +183,12 @@ static const struct frame_outcome *outcome_of(const detections_t *detections,
     return &g_array_index(detections->frames, struct frame_outcome, annotation->picture);
 }
 
-static GArray *truths_in_pixels(const struct naming *naming, const detections_t *detections)
+/* Keypoints are judged against the area of the object itself. Where only its box is known,
+ * Ultralytics takes this share of that, which is the usual one in COCO. */
+#define BODY_IN_BOX 0.53
+
+static GArray *truths_in_pixels(const struct naming *naming, const detections_t *detections,
+                                GPtrArray *outlines)
 {
     const dataset_t *dataset = naming->dataset;
     GArray *truths = g_array_new(FALSE, FALSE, sizeof(struct annotation));
@@ -197,8 +202,18 @@ static GArray *truths_in_pixels(const struct naming *naming, const detections_t 
             annotation.height *= size.height;
             annotation.area = annotation.width * annotation.height;
         }
-        if (naming->scored[annotation.class_id])
-            g_array_append_val(truths, annotation);
+        if (!naming->scored[annotation.class_id])
+            continue;
+        const fv_point scale =
+            dataset->fractions ? (fv_point){size.width, size.height} : (fv_point){1, 1};
+        if (annotation.outline)
+            annotation.outline =
+                outline_in_pixels(outlines, annotation.outline, scale, size.width, size.height);
+        if (dataset->fractions && annotation.outline && annotation.outline->mask)
+            annotation.area = (double)spans_area(annotation.outline->mask);
+        if (dataset->fractions && detections->wanted == OUTLINE_KEYPOINTS)
+            annotation.area *= BODY_IN_BOX;
+        g_array_append_val(truths, annotation);
     }
     return truths;
 }
@@ -212,11 +227,52 @@ static GArray *found_in_classes(const struct naming *naming, const detections_t 
         struct annotation annotation = detection->annotation;
         annotation.class_id =
             by_number ? detection->class_id : class_named(naming, detection->label);
+        if (detections->wanted != OUTLINE_NONE && !annotation.outline)
+            continue;
         if (!detection->described && annotation.class_id < naming->dataset->classes->len &&
             naming->scored[annotation.class_id] && !outcome_of(detections, &annotation)->error)
             g_array_append_val(found, annotation);
     }
     return found;
+}
+
+/* Objects without one may be those that a second model was run on, but some must have it. */
+static fv_status require_outlines(const detections_t *detections)
+{
+    static const char *const names[] = {[OUTLINE_MASK] = "a mask",
+                                        [OUTLINE_KEYPOINTS] = "keypoints",
+                                        [OUTLINE_CORNERS] = "an oriented box"};
+    if (detections->wanted == OUTLINE_NONE || !detections->list->len || detections->outlines->len)
+        return FV_OK;
+    return fv_fail(FV_FAILED,
+                   "no object that the pipeline found has %s; score it with --task boxes",
+                   names[detections->wanted]);
+}
+
+static fv_status check_keypoint_counts(const struct metric *metric, const dataset_t *dataset,
+                                       const GArray *truths, const GArray *found)
+{
+    g_autofree guint *counts = g_new0(guint, dataset->classes->len); /* by class */
+    for (guint i = 0; i < truths->len + found->len; i++) {
+        const bool is_true = i < truths->len;
+        const struct annotation *item =
+            is_true ? &g_array_index(truths, struct annotation, i)
+                    : &g_array_index(found, struct annotation, i - truths->len);
+        if (is_true && !annotation_has_keypoints(item))
+            continue;
+        const guint count = item->outline->points->len;
+        if (counts[item->class_id] && counts[item->class_id] != count)
+            return fv_fail(FV_FAILED,
+                           "the dataset's '%s' has %u keypoints, but one that %s in %s has %u",
+                           (char *)dataset->classes->pdata[item->class_id], counts[item->class_id],
+                           is_true ? "is labelled" : "was found",
+                           (char *)dataset->paths->pdata[item->picture], count);
+        if (metric->sigmas.count > 1 && metric->sigmas.count != count)
+            return fv_fail(FV_INVALID, "--sigmas has %zu numbers for %u keypoints",
+                           metric->sigmas.count, count);
+        counts[item->class_id] = is_true ? count : counts[item->class_id];
+    }
+    return FV_OK;
 }
 
 static fv_status require_detector(const GPtrArray *steps)
@@ -246,7 +302,9 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
         choose_classes(&naming, dry_run_steps(run), options->classes);
     FV_TRY(mark_scored(&naming, options->classes));
     g_autoptr(detections_t) detections = NULL;
-    FV_TRY(detections_collect(run, options->step, variant_label(variant), &detections));
+    FV_TRY(detections_collect_outlines(run, options->step, variant_label(variant),
+                                       options->metric.kind, &detections));
+    FV_TRY(require_outlines(detections));
 
     g_autoptr(evaluation_t) evaluation = g_new0(evaluation_t, 1);
     evaluation->label = g_utf8_make_valid(variant_label(variant), -1);
@@ -258,9 +316,12 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
     if (by_number)
         fv_log_once(FV_LOG_WARNING, "the dataset has no classes.txt or data.yaml with names, so "
                                     "its classes are taken for the model's of the same numbers");
-    g_autoptr(GArray) truths = truths_in_pixels(&naming, detections);
+    g_autoptr(GPtrArray) outlines = outlines_new();
+    g_autoptr(GArray) truths = truths_in_pixels(&naming, detections, outlines);
     g_autoptr(GArray) found = found_in_classes(&naming, detections, by_number);
-    evaluation->scores = score_annotations(truths, found, class_count);
+    if (options->metric.kind == OUTLINE_KEYPOINTS)
+        FV_TRY(check_keypoint_counts(&options->metric, dataset, truths, found));
+    evaluation->scores = score_annotations(&options->metric, truths, found, class_count);
     evaluation->all = &evaluation->scores[class_count];
     if (evaluation->all->truths == 0)
         return fv_fail(FV_FAILED, "the dataset has no box of the classes that are scored");
@@ -299,6 +360,7 @@ double agreement(const detections_t *reference, const detections_t *found)
     g_autoptr(GArray) truths = annotations_of(reference, classes);
     g_autoptr(GArray) annotations = annotations_of(found, classes);
     const guint count = g_hash_table_size(classes);
-    g_autofree struct score *scores = score_annotations(truths, annotations, count);
+    g_autofree struct score *scores =
+        score_annotations(&(struct metric){0}, truths, annotations, count);
     return scores[count].figures[AP];
 }

@@ -13,6 +13,7 @@ struct evaluation_options {
     GStrv matches;    /* "LABEL=CLASS", where the model's name for a class is not the set's */
     /* The classes to score. If it is empty, the first evaluation fills it in for all later ones. */
     GPtrArray *classes;
+    struct metric metric; /* of the kind that the dataset was read for */
 };
 
 typedef struct evaluation {

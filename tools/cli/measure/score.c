@@ -3,9 +3,9 @@
 #include <math.h>
 
 enum {
-    OVERLAPS = 10,        /* from 0.5 to 0.95 */
-    OVERLAP_75 = 5,       /* the one that is 0.75 */
-    MOST_A_PICTURE = 100, /* of one class; weaker ones do not count */
+    OVERLAPS = 10,  /* from 0.5 to 0.95 */
+    OVERLAP_75 = 5, /* the one that is 0.75 */
+    EVERY_OVERLAP = (1 << OVERLAPS) - 1,
 };
 
 enum size {
@@ -16,13 +16,13 @@ enum size {
 };
 
 /* What became of one found box, with a bit for each overlap. */
-struct benchmark {
+struct verdict {
     double score;
     guint rank; /* within its picture */
     uint16_t hit, ignored;
 };
 
-struct span {
+struct slice {
     const struct annotation *annotations;
     guint count;
 };
@@ -36,24 +36,19 @@ static bool has_size(const struct annotation *annotation, enum size size)
 
 static bool counts(const struct annotation *truth, enum size size)
 {
-    return !truth->crowd && has_size(truth, size);
+    return !truth->crowd && !truth->ignored && has_size(truth, size);
 }
 
-/* Intersection over union; with a crowd, the share of the found box that lies in it. */
-static double overlap(const struct annotation *found, const struct annotation *truth)
+/* Of one class; weaker ones do not count. Aerial pictures have objects by the thousand. */
+static guint most_a_picture(const struct metric *metric)
 {
-    const double width =
-        MIN(found->x + found->width, truth->x + truth->width) - MAX(found->x, truth->x);
-    const double height =
-        MIN(found->y + found->height, truth->y + truth->height) - MAX(found->y, truth->y);
-    if (width <= 0 || height <= 0)
-        return 0;
-    const double shared = width * height, own = found->width * found->height;
-    return shared / (truth->crowd ? own : own + truth->width * truth->height - shared);
+    return metric->kind == OUTLINE_KEYPOINTS ? 20
+           : metric->kind == OUTLINE_CORNERS ? G_MAXUINT
+                                             : 100;
 }
 
 /* The free truth that overlaps most, preferring any that counts to all that do not; or -1. */
-static int best_match(struct span truths, const double *overlaps, const uint16_t *taken, int level,
+static int best_match(struct slice truths, const double *overlaps, const uint16_t *taken, int level,
                       enum size size)
 {
     double least = level == OVERLAPS - 1 ? 0.95 : 0.5 + level * ((0.95 - 0.5) / (OVERLAPS - 1));
@@ -71,15 +66,16 @@ static int best_match(struct span truths, const double *overlaps, const uint16_t
     return best;
 }
 
-static void judge_picture(struct span truths, struct span found, enum size size, GArray *verdicts)
+static void judge_picture(const struct metric *metric, struct slice truths, struct slice found,
+                          enum size size, GArray *verdicts)
 {
     g_autofree uint16_t *taken = g_new0(uint16_t, truths.count + 1);
     g_autofree double *overlaps = g_new0(double, truths.count + 1);
-    for (guint rank = 0; rank < MIN(found.count, MOST_A_PICTURE); rank++) {
+    for (guint rank = 0; rank < MIN(found.count, most_a_picture(metric)); rank++) {
         const struct annotation *annotation = &found.annotations[rank];
-        struct benchmark verdict = {.score = annotation->score, .rank = rank};
+        struct verdict verdict = {.score = annotation->score, .rank = rank};
         for (guint i = 0; i < truths.count; i++)
-            overlaps[i] = overlap(annotation, &truths.annotations[i]);
+            overlaps[i] = similarity(metric, annotation, &truths.annotations[i]);
         for (int level = 0; level < OVERLAPS; level++) {
             const int match = best_match(truths, overlaps, taken, level, size);
             if (match >= 0) {
@@ -94,14 +90,14 @@ static void judge_picture(struct span truths, struct span found, enum size size,
     }
 }
 
-/* Takes the annotations of one class, or of one picture, off the front of a sorted span. */
-static struct span take(struct span *from, bool by_class, guint wanted)
+/* Takes the annotations of one class, or of one picture, off the front of a sorted slice. */
+static struct slice take(struct slice *from, bool by_class, guint wanted)
 {
     for (; from->count &&
            (by_class ? from->annotations->class_id : from->annotations->picture) < wanted;
          from->count--)
         from->annotations++;
-    struct span taken = {from->annotations, 0};
+    struct slice taken = {from->annotations, 0};
     for (; from->count &&
            (by_class ? from->annotations->class_id : from->annotations->picture) == wanted;
          from->count--, taken.count++)
@@ -111,16 +107,18 @@ static struct span take(struct span *from, bool by_class, guint wanted)
 
 static int best_first(const void *left, const void *right)
 {
-    const struct benchmark *a = left, *b = right;
+    const struct verdict *a = left, *b = right;
     return (a->score < b->score) - (a->score > b->score);
 }
 
-static GArray *judge_class(struct span truths, struct span found, enum size size)
+static GArray *judge_class(const struct metric *metric, struct slice truths, struct slice found,
+                           enum size size)
 {
-    GArray *verdicts = g_array_new(FALSE, FALSE, sizeof(struct benchmark));
+    GArray *verdicts = g_array_new(FALSE, FALSE, sizeof(struct verdict));
     while (found.count) {
         const guint picture = found.annotations->picture;
-        judge_picture(take(&truths, false, picture), take(&found, false, picture), size, verdicts);
+        judge_picture(metric, take(&truths, false, picture), take(&found, false, picture), size,
+                      verdicts);
     }
     g_array_sort(verdicts, best_first);
     return verdicts;
@@ -134,7 +132,7 @@ static double trace_curve(const GArray *verdicts, guint wanted, int level, doubl
     double hits = 0, tries = 0, sum = 0;
     int reached = 0;
     for (guint i = 0; i < verdicts->len; i++) {
-        const struct benchmark *verdict = &g_array_index(verdicts, struct benchmark, i);
+        const struct verdict *verdict = &g_array_index(verdicts, struct verdict, i);
         if (verdict->ignored >> level & 1)
             continue;
         tries++;
@@ -150,37 +148,41 @@ static double trace_curve(const GArray *verdicts, guint wanted, int level, doubl
     return 100 * sum / RECALL_LEVELS;
 }
 
-static double recall(const GArray *verdicts, guint wanted, guint most_a_picture)
+/* The mean over the overlaps whose bits are in `levels`. */
+static double recall(const GArray *verdicts, guint wanted, guint ranks, unsigned levels)
 {
     double hits = 0;
     for (guint i = 0; i < verdicts->len; i++) {
-        const struct benchmark *verdict = &g_array_index(verdicts, struct benchmark, i);
-        if (verdict->rank < most_a_picture)
-            hits += __builtin_popcount(verdict->hit & ~verdict->ignored);
+        const struct verdict *verdict = &g_array_index(verdicts, struct verdict, i);
+        if (verdict->rank < ranks)
+            hits += __builtin_popcount(verdict->hit & ~verdict->ignored & levels);
     }
-    return 100 * hits / OVERLAPS / wanted;
+    return 100 * hits / __builtin_popcount(levels) / wanted;
 }
 
-static void score_size(struct span truths, struct span found, enum size size, struct score *score)
+static void score_size(const struct metric *metric, struct slice truths, struct slice found,
+                       enum size size, struct score *score)
 {
     guint wanted = 0;
     for (guint i = 0; i < truths.count; i++)
         wanted += counts(&truths.annotations[i], size);
     if (wanted == 0)
         return;
-    g_autoptr(GArray) verdicts = judge_class(truths, found, size);
+    g_autoptr(GArray) verdicts = judge_class(metric, truths, found, size);
     double curve[RECALL_LEVELS], sum = 0, *figures = score->figures;
     for (int level = 0; level < OVERLAPS; level++)
         sum += trace_curve(verdicts, wanted, level, curve);
     figures[size == ANY_SIZE ? AP : AP_SMALL + size - SMALL] = sum / OVERLAPS;
-    figures[AR100 + size] = recall(verdicts, wanted, MOST_A_PICTURE);
+    figures[AR + size] = recall(verdicts, wanted, G_MAXUINT, EVERY_OVERLAP);
     if (size != ANY_SIZE)
         return;
     score->truths = wanted;
     figures[AP50] = trace_curve(verdicts, wanted, 0, score->curve);
     figures[AP75] = trace_curve(verdicts, wanted, OVERLAP_75, curve);
-    figures[AR1] = recall(verdicts, wanted, 1);
-    figures[AR10] = recall(verdicts, wanted, 10);
+    figures[AR1] = recall(verdicts, wanted, 1, EVERY_OVERLAP);
+    figures[AR10] = recall(verdicts, wanted, 10, EVERY_OVERLAP);
+    figures[AR50] = recall(verdicts, wanted, G_MAXUINT, 1);
+    figures[AR75] = recall(verdicts, wanted, G_MAXUINT, 1 << OVERLAP_75);
 }
 
 /* The mean over the classes that had something to find. */
@@ -216,24 +218,25 @@ static int by_class_picture_and_score(const void *left, const void *right)
 }
 
 /* GLib's sort is stable, which decides ties as COCO's own code does. */
-static struct span sorted(GArray *annotations)
+static struct slice sorted(GArray *annotations)
 {
     g_array_sort(annotations, by_class_picture_and_score);
-    return (struct span){(struct annotation *)annotations->data, annotations->len};
+    return (struct slice){(struct annotation *)annotations->data, annotations->len};
 }
 
-struct score *score_annotations(GArray *truths, GArray *found, guint class_count)
+struct score *score_annotations(const struct metric *metric, GArray *truths, GArray *found,
+                                guint class_count)
 {
-    struct span all_truths = sorted(truths), all_found = sorted(found);
+    struct slice all_truths = sorted(truths), all_found = sorted(found);
     struct score *scores = g_new0(struct score, class_count + 1);
     for (guint id = 0; id < class_count; id++) {
-        const struct span its_truths = take(&all_truths, true, id);
-        const struct span its_found = take(&all_found, true, id);
+        const struct slice its_truths = take(&all_truths, true, id);
+        const struct slice its_found = take(&all_found, true, id);
         scores[id].found = its_found.count;
         for (int i = 0; i < FIGURE_COUNT; i++)
             scores[id].figures[i] = NAN;
         for (enum size size = ANY_SIZE; size <= LARGE; size++)
-            score_size(its_truths, its_found, size, &scores[id]);
+            score_size(metric, its_truths, its_found, size, &scores[id]);
     }
     scores[class_count] = average(scores, class_count);
     return scores;

@@ -1,8 +1,8 @@
-/* Average precision and recall, as COCO defines them for boxes. */
+/* Average precision and recall, as COCO defines them. */
 #ifndef FOVEA_CLI_MEASURE_SCORE_H
 #define FOVEA_CLI_MEASURE_SCORE_H
 
-#include "measure/dataset.h"
+#include "measure/similarity.h"
 
 enum figure {
     AP,
@@ -13,7 +13,9 @@ enum figure {
     AP_LARGE,
     AR1,
     AR10,
-    AR100,
+    AR50,
+    AR75,
+    AR,
     AR_SMALL,
     AR_MEDIUM,
     AR_LARGE,
@@ -32,6 +34,7 @@ struct score {
 
 /* A score for each class and then one for all, from two arrays of `struct annotation`, which it
  * sorts. */
-struct score *score_annotations(GArray *truths, GArray *found, guint class_count);
+struct score *score_annotations(const struct metric *metric, GArray *truths, GArray *found,
+                                guint class_count);
 
 #endif
