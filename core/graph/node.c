@@ -241,7 +241,8 @@ static void drop_decoded(const fv_node *node, fv_packet *packet)
 static fv_status process_on_device(fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
-    if ((plugin->flags & FV_ON_DEVICE) && packet->current.image) {
+    if ((plugin->flags & (FV_ON_DEVICE | FV_OWN_TRANSFERS)) == FV_ON_DEVICE &&
+        packet->current.image) {
         fv_image *moved;
         FV_TRY(fv_image_move(packet->current.image, node->queue, &moved));
         fv_packet_set_image(packet, moved, NULL);

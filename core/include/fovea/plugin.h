@@ -54,7 +54,8 @@ enum {
     /* It takes frames for a sequence in time, so `fovea eval` leaves it out. Steps that need or
      * make tracks, or need events, are taken to. */
     FV_TEMPORAL = 1 << 13,
-    FV_APPLICATION = 1 << 14, /* core's own: where an application sends or receives */
+    FV_APPLICATION = 1 << 14,   /* core's own: where an application sends or receives */
+    FV_OWN_TRANSFERS = 1 << 15, /* with FV_ON_DEVICE: it has a queue, but core moves no image */
 };
 
 /* How the files that a writer makes for consecutive parts of a stream are merged, in a job that is
