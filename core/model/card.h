@@ -28,6 +28,7 @@ enum fv_card_fit {
     FV_CARD_COVER,
     FV_CARD_HEIGHT,
     FV_CARD_NATIVE,
+    FV_CARD_SURROUND,
 };
 
 enum fv_card_align {
@@ -42,6 +43,7 @@ struct fv_card_input {
     int32_t short_side;
     double max_aspect;
     double zoom;    /* a cover scales by this much more than it needs to */
+    double context; /* a surround shows this much more than it needs to */
     int32_t method; /* an fv_resize_method */
     fv_numbers pad, mean, std;
     struct fv_other_inputs others;

@@ -38,12 +38,13 @@ static const fv_property convert_rows[] = {
 static const fv_property input_rows[] = {
     FV_CHOICE(struct fv_card_input, color, .choices = FV_CHOICES("rgb", "bgr", "gray")),
     FV_CHOICE(struct fv_card_input, fit,
-              .choices =
-                  FV_CHOICES("stretch", "letterbox", "short-side", "cover", "height", "native")),
+              .choices = FV_CHOICES("stretch", "letterbox", "short-side", "cover", "height",
+                                    "native", "surround")),
     FV_CHOICE(struct fv_card_input, method,
               .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias", "bicubic",
                                     "bicubic-antialias")),
     FV_NUMBER(struct fv_card_input, zoom, .initial = 1, .min = 1, .max = 4),
+    FV_NUMBER(struct fv_card_input, context, .initial = 1.25, .min = 1, .max = 4),
     FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
     FV_NUMBERS(struct fv_card_input, pad, .initial_text = "0", .min = 0, .max = 255, .min_count = 1,
                .max_count = 3),
@@ -97,6 +98,8 @@ static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv
     input->others = fv_other_inputs_read(report, fv_value_get(map, "others"));
     if (input->zoom != 1 && input->fit != FV_CARD_COVER)
         fv_report_error(report, map->place, "'zoom' is for a centre crop; give 'fit: cover'");
+    if (!fv_value_is_blank(fv_value_get(map, "context")) && input->fit != FV_CARD_SURROUND)
+        fv_report_error(report, map->place, "'context' widens a crop; give 'fit: surround'");
     if (input->pad.count == 2 || input->mean.count == 2 || input->std.count == 2)
         fv_report_error(
             report, map->place,
@@ -105,8 +108,9 @@ static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv
         fv_report_error(report, map->place, "'fit: short-side' needs a length; add 'short_side'");
     if (!input->width != !input->height && input->fit != FV_CARD_HEIGHT)
         fv_report_error(report, map->place, "'width' and 'height' go together; give both");
-    if (input->multiple_of && (input->fit == FV_CARD_STRETCH || input->fit == FV_CARD_COVER ||
-                               (input->fit == FV_CARD_LETTERBOX && !input->width)))
+    if (input->multiple_of &&
+        (input->fit == FV_CARD_STRETCH || input->fit == FV_CARD_COVER ||
+         input->fit == FV_CARD_SURROUND || (input->fit == FV_CARD_LETTERBOX && !input->width)))
         fv_report_error(report, map->place,
                         "'multiple_of' trims a letterbox; give 'fit: letterbox', 'width' and "
                         "'height', or 'multiple_of: 0'");

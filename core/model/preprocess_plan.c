@@ -136,6 +136,37 @@ static void place_line(const struct fv_card_input *card, int32_t fixed_width, in
         fixed_width ? fixed_width : round_up(MAX(width, card->width), MAX(card->multiple_of, 1));
 }
 
+/* On one axis: the pixels within `reach` around the crop's middle, and where they go in `side`. */
+static void surround_axis(double reach, int32_t limit, int32_t side, int32_t *start,
+                          int32_t *length, int32_t *target_start, int32_t *target_length)
+{
+    const double first = *start + (*length - reach) / 2, scale = side / reach;
+    *start = (int32_t)lround(MAX(first, 0));
+    *length = (int32_t)lround(MIN(first + reach, limit)) - *start;
+    *target_start = (int32_t)lround(CLAMP((*start - first) * scale, 0, side - 1));
+    *target_length =
+        (int32_t)lround(CLAMP((*start + *length - first) * scale, *target_start + 1, side)) -
+        *target_start;
+}
+
+/* As top-down pose models are trained: the crop grows about its middle to the input's shape, and
+ * only what falls outside the image is padding. */
+static void surround(double context, const fv_image_info *image, struct fv_preprocess_plan *plan)
+{
+    fv_tensor_options *options = &plan->options;
+    fv_rect *crop = &options->crop, *target = &options->target;
+    const double scale =
+        context * MAX((double)crop->width / options->width, (double)crop->height / options->height);
+    surround_axis(scale * options->width, image->width, options->width, &crop->x, &crop->width,
+                  &target->x, &target->width);
+    surround_axis(scale * options->height, image->height, options->height, &crop->y, &crop->height,
+                  &target->y, &target->height);
+    plan->part = *crop;
+    plan->to_source = fv_transform_between(*target, *crop);
+    plan->region = (fv_box){(float)target->x, (float)target->y, (float)(target->x + target->width),
+                            (float)(target->y + target->height)};
+}
+
 static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int height_axis,
                            struct fv_preprocess_plan *plan)
 {
@@ -256,6 +287,8 @@ fv_status fv_plan_preprocessing(const fv_card *card, const fv_signature *signatu
     plan->part = options->crop;
     plan->scaling = *FV_OPTIONS(fv_resize_options, .method = input->method);
     FV_TRY(plan_shape(card, declared, plan));
+    if (input->fit == FV_CARD_SURROUND)
+        surround(input->context, fv_image_describe(region->image), plan);
     if (input->method != FV_RESIZE_BILINEAR && input->fit != FV_CARD_COVER) {
         options->crop = (fv_rect){0, 0, options->target.width, options->target.height};
         plan->scaling.width = options->target.width;

@@ -1,21 +1,22 @@
+#include "common/coco_file.h"
+#include "sink/coco_fields.h"
 #include "sink/line_file.h"
 
 #include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
-    MAX_IDS_BYTES = 1 << 30,
     BLOCK_BYTES = 1 << 16,
-    ENTRY_BYTES = 512, /* more than an annotation or a category takes */
+    ENTRY_BYTES = 512, /* more than the ids and the name of an annotation or a category take */
 };
 
 struct write_coco {
     const char *path, *ids;
     struct line_file lines;
     json_t *image_ids, *category_ids; /* by name */
+    json_t *skeletons;  /* by name, the further fields of the categories that have keypoints */
     FILE *images;       /* a data set's, kept out of memory until its annotations are complete */
     size_t image_bytes; /* of its whole lines */
     int64_t image_count, annotation_count;
@@ -27,6 +28,7 @@ enum note {
     CATEGORY = 'c',
     IMAGE = 'i',
     NAME = 'n',
+    SKELETON = 's',
 };
 
 static const fv_property properties[] = {
@@ -44,57 +46,17 @@ static fv_status check(fv_node *node, const void *state)
     return FV_OK;
 }
 
-/* The path less its first folder, or NULL. */
-static const char *inside(const char *path)
-{
-    const char *slash = strchr(path, '/');
-    return slash ? slash + 1 : NULL;
-}
-
-static void index_by(json_t *ids, const json_t *list, const char *key, bool is_path)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *entry = json_array_get(list, i);
-        g_autofree char *name = g_strdup(json_string_value(json_object_get(entry, key)));
-        json_object_set(ids, name && is_path ? g_strdelimit(name, "\\", '/') : name,
-                        json_object_get(entry, "id"));
-    }
-}
-
-/* An image is also known by each ending of its path. One that several share gives null. */
-static void add_endings(json_t *ids)
-{
-    json_auto_t *endings = json_object();
-    const char *path;
-    json_t *id;
-    json_object_foreach(ids, path, id)
-    {
-        for (const char *end = inside(path); end; end = inside(end))
-            json_object_set(endings, end, json_object_get(endings, end) ? json_null() : id);
-    }
-    json_object_update_missing(ids, endings);
-}
-
 static fv_status read_ids(struct write_coco *self)
 {
-    struct stat about;
-    if (stat(self->ids, &about) == 0 && about.st_size > MAX_IDS_BYTES)
-        return fv_fail(FV_FAILED, "%s is past the limit of 1 GiB for a COCO file", self->ids);
-    g_autoptr(GError) problem = NULL;
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(self->ids, &text, NULL, &problem))
-        return fv_fail(FV_FAILED, "%s", problem->message);
-    json_error_t error;
-    json_auto_t *labels =
-        json_loads(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), 0, &error);
-    if (!labels)
-        return fv_fail(FV_FAILED, "%s:%d:%d: %s", self->ids, error.line, error.column, error.text);
-    index_by(self->image_ids, json_object_get(labels, "images"), "file_name", true);
-    add_endings(self->image_ids);
-    index_by(self->category_ids, json_object_get(labels, "categories"), "name", false);
-    if (json_object_size(self->image_ids) == 0 || json_object_size(self->category_ids) == 0)
-        return fv_fail(FV_FAILED, "%s has no 'images' or no 'categories'; give a COCO label file",
-                       self->ids);
+    json_auto_t *labels = NULL;
+    FV_TRY(coco_file_load(self->ids, &labels));
+    self->image_ids = coco_index_images(labels);
+    const json_t *categories = json_object_get(labels, "categories");
+    for (size_t i = 0; i < json_array_size(categories); i++) {
+        const json_t *category = json_array_get(categories, i);
+        json_object_set(self->category_ids, json_string_value(json_object_get(category, "name")),
+                        json_object_get(category, "id"));
+    }
     return FV_OK;
 }
 
@@ -126,6 +88,8 @@ static fv_status recall(const fv_node *node, struct write_coco *self)
             self->annotation_count = g_ascii_strtoll(note + 1, NULL, 10);
         if (*note == CATEGORY)
             add_category(self, note + 1);
+        if (*note == SKELETON)
+            json_object_update_new(self->skeletons, json_loads(note + 1, 0, NULL));
         if (*note == NAME)
             json_object_set(self->image_ids, note + 1, json_true());
         if (*note == IMAGE && self->images)
@@ -138,10 +102,12 @@ static fv_status recall(const fv_node *node, struct write_coco *self)
 static fv_status start(fv_node *node, void *state)
 {
     struct write_coco *self = state;
-    self->image_ids = json_object();
     self->category_ids = json_object();
+    self->skeletons = json_object();
     if (self->ids)
         FV_TRY(read_ids(self));
+    else
+        self->image_ids = json_object();
     if (fv_node_writes_part(node))
         return line_file_open(&self->lines, node, self->path);
     if (!self->ids && !(self->images = tmpfile()))
@@ -163,6 +129,17 @@ static char *list_item(json_t *entry, bool first)
     return line;
 }
 
+static void keep_skeleton(struct write_coco *self, const char *label, json_t *fields)
+{
+    if (!fields || json_object_get(self->skeletons, label))
+        return;
+    json_object_set(self->skeletons, label, fields);
+    json_auto_t *entry = json_pack("{sO}", label, fields);
+    char *note = json_dumps(entry, JSON_COMPACT);
+    remember(self, SKELETON, note);
+    free(note);
+}
+
 static fv_status add_annotation(struct write_coco *self, json_t *image_id, const json_t *object)
 {
     const char *label = json_string_value(json_object_get(object, "label"));
@@ -170,6 +147,7 @@ static fv_status add_annotation(struct write_coco *self, json_t *image_id, const
         add_category(self, label);
         remember(self, CATEGORY, label);
     }
+    keep_skeleton(self, label, json_object_get(object, "category"));
     json_t *category_id = json_object_get(self->category_ids, label);
     if (!category_id) {
         fv_log_once(FV_LOG_WARNING, "%s has no category '%s', so those objects are left out",
@@ -186,55 +164,26 @@ static fv_status add_annotation(struct write_coco *self, json_t *image_id, const
     return line_file_write(&self->lines, line);
 }
 
-/* A video's frames are named as `write_images` names them with "{frame}.jpg". */
-static char *path_of(const fv_frame *frame)
-{
-    if (!frame->source || !isnan(frame->time))
-        return g_strdup_printf("%06" G_GINT64_FORMAT ".jpg", frame->index);
-    return g_utf8_validate(frame->source, -1, NULL) ? g_strdup(frame->source)
-                                                    : g_uri_escape_string(frame->source, "/", TRUE);
-}
-
-static json_t *describe_object(const fv_object *object)
+static json_t *describe_object(const fv_object *object, const fv_image_info *frame, bool results)
 {
     g_autofree char *label = g_utf8_make_valid(object->label, -1);
-    const fv_box box = object->box;
-    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
-    json_t *fields = isfinite(width * height * object->score)
-                         ? json_pack("{s[ffff] sf sf si}", "bbox", box.x0, box.y0, width, height,
-                                     "score", object->score, "area", width * height, "iscrowd", 0)
-                         : NULL;
-    return json_pack("{ss so*}", "label", label, "fields", fields);
+    return json_pack("{ss so* so*}", "label", label, "fields",
+                     coco_annotation_fields(object, frame, results), "category",
+                     results ? NULL : coco_category_fields(object));
 }
 
 /* All that the file gets of a frame, before anything is numbered. A part's file has one a line. */
-static json_t *describe_frame(const fv_packet *packet)
+static json_t *describe_frame(const fv_packet *packet, bool results)
 {
+    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
     json_t *objects = json_array();
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++)
-        json_array_append_new(objects, describe_object(object));
+        json_array_append_new(objects, describe_object(object, info, results));
     const fv_frame *frame = fv_packet_frame(packet);
-    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
-    g_autofree char *path = path_of(frame);
+    g_autofree char *path = coco_path_of(frame);
     return json_pack("{ss sb si si so}", "path", path, "still", isnan(frame->time) != 0, "width",
                      info->width, "height", info->height, "objects", objects);
-}
-
-static fv_status find_image(const struct write_coco *self, const char *path, json_t **id)
-{
-    json_t *found = NULL;
-    for (const char *end = path; end && !found; end = inside(end))
-        found = json_object_get(self->image_ids, end);
-    if (!found)
-        return fv_fail(FV_BAD_DATA, "%s has no image '%s'", self->ids, path);
-    if (json_is_null(found))
-        return fv_fail(FV_BAD_DATA,
-                       "%s has several images that could be '%s'; put it in the folder that its "
-                       "'file_name' has",
-                       self->ids, path);
-    *id = json_incref(found);
-    return FV_OK;
 }
 
 static fv_status add_image(struct write_coco *self, const json_t *frame, const char *path,
@@ -276,8 +225,9 @@ static fv_status finish_data_set(struct write_coco *self)
     json_t *id;
     json_object_foreach(self->category_ids, label, id)
     {
-        g_autofree char *line =
-            list_item(json_pack("{sO ss}", "id", id, "name", label), json_integer_value(id) == 1);
+        json_t *category = json_pack("{sO ss}", "id", id, "name", label);
+        json_object_update(category, json_object_get(self->skeletons, label));
+        g_autofree char *line = list_item(category, json_integer_value(id) == 1);
         FV_TRY(line_file_write(&self->lines, line));
     }
     return line_file_write(&self->lines,
@@ -299,6 +249,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     g_clear_pointer(&self->images, fclose);
     json_decref(self->image_ids);
     json_decref(self->category_ids);
+    json_decref(self->skeletons);
 }
 
 /* A file that was renamed gets its end. One that was emptied must not begin with that. */
@@ -324,13 +275,16 @@ static fv_status add_frame(fv_node *node, struct write_coco *self, const json_t 
     const char *path = json_string_value(json_object_get(frame, "path"));
     json_auto_t *id = NULL;
     if (self->ids)
-        FV_TRY(find_image(self, path, &id));
+        FV_TRY(coco_find_image(self->image_ids, self->ids, path, &id));
     if (fv_node_writes_part(node))
         return write_part_line(self, frame);
     /* So that a disk that fills up still has room for the file's end. */
     const json_t *objects = json_object_get(frame, "objects");
     const size_t entries = 2 * json_array_size(objects) + json_object_size(self->category_ids) + 2;
-    FV_TRY(locked_file_reserve(&self->lines.file, self->image_bytes + entries * ENTRY_BYTES));
+    const size_t fields = json_dumpb(objects, NULL, 0, JSON_COMPACT) +
+                          json_dumpb(self->skeletons, NULL, 0, JSON_COMPACT);
+    FV_TRY(
+        locked_file_reserve(&self->lines.file, self->image_bytes + fields + entries * ENTRY_BYTES));
     if (!self->ids)
         FV_TRY(add_image(self, frame, path, &id));
     for (size_t i = 0; i < json_array_size(objects); i++)
@@ -345,7 +299,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     struct write_coco *self = state;
     if (fv_node_is_live(node) && locked_file_was_rotated(&self->lines.file))
         FV_TRY(begin_another(node, self));
-    json_auto_t *frame = describe_frame(packet);
+    json_auto_t *frame = describe_frame(packet, self->ids);
     return add_frame(node, self, frame);
 }
 

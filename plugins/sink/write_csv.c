@@ -74,7 +74,7 @@ static void end_row(GString *rows)
     rows->str[rows->len - 1] = '\n';
 }
 
-/* What a plugin has added to an object or a frame, whose other keys are `known`; or NULL. */
+/* What an object or a frame has beyond the `known` keys, or NULL. */
 static json_t *own_types_in(json_t *holder, const char *const *known)
 {
     json_t *found = json_object(), *value;
@@ -94,11 +94,10 @@ static json_t *attributes_of(json_t *item)
     if (json_object_get(item, "value") && !json_object_get(item, "box"))
         return json_pack("{sO}", json_string_value(json_object_get(item, "name")),
                          json_object_get(item, "value"));
-    json_t *own =
-        json_object_get(item, "box")
-            ? own_types_in(item, FV_CHOICES("label", "class", "score", "box", "track", "predicted",
-                                            "attributes", "keypoints", "children"))
-            : NULL;
+    json_t *own = json_object_get(item, "box")
+                      ? own_types_in(item, FV_CHOICES("label", "class", "score", "box", "track",
+                                                      "predicted", "attributes", "children"))
+                      : NULL;
     if (!own)
         return json_incref(json_object_get(item, "attributes"));
     json_object_update(own, json_object_get(item, "attributes"));

@@ -1,6 +1,7 @@
 """Every built-in plugin keeps the conformance rules, and each rule catches its own fault."""
 
 import contextlib
+import json
 import re
 import subprocess
 
@@ -36,10 +37,12 @@ SETUPS = {
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
     "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
     "kafka": "brokers=127.0.0.1:PORT",
+    "keypoints": "--before|infer: {model: map.onnx, objects: person}",
     "lines": "points=[[40, 0], [40, 64]]",
     "match": "--before|infer: scores.onnx|--before|embed|model=scores.onnx|gallery=known",
     "mqtt": "host=127.0.0.1|port=PORT",
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
+    "read_coco": "path=labels.json",
     "read_text": "--before|infer: {model: scores.onnx, objects: person}",
     "resize": "width=40",
     "rtsp_out": "uri=rtsp://127.0.0.1:PORT/out",
@@ -77,6 +80,13 @@ def folder(tmp_path_factory):
     constant_model(folder / "map.onnx", 16, scores=np.random.default_rng(1).random((1, 3, 8, 8)))
     picture = np.full((48, 64, 3), 90, np.uint8)
     cv2.imwrite(str(folder / "in.png"), picture)
+    images = [{"id": i, "file_name": f"{i:06}.jpg"} for i in range(200)]
+    labels = [{"image_id": i, "category_id": 1, "bbox": [2, 3, 20, 10]} for i in range(200)]
+    (folder / "labels.json").write_text(
+        json.dumps(
+            {"images": images, "annotations": labels, "categories": [{"id": 1, "name": "a"}]}
+        )
+    )
     (folder / "known").mkdir()
     cv2.imwrite(str(folder / "known" / "grey.png"), picture)
     writer = cv2.VideoWriter(str(folder / "in.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, (64, 48))

@@ -37,9 +37,9 @@ void variant_free(struct variant *variant)
 static void note_change(struct variant *variant, const char *option, const char *value)
 {
     /* A secret is not known for one until a file is loaded, so its name has to give it away. */
-    const bool secret =
-        g_regex_match_simple("^[^=]*(pass|secret|token|key|header)[^=]*=|=.*(:.*@|://|\\?.*=)",
-                             value, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    const bool secret = g_regex_match_simple(
+        "^[^=]*(pass|secret|token|key(?!point)|header)[^=]*=|=.*(:.*@|://|\\?.*=)", value,
+        G_REGEX_CASELESS | G_REGEX_RAW, 0);
     g_autofree char *valid = g_utf8_make_valid(value, secret ? (gssize)strcspn(value, "=") : -1);
     g_string_append_printf(variant->changes, "%s%s%s%s", variant->changes->len ? " " : "", option,
                            valid, secret ? "=***" : "");

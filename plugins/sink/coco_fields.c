@@ -1,0 +1,86 @@
+#include "sink/coco_fields.h"
+
+#include <fovea/outline.h>
+
+#include <glib.h>
+#include <math.h>
+
+/* As `draw` has it. */
+#define LEAST_KEYPOINT_SCORE 0.3f
+
+enum visibility {
+    UNLABELLED = 0,
+    VISIBLE = 2,
+};
+
+/* As in a line of results, so that the two score the same. */
+static json_t *rounded(double value, double scale)
+{
+    return json_real(isfinite(value) ? round(value * scale) / scale : 0);
+}
+
+static void add_keypoints(json_t *fields, const fv_object *object, bool results)
+{
+    json_t *list = json_array();
+    json_int_t visible = 0;
+    for (size_t i = 0; i < object->keypoint_count; i++) {
+        const fv_keypoint point = object->keypoints[i];
+        const bool sure = !(point.score < LEAST_KEYPOINT_SCORE);
+        visible += sure;
+        json_array_append_new(list, rounded(results || sure ? point.x : 0, 10));
+        json_array_append_new(list, rounded(results || sure ? point.y : 0, 10));
+        json_array_append_new(list, results ? rounded(isnan(point.score) ? 1 : point.score, 1e4)
+                                            : json_integer(sure ? VISIBLE : UNLABELLED));
+    }
+    json_object_set_new(fields, "keypoints", list);
+    json_object_set_new(fields, "num_keypoints", json_integer(visible));
+}
+
+static void add_corners(json_t *fields, const fv_point *corners)
+{
+    json_t *polygon = json_array();
+    for (size_t i = 0; i < 8; i++)
+        json_array_append_new(polygon, rounded(i % 2 ? corners[i / 2].y : corners[i / 2].x, 10));
+    json_object_set_new(fields, "segmentation", json_pack("[o]", polygon));
+    json_object_set_new(fields, "area", rounded(fv_corners_area(corners), 10));
+}
+
+static void add_mask(json_t *fields, fv_mask mask, const fv_image_info *frame)
+{
+    char *counts = fv_mask_to_rle(mask, frame->width, frame->height);
+    json_object_set_new(
+        fields, "segmentation",
+        json_pack("{s[ii] ss}", "size", frame->height, frame->width, "counts", counts));
+    json_object_set_new(fields, "area", json_integer(fv_mask_area(mask)));
+    fv_free(counts);
+}
+
+json_t *coco_annotation_fields(const fv_object *object, const fv_image_info *frame, bool results)
+{
+    const fv_box box = object->box;
+    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
+    if (!isfinite(width * height * object->score))
+        return NULL;
+    json_t *fields = json_pack("{s[ffff] sf sf si}", "bbox", box.x0, box.y0, width, height, "score",
+                               object->score, "area", width * height, "iscrowd", 0);
+    if (fv_object_mask(object))
+        add_mask(fields, *fv_object_mask(object), frame);
+    else if (fv_object_corners(object))
+        add_corners(fields, fv_object_corners(object));
+    if (object->keypoint_count)
+        add_keypoints(fields, object, results);
+    return fields;
+}
+
+json_t *coco_category_fields(const fv_object *object)
+{
+    if (!object->keypoint_count)
+        return NULL;
+    json_t *names = json_array(), *skeleton = json_array();
+    for (size_t i = 0; i < object->keypoint_count; i++)
+        json_array_append_new(names, json_sprintf("%zu", i + 1));
+    const fv_limb *limb;
+    for (size_t i = 0; (limb = fv_object_limb(object, i)); i++)
+        json_array_append_new(skeleton, json_pack("[ii]", limb->from + 1, limb->to + 1));
+    return json_pack("{so so}", "keypoints", names, "skeleton", skeleton);
+}
