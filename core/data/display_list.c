@@ -1,42 +1,15 @@
-
 #include "data/display_list.h"
 
 #include "base/base.h"
+#include "data/colors.h"
+#include "data/hidden.h"
+#include "data/image.h"
 
-#define SHAPE_COLOR 0xffffffffU
-#define ACTIVE_COLOR 0xffff5c5cU
+#include <string.h>
 
-/* From the bottom up. */
-enum layer {
-    MASKS,
-    FRAME_OUTLINES,
-    OBJECT_OUTLINES,
-    OBJECT_TEXT,
-    FRAME_TEXT,
-    LAYER_COUNT,
+enum {
+    MOST_PLAIN_CORNERS = 4, /* a polygon with more may be the outline of something */
 };
-
-struct fv_display_list {
-    GArray *layers[LAYER_COUNT]; /* fv_shape */
-    uint32_t owner_color;
-};
-
-uint32_t fv_palette_color(uint64_t key)
-{
-    static const uint32_t palette[] = {
-        0x3ddc84, 0xffb000, 0x40c4ff, 0xff7a90, 0xeeee44, 0xc79bff,
-        0x2ee6d6, 0xff8a4c, 0xb2e65a, 0xff8ae2, 0x94b0ff, 0xe6c9a0,
-    };
-    return 0xff000000U | palette[key % G_N_ELEMENTS(palette)];
-}
-
-uint32_t fv_object_color(const fv_object *object)
-{
-    return fv_palette_color(object->track ? (uint64_t)object->track
-                            : object->class_id >= 0
-                                ? (uint64_t)object->class_id + (object->parent != 0)
-                                : g_str_hash(object->label ? object->label : ""));
-}
 
 bool fv_shape_is_complete(const fv_shape *shape)
 {
@@ -45,6 +18,7 @@ bool fv_shape_is_complete(const fv_shape *shape)
     case FV_SHAPE_LINE:
     case FV_SHAPE_POLYGON:
     case FV_SHAPE_BOX:
+    case FV_SHAPE_ARROW:
         return points >= 2;
     case FV_SHAPE_DOTS:
         return points >= 1;
@@ -75,32 +49,120 @@ void fv_shape_clear(void *value)
     fv_image_unref((fv_image *)shape->mask);
 }
 
-fv_display_list *fv_display_list_new_empty(void)
+fv_display_list *fv_display_list_new_empty(GPtrArray *hidden)
 {
     fv_display_list *list = g_new0(fv_display_list, 1);
-    for (size_t i = 0; i < LAYER_COUNT; i++) {
-        list->layers[i] = g_array_new(FALSE, FALSE, sizeof(fv_shape));
+    for (size_t i = 0; i < FV_LAYER_COUNT; i++) {
+        list->layers[i] = g_array_new(FALSE, FALSE, sizeof(struct fv_display_item));
         g_array_set_clear_func(list->layers[i], fv_shape_clear);
     }
+    list->faces = g_array_new(FALSE, FALSE, sizeof(fv_box));
+    list->hidden = hidden;
     return list;
 }
 
 void fv_display_list_free(fv_display_list *list)
 {
-    for (size_t i = 0; list && i < LAYER_COUNT; i++)
+    if (!list)
+        return;
+    for (size_t i = 0; i < FV_LAYER_COUNT; i++)
         g_array_unref(list->layers[i]);
+    g_array_unref(list->faces);
+    g_clear_pointer(&list->hidden, g_ptr_array_unref);
     g_free(list);
 }
 
-void fv_display_list_set_owner(fv_display_list *list, uint32_t color)
-{
-    list->owner_color = color;
-}
-
-static void append(fv_display_list *list, enum layer layer, fv_shape shape)
+static void append(fv_display_list *list, enum fv_layer layer, fv_shape shape, bool at_tip)
 {
     fv_shape_own(&shape);
-    g_array_append_val(list->layers[layer], shape);
+    g_array_append_vals(list->layers[layer], &(struct fv_display_item){shape, at_tip}, 1);
+}
+
+static void add_mask(fv_display_list *list, fv_shape shape)
+{
+    g_autoptr(fv_image) visible =
+        fv_mask_without_hidden(list->hidden, shape.mask, &shape.mask_to_source);
+    shape.mask = visible;
+    shape.caption = NULL;
+    if (visible)
+        append(list, FV_LAYER_MASKS, shape, false);
+}
+
+static void append_outline(fv_display_list *list, fv_shape shape)
+{
+    shape.caption = NULL;
+    if (fv_shape_is_complete(&shape))
+        append(list, list->owner.color ? FV_LAYER_OBJECT_OUTLINES : FV_LAYER_FRAME_OUTLINES, shape,
+               false);
+}
+
+/* Landmarks and contours would redraw a hidden face, so only their runs outside it are added. */
+static void add_visible_runs(fv_display_list *list, fv_shape shape)
+{
+    fv_shape run = shape;
+    run.kind = shape.kind == FV_SHAPE_DOTS ? FV_SHAPE_DOTS : FV_SHAPE_LINE;
+    for (size_t first = 0, past = 0; first < shape.point_count; first = ++past) {
+        while (past < shape.point_count && !fv_hides_point(list->hidden, shape.points[past]))
+            past++;
+        run.points = shape.points + first;
+        run.point_count = past - first;
+        append_outline(list, run.point_count == shape.point_count ? shape : run);
+    }
+}
+
+static void add_arrow(fv_display_list *list, fv_shape shape)
+{
+    const fv_point tail = shape.points[0], tip = shape.points[shape.point_count - 1];
+    const fv_point third = {(tip.x - tail.x) / 3, (tip.y - tail.y) / 3};
+    const fv_point neck = {tip.x - third.x, tip.y - third.y};
+    const fv_point head[] = {tip,
+                             {neck.x + 0.6 * third.y, neck.y - 0.6 * third.x},
+                             {neck.x - 0.6 * third.y, neck.y + 0.6 * third.x}};
+    const fv_point shaft[] = {tail, neck};
+    shape.kind = FV_SHAPE_LINE;
+    shape.points = shaft;
+    shape.point_count = G_N_ELEMENTS(shaft);
+    append_outline(list, shape);
+    shape.kind = FV_SHAPE_POLYGON;
+    shape.points = head;
+    shape.point_count = G_N_ELEMENTS(head);
+    shape.fill = shape.color | FV_BLACK;
+    append_outline(list, shape);
+}
+
+static void add_outline(fv_display_list *list, fv_shape shape)
+{
+    const bool is_roi = !list->owner.color && shape.caption && shape.kind != FV_SHAPE_DOTS;
+    const bool is_plain = shape.kind == FV_SHAPE_BOX || (shape.kind == FV_SHAPE_POLYGON &&
+                                                         shape.point_count <= MOST_PLAIN_CORNERS);
+    if (shape.kind == FV_SHAPE_ARROW)
+        add_arrow(list, shape);
+    else if (is_roi || is_plain)
+        append_outline(list, shape);
+    else
+        add_visible_runs(list, shape);
+}
+
+static void add_caption(fv_display_list *list, fv_shape shape)
+{
+    const bool at_tip = shape.kind == FV_SHAPE_ARROW;
+    if (shape.kind == FV_SHAPE_LINE || shape.kind == FV_SHAPE_POLYGON ||
+        shape.kind == FV_SHAPE_DOTS)
+        shape.point_count = 1;
+    shape.kind = shape.kind == FV_SHAPE_NOTE ? FV_SHAPE_NOTE : FV_SHAPE_TEXT;
+    shape.fill = fv_text_color_on(shape.color);
+    append(list, list->owner.color ? FV_LAYER_OBJECT_TEXT : FV_LAYER_FRAME_TEXT, shape, at_tip);
+}
+
+static uint32_t choose_color(const fv_display_list *list, const fv_shape *shape)
+{
+    const bool may_be_named = list->options && !list->owner.color && shape->caption;
+    g_autofree char *name =
+        may_be_named ? g_strndup(shape->caption, strcspn(shape->caption, ":\t")) : NULL;
+    const uint32_t named = name ? fv_named_color_of(list->options, name) : 0;
+    if (shape->active && !shape->color)
+        return FV_RED;
+    return named ? named : shape->color ? shape->color : list->owner.color;
 }
 
 void fv_display_list_add(fv_display_list *list, const fv_shape *given)
@@ -108,32 +170,27 @@ void fv_display_list_add(fv_display_list *list, const fv_shape *given)
     fv_shape shape;
     if (fv_copy_sized(&shape, sizeof shape, given) != FV_OK || !fv_shape_is_complete(&shape))
         return;
-    const bool of_object = list->owner_color != 0;
     shape.width = shape.width > 0 ? MIN(shape.width, 100) : 1;
-    shape.color = shape.color ? shape.color : list->owner_color;
     if (shape.kind == FV_SHAPE_MASK) {
-        shape.caption = NULL;
-        append(list, MASKS, shape);
+        shape.color = shape.color ? shape.color : list->owner.color;
+        add_mask(list, shape);
         return;
     }
-    shape.edged |= !shape.color;
-    shape.color = shape.color ? shape.color : shape.active ? ACTIVE_COLOR : SHAPE_COLOR;
-    fv_shape text = shape;
-    if (shape.kind != FV_SHAPE_TEXT && shape.kind != FV_SHAPE_NOTE) {
-        shape.caption = NULL;
-        append(list, of_object ? OBJECT_OUTLINES : FRAME_OUTLINES, shape);
-        text.kind = FV_SHAPE_TEXT;
-        text.point_count = shape.kind == FV_SHAPE_BOX ? shape.point_count : 1;
-    }
-    if (text.caption)
-        append(list, of_object ? OBJECT_TEXT : FRAME_TEXT, text);
+    shape.edged |= !shape.color && !list->owner.color;
+    shape.color = choose_color(list, &shape);
+    shape.color = shape.color ? shape.color : FV_WHITE;
+    if (shape.kind != FV_SHAPE_TEXT && shape.kind != FV_SHAPE_NOTE)
+        add_outline(list, shape);
+    /* What was read on a hidden plate is the plate. An alert's name tells nothing of it. */
+    if (shape.caption && (!list->owner.hidden || shape.active))
+        add_caption(list, shape);
 }
 
 const fv_shape *fv_display_list_item(const fv_display_list *list, size_t index)
 {
-    for (size_t i = 0; i < LAYER_COUNT; index -= list->layers[i++]->len) {
+    for (size_t i = 0; i < FV_LAYER_COUNT; index -= list->layers[i++]->len) {
         if (index < list->layers[i]->len)
-            return &g_array_index(list->layers[i], fv_shape, index);
+            return &g_array_index(list->layers[i], struct fv_display_item, index).shape;
     }
     return NULL;
 }

@@ -1,5 +1,5 @@
 
-/* A packet's metadata and events: adding and reading them, and what is drawn of them. */
+/* A packet's metadata and events: adding and reading them. */
 #include "base/base.h"
 #include "data/display_list.h"
 #include "data/object.h"
@@ -136,61 +136,4 @@ const fv_detection *fv_packet_detection(const fv_packet *packet, size_t index)
         index -= detections->len;
     }
     return NULL;
-}
-
-static void draw_all(const GPtrArray *metadata, fv_display_list *list)
-{
-    for (guint i = 0; metadata && i < metadata->len; i++) {
-        const fv_meta_type *type = fv_meta_type_of(metadata->pdata[i]);
-        if (type->draw)
-            type->draw(metadata->pdata[i], list);
-    }
-}
-
-static char *caption_of(const fv_object *object, bool with_score)
-{
-    GString *caption = g_string_new(object->label);
-    if (object->track)
-        g_string_append_printf(caption, "\t#%" G_GINT64_FORMAT, object->track);
-    else if (with_score)
-        fv_caption_add_number(caption, "%.2f", object->score);
-    const fv_attribute *attribute;
-    for (size_t i = 0; (attribute = fv_object_attribute(object, i)); i++)
-        fv_caption_add_attribute(caption, attribute);
-    return g_string_free(caption, FALSE);
-}
-
-static void draw_box(const fv_object *object, const char *caption, fv_display_list *list)
-{
-    const fv_point *corners = fv_object_corners(object);
-    fv_point points[4] = {{object->box.x0, object->box.y0}, {object->box.x1, object->box.y1}};
-    /* A polygon's caption is at its first point, which should be the nearest to the top left. */
-    size_t first = 0;
-    for (size_t i = 1; corners && i < 4; i++)
-        first = corners[i].x + corners[i].y < corners[first].x + corners[first].y ? i : first;
-    for (size_t i = 0; corners && i < 4; i++)
-        points[i] = corners[(first + i) % 4];
-    fv_display_list_add(
-        list, FV_OPTIONS(fv_shape, .kind = corners ? FV_SHAPE_POLYGON : FV_SHAPE_BOX,
-                         .points = points, .point_count = corners ? 4 : 2, .caption = caption));
-}
-
-fv_display_list *fv_display_list_new(const fv_packet *packet, const fv_display_options *given)
-{
-    fv_display_options options;
-    if (fv_copy_sized(&options, sizeof options, given) != FV_OK)
-        options = (fv_display_options){0};
-    fv_display_list *list = fv_display_list_new_empty();
-    /* Detectors list their surest objects first, and those should end up on top. */
-    for (guint i = packet->objects->len; i-- > 0;) {
-        const fv_object *object = packet->objects->pdata[i];
-        g_autofree char *caption =
-            options.no_captions ? NULL : caption_of(object, !options.no_scores);
-        fv_display_list_set_owner(list, fv_object_color(object));
-        draw_box(object, caption, list);
-        draw_all(fv_object_metadata(object), list);
-    }
-    fv_display_list_set_owner(list, 0);
-    draw_all(packet->metadata, list);
-    return list;
 }

@@ -135,6 +135,38 @@ static fv_status raise_alert(const struct alert *self, const fv_object *object, 
     return report_event(packet, EVENT_ALERT, self->name, object->track, object->label, data);
 }
 
+/* Shows on an object for as long as it meets the conditions of its alert. */
+struct mark {
+    fv_box box;
+    const char *name;
+};
+
+static void own_mark(void *value)
+{
+    ((struct mark *)value)->name = g_strdup(((struct mark *)value)->name);
+}
+
+static void clear_mark(void *value)
+{
+    g_free((void *)((struct mark *)value)->name);
+}
+
+static void draw_mark(const void *value, fv_display_list *list)
+{
+    const struct mark *mark = value;
+    const fv_point corners[] = {{mark->box.x0, mark->box.y0}, {mark->box.x1, mark->box.y1}};
+    fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_BOX, .points = corners,
+                                         .point_count = 2, .caption = mark->name, .active = true));
+}
+
+static const fv_meta_type mark_type = {.struct_size = sizeof(fv_meta_type),
+                                       .name = "fovea.alert",
+                                       .size = sizeof(struct mark),
+                                       .many = true,
+                                       .own = own_mark,
+                                       .clear = clear_mark,
+                                       .draw = draw_mark};
+
 static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *packet)
 {
     const struct alert *self = state;
@@ -152,12 +184,7 @@ static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *p
     }
     if (!suspect->raised || !suspect->meets)
         return FV_OK;
-    const fv_box box = object->box;
-    const fv_point corners[] = {
-        {box.x0, box.y1}, {box.x1, box.y1}, {box.x1, box.y0}, {box.x0, box.y0}};
-    return fv_packet_add_shape(packet,
-                               FV_OPTIONS(fv_shape, .kind = FV_SHAPE_POLYGON, .points = corners,
-                                          .point_count = 4, .caption = self->name, .active = true));
+    return fv_object_add_meta(object, &mark_type, &(struct mark){object->box, self->name}, NULL);
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)

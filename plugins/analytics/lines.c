@@ -151,6 +151,51 @@ static double fit(const void *state, const void *entry, struct track_box first)
     return crossed ? overlap : 0;
 }
 
+/* Metadata rather than a shape, so that a packet's shapes are the lines and zones alone. */
+struct arrow {
+    fv_point points[2];
+    const char *direction;
+};
+
+static void own_arrow(void *value)
+{
+    ((struct arrow *)value)->direction = g_strdup(((struct arrow *)value)->direction);
+}
+
+static void clear_arrow(void *value)
+{
+    g_free((void *)((struct arrow *)value)->direction);
+}
+
+static void draw_arrow(const void *value, fv_display_list *list)
+{
+    const struct arrow *arrow = value;
+    fv_display_list_add(list, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_ARROW, .points = arrow->points,
+                                         .point_count = 2, .caption = arrow->direction));
+}
+
+/* From the middle of the line, to the side that the direction leads to. */
+static fv_status show_direction(const struct lines *self, int side, fv_packet *packet)
+{
+    static const fv_meta_type type = {.struct_size = sizeof(fv_meta_type),
+                                      .name = "fovea.direction",
+                                      .size = sizeof(struct arrow),
+                                      .many = true,
+                                      .own = own_arrow,
+                                      .clear = clear_arrow,
+                                      .draw = draw_arrow};
+    if (!self->roi.count || !fv_packet_source_image(packet))
+        return FV_OK;
+    const fv_point a = self->roi.points[0], b = self->roi.points[1];
+    const fv_point middle = {(a.x + b.x) / 2, (a.y + b.y) / 2};
+    const double length = fmax(sqrt((double)self->roi.width * self->roi.height) / 24, 18);
+    const double scale = (side == RIGHT ? length : -length) / hypot(b.x - a.x, b.y - a.y);
+    const struct arrow arrow = {
+        {middle, {middle.x - (b.y - a.y) * scale, middle.y + (b.x - a.x) * scale}},
+        self->directions.items[side]};
+    return fv_packet_add_meta(packet, &type, &arrow, NULL);
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     static const struct track_table_callbacks calls = {sizeof(struct walker), .move = move,
@@ -167,6 +212,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         g_string_append_printf(caption, "%s %" G_GINT64_FORMAT " %s", separator, self->totals[side],
                                self->directions.items[side]);
         separator = ",";
+        FV_TRY(show_direction(self, side, packet));
     }
     return roi_show(&self->roi, packet, caption->str,
                     self->track_table.clock.now < self->flash_until);

@@ -1,7 +1,9 @@
+#include <fovea/canvas.h>
 #include <fovea/coverage.h>
 
 #include "common/boxes.h"
 #include "common/cleanup.h"
+#include "common/device.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -19,7 +21,7 @@ struct blur {
     fv_texts objects;
     double margin;
     int32_t method, cells;
-    bool strict;
+    bool strict, redraw;
     fv_coverage *coverage;
     atomic_bool told_of_gaps;
 };
@@ -35,6 +37,8 @@ static const fv_property properties[] = {
     FV_BOOL(struct blur, strict, .initial = true,
             .help = "Also hide what later steps dropped from the results, and wherever no detector "
                     "looked"),
+    FV_BOOL(struct blur, redraw,
+            .help = "Let `draw` show the keypoints, masks and attributes of what is hidden"),
 };
 
 static int32_t cells_along(int32_t length, fv_rect rect, int32_t cells)
@@ -44,7 +48,7 @@ static int32_t cells_along(int32_t length, fv_rect rect, int32_t cells)
 
 /* Averaging throws the detail away, where a convolution could be undone. */
 static fv_status hide(const struct blur *self, const fv_image *source, fv_rect rect, int32_t cells,
-                      const fv_pixels *target)
+                      const fv_image *mask, fv_canvas *canvas)
 {
     /* On whole samples of colour. */
     rect =
@@ -53,7 +57,6 @@ static fv_status hide(const struct blur *self, const fv_image *source, fv_rect r
     g_autoptr(fv_image) part = NULL;
     g_autoptr(fv_image) averages = NULL;
     g_autoptr(fv_image) hidden = NULL;
-    fv_pixels pixels;
     FV_TRY(fv_image_crop(source, rect, &part, NULL));
     FV_TRY(fv_image_resize(
         part,
@@ -65,14 +68,7 @@ static fv_status hide(const struct blur *self, const fv_image *source, fv_rect r
         FV_OPTIONS(fv_resize_options, .width = rect.width, .height = rect.height,
                    .method = self->method == SMOOTH ? FV_RESIZE_BILINEAR : FV_RESIZE_NEAREST),
         &hidden, NULL));
-    FV_TRY(fv_image_pixels(hidden, &pixels));
-    for (int32_t i = 0; i < pixels.plane_count; i++) {
-        const fv_plane *from = &pixels.planes[i], *to = &target->planes[i];
-        const int32_t scale = i == 0 ? 1 : 2;
-        for (int32_t y = 0; y < from->height; y++)
-            memcpy(to->data + (rect.y / scale + y) * to->stride + rect.x / scale * to->channels,
-                   from->data + y * from->stride, (size_t)from->width * from->channels);
-    }
+    fv_canvas_paste(canvas, hidden, rect.x, rect.y, mask);
     return FV_OK;
 }
 
@@ -81,33 +77,17 @@ static fv_rect all_of(const fv_image *image)
     return box_pixels(box_of_image(image), 0, image);
 }
 
-/* Copies the 2x2 blocks of the first plane, or the single samples of colour, that `mask` marks. */
-static void copy_masked(const fv_plane *from, const fv_plane *to, const fv_plane *mask,
-                        int32_t block)
+/* `gaps` is as fv_coverage_gaps() gives it; with `blind`, the whole frame is one. */
+static fv_status hide_all(const struct blur *self, const fv_image *source, bool blind,
+                          const fv_image *gaps, const GArray *rects, fv_canvas *canvas)
 {
-    for (int32_t y = 0; y < to->height; y++) {
-        const uint8_t *marks = mask->data + y / block * mask->stride;
-        for (int32_t first = 0, past; first < mask->width; first = past) {
-            const uint8_t *change = memchr(marks + first, !marks[first], mask->width - first);
-            past = change ? (int32_t)(change - marks) : mask->width;
-            const size_t start = (size_t)first * block * to->channels;
-            if (marks[first])
-                memcpy(to->data + y * to->stride + start, from->data + y * from->stride + start,
-                       (size_t)MIN(past * block, to->width) * to->channels - start);
-        }
+    if (blind || gaps)
+        FV_TRY(hide(self, source, all_of(source), CELLS_IN_FRAME, gaps, canvas));
+    for (guint i = 0; i < rects->len; i++) {
+        const fv_rect *rect = &g_array_index(rects, fv_rect, i);
+        if (i == 0 || memcmp(rect - 1, rect, sizeof *rect) != 0)
+            FV_TRY(hide(self, source, *rect, self->cells, NULL, canvas));
     }
-}
-
-static fv_status hide_gaps(const struct blur *self, const fv_image *source, const fv_image *gaps,
-                           const fv_pixels *target)
-{
-    g_autoptr(fv_image) hidden = NULL;
-    fv_pixels pixels, mask;
-    FV_TRY(fv_image_new(fv_image_describe(source), &hidden, &pixels));
-    FV_TRY(hide(self, source, all_of(source), CELLS_IN_FRAME, &pixels));
-    FV_TRY(fv_image_pixels(gaps, &mask));
-    for (int32_t i = 0; i < pixels.plane_count; i++)
-        copy_masked(&pixels.planes[i], &target->planes[i], &mask.planes[0], i == 0 ? 2 : 1);
     return FV_OK;
 }
 
@@ -159,7 +139,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     struct blur *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
     g_autoptr(fv_image) source = NULL;
-    FV_TRY(fv_image_move(fv_packet_source_image(packet), NULL, &source));
+    FV_TRY(image_for_step(node, fv_packet_source_image(packet), &source));
     g_autoptr(GArray) rects = find_rects(self, packet, source);
     const bool blind =
         frame->error || (!self->strict && rects->len == 0 && (frame->skipped || !frame->searched));
@@ -169,20 +149,23 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     if (gaps && !atomic_exchange(&self->told_of_gaps, true))
         fv_node_log(node, FV_LOG_INFO, "also hiding where no detector has looked for its objects");
 
+    if (!rects->len && !gaps && !blind) {
+        fv_packet_set_source_image(packet, g_steal_pointer(&source));
+        return FV_OK;
+    }
+
     g_autoptr(fv_image) result = NULL;
     fv_pixels pixels;
-    if (rects->len || gaps || blind)
-        FV_TRY(fv_image_copy(source, &result, &pixels));
+    FV_TRY(fv_image_copy_on(fv_image_queue(source), source, &result, &pixels));
+    fv_canvas *canvas = fv_canvas_new(fv_image_queue(result), fv_image_describe(result), &pixels);
+    const fv_status status = hide_all(self, source, blind, gaps, rects, canvas);
+    FV_TRY(fv_canvas_finish(canvas));
+    FV_TRY(status);
+    fv_packet_set_source_image(packet, g_steal_pointer(&result));
     if (blind)
-        FV_TRY(hide(self, source, all_of(source), CELLS_IN_FRAME, &pixels));
-    if (gaps)
-        FV_TRY(hide_gaps(self, source, gaps, &pixels));
-    for (guint i = 0; i < rects->len; i++) {
-        const fv_rect *rect = &g_array_index(rects, fv_rect, i);
-        if (i == 0 || smallest_first(rect - 1, rect) != 0)
-            FV_TRY(hide(self, source, *rect, self->cells, &pixels));
-    }
-    fv_packet_set_source_image(packet, fv_image_ref(result ? result : source));
+        g_array_append_vals(rects, (fv_rect[]){all_of(source)}, 1);
+    if (!self->redraw)
+        fv_packet_mark_hidden(packet, (const fv_rect *)rects->data, rects->len, gaps);
     return FV_OK;
 }
 
@@ -195,6 +178,6 @@ FV_PLUGIN(.name = "blur",
           .help = "Hide objects for good, and wherever no detector has looked for them",
           .needs = FV_IMAGE | FV_OBJECTS,
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_PARALLEL | FV_REPLACES_SOURCE |
-                   FV_STATELESS,
+                   FV_STATELESS | FV_ON_DEVICE | FV_OWN_TRANSFERS,
           .state_size = sizeof(struct blur), .properties = FV_LIST(properties),
           .main_property = "objects", .start = start, .process = process, .stop = stop);

@@ -1,10 +1,8 @@
 #include "sink/fit.h"
 
+#include <fovea/canvas.h>
 #include <fovea/geometry.h>
 
-#include "sink/canvas.h"
-
-#include <libavutil/imgutils.h>
 #include <math.h>
 
 static int32_t even(int32_t length)
@@ -23,22 +21,14 @@ fv_image_info fit_choose(const fv_image_info *first)
 
 static fv_status add_bars(const fv_image *inner, const fv_image_info *video, fv_image **image)
 {
-    fv_pixels from;
-    struct canvas canvas = {.info = *video};
-    FV_TRY(fv_image_pixels(inner, &from));
-    FV_TRY(fv_image_new(video, image, &canvas.pixels));
-    canvas_fill(&canvas, (fv_rect){0, 0, video->width, video->height}, canvas_paint(&canvas, 0));
-
-    const int32_t left = (video->width - from.planes[0].width) / 2 & ~1;
-    const int32_t top = (video->height - from.planes[0].height) / 2 & ~1;
-    for (int32_t i = 0; i < from.plane_count; i++) {
-        const fv_plane *part = &from.planes[i], *whole = &canvas.pixels.planes[i];
-        const int32_t scale = i == 0 ? 1 : 2;
-        av_image_copy_plane(whole->data + top / scale * whole->stride + left / scale,
-                            (int)whole->stride, part->data, (int)part->stride, part->width,
-                            part->height);
-    }
-    return FV_OK;
+    fv_pixels pixels;
+    FV_TRY(fv_image_new(video, image, &pixels));
+    const fv_image_info *size = fv_image_describe(inner);
+    fv_canvas *canvas = fv_canvas_new(NULL, video, &pixels);
+    fv_canvas_fill(canvas, (fv_rect){0, 0, video->width, video->height}, 0xff000000U);
+    fv_canvas_paste(canvas, inner, (video->width - size->width) / 2 & ~1,
+                    (video->height - size->height) / 2 & ~1, NULL);
+    return fv_canvas_finish(canvas);
 }
 
 static fv_status refit(const AVFrame *given, const fv_image_info *video, struct scaler *scaler,

@@ -1,14 +1,12 @@
-
-/* Painting a display list on the CPU. */
+/* Painting a display list. */
 #ifndef FOVEA_SINK_OVERLAY_H
 #define FOVEA_SINK_OVERLAY_H
 
-#include "sink/canvas.h"
-
 #include <fovea/meta.h>
 
-/* `to_source` maps the canvas to the source image. Sizes of text and lines suit the canvas. */
-FV_MUST_CHECK fv_status overlay_paint(const struct canvas *canvas, const fv_transform *to_source,
-                                      const fv_display_list *list);
+/* Gives a painted copy of `image`, on its device, and leaves the list laid out for that. Sizes of
+ * text and lines suit the image. */
+FV_MUST_CHECK fv_status overlay_paint(const fv_image *image, const fv_transform *to_source,
+                                      fv_display_list *list, fv_image **painted);
 
 #endif

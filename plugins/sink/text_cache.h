@@ -7,7 +7,7 @@
 #include <glib.h>
 
 struct rendered_text {
-    fv_plane mask;    /* opacities, for canvas_stencil() */
+    fv_plane mask;    /* opacities, for fv_canvas_stencil() */
     int32_t baseline; /* rows from the mask's top */
 };
 

@@ -7,7 +7,7 @@ from media import distance, ffmpeg, picture, read_frames, read_picture
 from toy import constant_model, patch_finder, patches
 
 GREY = 100
-CLASS_COLORS = [(0x3D, 0xDC, 0x84), (0xFF, 0xB0, 0x00)]
+CLASS_COLORS = [(0x40, 0xC4, 0xFF), (0xFF, 0xB0, 0x00)]
 SKIP_ALL = {"gst": {"launch": "identity drop-probability=1", "geometry": "same"}}
 
 

@@ -161,11 +161,16 @@ def test_a_frame_goes_to_another_gpu_once_for_all_its_crops(tmp_path, clip):
     assert uploads == 2  # the current image, and the source
 
 
-def test_drawing_fetches_a_gpu_image_but_not_a_source_that_is_on_the_host(tmp_path, clip):
+def test_drawing_moves_no_frame_unless_it_is_told_to_use_the_cpu(tmp_path, clip):
     steps = [clip, "equalize", *detector(tmp_path), {"draw": {"name": "on_source"}}]
-    steps += [{"draw": {"name": "on_gpu_image", "image": "equalize"}}]
+    steps += [{"draw": {"name": "on_gpu", "image": "equalize"}}]
+    steps += [{"draw": {"name": "on_cpu", "image": "equalize", "device": "cpu"}}]
     moved = transfers(on_both(write_pipeline(tmp_path, steps)))
-    assert (moved["on_source"], moved["on_gpu_image"]) == (("cpu", 0, 0), ("cpu", 0, FRAMES))
+    assert [moved[step] for step in ("on_source", "on_gpu", "on_cpu")] == [
+        ("cuda:0", 0, 0),  # the CPU decoded it
+        ("cuda:0", FRAMES, 0),  # the strokes
+        ("cpu", 0, FRAMES),
+    ]
 
 
 def test_without_a_gpu_auto_uses_the_cpu_and_cuda_gives_the_reason(tmp_path, clip):

@@ -34,7 +34,7 @@ def centre_of(mask):
 
 
 def is_near(picture, colour):
-    return np.abs(picture.astype(int) - colour).max(2) < 60
+    return np.abs(picture.astype(int) - colour).max(2) < 45
 
 
 def test_the_sample_type_survives_a_join_and_resizes_and_is_drawn(tmp_path, detect):

@@ -164,7 +164,8 @@ int main(int argc, char **argv)
     }
 
 #define WORD(kernel) #kernel " "
-    const char *scalar = " " FV_SCALAR_GEOMETRY_KERNELS(WORD) FV_SCALAR_FILTER_KERNELS(WORD);
+    const char *scalar =
+        " " FV_SCALAR_GEOMETRY_KERNELS(WORD) FV_SCALAR_FILTER_KERNELS(WORD) FV_PAINT_KERNELS(WORD);
 #define ROW(kernel)                                                                                \
     {#kernel,      check_##kernel, FV_KERNEL_##kernel, sizeof(struct fv_##kernel##_job),           \
      plain.kernel, vector.kernel},

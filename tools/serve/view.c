@@ -6,6 +6,8 @@
 
 enum {
     JPEG_QUALITY = 80,
+    TAGS_IN_PICTURE = 36, /* one above another, were it square */
+    MAX_TAG_EMS = 30,
 };
 
 static const int32_t longest_sides[VIEW_SIZE_COUNT] = {[VIEW_LARGE] = 1280, [VIEW_SMALL] = 320};
@@ -136,7 +138,7 @@ static json_t *describe_shape(const fv_shape *shape)
     static const char *const kinds[] = {
         [FV_SHAPE_LINE] = "line", [FV_SHAPE_POLYGON] = "polygon", [FV_SHAPE_NOTE] = "note",
         [FV_SHAPE_BOX] = "box",   [FV_SHAPE_DOTS] = "dots",       [FV_SHAPE_TEXT] = "text",
-        [FV_SHAPE_MASK] = "mask"};
+        [FV_SHAPE_MASK] = "mask", [FV_SHAPE_ARROW] = "arrow"};
     json_t *points = json_array();
     for (const fv_point *at = shape->points; at < shape->points + shape->point_count; at++)
         json_array_append_new(points,
@@ -158,12 +160,37 @@ static json_t *describe_shapes(const fv_packet *packet)
     return shapes;
 }
 
+/* In the source's pixels. It grows with the picture, so one layout serves a page of any size. */
+static double tag_height_of(const fv_packet *packet)
+{
+    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+    return sqrt((double)info->width * info->height) / TAGS_IN_PICTURE;
+}
+
+/* The browser's font is not known here, so the page narrows what does not fit. */
+static fv_point estimate_tag(const char *caption, void *height)
+{
+    g_autofree char *valid = g_utf8_make_valid(caption, -1);
+    double ems = 0.7;
+    for (const char *at = valid; *at && ems < MAX_TAG_EMS; at = g_utf8_next_char(at)) {
+        const gunichar letter = g_utf8_get_char(at);
+        ems += g_unichar_iswide(letter) ? 1 : g_unichar_isupper(letter) ? 0.7 : 0.58;
+    }
+    return (fv_point){ems * *(double *)height * 2 / 3, *(double *)height};
+}
+
 static json_t *describe_display_list(const fv_packet *packet)
 {
+    const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+    double tag_height = tag_height_of(packet);
     fv_display_list *list = fv_display_list_new(packet, NULL);
+    const fv_status status = fv_display_list_lay_out(
+        list, FV_OPTIONS(fv_display_target, .width = info->width, .height = info->height,
+                         .to_source = fv_transform_identity(), .measure = estimate_tag,
+                         .user = &tag_height));
     json_t *shapes = json_array();
     const fv_shape *shape;
-    for (size_t i = 0; (shape = fv_display_list_item(list, i)); i++)
+    for (size_t i = 0; status == FV_OK && (shape = fv_display_list_item(list, i)); i++)
         json_array_append_new(shapes, describe_shape(shape));
     fv_display_list_free(list);
     return shapes;
@@ -193,10 +220,10 @@ static fv_status encode(struct view *view, enum view_size size, const fv_packet 
     if (!encoded->json || encoded->sequence < sequence) {
         g_autofree char *picture = NULL;
         FV_TRY(encode_picture(packet, longest_sides[size], &picture));
-        json_auto_t *whole =
-            json_pack("{sI so so so ss}", "sequence", (json_int_t)sequence, "result",
-                      json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet),
-                      "display", describe_display_list(packet), "jpeg", picture);
+        json_auto_t *whole = json_pack(
+            "{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result",
+            json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet), "display",
+            describe_display_list(packet), "tag_height", tag_height_of(packet), "jpeg", picture);
         char *line = json_line(whole);
         g_bytes_unref(encoded->json);
         *encoded = (struct encoded){sequence, g_bytes_new_take(line, strlen(line))};

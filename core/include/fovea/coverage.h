@@ -35,6 +35,11 @@ FV_API void fv_coverage_free(fv_coverage *coverage);
 FV_API FV_MUST_CHECK fv_status fv_coverage_gaps(const fv_coverage *coverage,
                                                 const fv_packet *packet, fv_image **mask);
 
+/* Tells what a step has hidden in the source image, so that nothing is drawn there which would show
+ * it again. `mask` may be NULL, or is as that of fv_coverage_gaps(). */
+FV_API void fv_packet_mark_hidden(fv_packet *packet, const fv_rect *rects, size_t count,
+                                  const fv_image *mask);
+
 FV_END_DECLS
 
 #endif

@@ -30,25 +30,62 @@ FV_API FV_MUST_CHECK fv_status fv_packet_add_event_with(fv_packet *packet, const
 /* All that is to be drawn over a frame, as shapes. Whoever paints it needs to know nothing else. */
 typedef struct fv_display_list fv_display_list;
 
+typedef struct fv_named_color {
+    const char *name;
+    uint32_t color; /* 0xAARRGGBB */
+} fv_named_color;
+
 typedef struct fv_display_options {
     size_t struct_size;
     bool no_captions, no_scores; /* of objects */
+    /* By an object's label or an attribute's, or by a frame's caption up to its colon. */
+    const fv_named_color *colors;
+    size_t color_count;
+    /* Tracks to single out, with all around them dimmed. With none, those that an `alert` event of
+     * the frame is about are singled out, and nothing is dimmed. */
+    const int64_t *spotlight;
+    size_t spotlight_count;
+    bool color_by_track; /* where a label has no colour of its own */
 } fv_display_options;
 
-/* `options` may be NULL. The list does not need the packet afterwards. */
+/* With NULL for `options`, it takes the packet's. The list does not need the packet afterwards. It
+ * leaves out whatever would redraw a part that fv_packet_mark_hidden() was told of. */
 FV_API fv_display_list *fv_display_list_new(const fv_packet *packet,
                                             const fv_display_options *options);
 FV_API void fv_display_list_free(fv_display_list *list);
 
+/* Keeps a copy, so that whoever shows the frame later shows it alike. */
+FV_API FV_MUST_CHECK fv_status fv_packet_set_display_options(fv_packet *packet,
+                                                             const fv_display_options *options);
+
 /* Adds a copy, unless it lacks the points, caption or mask that its kind needs. */
 FV_API void fv_display_list_add(fv_display_list *list, const fv_shape *shape);
 
+/* The image that a painter is going to paint on. */
+typedef struct fv_display_target {
+    size_t struct_size;
+    int32_t width, height;
+    fv_transform to_source;
+    /* The width and height of the tag that it would paint for a caption. */
+    fv_point (*measure)(const char *caption, void *user);
+    void *user;
+} fv_display_target;
+
+/* Once, after the last addition: moves all shapes to the target's pixels, and finds each caption a
+ * place that is off faces and other captions. Its two points are then the ends of its tag's bottom
+ * edge. An object's caption that has no room is shortened, or else left out. */
+FV_API FV_MUST_CHECK fv_status fv_display_list_lay_out(fv_display_list *list,
+                                                       const fv_display_target *target);
+
 /* In the order of painting, and NULL past the end. Only text and notes have captions, they come
- * last, and only a mask may lack a `color`. */
+ * last, and their `fill` is for the letters. Only a mask may lack a `color`, and an arrow has
+ * become a line and a polygon. */
 FV_API const fv_shape *fv_display_list_item(const fv_display_list *list, size_t index);
 
-/* One of a set of colours, all light enough for black text; and that of an object. */
+/* One of a set of colours that mean nothing, so neither red nor green. */
 FV_API uint32_t fv_palette_color(uint64_t key);
+
+/* Red for such as `no_mask`, green for such as `helmet`, and otherwise one for each class. */
 FV_API uint32_t fv_object_color(const fv_object *object);
 
 /* Any callback may be NULL. They are called from any thread. */

@@ -76,6 +76,7 @@ typedef enum fv_shape_kind {
     FV_SHAPE_DOTS = 4,    /* one at each point */
     FV_SHAPE_TEXT = 5,    /* just its caption, above the top left of the points */
     FV_SHAPE_MASK = 6,    /* tints the pixels where `mask` is not 0 */
+    FV_SHAPE_ARROW = 7,   /* from the first point to the last, with its caption beyond the tip */
 } fv_shape_kind;
 
 /* Something for `draw` and the server's page to show, which is no part of the results. */

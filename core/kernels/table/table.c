@@ -11,6 +11,7 @@ struct fv_kernels fv_plain_kernels(void)
     struct fv_kernels kernels = {.name = "c"};
     fv_install_geometry_c(&kernels);
     fv_install_filter_c(&kernels);
+    fv_install_paint_c(&kernels);
     return kernels;
 }
 

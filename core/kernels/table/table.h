@@ -4,10 +4,11 @@
 
 #include "kernels/table/filter.h"
 #include "kernels/table/geometry.h"
+#include "kernels/table/paint.h"
 
 FV_BEGIN_DECLS
 
-#define FV_ALL_KERNELS(X) FV_GEOMETRY_KERNELS(X) FV_FILTER_KERNELS(X)
+#define FV_ALL_KERNELS(X) FV_GEOMETRY_KERNELS(X) FV_FILTER_KERNELS(X) FV_PAINT_KERNELS(X)
 
 enum fv_kernel_id {
 #define FV_ID(kernel) FV_KERNEL_##kernel,
@@ -37,6 +38,7 @@ void fv_install_geometry_neon(struct fv_kernels *kernels);
 void fv_install_filter_c(struct fv_kernels *kernels);
 void fv_install_filter_avx2(struct fv_kernels *kernels);
 void fv_install_filter_neon(struct fv_kernels *kernels);
+void fv_install_paint_c(struct fv_kernels *kernels);
 
 FV_END_DECLS
 

@@ -3,7 +3,7 @@
 import { call, streamPath } from "./api.js";
 import { freshContext } from "./dom.js";
 
-const TAG_HEIGHT = 18;
+const LEAST_TAG_HEIGHT = 13;
 const LINE_WIDTH = 2;
 
 function decodePicture(base64, type) {
@@ -33,15 +33,18 @@ export async function nextView(name, size, previous) {
   return view;
 }
 
-function drawTag(context, { caption, color }, x, bottom, limit) {
-  const text = caption.replace(/\s/g, " ");
-  const width = context.measureText(text).width + 10;
+// The server has placed it. On a very small screen it grows past that place, to stay legible.
+function drawTag(context, { caption, color, fill }, [[x, bottom], [right]], placedHeight, limit) {
+  const height = Math.max(placedHeight, LEAST_TAG_HEIGHT);
+  const [width, margin] = [((right - x) * height) / placedHeight, height / 5];
   const left = Math.max(0, Math.min(x, limit - width));
-  const top = Math.max(0, bottom - TAG_HEIGHT);
+  const top = Math.max(0, bottom - height);
   context.fillStyle = color;
-  context.fillRect(left, top, width, TAG_HEIGHT);
-  context.fillStyle = "#000";
-  context.fillText(text, left + 5, top + 13);
+  context.fillRect(left, top, width, height);
+  context.fillStyle = fill;
+  context.font = `600 ${(height * 2) / 3}px system-ui, sans-serif`;
+  context.textAlign = "center";
+  context.fillText(caption.replace(/\s/g, " "), left + width / 2, top + height * 0.74, width - 2 * margin);
 }
 
 export function drawPath(context, points, closed, { color, fill, width = 1, edged }) {
@@ -77,9 +80,8 @@ export function paint(canvas, view, { thumbnail = false } = {}) {
   const context = freshContext(canvas, width, height);
   const place = ([x, y]) => [(x * width) / result.width, (y * height) / result.height];
   context.drawImage(bitmap, 0, 0, width, height);
-  context.font = "600 12px system-ui, sans-serif";
+  const tagHeight = (view.tag_height * height) / result.height;
 
-  let notes = 0;
   for (const shape of display) {
     const points = shape.points.map(place);
     const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
@@ -91,8 +93,8 @@ export function paint(canvas, view, { thumbnail = false } = {}) {
       polygon: () => drawPath(context, points, true, shape),
       box: () => drawPath(context, [[left, top], [right, top], [right, bottom], [left, bottom]], true, shape),
       dots: () => points.forEach(([x, y]) => drawPath(context, [[x, y], [x + 0.01, y]], false, shape)),
-      text: () => thumbnail || drawTag(context, shape, left - 1, top, width),
-      note: () => thumbnail || drawTag(context, shape, 8, 6 + ++notes * (TAG_HEIGHT + 2), width),
+      text: () => thumbnail || drawTag(context, shape, points, tagHeight, width),
+      note: () => painters.text(),
     };
     painters[shape.kind]();
   }

@@ -1,0 +1,24 @@
+/* What steps such as `blur` have hidden in a frame. `marks` is what fv_hidden_marks() gave. */
+#ifndef FOVEA_DATA_HIDDEN_H
+#define FOVEA_DATA_HIDDEN_H
+
+#include <fovea/packet.h>
+
+#include <glib.h>
+
+/* References, in an array for the caller to release; NULL if nothing is hidden. */
+GPtrArray *fv_hidden_marks(const fv_packet *packet);
+
+bool fv_hides_point(const GPtrArray *marks, fv_point point);
+
+/* Half of it or more. */
+bool fv_hides_box(const GPtrArray *marks, fv_box box);
+
+/* Sets each pixel that the box touches to 0. */
+void fv_mask_erase(const fv_plane *mask, fv_box box);
+
+/* A new reference to a mask like this one, but 0 wherever the frame is hidden; or NULL. */
+fv_image *fv_mask_without_hidden(const GPtrArray *marks, const fv_image *mask,
+                                 const fv_transform *to_source);
+
+#endif
