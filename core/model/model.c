@@ -13,6 +13,7 @@ struct fv_model {
     fv_session *session;
     fv_queue *queue; /* where its inputs are made */
     atomic_bool interrupted;
+    struct fv_output_kinds output_kinds;
 };
 
 /* What an inference keeps alive. */
@@ -26,6 +27,7 @@ fv_model *fv_model_new(const fv_card *card, fv_arena *arena)
     fv_model *model = g_atomic_rc_box_new0(fv_model);
     model->card = card;
     model->arena = fv_arena_ref(arena);
+    model->output_kinds.kinds = g_array_new(FALSE, TRUE, sizeof(uint8_t));
     return model;
 }
 
@@ -35,6 +37,8 @@ static void clear_model(void *data)
     fv_session_release(model->session);
     fv_queue_unref(model->queue);
     fv_arena_unref(model->arena);
+    g_array_unref(model->output_kinds.kinds);
+    g_mutex_clear(&model->output_kinds.lock);
 }
 
 void fv_model_unref(fv_model *model)
@@ -79,6 +83,16 @@ void fv_model_interrupt(fv_model *model)
 const fv_card *fv_model_card(const fv_model *model)
 {
     return model->card;
+}
+
+const fv_signature *fv_model_signature(const fv_model *model)
+{
+    return model->session ? fv_session_signature(model->session) : NULL;
+}
+
+struct fv_output_kinds *fv_model_output_kinds(const fv_model *model)
+{
+    return (struct fv_output_kinds *)&model->output_kinds;
 }
 
 const char *fv_model_name(const fv_model *model)
@@ -126,6 +140,14 @@ fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_
         return FV_OK;
     return fv_model_check_classes(inference->model,
                                   decoder->count_classes(card->decoder_state, inference));
+}
+
+bool fv_inference_is_distinct(const fv_inference *inference)
+{
+    const fv_decoder *decoder = fv_model_decoder(inference->model);
+    return decoder && decoder->is_distinct
+               ? decoder->is_distinct(inference->model->card->decoder_state, inference)
+               : decoder && decoder->distinct;
 }
 
 fv_status fv_inference_finish(const fv_inference *inference, const fv_candidate *candidate,

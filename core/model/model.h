@@ -12,6 +12,16 @@ void fv_model_unref(fv_model *model);
 
 const fv_card *fv_model_card(const fv_model *model);
 
+/* NULL until it is loaded. */
+const fv_signature *fv_model_signature(const fv_model *model);
+
+/* What fv_inference_has_probabilities() has decided: a byte for each output. */
+struct fv_output_kinds {
+    GMutex lock;
+    GArray *kinds;
+};
+struct fv_output_kinds *fv_model_output_kinds(const fv_model *model);
+
 /* Finds or downloads the weights, and loads them for the GPU of `queue` or, with NULL, for the CPU.
  * FV_END if interrupted. */
 FV_MUST_CHECK fv_status fv_model_load(fv_model *model, fv_queue *queue);

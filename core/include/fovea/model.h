@@ -2,7 +2,7 @@
 #ifndef FOVEA_MODEL_H
 #define FOVEA_MODEL_H
 
-#include <fovea/property.h>
+#include <fovea/guess.h>
 
 FV_BEGIN_DECLS
 
@@ -41,6 +41,10 @@ typedef struct fv_region {
  * the model's workers. FV_END if the stream was stopped meanwhile. */
 FV_API FV_MUST_CHECK fv_status fv_model_run(fv_model *model, const fv_region *regions, size_t count,
                                             const fv_inference **results);
+
+/* Whether that output of the inference's model holds probabilities, and not logits. It is decided
+ * once for a model: yes if it stays from 0 to 1 on this inference and on some test pictures. */
+FV_API bool fv_inference_has_probabilities(const fv_inference *inference, const fv_tensor *output);
 
 /* A possible object, in the pixels of the model's input. */
 typedef struct fv_candidate {
@@ -85,6 +89,11 @@ typedef struct fv_decoder {
      * or corners: those are on the object. */
     fv_status (*finish)(const void *state, const fv_inference *inference,
                         const fv_candidate *candidate, fv_object *object);
+    /* If given, it adds each way in which it could read a model that has no card; see guess.h. */
+    void (*guess)(const fv_model_sample *sample, fv_guesses *guesses);
+    /* If given, it decides in the place of `distinct`. Called only on tensors that `decode` has
+     * read. */
+    bool (*is_distinct)(const void *state, const fv_inference *inference);
 } fv_decoder;
 
 /* The decoder that the model's card names, or NULL. */
@@ -92,6 +101,8 @@ FV_API const fv_decoder *fv_model_decoder(const fv_model *model);
 
 FV_API FV_MUST_CHECK fv_status fv_inference_decode(const fv_inference *inference,
                                                    const fv_candidate_sink *sink);
+/* After fv_inference_decode(): whether it gave each object once, and so needs no NMS. */
+FV_API bool fv_inference_is_distinct(const fv_inference *inference);
 FV_API FV_MUST_CHECK fv_status fv_inference_finish(const fv_inference *inference,
                                                    const fv_candidate *candidate,
                                                    fv_object *object);

@@ -123,6 +123,10 @@ typedef struct fv_plugin {
     /* With FV_MERGE_CUSTOM. It is called in the place of `process`, between `start` and `drain`,
      * with the file of each part in order. See fv_node_writes_part(). */
     fv_status (*merge_part)(fv_node *node, void *state, const char *path);
+
+    /* For a step that reads the tensors of a model with no decoder: adds the card of a model that
+     * seems meant for it; see guess.h. */
+    void (*guess)(const fv_model_sample *sample, fv_guesses *guesses);
 } fv_plugin;
 
 /* Offers a step or a decoder to every pipeline that is loaded from now on, in place of any that was
