@@ -26,4 +26,15 @@ file(WRITE ${PROJECT_BINARY_DIR}/package/shlibs "libfovea 0 fovea (>= ${PROJECT_
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${PROJECT_BINARY_DIR}/package/triggers ${PROJECT_BINARY_DIR}/package/shlibs)
+
+# The GPU runtime is a package of its own, fovea-cuda, since it is fifty times the size.
+get_cmake_property(components COMPONENTS)
+file(REMOVE ${PROJECT_BINARY_DIR}/CPackCuda.cmake)
+if(gpu-runtime IN_LIST components)
+  list(REMOVE_ITEM components gpu-runtime)
+  configure_file(cmake/package/cuda_package.cmake.in CPackCuda.cmake @ONLY)
+endif()
+foreach(component ${components})
+  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} fovea ${component} /)
+endforeach()
 include(CPack)

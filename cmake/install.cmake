@@ -1,8 +1,8 @@
 # What `cmake --install` installs. Every file finds the others by a relative path, so a prefix can
 # be moved. The build tree is laid out as a prefix too.
 #
-# The components are runtime, command, development, onnxruntime, openvino and manual. The
-# target `installable` builds all that they need, and no test.
+# The components are runtime, command, development, onnxruntime, openvino, gpu-runtime and manual.
+# The target `installable` builds all that they need, and no test.
 include(CMakePackageConfigHelpers)
 add_custom_target(installable)
 

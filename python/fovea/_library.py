@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -25,6 +26,10 @@ if not PREFIX.is_dir():
     PREFIX = Path(os.environ.get("FOVEA_BUILD", _PACKAGE / "../../build")).resolve()
 # ONNX Runtime reads this as it loads. Set here, it is also in what `os.environ` gives to children.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# NVIDIA's wheels, of the extra `cuda` or of PyTorch, share one namespace package.
+for _folder in getattr(find_spec("nvidia"), "submodule_search_locations", None) or ():
+    if Path(_folder, "cu13").is_dir() and Path(_folder, "cudnn").is_dir():
+        os.environ.setdefault("FOVEA_NVIDIA_LIBRARIES", _folder)
 _PATH = str(PREFIX / "lib" / "libfovea.so.1")
 
 _SIGNAL_CHECK_SECONDS = 0.05

@@ -13,3 +13,9 @@ target_link_libraries(test_nvdec PRIVATE fovea PkgConfig::GLIB PkgConfig::CODECS
 add_test(NAME nvdec_emulated COMMAND test_nvdec)
 set_property(TEST nvdec_emulated
              PROPERTY ENVIRONMENT FOVEA_CUDA_MODULE=$<TARGET_FILE:cuda_emulated>)
+
+# In a folder of its own, for LD_LIBRARY_PATH.
+add_library(stand_in_driver MODULE stand_in_driver.c)
+set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test/stand-in-driver)
+target_link_options(stand_in_driver PRIVATE LINKER:-soname,libcuda.so.1)

@@ -1,12 +1,14 @@
 # shellcheck shell=bash
-# For ./dev: the Debian package.
+# For ./dev: the Debian packages.
 
-# Prints the package's path.
+# Prints their paths.
 package() {
     need_packages dpkg-dev file
     build deb installable
     say "Packing"
-    rm -f build/deb/fovea_*.deb
+    rm -f build/deb/fovea*.deb
     (cd build/deb && cpack >&2)
-    printf '%s\n' build/deb/fovea_*.deb
+    [[ ! -f build/deb/CPackCuda.cmake ]] || (cd build/deb && cpack --config CPackCuda.cmake >&2)
+    rm -rf build/deb/_CPack_Packages
+    printf '%s\n' build/deb/fovea*.deb
 }
