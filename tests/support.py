@@ -1,16 +1,10 @@
-"""Where the tests find the build and the optional test data."""
-
-import os
-from pathlib import Path
+"""What every suite of tests needs. The GPU kit has no pytest, so the places stand apart."""
 
 import pytest
 
-# Before any test or benchmark imports ONNX Runtime, or starts a program that does.
-os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", DO_NOT_TRACK="1")
+from places import BUILD, DATA, ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("FOVEA_BUILD", ROOT / "build"))
-DATA = Path(os.environ.get("FOVEA_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+__all__ = ["BUILD", "DATA", "ROOT", "needs_data", "release_only"]
 
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="real pictures, clips and models are absent: set FOVEA_TEST_DATA"

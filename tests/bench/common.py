@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from support import BUILD, DATA
+from places import BUILD, DATA
 
 FOVEA = BUILD / "bin" / "fovea"
 FOLDER = BUILD / "bench"

@@ -24,7 +24,22 @@ foreach(target gpu_bandwidth_emulated gpu_fused_pass_emulated)
 endforeach()
 
 add_test(NAME gpu_bandwidth_emulated COMMAND gpu_bandwidth_emulated)
-if(NOT FOVEA_KERNELS_ONLY AND NOT FOVEA_SANITIZE)
+if(FOVEA_KERNELS_ONLY)
+  return()
+endif()
+
+add_executable(nvdec_alone nvdec_alone.c side_by_side.c)
+target_link_libraries(nvdec_alone PRIVATE PkgConfig::GLIB PkgConfig::CODECS PkgConfig::AVFORMAT)
+
+# All that ./dev bench gpu runs, on a card or on the mocks.
+add_custom_target(gpu_benchmarks)
+add_dependencies(gpu_benchmarks nvdec_alone gpu_bandwidth_emulated
+                 gpu_fused_pass_emulated pretend_runtime)
+if(FOVEA_HAS_CUDA)
+  add_dependencies(gpu_benchmarks gpu_bandwidth gpu_fused_pass)
+endif()
+
+if(NOT FOVEA_SANITIZE)
   add_test(NAME gpu_fused_pass_emulated
            COMMAND ${FOVEA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/fused_pass.py
                    $<TARGET_FILE:gpu_fused_pass_emulated>)

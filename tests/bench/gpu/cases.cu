@@ -173,6 +173,24 @@ bench_case look_up(int32_t channels)
     return {named("look_up", channels), STREAMING, 2.0 * channels, launch};
 }
 
+/* Its three kernels in turn, which read a frame twice and write it once. */
+bench_case equalize(int32_t channels)
+{
+    const auto launch = [count = histogram(channels).launch,
+                         apply = look_up(channels).launch](const frames &batch) {
+        const size_t counts = sizeof *batch.counts * FV_LEVELS * batch.count;
+        cudaError_t status = cudaMemsetAsync(batch.counts, 0, counts, batch.stream);
+        if (status == cudaSuccess)
+            status = count(batch);
+        if (status == cudaSuccess)
+            status =
+                fv_launch_level_table({batch.counts, 1, FV_RULE_EQUALIZE, 0, true, batch.tables},
+                                      batch.count, batch.stream);
+        return status == cudaSuccess ? apply(batch) : status;
+    };
+    return {named("equalize", channels), STREAMING, 3.0 * channels, launch};
+}
+
 bench_case blend_tables(int32_t channels)
 {
     const auto launch = [=](const frames &batch) {
@@ -263,13 +281,14 @@ std::vector<bench_case> all_cases()
                          resize("resize to two thirds", 2, 3, channels),
                          histogram(channels),
                          look_up(channels),
+                         equalize(channels),
                          blend_tables(channels),
                          resample("resample to a third, by area", FV_WINDOW_BOX, channels),
                          resample("resample to a third, antialiased", FV_WINDOW_TRIANGLE, channels),
                          warp(channels),
                      });
-        for (const int32_t size : {3, 5, 15, 101}) {
-            cases.push_back(window("mean", fv_launch_mean, size, channels, size <= 5));
+        for (const int32_t size : {3, 5, 9, 15, 101}) {
+            cases.push_back(window("mean", fv_launch_mean, size, channels, size <= 15));
             cases.push_back(window("gaussian", fv_launch_gaussian, size, channels, size <= 5));
             if (size <= 15)
                 cases.push_back(window("median", fv_launch_median, size, channels, OTHER));

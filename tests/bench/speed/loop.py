@@ -38,14 +38,16 @@ def grid():
     return np.vstack(cells), np.vstack(strides)
 
 
-def detector(model, setting):
+def detector(model, setting, provider="CPUExecutionProvider"):
     """A function from a frame to its boxes (corner and size), scores and classes."""
     threads, spinning, opencv_threads = SETTINGS[setting]
     cv2.setNumThreads(opencv_threads)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spinning)))
-    session = onnxruntime.InferenceSession(model, options)
+    session = onnxruntime.InferenceSession(model, options, [provider])
+    if provider not in session.get_providers():
+        sys.exit(f"ONNX Runtime cannot use {provider} here")
     name, (cells, strides) = session.get_inputs()[0].name, grid()
 
     def detect(frame):

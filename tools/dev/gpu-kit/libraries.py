@@ -9,11 +9,13 @@ from pathlib import Path
 # The other machine's own must be used, since its driver and the module built there need them.
 SYSTEM = re.compile(r"ld-linux|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so")
 
-# With what they depend on these take over 100 MB, and a pipeline on JPEG pictures needs none.
-REPLACED = re.compile(r"lib(av|sw|curl|pango|cairo)")
+# FFmpeg links to 170 MB of other codecs and protocols. It keeps these, and gets stubs for the rest.
+FFMPEG = re.compile(r"lib(av|sw)")
+FFMPEG_KEEPS = re.compile(r"lib(av(codec|filter|format|util)|sw|x264|z\.)")
+ALWAYS_A_STUB = re.compile(r"libcurl")
 
-# Called whatever the pipeline is, for nothing that it relies on.
-HARMLESS = {"av_log_set_callback", "av_log_set_level"}
+# Called as FFmpeg lists its codecs, or starts up. They give 0.
+HARMLESS = re.compile(r"x265_api_get|(aom|vpx)_codec_(version|get_caps|\w+_cx)|gnutls_global_")
 
 STAND_IN = """#include <stdio.h>
 #include <stdlib.h>
@@ -53,8 +55,8 @@ def write_stand_in(library: Path, wanted: set[tuple[str, str]], target: Path) ->
     for (name, version), kind in symbols(library, "--defined-only").items():
         if (name, version) not in wanted:
             continue
-        body = "" if name in HARMLESS else f'absent("{name}");'
-        source += f"void {name}(void) {{{body}}}\n" if kind in "TWi" else f"char {name}[4096];\n"
+        body = "return 0;" if HARMLESS.match(name) else f'absent("{name}");'
+        source += f"long {name}(void) {{{body}}}\n" if kind in "TWi" else f"char {name}[4096];\n"
         versions[version] = f"{versions.get(version, '')}{name};"
     with tempfile.TemporaryDirectory() as folder:
         code, script = Path(folder, "stand_in.c"), Path(folder, "stand_in.map")
@@ -68,18 +70,22 @@ def write_stand_in(library: Path, wanted: set[tuple[str, str]], target: Path) ->
 
 def gather(binaries: list[Path], folder: Path) -> None:
     """Puts in `folder` all that `binaries` need, directly or not, or a stub for it."""
-    needed: dict[str, Path] = {}
+    real: dict[str, Path] = {}
+    stubs: dict[str, Path] = {}
     wanted: set[tuple[str, str]] = set()
     waiting = list(binaries)
     while waiting:
         binary = waiting.pop()
         wanted.update(symbols(binary, "--undefined-only"))
         for name, path in dependencies(binary).items():
-            if name not in needed and not REPLACED.match(name):
+            optional = FFMPEG.match(binary.name) and not FFMPEG_KEEPS.match(name)
+            if optional or ALWAYS_A_STUB.match(name):
+                stubs[name] = path
+            elif name not in real:
+                real[name] = path
                 waiting.append(path)
-            needed[name] = path
-    for name, path in needed.items():
-        if REPLACED.match(name):
-            write_stand_in(path, wanted, folder / name)
-        else:
+    for name, path in (stubs | real).items():
+        if name in real:
             shutil.copy(path, folder / name)
+        else:
+            write_stand_in(path, wanted, folder / name)

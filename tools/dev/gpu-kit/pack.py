@@ -1,6 +1,14 @@
-"""Packs the GPU kit from a finished release build. Run it as ./dev gpu-kit."""
+"""Packs the GPU kit from a finished release build. Run it as ./dev gpu-kit [PYTHON VERSION].
 
+The first part unpacks to a small checkout whose build/ has the command already. The others are
+Microsoft's wheel of the GPU runtime, cut into pieces.
+"""
+
+import hashlib
 import importlib
+import json
+import os
+import re
 import shutil
 import sys
 import tarfile
@@ -12,11 +20,10 @@ from libraries import gather, output_of
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 BUILD = ROOT / "build"
-MOST_BYTES = 50_000_000
-PICTURES = 24
-RUNTIME = "lib/fovea/onnxruntime/libonnxruntime.so.1"
+PARTS = BUILD / "gpu-kit"
+MOST_BYTES = 54_000_000
 
-SOURCES = [
+FOLDERS = [
     "cmake",
     "core/data",
     "core/include",
@@ -25,6 +32,25 @@ SOURCES = [
     "tests/cuda",
     "tests/kernels",
 ]
+FILES = [
+    "CMakeLists.txt",
+    "LICENSE",
+    "tests/CMakeLists.txt",
+    "tests/bench/common.py",
+    "tests/bench/speed/loop.py",
+    "tests/places.py",
+]
+PROGRAMS = ["fovea", "engine_alone", "nvdec_alone"]
+MODULES = ["builtin.so", "onnxruntime/libonnxruntime.so.1"]
+FONTS = (
+    '<fontconfig><dir prefix="relative">.</dir><cachedir prefix="xdg">fonts</cachedir></fontconfig>'
+)
+# The main paths through NVDEC, besides H.264.
+OTHER_CLIPS = {
+    "hevc.mp4": "-c:v libx265 -preset ultrafast -pix_fmt yuv420p",
+    "hevc-10-bit.mp4": "-c:v libx265 -preset ultrafast -pix_fmt yuv420p10le",
+    "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -pix_fmt yuv420p",
+}
 
 
 def copy(source: Path, target: Path) -> Path:
@@ -33,56 +59,87 @@ def copy(source: Path, target: Path) -> Path:
     return source
 
 
-def pack_sources(folder: Path) -> None:
-    for name in SOURCES:
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("CMakeLists.txt", "tests/CMakeLists.txt", "LICENSE"):
-        copy(ROOT / name, folder / name)
+def pack_sources(kit: Path) -> None:
+    for name in FOLDERS:
+        shutil.copytree(ROOT / name, kit / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in FILES:
+        copy(ROOT / name, kit / name)
+    for path in [HERE / "run.py", HERE / "checks.py", *HERE.glob("*.pipeline")]:
+        copy(path, kit / path.name)
 
 
-def pack_command(folder: Path) -> None:
+def pack_programs(build: Path) -> None:
     plugins = Path(output_of("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
     binaries = [
-        copy(BUILD / "bin/fovea", folder / "bin/fovea"),
-        copy(BUILD / "lib/fovea/builtin.so", folder / "lib/fovea/builtin.so"),
-        copy(plugins / "libgstcoreelements.so", folder / "gstreamer/libgstcoreelements.so"),
-        copy(BUILD / RUNTIME, folder / RUNTIME),
+        copy(plugins / "libgstcoreelements.so", build / "lib/gstreamer/libgstcoreelements.so")
     ]
-    gather(binaries, folder / "lib")
+    for name in PROGRAMS:
+        binaries.append(copy(BUILD / "bin" / name, build / "libexec" / name))
+        copy(HERE / "start.sh", build / "bin" / name)
+    for name in MODULES:
+        binaries.append(copy(BUILD / "lib/fovea" / name, build / "lib/fovea" / name))
+    gather(binaries, build / "lib")
+    shutil.copytree(ROOT / "pipelines", build / "share/fovea/pipelines")
+    font = Path(output_of("fc-match", "--format=%{file}", "DejaVu Sans"))
+    copy(font, build / "fonts" / font.name)
+    (build / "fonts/fonts.conf").write_text(FONTS)
 
 
-def pack_pipeline(folder: Path) -> None:
-    """Pictures of changing size, each with a red and a green patch for the toy detector."""
-    sys.path.append(str(ROOT / "tests/e2e"))
-    toy, cv2 = importlib.import_module("toy"), importlib.import_module("cv2")
-    copy(HERE / "patches.pipeline", folder / "patches.pipeline")
-    toy.patch_finder(folder)
-    (folder / "pictures").mkdir()
-    for number in range(PICTURES):
-        width, height = [(1920, 1080), (1280, 720), (1001, 667)][number % 3]
-        red = (20 + 9 * number, 40, 300 + 9 * number, 320)
-        green = (600, 200 + 5 * number, 950, 480 + 5 * number)
-        picture = toy.patches(width, height, red=red, green=green)
-        cv2.imwrite(str(folder / f"pictures/{number:02}.jpg"), picture)
+def pack_data(kit: Path) -> None:
+    sys.path.append(str(ROOT / "tests"))
+    bench = importlib.import_module("bench.gpu.pipelines")
+    weights = Path(bench.model_file())
+    copy(weights, kit / "build/models/yolox_nano.onnx")
+    clip = bench.make_clip(bench.FULL)
+    copy(clip, kit / "build/bench" / clip.name)
+    (kit / "clips").mkdir()
+    ffmpeg = ["ffmpeg", "-v", "error", "-i", clip, "-frames:v"]
+    output_of(*ffmpeg, "60", "-c", "copy", kit / "clips/h264.mp4")
+    for name, options in OTHER_CLIPS.items():
+        output_of(*ffmpeg, "12", "-s", "640x360", *options.split(), kit / "clips" / name)
+    if (bench.DATA / "coco").is_dir():
+        shutil.copytree(bench.DATA / "coco", kit / "data/coco")
+    else:
+        print("With no FOVEA_TEST_DATA, the kit will not measure mAP", file=sys.stderr)
 
 
-def main() -> None:
-    archive = BUILD / "gpu-kit.tar.xz"
+def pack_runtime(kit: Path, python: str) -> None:
+    """The whole wheel, since the benchmark's Python loop uses it too."""
+    version = re.findall(r"==(\S+)", (BUILD / "onnxruntime/pin.txt").read_text())[0]
+    platforms = [f"--platform=manylinux_2_{minor}_{os.uname().machine}" for minor in (28, 34)]
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--no-deps", "--only-binary=:all:", f"--python-version={python}", *platforms]
+        wanted = f"onnxruntime-gpu=={version}"
+        output_of(sys.executable, "-m", "pip", "download", *options, "--dest", folder, wanted)
+        wheel = next(Path(folder).iterdir()).read_bytes()
+    pieces = {}
+    for number, start in enumerate(range(0, len(wheel), MOST_BYTES), 2):
+        name, piece = f"gpu-kit.part{number}", wheel[start : start + MOST_BYTES]
+        (PARTS / name).write_bytes(piece)
+        pieces[name] = hashlib.sha256(piece).hexdigest()
+    (kit / "parts.json").write_text(json.dumps(pieces, indent=2))
+
+
+def main(python: str = "3.12") -> None:
+    shutil.rmtree(PARTS, ignore_errors=True)
+    PARTS.mkdir()
+    archive = PARTS / "gpu-kit.tar.xz"
     with tempfile.TemporaryDirectory() as folder:
         kit = Path(folder)
-        copy(HERE / "run.py", kit / "run.py")
-        pack_sources(kit / "source")
-        pack_command(kit / "command")
-        pack_pipeline(kit / "pipeline")
+        pack_sources(kit)
+        pack_programs(kit / "build")
+        pack_data(kit)
+        pack_runtime(kit, python)
         kit.chmod(0o755)
         with tarfile.open(archive, "w:xz", preset=1) as packed:
             packed.add(kit, "gpu-kit")
-    size = archive.stat().st_size
-    if size > MOST_BYTES:
-        sys.exit(f"{archive} takes {size} bytes, and should stay under {MOST_BYTES}")
-    print(f"{archive.relative_to(ROOT)} takes {size / 1e6:.1f} MB. On a machine with a GPU:")
+    for part in [archive, *sorted(PARTS.glob("*.part*"))]:
+        print(f"{part.stat().st_size / 1e6:5.1f} MB  {part.relative_to(ROOT)}")
+    if archive.stat().st_size > MOST_BYTES:
+        sys.exit(f"{archive.name} should stay under {MOST_BYTES} bytes")
+    print("Put them in one folder on a machine with a GPU; the first is useful alone. There:")
     print(f"  tar -xf {archive.name} && python3 gpu-kit/run.py")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

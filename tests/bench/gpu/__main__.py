@@ -1,0 +1,76 @@
+"""The targets for a real GPU; docs/gpu.md has the method.
+
+Exits with 0 if all are met, 1 if one is missed or fails, and 77 if nothing could be measured.
+"""
+
+import argparse
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+from bench.gpu import pipelines
+from bench.gpu.pipelines import Skipped
+from places import BUILD
+
+SKIPPED = 77
+
+
+def passes(*command):
+    status = subprocess.run(command).returncode
+    if status == SKIPPED:
+        raise Skipped("there is no GPU")
+    return status == 0
+
+
+def kernels(size):
+    return passes(BUILD / f"bin/gpu_bandwidth{'_emulated' * size.mocked}")
+
+
+def fused_pass(size):
+    library = "test/libgpu_fused_pass_emulated.so" if size.mocked else "libgpu_fused_pass.so"
+    # PyTorch takes gigabytes, so it is used where it is and never installed.
+    python = sys.executable if size.mocked or importlib.util.find_spec("torch") else "python3"
+    if not size.mocked and subprocess.run([python, "-c", "import cv2, torch"]).returncode:
+        raise Skipped(f"{python} lacks PyTorch or OpenCV")
+    return passes(python, Path(__file__).with_name("fused_pass.py"), BUILD / "lib" / library)
+
+
+ROWS = {
+    "streams": pipelines.streams,
+    "loop": pipelines.loop,
+    "accuracy": pipelines.accuracy,
+    "kernels": kernels,
+    "fused-pass": fused_pass,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev bench gpu", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {', '.join(ROWS)}")
+    parser.add_argument("--mocked", action="store_true", help="only show that it runs, with no GPU")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"there is no row {unknown.pop()}; there are {', '.join(ROWS)}")
+    size = pipelines.use_mocks() if arguments.mocked else pipelines.FULL
+
+    sys.stdout.reconfigure(line_buffering=True)
+    verdicts = {}
+    for name in arguments.rows or ROWS:
+        print(f"\n## {name}\n")
+        try:
+            met = ROWS[name](size)
+            verdicts[name] = "MISSED" if not met else "ran on mocks" if size.mocked else "met"
+        except Skipped as reason:
+            verdicts[name] = f"skipped, since {reason}"
+        except (SystemExit, OSError) as reason:  # the other rows may still work
+            print(reason)
+            verdicts[name] = "FAILED"
+    print("", *(f"{name}: {verdict}" for name, verdict in verdicts.items()), sep="\n")
+    if {"MISSED", "FAILED"} & set(verdicts.values()):
+        return 1
+    return SKIPPED if all(text.startswith("skipped") for text in verdicts.values()) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
