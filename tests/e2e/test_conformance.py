@@ -49,6 +49,7 @@ SETUPS = {
     "segment": "--before|infer: {model: map.onnx}",
     "show": "hold=0",
     "speed": f"points={SQUARE}|size=[5, 5]",
+    "to_image": "--before|infer: {model: map.onnx}",
     "warp": f"corners={SQUARE}",
     "write_clips": "path=clips/{frame}.mp4|events=enter|before=0.1|after=0.1",
     "write_coco": "path=coco.json",
