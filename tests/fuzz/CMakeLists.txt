@@ -8,7 +8,9 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 # The modules are linked in, so that the fence of fence.c goes round them too.
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
                $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
-target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools
+set(measure ${PROJECT_SOURCE_DIR}/tools/cli/measure)
+target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c)
+target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/tools/cli
                            ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(fuzz PRIVATE
   fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)

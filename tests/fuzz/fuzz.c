@@ -6,11 +6,17 @@
 #include <unistd.h>
 
 static const struct fuzz_target targets[] = {
-    {"pipeline", fuzz_pipeline, true},     {"mxvision", fuzz_mxvision, true},
-    {"side_files", fuzz_side_files, true}, {"card", fuzz_card, true},
-    {"editor", fuzz_editor, false},        {"decoders", fuzz_decoders, true},
-    {"requests", fuzz_requests, true},     {"exif", fuzz_exif, false},
-    {"media", fuzz_media, false},          {"spool", fuzz_spool, true},
+    {"pipeline", fuzz_pipeline, true},
+    {"mxvision", fuzz_mxvision, true},
+    {"side_files", fuzz_side_files, true},
+    {"card", fuzz_card, true},
+    {"editor", fuzz_editor, false},
+    {"decoders", fuzz_decoders, true},
+    {"text_labels", fuzz_text_labels, true},
+    {"requests", fuzz_requests, true},
+    {"exif", fuzz_exif, false},
+    {"media", fuzz_media, false},
+    {"spool", fuzz_spool, true},
     {"journal", fuzz_journal, true},
 };
 

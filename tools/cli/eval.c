@@ -11,6 +11,7 @@ static const struct task {
     {"masks", eval_average_precision, OUTLINE_MASK},
     {"keypoints", eval_average_precision, OUTLINE_KEYPOINTS},
     {"oriented-boxes", eval_average_precision, OUTLINE_CORNERS},
+    {"text", eval_text, OUTLINE_NONE},
 };
 
 static const struct task *find_task(const char *name)

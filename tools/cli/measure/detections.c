@@ -40,12 +40,18 @@ static struct annotation annotation_of(guint frame, fv_box box, float score)
     return annotation;
 }
 
-static void take_class(detections_t *detections, guint frame, fv_box box, const fv_attribute *class)
+static void take_class(detections_t *detections, guint frame, const fv_object *object,
+                       const fv_attribute *class)
 {
     if (!class || !class->label)
         return;
-    const struct detection detection = {g_intern_string(class->label), class->class_id, true,
-                                        annotation_of(frame, box, class->score)};
+    const struct detection detection = {
+        g_intern_string(class->label),
+        class->class_id,
+        true,
+        annotation_of(frame, object ? object->box : (fv_box){0, 0, 1, 1}, class->score),
+        g_intern_string(class->name),
+        !object};
     g_array_append_val(detections->list, detection);
 }
 
@@ -74,17 +80,18 @@ static void take_results(detections_t *detections, struct frame_outcome *outcome
         if (has_id(outcome->ids, earlier, object->id))
             continue;
         g_array_append_val(outcome->ids, object->id);
-        struct detection detection = {note_label(detections, object->label ? object->label : ""),
-                                      object->class_id, false,
-                                      annotation_of(index, object->box, object->score)};
+        struct detection detection = {
+            .label = note_label(detections, object->label ? object->label : ""),
+            .class_id = object->class_id,
+            .annotation = annotation_of(index, object->box, object->score)};
         detection.annotation.outline = outline_of_object(detections->outlines, object,
                                                          detections->wanted, outcome->size.height);
         if (isfinite(detection.annotation.area + detection.annotation.score))
             g_array_append_val(detections->list, detection);
         for (size_t j = 0; fv_object_attribute(object, j); j++)
-            take_class(detections, index, object->box, fv_object_attribute(object, j));
+            take_class(detections, index, object, fv_object_attribute(object, j));
     }
-    take_class(detections, index, (fv_box){0, 0, 1, 1}, fv_packet_class(packet, 0));
+    take_class(detections, index, NULL, fv_packet_class(packet, 0));
 }
 
 static void on_step(const fv_step_report *report, void *user)

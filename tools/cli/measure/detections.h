@@ -10,6 +10,8 @@ struct detection {
     int32_t class_id;  /* the model's */
     bool described;    /* no object, but a class given to its box or to the whole frame */
     struct annotation annotation; /* whose picture is the frame, and whose class is not yet known */
+    const char *attribute;        /* of one that is described, its name; interned */
+    bool of_frame;
 };
 
 struct frame_outcome {

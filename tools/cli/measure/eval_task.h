@@ -20,6 +20,9 @@ typedef fv_status eval_task_fn(const struct eval_request *request, const char *d
 /* Boxes, masks, keypoints and oriented boxes, by the request's metric. */
 eval_task_fn eval_average_precision;
 
+/* Text that is found and read. */
+eval_task_fn eval_text;
+
 /* Mistakes in the last variant should not wait for the first to be scored. */
 fv_status eval_check_variants(const struct eval_request *request,
                               const struct dry_run_options *how);
