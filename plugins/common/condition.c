@@ -33,6 +33,8 @@ fv_status conditions_check(fv_node *node, const char *property, fv_map condition
 
 static bool holds(const char *text, const fv_attribute *attribute)
 {
+    if (strcmp(text, "*") == 0)
+        return !attribute->label || *attribute->label;
     if (attribute->label) {
         g_auto(GStrv) labels = g_strsplit(text, "|", -1);
         for (char **label = labels; *label; label++)

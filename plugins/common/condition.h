@@ -1,5 +1,6 @@
-/* Conditions on an object's attributes: a label, several as in "red|blue", or a comparison such as
- * ">50" or "<=2.5". An object without the attribute meets none. */
+/* Conditions on an object's attributes: a label, several as in "red|blue", a comparison such as
+ * ">50" or "<=2.5", or "*" for any but an empty label. An object without the attribute meets none.
+ */
 #ifndef FOVEA_COMMON_CONDITION_H
 #define FOVEA_COMMON_CONDITION_H
 

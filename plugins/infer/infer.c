@@ -1,6 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/boxes.h"
+#include "infer/straight_crop.h"
 
 #include <math.h>
 
@@ -36,7 +37,7 @@ static const fv_property properties[] = {
              .help = "The model; a card's keys, such as `input` and `output`, may stand beside it"),
     FV_LABELS(struct infer, objects, .needs = FV_OBJECTS,
               .help = "Run on a crop of the source image for each object with one of these labels; "
-                      "\"*\" for any"),
+                      "\"*\" for any. One with corners is straightened"),
     FV_NUMBERS(struct infer, margin, .initial_text = "0", .min = -1, .max = 2, .min_count = 1,
                .max_count = 4,
                .help = "Widen a crop on each side by this share of the object's size, or by [left, "
@@ -129,6 +130,7 @@ static void add_crops(fv_node *node, const struct infer *self, const fv_packet *
             is_due(node, self, object))
             g_array_append_vals(regions,
                                 FV_OPTIONS(fv_region, .image = source, .rect = rect,
+                                           .corners = straight_crop_corners(object, self->margin),
                                            .parent = object->id,
                                            .to_source = fv_transform_identity()),
                                 1);
@@ -217,6 +219,7 @@ static fv_region region_after(const struct infer *self, const fv_packet *packet,
 static void clear_region(void *region)
 {
     g_free((void *)((fv_region *)region)->tensors);
+    g_free((void *)((fv_region *)region)->corners);
 }
 
 /* Once for each run of the model before, on every branch; with no such model, for what was sent. */
@@ -259,6 +262,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(fv_region));
     fv_region whole = {.struct_size = sizeof whole};
     whole.image = fv_packet_image(packet, &whole.to_source);
+    g_array_set_clear_func(regions, clear_region);
     if (self->objects.count)
         add_crops(node, self, packet, regions);
     else if (!whole.image || self->feed != AUTO)
