@@ -30,7 +30,10 @@ def track(folder, sequence, every=1, **properties):
         else Frame(kind="skipped", size=SIZE)
         for index, rows in enumerate(detections(sequence))
     ]
-    results = replay(folder, frames, [{"track": properties}], RATE)
+    return tracks_in(replay(folder, frames, [{"track": properties}], RATE))
+
+
+def tracks_in(results):
     return [
         [(item["track"], item["box"]) for item in result.get("objects", []) if "track" in item]
         for result in results
@@ -38,12 +41,18 @@ def track(folder, sequence, every=1, **properties):
     ]
 
 
-def score(folder, tracks_of):
-    """Both sequences together. `tracks_of` takes a sequence's name, and answers as track() does."""
+def score_results(folder, sequence, results):
+    """Of the video of one of the sequences in `mot/`."""
+    tracks = tracks_in(results)
+    return score(folder, lambda _: tracks, DATA / "mot", {sequence: len(tracks)})
+
+
+def score(folder, tracks_of, labels=FOLDER, lengths=LENGTHS):
+    """All sequences together. `tracks_of` takes a sequence's name, and answers as track() does."""
     import trackeval
 
     (folder / "tracker/data").mkdir(parents=True, exist_ok=True)
-    for sequence in LENGTHS:
+    for sequence in lengths:
         lines = [
             f"{frame + 1},{number},{x0},{y0},{x1 - x0},{y1 - y0},1,-1,-1,-1\n"
             for frame, found in enumerate(tracks_of(sequence))
@@ -51,12 +60,12 @@ def score(folder, tracks_of):
         ]
         (folder / f"tracker/data/{sequence}.txt").write_text("".join(lines))
     settings = {
-        "GT_FOLDER": str(FOLDER),
+        "GT_FOLDER": str(labels),
         "GT_LOC_FORMAT": "{gt_folder}/{seq}/gt.txt",
         "TRACKERS_FOLDER": str(folder),
         "TRACKERS_TO_EVAL": ["tracker"],
-        "BENCHMARK": "MOT15",
-        "SEQ_INFO": LENGTHS,
+        "BENCHMARK": "MOT16" if any(name.startswith("MOT16") for name in lengths) else "MOT15",
+        "SEQ_INFO": lengths,
         "SKIP_SPLIT_FOL": True,
     }
     combined = {}
@@ -66,10 +75,10 @@ def score(folder, tracks_of):
             name: dataset.get_preprocessed_seq_data(
                 dataset.get_raw_seq_data("tracker", name), "pedestrian"
             )
-            for name in LENGTHS
+            for name in lengths
         }
         metrics = trackeval.metrics
         for metric in (metrics.HOTA(), metrics.CLEAR(), metrics.Identity()):
-            each = {name: metric.eval_sequence(data[name]) for name in LENGTHS}
+            each = {name: metric.eval_sequence(data[name]) for name in lengths}
             combined |= metric.combine_sequences(each)
     return {name: 100 * np.mean(combined[name]) for name in TARGETS} | {"IDSW": combined["IDSW"]}

@@ -42,10 +42,13 @@ def write_script(path, frames, rate):
     path.write_text("".join(" ".join(map(str, line)) + "\n" for line in lines))
 
 
-def replay(folder, frames, steps, rate=25, live=False):
-    """The results of the steps, for these frames."""
+def replay(folder, frames, steps, rate=25, live=False, pictures=None):
+    """The results of the steps, for these frames: black ones, unless there are BGR `pictures`."""
     write_script(folder / "scene.txt", frames, rate)
     stream = [{"replay": {"path": "scene.txt", "live": live}}, *steps, "write_json"]
+    if pictures:
+        (folder / "scene.bgr").write_bytes(b"".join(picture.tobytes() for picture in pictures))
+        stream[0]["replay"]["pixels"] = "scene.bgr"
     document = {"plugins": [str(PROBES)], "streams": {"main": stream}}
     (folder / "scene.pipeline").write_text(json.dumps(document))
     command = [BUILD / "bin/fovea", "run", folder / "scene.pipeline"]

@@ -44,6 +44,14 @@ fv_box box_moved(fv_box box, fv_point shift)
     return (fv_box){box.x0 + shift.x, box.y0 + shift.y, box.x1 + shift.x, box.y1 + shift.y};
 }
 
+fv_box box_carried(fv_box box, const fv_transform *map)
+{
+    const fv_point centre = fv_transform_point(map, anchor_of(box, ANCHOR_CENTER));
+    const double zoom = hypot(map->m[0], map->m[3]);
+    const double x = zoom * (box.x1 - box.x0) / 2, y = zoom * (box.y1 - box.y0) / 2;
+    return (fv_box){centre.x - x, centre.y - y, centre.x + x, centre.y + y};
+}
+
 double shape_overlap(fv_box a, fv_box b)
 {
     return box_overlap(box_moved(a, shift_between(a, b)), b);

@@ -28,6 +28,9 @@ fv_point shift_between(fv_box from, fv_box to);
 
 fv_box box_moved(fv_box box, fv_point shift);
 
+/* By a map that shifts, scales and turns. The box stays upright, and keeps its shape. */
+fv_box box_carried(fv_box box, const fv_transform *map);
+
 /* The IoU that two boxes would have with one centre. */
 double shape_overlap(fv_box a, fv_box b);
 

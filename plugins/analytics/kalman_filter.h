@@ -25,4 +25,7 @@ void kalman_filter_allow_leap(struct kalman_filter *self, double seconds);
  * above 0 to 1, by which its noise is divided. */
 void kalman_filter_update(struct kalman_filter *self, double seconds, fv_box box, double trust);
 
+/* Follows the camera: `map` is as for box_carried(). */
+void kalman_filter_transform(struct kalman_filter *self, const fv_transform *map);
+
 #endif

@@ -1,8 +1,10 @@
 #include "analytics/report.h"
 #include "analytics/stream_clock.h"
 #include "analytics/track_ids.h"
+#include "analytics/track_view.h"
 #include "analytics/tracker.h"
 #include "common/boxes.h"
+#include "common/stationary.h"
 
 #include <math.h>
 
@@ -14,11 +16,12 @@ enum {
 
 struct track {
     fv_texts objects;
-    double min_score, min_iou, max_age, coast;
+    double min_score, min_iou, max_age, coast, occlusion, stationary;
     int32_t keep, max_tracks;
-    bool smooth;
+    bool smooth, appearance, camera_motion;
 
     struct tracker tracker;
+    struct track_view pixels;
     struct track_ids *ids;
     struct stream_clock clock;
     fv_box view; /* the whole of the last frame */
@@ -38,6 +41,16 @@ static const fv_property properties[] = {
     FV_DURATION(struct track, coast, .min = 0, .max = LONGEST_ABSENCE,
                 .help =
                     "Give a predicted box for a track that the model has missed, for this long"),
+    FV_DURATION(struct track, occlusion, .min = 0, .max = LONGEST_ABSENCE,
+                .help = "As `coast`, for a track that is hidden behind another"),
+    FV_DURATION(
+        struct track, stationary, .initial = 5, .min = 0,
+        .help =
+            "Mark an object `stationary` once it has kept its place for this long; 0 for never"),
+    FV_BOOL(struct track, appearance, .initial = true,
+            .help = "Also tell objects apart by their embeddings, or else by their colours"),
+    FV_BOOL(struct track, camera_motion, .initial = true,
+            .help = "Allow for a camera that pans, zooms or shakes"),
     FV_CHOICE(struct track, keep, .choices = FV_CHOICES("strong", "tracked", "all"),
               .help = "Which boxes stay in the results: tracked ones and those that reach "
                       "min_score, tracked ones alone, or all"),
@@ -123,10 +136,16 @@ static int best_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+static void clear_detection(void *detection)
+{
+    appearance_clear(&((struct detection *)detection)->appearance);
+}
+
 /* What is found within another object is tracked only if its label is asked for. */
 static GArray *gather(const struct track *self, fv_packet *packet)
 {
     GArray *detections = g_array_new(FALSE, FALSE, sizeof(struct detection));
+    g_array_set_clear_func(detections, clear_detection);
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++) {
         if (!object->track && (!object->parent || self->objects.count) && is_proper(object->box) &&
@@ -137,6 +156,12 @@ static GArray *gather(const struct track *self, fv_packet *packet)
     return detections;
 }
 
+static fv_status note_rest(const struct track *self, const struct tracked *track, fv_object *object)
+{
+    const double seconds = track->last_at_rest - track->rest_since + CLOCK_SLACK;
+    return self->stationary > 0 && seconds >= self->stationary ? mark_stationary(object) : FV_OK;
+}
+
 static fv_status identify(struct track *self, const struct detection *detection, fv_packet *packet)
 {
     struct tracked *track = detection->track;
@@ -145,6 +170,7 @@ static fv_status identify(struct track *self, const struct detection *detection,
     if (fresh)
         track->id = track_ids_next(self->ids);
     object->track = track->id;
+    FV_TRY(note_rest(self, track, object));
     object->class_id = label_of(track)->class_id;
     fv_object_set_label(object, label_of(track)->label);
     const fv_box smooth = visible_part(self, tracked_box_at(track, track->last_seen));
@@ -183,6 +209,8 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
 {
     g_autoptr(GArray) detections = gather(self, packet);
     struct detection *all = (struct detection *)detections->data;
+    if (self->appearance)
+        track_view_describe(&self->pixels, all, detections->len, &self->tracker);
     const int32_t dropped = tracker_update(&self->tracker, now, all, (int32_t)detections->len);
     fv_node_count_dropped(node, dropped);
     if (dropped && !self->warned) {
@@ -206,7 +234,7 @@ static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, do
     return FV_OK;
 }
 
-static void add_prediction(fv_packet *packet, const fv_object *expected)
+static fv_object *add_prediction(fv_packet *packet, const fv_object *expected)
 {
     fv_object *object = fv_packet_add_object(packet, expected->label);
     object->class_id = expected->class_id;
@@ -214,26 +242,52 @@ static void add_prediction(fv_packet *packet, const fv_object *expected)
     object->box = expected->box;
     object->track = expected->track;
     object->predicted = true;
+    return object;
 }
 
-static void add_predictions(const struct track *self, fv_packet *packet, double now)
+static bool outlasts_miss(const struct track *self, const struct tracked *track, fv_box box,
+                          double now)
+{
+    const double missed_for = now - track->first_missed + CLOCK_SLACK;
+    /* What goes missing at a side of the frame has more likely left. */
+    const bool inside = !is_proper(self->view) || (box.x0 > 1 && box.x1 < self->view.x1 - 1);
+    return missed_for < self->coast || (missed_for < self->occlusion && inside &&
+                                        tracker_finds_hidden(&self->tracker, track, now));
+}
+
+static fv_status add_predictions(const struct track *self, fv_packet *packet, double now)
 {
     const bool searched = fv_packet_frame(packet)->searched;
     for (guint i = 0; i < self->tracker.tracks->len; i++) {
         const struct tracked *track = self->tracker.tracks->pdata[i];
         const fv_box box = visible_part(self, tracked_box_at(track, now));
-        const bool carried =
-            track->missed ? now - track->first_missed + CLOCK_SLACK < self->coast : !searched;
-        if (track->id && carried && is_proper(box))
-            add_prediction(packet, &(fv_object){.label = label_of(track)->label,
-                                                .class_id = label_of(track)->class_id,
-                                                .score = track->score,
-                                                .box = box,
-                                                .track = track->id});
+        const bool carried = track->missed ? outlasts_miss(self, track, box, now) : !searched;
+        if (!track->id || !carried || !is_proper(box))
+            continue;
+        const fv_object expected = {.label = label_of(track)->label,
+                                    .class_id = label_of(track)->class_id,
+                                    .score = track->score,
+                                    .box = box,
+                                    .track = track->id};
+        FV_TRY(note_rest(self, track, add_prediction(packet, &expected)));
     }
     /* Or else a `blur` that is not strict would uncover them between inferences. */
     for (guint i = 0; !searched && i < self->unmatched->len; i++)
         add_prediction(packet, &g_array_index(self->unmatched, fv_object, i));
+    return FV_OK;
+}
+
+/* Frames that no model saw are read only while the camera moves. */
+static fv_status read_pixels(struct track *self, const fv_packet *packet, bool after_break)
+{
+    if (after_break)
+        camera_motion_clear(&self->pixels.camera);
+    const bool needed = fv_packet_frame(packet)->searched ? self->appearance || self->camera_motion
+                                                          : self->pixels.camera.moving;
+    FV_TRY(track_view_read(&self->pixels, needed ? fv_packet_source_image(packet) : NULL));
+    if (self->camera_motion)
+        track_view_follow_camera(&self->pixels, packet, &self->tracker);
+    return FV_OK;
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -246,14 +300,13 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(end_tracks(self, packet, reason));
     if (reason || frame->searched)
         g_array_set_size(self->unmatched, 0);
+    FV_TRY(read_pixels(self, packet, reason));
     if (frame->searched)
         FV_TRY(follow(node, self, packet, now));
     else if (frame->index >= 0)
         tracker_skip(&self->tracker, now);
     FV_TRY(end_tracks(self, packet, NULL));
-    if (frame->index >= 0)
-        add_predictions(self, packet, now);
-    return FV_OK;
+    return frame->index >= 0 ? add_predictions(self, packet, now) : FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
@@ -262,6 +315,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     g_ptr_array_set_free_func(self->tracker.tracks, tracked_free);
     g_ptr_array_unref(self->tracker.tracks);
     g_array_unref(self->unmatched);
+    track_view_clear(&self->pixels);
     track_ids_close(self->ids);
 }
 

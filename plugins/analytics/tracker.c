@@ -10,16 +10,21 @@
 #include <string.h>
 
 /* A doubtful box, or one with a new label, is believed only this close to where a track expects. */
-static const double close_iou = 0.4;
+static const double close_iou = 0.5;
 static const double duplicate_iou = 0.7;
+
+/* A part lies this far inside the whole, and spans this much of its width or height. So a child in
+ * front of an adult is no part. */
+static const double part_inside = 0.8;
+static const double part_span = 0.7;
 
 /* Each detector has its own range of scores. A box well below its track's usual score shows a part
  * of the object, or two objects as one, however high the score is. */
 static const double doubtful_share = 0.75;
 static const int32_t usual_score_span = 30; /* boxes */
 
-/* One box that scores 0.95 is enough, or two of 0.8, or five of 0.5. */
-static const double evidence_to_confirm = 2.99;
+/* One box that scores 0.85 is enough, or two of 0.62, or three of 0.5. */
+static const double evidence_to_confirm = 1.89;
 
 static const double longest_prediction = 1; /* seconds for which a velocity is taken to hold */
 
@@ -35,13 +40,30 @@ static const double usual_reach = 1;
 static const double missed_reach = 0.5;
 static const double least_shape_iou = 0.4;
 
+/* Likeness is 1 for what looks like the track, and 0 for what looks like any other object. */
+static const double likeness_weight = 4;
+static const double unknown_likeness = 0.7;
+static const double appearance_memory = 2; /* seconds */
+static const double most_covered = 0.33;   /* for a box to show what its object looks like */
+
+/* What looks like a lost track is that, within this many of its longer sides, which grow by
+ * `missed_reach`. It must look more alike at the far end. */
+static const double return_reach = 0.3;
+static const double near_likeness = 0.5, far_likeness = 0.7;
+static const double return_shape_iou = 0.55;
+
+/* A parked car's box jumps, so an object has moved only once it has been off its place a while. */
+static const double rest_iou = 0.6;
+static const double time_to_leave = 1; /* seconds */
+
 /* A round of matching, among the tracks and boxes that the earlier rounds left. */
 struct round {
     enum {
         CONFIRMED,
         TENTATIVE,
         NEW,
-        BY_DISTANCE /* all, after a long interval */
+        BY_DISTANCE,  /* all, after a long interval */
+        BY_APPEARANCE /* the confirmed */
     } takes;
     bool weak_boxes;
     float padding; /* around both boxes, as a share of their size */
@@ -51,6 +73,8 @@ static const struct round rounds[] = {
     /* Over a long interval, a track's own box may not overlap it, and a neighbour's may. */
     {BY_DISTANCE, false, 0},
     {CONFIRMED, false, 0},
+    /* Whoever was hidden may have turned or stopped meanwhile. */
+    {BY_APPEARANCE, false, 0},
     {CONFIRMED, true, 0},
     {TENTATIVE, false, 0},
     {TENTATIVE, true, 0},
@@ -70,6 +94,7 @@ struct matching {
 void tracked_free(void *track)
 {
     label_vote_clear(&((struct tracked *)track)->vote);
+    appearance_clear(&((struct tracked *)track)->appearance);
     g_free(track);
 }
 
@@ -89,10 +114,30 @@ static fv_box padded(fv_box box, float share)
     return (fv_box){box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
 }
 
-static double gain(const struct matching *matching, const struct tracked *track,
-                   const fv_object *object)
+static double likeness_of(const struct matching *matching, const struct tracked *track,
+                          const struct detection *detection)
+{
+    return appearance_likeness(&matching->tracker->scale,
+                               appearance_distance(track->appearance, detection->appearance));
+}
+
+static double weight_of(double likeness)
+{
+    return exp(likeness_weight *
+               (isnan(likeness) ? unknown_likeness - 1 : CLAMP(likeness, -1, 1) - 1));
+}
+
+/* Of two objects that overlap, the nearer is the taller. */
+static double height_overlap(fv_box a, fv_box b)
+{
+    return fmax(0.01, (MIN(a.y1, b.y1) - MAX(a.y0, b.y0)) / (MAX(a.y1, b.y1) - MIN(a.y0, b.y0)));
+}
+
+static double gain_by_overlap(const struct matching *matching, const struct tracked *track,
+                              const struct detection *detection)
 {
     const struct round *round = matching->round;
+    const fv_object *object = detection->object;
     const double iou =
         box_overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
     if (iou <= matching->tracker->min_iou)
@@ -101,44 +146,61 @@ static double gain(const struct matching *matching, const struct tracked *track,
     const bool doubtful = round->weak_boxes || object->score < doubtful_share * track->usual_score;
     if ((doubtful || !familiar) && (iou < close_iou || round->padding > 0))
         return 0;
-    return (iou - matching->tracker->min_iou) * object->score * (familiar ? 1 : 0.5);
+    const double likeness = likeness_of(matching, track, detection);
+    if (round->weak_boxes && likeness < 0)
+        return 0;
+    const double gone =
+        track->missed ? fmin(matching->now - track->last_seen, longest_prediction) : 0;
+    return (iou - matching->tracker->min_iou) * height_overlap(track->expected, object->box) *
+           exp(-gone / 2) * object->score * (familiar ? 1 : 0.5) * weight_of(likeness);
 }
 
-static double reach_of(const struct tracked *track, double now)
+/* In pixels; 0 in a round that matches by overlap. */
+static double reach_of(const struct matching *matching, const struct tracked *track)
 {
+    const double size = longer_side_of(track->expected), gone = matching->now - track->last_seen;
+    if (matching->round->takes == BY_APPEARANCE)
+        return size * (return_reach + missed_reach * fmin(gone, 2 * longest_prediction));
+    if (matching->round->takes != BY_DISTANCE)
+        return 0;
     const double speed = track->missed      ? missed_reach
                          : track->hits == 1 ? first_reach
                                             : usual_reach;
-    return speed * longer_side_of(track->expected) *
-           fmin(now - track->last_seen, longest_prediction);
+    return speed * size * fmin(gone, longest_prediction);
 }
 
-static double gain_by_distance(const struct tracked *track, const fv_object *object, double reach)
+static double gain_by_distance(const struct matching *matching, const struct tracked *track,
+                               const struct detection *detection, double reach)
 {
-    const double likeness = shape_overlap(track->expected, object->box);
-    if (likeness < least_shape_iou || !label_vote_knows(&track->vote, object->label))
+    const fv_object *object = detection->object;
+    const double shape = shape_overlap(track->expected, object->box);
+    if (shape < least_shape_iou || !label_vote_knows(&track->vote, object->label))
         return 0;
     const fv_point shift = shift_between(track->expected, object->box);
-    return (1 - hypot(shift.x, shift.y) / reach) * likeness;
+    const double way = hypot(shift.x, shift.y) / reach;
+    const double likeness = likeness_of(matching, track, detection);
+    if (matching->round->takes == BY_DISTANCE)
+        return (1 - way) * shape * weight_of(likeness);
+    if (way >= 1 || shape < return_shape_iou || isnan(likeness))
+        return 0;
+    return likeness - near_likeness - (far_likeness - near_likeness) * way;
 }
 
 static void offer_boxes(void *user, int32_t index, struct assignment_row *row)
 {
     const struct matching *matching = user;
     const struct tracked *track = matching->tracks->pdata[index];
-    const bool by_distance = matching->round->takes == BY_DISTANCE;
-    const float reach = by_distance ? reach_of(track, matching->now) : 0;
+    const float reach = reach_of(matching, track);
     const fv_box box = padded(track->expected, matching->round->padding);
     guint count;
     const guint *near = box_grid_near(
         matching->grid, (fv_box){box.x0 - reach, box.y0 - reach, box.x1 + reach, box.y1 + reach},
         &count);
     for (guint i = 0; i < count; i++) {
-        const fv_object *object =
-            ((const struct detection *)matching->detections->pdata[near[i]])->object;
+        const struct detection *detection = matching->detections->pdata[near[i]];
         assignment_offer(row, (int32_t)near[i],
-                         by_distance ? gain_by_distance(track, object, reach)
-                                     : gain(matching, track, object));
+                         reach > 0 ? gain_by_distance(matching, track, detection, reach)
+                                   : gain_by_overlap(matching, track, detection));
     }
 }
 
@@ -153,9 +215,43 @@ static box_grid *grid_of(const GPtrArray *detections, float padding)
     return grid;
 }
 
-static void note_detection(const struct tracker *self, struct tracked *track,
-                           struct detection *detection, double now)
+static void note_appearance(struct tracker *self, struct tracked *track,
+                            const struct detection *detection, double now)
 {
+    if (!detection->appearance.count || (track->views && (detection->covered > most_covered ||
+                                                          !tracker_finds_strong(self, detection))))
+        return;
+    track->views++;
+    if (track->confirmed) {
+        /* Each in turn, if it is in view and so surely another object. */
+        const struct tracked *other = self->tracks->pdata[track->views % self->tracks->len];
+        const bool distinct = other != track && other->confirmed && !other->missed;
+        appearance_scale_learn(
+            &self->scale, appearance_distance(track->appearance, detection->appearance),
+            distinct ? appearance_distance(other->appearance, detection->appearance) : NAN);
+    }
+    const double seconds = fmin(now - track->last_seen, evidence_interval);
+    appearance_blend(&track->appearance, detection->appearance,
+                     fmax(1.0 / (double)track->views, seconds / appearance_memory));
+}
+
+static void note_place(struct tracked *track, double now)
+{
+    const fv_box box = kalman_filter_predict(&track->filter, 0);
+    const double iou = box_overlap(box, track->rest);
+    if (iou >= rest_iou)
+        track->last_at_rest = now;
+    else if (iou < rest_iou / 2 || now - track->last_at_rest > time_to_leave) {
+        track->rest = box;
+        track->rest_since = track->last_at_rest = now;
+    }
+}
+
+static void note_detection(struct tracker *self, struct tracked *track, struct detection *detection,
+                           double now)
+{
+    note_appearance(self, track, detection, now);
+    note_place(track, now);
     label_vote_cast(&track->vote, detection->object, now - track->last_seen);
     track->score = detection->object->score;
     track->hits = MIN(track->hits + 1, usual_score_span);
@@ -173,10 +269,12 @@ static void note_detection(const struct tracker *self, struct tracked *track,
     detection->track = track;
 }
 
-static bool takes_part(const struct round *round, const struct tracked *track, double interval)
+static bool takes_part(const struct round *round, const struct tracked *track, double now)
 {
+    if (round->takes == BY_APPEARANCE)
+        return track->confirmed;
     if (round->takes == BY_DISTANCE)
-        return interval > long_interval;
+        return track->sought && now - track->last_sought > long_interval;
     if (round->takes == NEW)
         return track->hits <= 2 && !track->missed;
     return track->confirmed == (round->takes == CONFIRMED);
@@ -189,7 +287,7 @@ static void play(struct tracker *self, const struct round *round, double now,
     g_autoptr(GPtrArray) boxes = g_ptr_array_new();
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
-        if (!track->matched && takes_part(round, track, now - self->last_update))
+        if (!track->matched && takes_part(round, track, now))
             g_ptr_array_add(tracks, track);
     }
     for (int32_t i = 0; i < count; i++) {
@@ -213,30 +311,71 @@ static void play(struct tracker *self, const struct round *round, double now,
         /* The filter takes a new track to be slow, and would fall behind one that is not. */
         if (round->takes == NEW)
             kalman_filter_allow_leap(&track->filter, seconds);
-        kalman_filter_update(&track->filter, seconds, detection->object->box,
-                             fmax(share * share, 0.01));
+        /* Where boxes overlap, one may be cut short or take in its neighbour. */
+        const double trust = share * share / (1 + 1.5 * detection->covered);
+        kalman_filter_update(&track->filter, seconds, detection->object->box, fmax(trust, 0.01));
         note_detection(self, track, detection, now);
     }
 }
 
-/* Detectors suppress boxes within a class, so a pickup comes as both a car and a truck. */
-static void mark_duplicates(struct detection *detections, int32_t count)
+static bool is_part_of(fv_box part, fv_box whole)
+{
+    return box_area(part) < box_area(whole) &&
+           box_area(box_intersection(part, whole)) > part_inside * box_area(part) &&
+           (part.x1 - part.x0 > part_span * (whole.x1 - whole.x0) ||
+            part.y1 - part.y0 > part_span * (whole.y1 - whole.y0));
+}
+
+static void compare_boxes(struct detection *detection, const struct detection *other)
+{
+    const fv_box box = detection->object->box, other_box = other->object->box;
+    const double inside = box_area(box_intersection(box, other_box)) / box_area(box);
+    if (inside == 0)
+        return;
+    const bool same_label = strcmp(detection->object->label, other->object->label) == 0;
+    /* Detectors suppress boxes within a class, so a pickup comes as both a car and a truck. */
+    if (!same_label && box_overlap(box, other_box) > duplicate_iou) {
+        detection->duplicate |= other < detection && !other->duplicate;
+        return;
+    }
+    if (same_label && (!detection->whole || other < detection->whole) && is_part_of(box, other_box))
+        detection->whole = other;
+    if (same_label)
+        detection->covered = fmax(detection->covered, inside);
+}
+
+static void find_overlaps(struct detection *detections, int32_t count)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_sized_new(count);
     for (int32_t i = 0; i < count; i++)
         g_ptr_array_add(all, &detections[i]);
     g_autoptr(box_grid) grid = grid_of(all, 0);
     for (int32_t at = 0; at < count; at++) {
-        struct detection *detection = &detections[at];
-        const fv_object *object = detection->object;
         guint near_count;
-        const guint *near = box_grid_near(grid, object->box, &near_count);
-        for (guint i = 0; i < near_count && !detection->duplicate; i++) {
-            const struct detection *other = &detections[near[i]];
-            detection->duplicate = other < detection && !other->duplicate &&
-                                   box_overlap(object->box, other->object->box) > duplicate_iou &&
-                                   strcmp(object->label, other->object->label) != 0;
+        const guint *near = box_grid_near(grid, detections[at].object->box, &near_count);
+        for (guint i = 0; i < near_count; i++) {
+            if (near[i] != (guint)at)
+                compare_boxes(&detections[at], &detections[near[i]]);
         }
+    }
+}
+
+/* A box on part of a tracked object starts no track, and a track that has been such a part for a
+ * quarter of its life ends. Someone who walks behind another has had a life of their own. */
+static void drop_parts(struct detection *detections, int32_t count, double now)
+{
+    for (struct detection *part = detections; part < detections + count; part++) {
+        if (!part->whole || !part->whole->track)
+            continue;
+        struct tracked *track = part->track;
+        if (track) {
+            track->part_time += fmin(now - track->last_sought, evidence_interval / 2);
+            if (track->part_time < (now - track->first_seen) / 4)
+                continue;
+            track->ended = true;
+        }
+        part->track = NULL;
+        part->duplicate = true;
     }
 }
 
@@ -250,6 +389,9 @@ static void age(struct tracker *self, double now)
 {
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
+        if (!track->sought && !track->matched)
+            continue;
+        track->last_sought = now;
         if (track->matched)
             continue;
         if (!track->missed)
@@ -270,6 +412,21 @@ void tracker_skip(struct tracker *self, double now)
     }
 }
 
+/* A parked car may come as its two halves for a while, and its track has taken the other. */
+static bool is_part_of_track(const struct tracker *self, const struct detection *detection)
+{
+    if (detection->whole && detection->whole->track)
+        return true;
+    for (guint i = 0; i < self->tracks->len; i++) {
+        const struct tracked *track = self->tracks->pdata[i];
+        if (track->matched && track->last_at_rest - track->rest_since > time_to_leave &&
+            is_part_of(detection->object->box, track->rest) &&
+            label_vote_knows(&track->vote, detection->object->label))
+            return true;
+    }
+    return false;
+}
+
 /* Returns how many it had no room for. */
 static int32_t start_tracks(struct tracker *self, double now, struct detection *detections,
                             int32_t count)
@@ -279,6 +436,9 @@ static int32_t start_tracks(struct tracker *self, double now, struct detection *
         struct detection *detection = &detections[i];
         if (detection->track || !tracker_finds_strong(self, detection))
             continue;
+        detection->duplicate = is_part_of_track(self, detection);
+        if (detection->duplicate)
+            continue;
         if (self->tracks->len >= (guint)self->max_tracks) {
             dropped++;
             continue;
@@ -286,7 +446,8 @@ static int32_t start_tracks(struct tracker *self, double now, struct detection *
         struct tracked *track = g_new(struct tracked, 1);
         *track = (struct tracked){.filter = kalman_filter_new(detection->object->box),
                                   .first_seen = now,
-                                  .last_seen = now};
+                                  .last_seen = now,
+                                  .last_sought = now};
         note_detection(self, track, detection, now);
         g_ptr_array_add(self->tracks, track);
     }
@@ -302,12 +463,38 @@ int32_t tracker_update(struct tracker *self, double now, struct detection *detec
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         track->expected = tracked_box_at(track, now);
+        track->sought = true;
         track->matched = false;
     }
-    mark_duplicates(detections, count);
+    find_overlaps(detections, count);
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
         play(self, &rounds[i], now, detections, count);
+    drop_parts(detections, count, now);
     age(self, now);
-    self->last_update = now;
     return excess + start_tracks(self, now, detections, count);
+}
+
+void tracker_move_view(struct tracker *self, const fv_transform *map)
+{
+    for (guint i = 0; i < self->tracks->len; i++) {
+        struct tracked *track = self->tracks->pdata[i];
+        kalman_filter_transform(&track->filter, map);
+        track->rest = box_carried(track->rest, map);
+    }
+}
+
+bool tracker_finds_hidden(const struct tracker *self, const struct tracked *track, double now)
+{
+    /* A brief or faint track may have been no object at all. */
+    if (track->usual_score < self->min_score ||
+        now - track->first_missed >= (track->last_seen - track->first_seen) / 2)
+        return false;
+    const fv_box box = tracked_box_at(track, now);
+    for (guint i = 0; i < self->tracks->len; i++) {
+        const struct tracked *other = self->tracks->pdata[i];
+        if (!other->missed &&
+            box_area(box_intersection(box, tracked_box_at(other, now))) > box_area(box) / 2)
+            return true;
+    }
+    return false;
 }

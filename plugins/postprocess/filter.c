@@ -1,12 +1,20 @@
 #include <fovea/plugin.h>
 
 #include "common/condition.h"
+#include "common/stationary.h"
 
 #include <glib.h>
+
+enum {
+    ANY,
+    MOVING,
+    STATIONARY,
+};
 
 struct filter {
     fv_texts objects, labels, exclude;
     double min_score, min_size, max_size;
+    int32_t motion;
     fv_map attributes;
 };
 
@@ -21,6 +29,9 @@ static const fv_property properties[] = {
               .help = "Drop objects whose shorter side has fewer pixels"),
     FV_NUMBER(struct filter, max_size, .min = 1, .max = FV_MAX_IMAGE_SIDE,
               .help = "Drop objects whose longer side has more pixels"),
+    FV_CHOICE(struct filter, motion, .choices = FV_CHOICES("any", "moving", "stationary"),
+              .needs = FV_TRACKS,
+              .help = "Keep only what `track` has marked `stationary`, or the rest"),
     FV_MAP(struct filter, attributes,
            .help = "Keep only objects with all of these, as in {colour: red, speed: \">50\"}"),
 };
@@ -45,6 +56,7 @@ static bool passes(const struct filter *self, const fv_object *object)
            !(self->exclude.count && fv_labels_include(self->exclude, object->label)) &&
            object->score >= (float)self->min_score && MIN(width, height) >= self->min_size &&
            (!self->max_size || MAX(width, height) <= self->max_size) &&
+           (self->motion == ANY || is_stationary(object) == (self->motion == STATIONARY)) &&
            conditions_hold(self->attributes, object);
 }
 

@@ -67,15 +67,16 @@ def test_doubtful_cars_are_counted_at_any_frame_rate(tmp_path, rate, every):
 
 @pytest.mark.parametrize("keep", ["strong", "tracked"])
 def test_a_crossing_counts_once_its_track_is_confirmed(tmp_path, keep):
-    frames = [[car(x, score=0.5)] for x in (300, 325, 350, 375, 400)]
-    steps = [{"track": {"keep": keep}}, GATE]
+    frames = [[car(x, score=0.35)] for x in (300, 325, 350, 375, 400)]
+    steps = [{"track": {"keep": keep, "min_score": 0.3}}, GATE]
     assert [e["frame"] for e in events(replay(tmp_path, frames, steps), "cross")] == [4]
     assert not directions(replay(tmp_path, frames[:4], steps))
 
 
 def test_a_visit_from_before_a_track_was_confirmed_counts(tmp_path):
-    frames = [[car(x, score=0.5)] for x in (400, 420, 440, 460, 480)]
-    enter, leave = events(replay(tmp_path, frames, ["track", BAY], 10), "enter", "leave")
+    frames = [[car(x, score=0.35)] for x in (400, 420, 440, 460, 480)]
+    steps = [{"track": {"min_score": 0.3}}, BAY]
+    enter, leave = events(replay(tmp_path, frames, steps, 10), "enter", "leave")
     assert (enter["frame"], leave["frame"], leave["data"]) == (4, 4, {"seconds": 0.2})
 
 

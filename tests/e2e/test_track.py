@@ -36,9 +36,10 @@ def test_two_who_pass_each_other_keep_their_ids(tmp_path):
 
 
 def test_boxes_are_those_of_the_papers_kalman_filter(tmp_path):
-    """With the whole 8x8 matrices, a frame at a time, and two frames in five skipped."""
+    """With the whole 8x8 matrices, a frame at a time, and two frames in five skipped. The box is
+    wider than it is tall, since the rates of a tall one have less noise than the paper's."""
     random = np.random.default_rng(1)
-    seen = np.array([200, 200, 60, 120]) + np.outer(range(40), [4, 2, 0, 0])
+    seen = np.array([200, 200, 120, 60]) + np.outer(range(40), [4, 2, 0, 0])
     seen = seen + random.normal(0, 2, seen.shape)
 
     def corners(x, y, width, height):
@@ -68,20 +69,20 @@ def test_smooth_off_leaves_the_detectors_boxes(tmp_path):
     assert [tuple(r["objects"][0]["box"]) for r in results[:5]] == [f[0].box for f in frames]
 
 
-@pytest.mark.parametrize(("score", "boxes"), [(0.95, 1), (0.8, 2), (0.5, 5)])
+@pytest.mark.parametrize(("score", "boxes"), [(0.85, 1), (0.62, 2), (0.5, 3)])
 def test_a_doubtful_object_takes_longer_to_be_confirmed(tmp_path, score, boxes):
     results = replay(tmp_path, walk(6, score=score), ["track"])
     assert tracks(results) == [[None]] * (boxes - 1) + [[1]] * (7 - boxes)
 
 
-@pytest.mark.parametrize(("rate", "boxes"), [(5, 4), (2, 2), (1, 2)])
+@pytest.mark.parametrize(("rate", "boxes"), [(5, 3), (2, 2), (1, 2)])
 def test_boxes_that_are_far_apart_in_time_confirm_sooner(tmp_path, rate, boxes):
-    results = replay(tmp_path, walk(4, score=0.6), ["track"], rate)
+    results = replay(tmp_path, walk(4, score=0.5), ["track"], rate)
     assert tracks(results) == [[None]] * (boxes - 1) + [[1]] * (5 - boxes)
 
 
 def test_a_tracks_start_tells_where_it_was_before(tmp_path):
-    frames = walk(4, score=0.7)
+    frames = walk(4, score=0.55)
     (start,) = events(replay(tmp_path, frames, ["track"]), "track_start")
     assert start["data"]["path"] == [
         {"ago": ago, "box": list(frame[0].box)}
@@ -195,6 +196,56 @@ def test_one_thing_with_two_labels_is_one_track(tmp_path):
     frame = [standing(100, 300, label="truck", score=0.96), standing(101, 301, label="car")]
     results = replay(tmp_path, [frame] * 3, ["track"])
     assert [(item["label"], item["track"]) for item in results[2]["objects"]] == [("car", 1)]
+
+
+CAR, HALF = (200, 200, 320, 260), (200, 202, 255, 260)
+
+
+@pytest.mark.parametrize("score", [0.7, 0.99], ids=["weaker", "stronger"])
+def test_part_of_an_object_gets_no_track_of_its_own(tmp_path, score):
+    car, half = Seen(CAR, "car", 0.9), Seen(HALF, "car", score)
+    results = replay(tmp_path, [[car]] * 5 + [[car, half]] * 20, ["track"])
+    assert tracks(results) == [[1]] * 25
+
+
+def test_a_track_that_turns_out_to_be_a_part_ends(tmp_path):
+    frames = [[Seen(HALF, "car"), Seen((250, 200, 320, 260), "car")]] * 3
+    frames += [[Seen(HALF, "car"), Seen(CAR, "car")]] * 10
+    assert tracks(replay(tmp_path, frames, ["track"]))[-5:] == [[2]] * 5
+
+
+def test_a_parked_car_that_comes_as_two_halves_stays_one(tmp_path):
+    frames = [[Seen(CAR, "car")]] * 30
+    frames += [[Seen(HALF, "car"), Seen((250, 200, 320, 260), "car")]] * 15
+    assert tracks(replay(tmp_path, frames, ["track"])) == [[1]] * 45
+
+
+def test_a_child_before_an_adult_and_a_rider_on_a_bus_are_no_parts(tmp_path):
+    frame = [standing(100, 300, 80, 200), standing(100, 300, 40, 100)]
+    frame += [standing(400, 300, 200, 120, label="bus"), standing(400, 300, 40, 100)]
+    assert tracks(replay(tmp_path, [frame] * 10, ["track"])) == [[1, 2, 3, 4]] * 10
+
+
+def test_occlusion_gives_boxes_only_for_who_is_behind_another(tmp_path):
+    wide, behind, alone = standing(300, 320, 200, 200), standing(300, 300), standing(550, 300)
+    frames = [[wide, behind, alone]] * 25 + [[wide]] * 8
+    results = replay(tmp_path, frames, [{"track": {"occlusion": "200ms"}}])
+    assert tracks(results)[25:] == [[1, 2]] * 5 + [[1]] * 3
+    assert results[25]["objects"][1]["predicted"]
+
+
+def test_what_keeps_its_place_is_stationary_until_it_leaves(tmp_path):
+    jitter = np.random.default_rng(1).normal(0, 1.5, 100)
+    places = [500 + jitter[i] - 8 * max(0, i - 70) for i in range(100)]
+    frames = [[standing(x, 300), standing(20 + 2 * i, 100)] for i, x in enumerate(places)]
+    frames[60] = SKIPPED
+    results = replay(tmp_path, frames, ["track"], rate=10)[:-1]
+    marked = [[item.get("stationary", False) for item in result["objects"]] for result in results]
+    parked, walker = map(list, zip(*marked, strict=True))
+    assert parked[:71] == [False] * 50 + [True] * 21
+    assert not any(parked[76:] + walker)
+    results = replay(tmp_path, frames, ["track", {"filter": {"motion": "moving"}}], rate=10)
+    assert tracks(results)[55] == [2]
 
 
 def test_trackers_on_two_branches_share_no_id_and_leave_other_labels_alone(tmp_path):

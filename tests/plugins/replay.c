@@ -7,13 +7,14 @@
 #include <string.h>
 
 struct replay {
-    const char *path;
+    const char *path, *pixels;
     bool live;
-    FILE *script;
+    FILE *script, *pictures;
 };
 
 static const fv_property properties[] = {
     FV_INPUT_PATH(struct replay, path, .required = true),
+    FV_INPUT_PATH(struct replay, pixels, .help = "Raw BGR frames, in place of black ones"),
     FV_BOOL(struct replay, live),
 };
 
@@ -22,6 +23,8 @@ static fv_status start(fv_node *node, void *state)
     struct replay *self = state;
     if (self->live)
         fv_node_set_live(node);
+    if (self->pixels && !(self->pictures = fopen(self->pixels, "re")))
+        return fv_fail(FV_FAILED, "cannot open %s", self->pixels);
     self->script = fopen(self->path, "re");
     return self->script ? FV_OK : fv_fail(FV_FAILED, "cannot open %s", self->path);
 }
@@ -47,7 +50,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     char kind[32];
     double time;
     int discontinuity, objects;
-    fv_image_info info = {.format = FV_GRAY8};
+    fv_image_info info = {.format = self->pictures ? FV_BGR : FV_GRAY8};
     if (fscanf(self->script, "%31s %lf %d %d %d %d", kind, &time, &info.width, &info.height,
                &discontinuity, &objects) != 6)
         return FV_END;
@@ -60,6 +63,11 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     FV_TRY(fv_image_new(&info, &image, &pixels));
     memset(pixels.planes[0].data, 0, pixels.planes[0].stride * info.height);
     fv_packet_set_source_image(packet, image);
+    for (int y = 0; self->pictures && y < info.height; y++) {
+        if (fread(pixels.planes[0].data + y * pixels.planes[0].stride, 3 * (size_t)info.width, 1,
+                  self->pictures) != 1)
+            return fv_fail(FV_FAILED, "%s is too short", self->pixels);
+    }
     fv_packet_set_time(packet, time, 0);
     if (discontinuity)
         fv_packet_mark_discontinuity(packet);
@@ -76,8 +84,10 @@ static void stop(fv_node *node, void *state)
     const struct replay *self = state;
     if (self->script)
         fclose(self->script);
+    if (self->pictures)
+        fclose(self->pictures);
 }
 
-FV_PLUGIN(.name = "replay", .help = "Make black frames with the objects of a script",
+FV_PLUGIN(.name = "replay", .help = "Make frames with the objects of a script",
           .makes = FV_IMAGE | FV_OBJECTS, .flags = FV_SOURCE, .state_size = sizeof(struct replay),
           .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);
