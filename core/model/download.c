@@ -1,100 +1,21 @@
-#include "model/download.h"
+/* Downloading a file: retries, resuming and the checksum. */
+#include "model/http.h"
 
-#include "model/card.h"
+#include <fovea-private/download.h>
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HUGGING_FACE "https://huggingface.co/"
+#define FIRST_WAIT_SECONDS 0.25
 
 enum {
-    CONNECT_SECONDS = 5,
-    STALL_SECONDS = 60,
+    MAX_RETRIES = 4, /* in a row that bring no new bytes */
+    MAX_RETRY_AFTER = 300,
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
-
-struct transfer {
-    const char *name;
-    FILE *file;
-    GChecksum *checksum;
-    const atomic_bool *cancelled;
-    int64_t received;
-    int write_error;
-    bool too_large;
-};
-
-static size_t on_data(char *bytes, size_t size, size_t count, void *user)
-{
-    struct transfer *transfer = user;
-    g_checksum_update(transfer->checksum, (const guchar *)bytes, (gssize)(size * count));
-    const size_t written = fwrite(bytes, 1, size * count, transfer->file);
-    if (written != size * count)
-        transfer->write_error = errno;
-    transfer->received += (int64_t)written;
-    return written;
-}
-
-static int on_progress(void *user, curl_off_t total, curl_off_t done,
-                       curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent G_GNUC_UNUSED)
-{
-    struct transfer *transfer = user;
-    transfer->too_large = MAX(total, done) > FV_MAX_MODEL_BYTES;
-    if (transfer->received && done != total)
-        fv_report_download(transfer->name, done, total);
-    return transfer->too_large || (transfer->cancelled && *transfer->cancelled);
-}
-
-static char *with_mirror(const char *url)
-{
-    const char *endpoint = g_getenv("HF_ENDPOINT");
-    if (endpoint && *endpoint && g_str_has_prefix(url, HUGGING_FACE))
-        return g_build_path("/", endpoint, url + strlen(HUGGING_FACE), NULL);
-    return g_strdup(url);
-}
-
-/* libcurl reads the proxy variables by itself. */
-static fv_status receive(const char *url, struct transfer *transfer)
-{
-    g_autoptr(CURL) curl = curl_easy_init();
-    if (!curl)
-        return fv_fail(FV_FAILED, "%s: libcurl could not start", url);
-    char cause[CURL_ERROR_SIZE] = "";
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "fovea/" FOVEA_VERSION);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-
-    const CURLcode code = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
-    if (transfer->received)
-        fv_report_download(transfer->name, transfer->received, transfer->received);
-    if (transfer->too_large)
-        return fv_fail(FV_FAILED, "%s: it is past the limit of 2 GiB for a model", url);
-    if (code == CURLE_ABORTED_BY_CALLBACK)
-        return FV_END;
-    if (code != CURLE_OK)
-        return fv_fail(FV_FAILED, "%s: %s", url, *cause ? cause : curl_easy_strerror(code));
-    return FV_OK;
-}
 
 static fv_status cannot_save(const char *url, const char *path, int error)
 {
@@ -106,7 +27,7 @@ static fv_status cannot_save(const char *url, const char *path, int error)
 static int take_turn(const char *partial, const atomic_bool *cancelled)
 {
     while (!cancelled || !*cancelled) {
-        const int descriptor = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        const int descriptor = open(partial, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
         if (descriptor < 0)
             return -1;
         struct stat held, named;
@@ -121,45 +42,101 @@ static int take_turn(const char *partial, const atomic_bool *cancelled)
     return -1;
 }
 
-static fv_status save(const char *address, const char *sha256, const char *path, FILE *file,
-                      const atomic_bool *cancelled)
+static fv_status wait_seconds(double seconds, const atomic_bool *cancelled)
 {
-    g_autofree char *name = g_path_get_basename(path);
-    if (ftruncate(fileno(file), 0) != 0)
-        return cannot_save(address, path, errno);
+    const int64_t end = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    while (g_get_monotonic_time() < end) {
+        if (cancelled && *cancelled)
+            return FV_END;
+        g_usleep(G_USEC_PER_SEC / 50);
+    }
+    return FV_OK;
+}
+
+static fv_status get_with_retries(struct fv_http_get *get)
+{
+    bool reached = false;
+    int64_t most = get->size;
+    for (int retries = 0;; retries++) {
+        const fv_status status = fv_http_get(get);
+        /* With no network at all, the user should hear at once. */
+        reached |= !get->unreachable;
+        if (get->size > most && get->resumable)
+            retries = 0;
+        most = MAX(most, get->size);
+        if (status == FV_OK || !get->transient || !reached || retries == MAX_RETRIES)
+            return status;
+        if (get->retry_after > MAX_RETRY_AFTER)
+            return fv_fail(FV_FAILED, "%s, and asks to wait %" G_GINT64_FORMAT " seconds",
+                           fv_error_message(), get->retry_after);
+        const double seconds = MAX((double)get->retry_after, FIRST_WAIT_SECONDS * (1 << retries));
+        fv_log(FV_LOG_INFO, "%s; trying again in %g s", fv_error_message(), seconds);
+        FV_TRY(wait_seconds(seconds, get->cancelled));
+    }
+}
+
+static fv_status verify(const struct fv_http_get *get, const char *sha256)
+{
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    struct transfer transfer = {
-        .name = name, .file = file, .checksum = checksum, .cancelled = cancelled};
-    const fv_status status = receive(address, &transfer);
-    if (transfer.write_error)
-        return cannot_save(address, path, transfer.write_error);
-    FV_TRY(status);
+    guchar block[1 << 16];
+    ssize_t count;
+    for (off_t at = 0; (count = pread(get->file, block, sizeof block, at)) > 0; at += count)
+        g_checksum_update(checksum, block, count);
     const char *found = g_checksum_get_string(checksum);
     if (g_ascii_strcasecmp(found, sha256) != 0)
-        return fv_fail(FV_FAILED, "%s: its checksum is %s, where the card says %s", address, found,
-                       sha256);
-    return fflush(file) == 0 && fsync(fileno(file)) == 0 ? FV_OK
-                                                         : cannot_save(address, path, errno);
+        return fv_fail(FV_BAD_DATA, "%s: its checksum is %s, where it should be %s", get->url,
+                       found, sha256);
+    return FV_OK;
+}
+
+/* FV_BAD_DATA if the file is whole and wrong. */
+static fv_status complete(struct fv_http_get *get, const char *sha256, const char *path)
+{
+    const fv_status status = get_with_retries(get);
+    if (get->write_error)
+        return cannot_save(get->url, path, get->write_error);
+    FV_TRY(status);
+    return sha256 ? verify(get, sha256) : FV_OK;
+}
+
+static fv_status save(struct fv_http_get *get, const char *sha256, const char *partial,
+                      const char *path)
+{
+    fv_status status = complete(get, sha256, path);
+    /* The fault may lie in the part that was here already. */
+    if (status == FV_BAD_DATA && get->resumed) {
+        get->size = 0;
+        status = complete(get, sha256, path);
+    }
+    if (status == FV_OK && (fsync(get->file) != 0 || rename(partial, path) != 0))
+        status = cannot_save(get->url, path, errno);
+    const bool worth_resuming =
+        sha256 && get->size && get->resumable && !get->write_error && status != FV_BAD_DATA;
+    if (status != FV_OK && !worth_resuming)
+        unlink(partial);
+    return status == FV_BAD_DATA ? FV_FAILED : status;
 }
 
 fv_status fv_download(const char *url, const char *sha256, const char *path,
                       const atomic_bool *cancelled)
 {
-    g_autofree char *address = with_mirror(url);
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *address = fv_http_mirror(url);
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     g_autofree char *partial = g_strconcat(path, ".part", NULL);
-    const int descriptor =
-        g_mkdir_with_parents(folder, 0777) == 0 ? take_turn(partial, cancelled) : -1;
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (!file)
+    const int file = g_mkdir_with_parents(folder, 0777) == 0 ? take_turn(partial, cancelled) : -1;
+    if (file < 0)
         return errno == ECANCELED ? FV_END : cannot_save(address, path, errno);
-
-    const bool done_meanwhile = g_file_test(path, G_FILE_TEST_EXISTS);
-    fv_status status = done_meanwhile ? FV_OK : save(address, sha256, path, file, cancelled);
-    if (status == FV_OK && !done_meanwhile && rename(partial, path) != 0)
-        status = cannot_save(address, path, errno);
-    if (status != FV_OK || done_meanwhile)
-        unlink(partial);
-    fclose(file);
+    struct fv_http_get get = {.url = address,
+                              .name = name,
+                              .cancelled = cancelled,
+                              .file = file,
+                              .size = sha256 ? MAX(lseek(file, 0, SEEK_END), 0) : 0,
+                              .resumable = true};
+    fv_status status = FV_OK;
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        unlink(partial); /* another process has done it meanwhile */
+    else
+        status = save(&get, sha256, partial, path);
+    close(file);
     return status;
 }

@@ -1,7 +1,8 @@
 #include "model/store.h"
 
 #include "base/folders.h"
-#include "model/download.h"
+
+#include <fovea-private/download.h>
 
 /* The checksum in the folder's name keeps apart two cards, or two versions, with one file name. */
 static char *cached_path(const fv_card *card, const char *file)
