@@ -435,6 +435,43 @@ static void add_products(const fv_step *step, struct flow *flow)
     }
 }
 
+/* An application may take the tensors from its results, which is likely if no step sends any out.
+ */
+static bool is_wasted(const fv_graph *graph, const fv_step *maker, const struct flow *flows)
+{
+    bool sends = false;
+    for (size_t i = 0; i < graph->step_count; i++) {
+        const fv_step *step = graph->steps[i];
+        const bool later = i != maker->index && g_ptr_array_find(flows[i].earlier, maker, NULL);
+        if (!step->sound || (later && (step->plugin->flags & FV_APPLICATION)) ||
+            (later && (step->plugin->needs & FV_TENSORS) && !step->tensor_steps))
+            return false;
+        sends |= (step->plugin->flags & FV_SINK) || step->is_sink;
+    }
+    return sends;
+}
+
+static void check_tensors_are_read(fv_report *report, const fv_graph *graph, const fv_step *step,
+                                   const struct flow *flows)
+{
+    if (step->tensors_read || !step->plugin || !(step->plugin->makes & FV_TENSORS))
+        return;
+    const uint32_t kind = kind_of_tensors(step);
+    if (step->passed_by)
+        fv_report_warning(report, step->place,
+                          "no step reads the tensors of '%s', since '%s' takes a nearer "
+                          "model's; give it a '%s' of its own",
+                          step->name, step->passed_by->name, step->passed_by->plugin->name);
+    else if (kind && report->error_count == 0 && is_wasted(graph, step, flows))
+        fv_report_warning(report, step->place,
+                          "no step reads the tensors of '%s', so its model runs for nothing; put "
+                          "%s after it",
+                          step->name,
+                          kind == FV_DECODABLE ? "'boxes'"
+                                               : "a step such as 'boxes', 'classify' or "
+                                                 "'write_tensors'");
+}
+
 void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, const fv_graph *graph)
 {
     g_autofree struct flow *flows = g_new0(struct flow, graph->step_count);
@@ -456,13 +493,9 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
         g_ptr_array_add(flow->earlier, step);
         g_ptr_array_add(flow->pictured, step);
     }
+    for (size_t i = 0; i < graph->step_count; i++)
+        check_tensors_are_read(report, graph, graph->steps[i], flows);
     for (size_t i = 0; i < graph->step_count; i++) {
-        const fv_step *step = graph->steps[i];
-        if (step->passed_by && !step->tensors_read)
-            fv_report_warning(report, step->place,
-                              "no step reads the tensors of '%s', since '%s' takes a nearer "
-                              "model's; give it a '%s' of its own",
-                              step->name, step->passed_by->name, step->passed_by->plugin->name);
         g_ptr_array_unref(flows[i].earlier);
         g_ptr_array_unref(flows[i].pictured);
         g_ptr_array_unref(flows[i].hiders);

@@ -47,18 +47,47 @@ static fv_status try_reader(const fv_pipeline *pipeline, const fv_graph *graph, 
     return status == FV_SKIP || status == FV_END ? FV_OK : status;
 }
 
-/* The first reader on each branch, since that uses the tensors up. */
+static bool takes_tensors_of(const fv_step *step, const fv_step *maker)
+{
+    bool takes = !step->tensor_steps;
+    for (const fv_step **each = step->tensor_steps; each && *each; each++)
+        takes |= *each == maker;
+    return takes;
+}
+
+/* A model that is fed tensors can be tried if it has only those, and its weights. */
+static bool can_be_fed(const fv_step *step)
+{
+    bool can = step->sound && step->input_count == 1 && step->tensor_steps &&
+               !step->tensor_steps[1] && step->device == FV_CPU;
+    for (size_t i = 0; can && i < step->plugin->properties.count; i++) {
+        g_autofree char *weights = step->cards[i] ? fv_store_find(step->cards[i]) : NULL;
+        can = weights || !step->cards[i];
+    }
+    return can;
+}
+
+/* The first reader on each branch, since that uses the tensors up; and so on along a chain of
+ * models. */
 static fv_status try_readers(const fv_pipeline *pipeline, const fv_graph *graph,
-                             const fv_step *from, const fv_packet *packet)
+                             const fv_step *maker, const fv_step *from, const fv_packet *packet)
 {
     for (size_t i = from->index + 1; i < graph->step_count; i++) {
         fv_step *step = graph->steps[i];
         if (step->inputs[0] != from)
             continue;
         g_autoptr(fv_packet) copy = fv_packet_copy(packet);
-        FV_TRY(only_reads_tensors(step, fv_packet_inference(packet, 0)->model)
-                   ? try_reader(pipeline, graph, step, copy)
-                   : try_readers(pipeline, graph, step, copy));
+        const bool takes = takes_tensors_of(step, maker);
+        if (takes && step->consumes_tensors) {
+            if (can_be_fed(step))
+                FV_TRY(try_reader(pipeline, graph, step, copy));
+            if (can_be_fed(step) && fv_packet_inference_count(copy))
+                FV_TRY(try_readers(pipeline, graph, step, step, copy));
+        } else if (takes && only_reads_tensors(step, fv_packet_inference(packet, 0)->model)) {
+            FV_TRY(try_reader(pipeline, graph, step, copy));
+        } else {
+            FV_TRY(try_readers(pipeline, graph, maker, step, copy));
+        }
     }
     return FV_OK;
 }
@@ -67,6 +96,8 @@ static fv_status try_model(const fv_pipeline *pipeline, const fv_graph *graph, c
                            fv_model *model)
 {
     FV_TRY(fv_model_load(model, NULL));
+    if (step->consumes_tensors)
+        return FV_OK; /* it is tried after the model before it */
     g_autoptr(fv_packet) packet = NULL;
     FV_TRY(grey_packet(graph->name, &packet));
     const fv_region whole = {
@@ -77,7 +108,7 @@ static fv_status try_model(const fv_pipeline *pipeline, const fv_graph *graph, c
     if (status != FV_OK)
         return graph->steps[0]->plugin->flags & FV_APPLICATION ? FV_OK : status;
     fv_packet_add_inference(packet, inference);
-    return try_readers(pipeline, graph, step, packet);
+    return try_readers(pipeline, graph, step, step, packet);
 }
 
 static void try_step(fv_report *report, const fv_pipeline *pipeline, const fv_graph *graph,
