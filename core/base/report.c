@@ -23,6 +23,7 @@ fv_report *fv_report_new(void)
     report->problems = g_array_new(FALSE, FALSE, sizeof(struct problem));
     report->files = g_ptr_array_new_with_free_func(g_free);
     report->labels = g_hash_table_new(g_str_hash, g_str_equal);
+    report->guesses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return report;
 }
 
@@ -32,6 +33,7 @@ void fv_report_free(fv_report *report)
     g_array_unref(report->problems);
     g_ptr_array_unref(report->files);
     g_hash_table_unref(report->labels);
+    g_hash_table_unref(report->guesses);
     g_free(report);
 }
 

@@ -14,10 +14,11 @@ typedef struct fv_place {
 typedef struct fv_report {
     fv_arena *arena;
     GArray *problems;
-    GPtrArray *files;   /* the paths of all that was read */
-    GHashTable *labels; /* fv_texts by their file's path, so that streams share them */
-    size_t error_count; /* repeats included, so that a rise always means a new failure */
-    bool no_models;     /* the files of models need not be there */
+    GPtrArray *files;    /* the paths of all that was read */
+    GHashTable *labels;  /* fv_texts by their file's path, so that streams share them */
+    GHashTable *guesses; /* likewise the cards that were guessed for bare model files */
+    size_t error_count;  /* repeats included, so that a rise always means a new failure */
+    bool no_models;      /* the files of models need not be there */
     size_t excused_count;
 } fv_report;
 

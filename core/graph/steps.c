@@ -1,5 +1,6 @@
 #include "base/properties.h"
 #include "base/url.h"
+#include "graph/bare_models.h"
 #include "graph/build.h"
 #include "model/store.h"
 
@@ -241,5 +242,6 @@ GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_
         choose_device(scope, steps->pdata[i], device);
     }
     make_names_unique(scope->report, steps);
+    fv_guess_bare_models(scope->report, registry, steps);
     return steps;
 }

@@ -82,4 +82,12 @@ GPtrArray *fv_card_paths(const char *folder);
 const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const fv_value *step,
                                const GPtrArray *decoders, const GPtrArray *engines);
 
+/* That of a bare model file, whatever its suffix. */
+const fv_card *fv_card_of_file(fv_report *report, const char *path, const GPtrArray *decoders,
+                               const GPtrArray *engines);
+
+/* `base`, which must outlive it, with the `input` and `output` of the map `keys` for its own. */
+const fv_card *fv_card_with_keys(fv_report *report, const fv_card *base, const fv_value *keys,
+                                 const GPtrArray *decoders);
+
 #endif

@@ -5,8 +5,8 @@
 #include "base/properties.h"
 #include "model/engines.h"
 #include "model/labels.h"
+#include "model/own_card.h"
 #include "model/store.h"
-#include "model/ultralytics.h"
 
 #include <string.h>
 
@@ -251,7 +251,7 @@ static const fv_value *read_own_card(fv_report *report, const fv_card *card,
                                      const GPtrArray *engines)
 {
     g_autofree char *path = fv_store_find(card);
-    g_autofree char *text = path ? fv_ultralytics_card(engines, path) : NULL;
+    g_autofree char *text = path ? fv_own_card(engines, path) : NULL;
     const fv_value origin = {.place.file = card->file};
     return text ? fv_document_parse(report, text, strlen(text), &origin) : NULL;
 }
@@ -292,5 +292,30 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         fv_engine_choose(report, engines, fv_value_get(keys, "engine"), card->file, model->place);
     read_input(report, card, input, model->place);
     read_output(report, card, output, model->place, decoders);
+    return card;
+}
+
+const fv_card *fv_card_of_file(fv_report *report, const char *path, const GPtrArray *decoders,
+                               const GPtrArray *engines)
+{
+    fv_card *card = FV_ARENA_NEW(report->arena, fv_card, 1);
+    card->file = fv_arena_take(report->arena, g_strdup(path));
+    card->name = stem_of(report->arena, path);
+    card->engine = fv_engine_for(engines, path);
+    card->threads = 1;
+    return fv_card_with_keys(report, card, read_own_card(report, card, engines), decoders);
+}
+
+const fv_card *fv_card_with_keys(fv_report *report, const fv_card *base, const fv_value *keys,
+                                 const GPtrArray *decoders)
+{
+    fv_card *card = FV_ARENA_NEW(report->arena, fv_card, 1);
+    *card = *base;
+    card->input = (struct fv_card_input){0};
+    card->decoder = NULL;
+    card->decoder_state = NULL;
+    const fv_place place = {.file = card->file};
+    read_input(report, card, fv_value_get(keys, "input"), place);
+    read_output(report, card, fv_value_get(keys, "output"), place, decoders);
     return card;
 }

@@ -1,7 +1,8 @@
 #include "model/ultralytics.h"
 
 #include "base/document.h"
-#include "model/engines.h"
+
+#include <fovea/guess.h>
 
 #include <jansson.h>
 #include <string.h>
@@ -12,36 +13,22 @@ enum {
     OBJECT_COLUMNS = 6, /* a box, a score and a class */
 };
 
-static void add_entry(void *metadata, const char *key, const char *value)
-{
-    g_hash_table_insert(metadata, g_strdup(key),
-                        g_strndup(value, strnlen(value, FV_MAX_FILE_BYTES)));
-}
-
-/* `*columns` is the length of the first output's last axis, or 0 if that is dynamic. */
-static GHashTable *read_metadata(const GPtrArray *engines, const char *path, uint64_t *columns)
-{
-    fv_model_metadata metadata = {
-        .add = add_entry, .user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    for (guint i = 0; i < engines->len; i++) {
-        const fv_engine *engine = engines->pdata[i];
-        if (engine->read_metadata && fv_engine_reads(engine, path))
-            engine->read_metadata(path, &metadata);
-    }
-    *columns = (uint64_t)metadata.output_columns;
-    return metadata.user;
-}
-
 static bool says(GHashTable *metadata, const char *key, const char *part)
 {
     const char *value = g_hash_table_lookup(metadata, key);
     return value && strstr(value, part);
 }
 
-/* Only late versions name the head. */
-static bool is_rtdetr(GHashTable *metadata)
+/* Only late versions name the head. No YOLO has as few cells as these columns. */
+static bool is_rtdetr(GHashTable *metadata, int64_t columns, size_t classes)
 {
-    return says(metadata, "head", "RTDETR") || says(metadata, "description", "Ultralytics rtdetr");
+    const char *description = g_hash_table_lookup(metadata, "description");
+    return says(metadata, "head", "RTDETR") ||
+           (description && g_regex_match_simple("^Ultralytics \\S*rt-?detr", description,
+                                                G_REGEX_CASELESS | G_REGEX_RAW, 0)) ||
+           (says(metadata, "task", "detect") && !g_hash_table_contains(metadata, "head") &&
+            columns == 4 + (int64_t)classes && columns != OBJECT_COLUMNS &&
+            !says(metadata, "description", "Ultralytics YOLO"));
 }
 
 /* Python's lists and dictionaries read as YAML. NULL unless it is one of plain values. */
@@ -62,13 +49,19 @@ static int number_at(const fv_value *list, size_t index)
     return (int)g_ascii_strtoll(list->items[MIN(index, list->count - 1)]->text, NULL, 10);
 }
 
-static void append_input(GString *card, GHashTable *metadata, const fv_value *size)
+static void append_input(GString *card, GHashTable *metadata, int64_t columns, size_t classes,
+                         const fv_value *size)
 {
     const bool grey = g_strcmp0(g_hash_table_lookup(metadata, "channels"), "1") == 0;
-    g_string_append_printf(card, "input: {color: %s, std: 255, fit: %s", grey ? "gray" : "rgb",
-                           says(metadata, "task", "classify") ? "cover, method: antialias"
-                           : is_rtdetr(metadata)              ? "stretch"
-                                                              : "letterbox, pad: 114");
+    /* YOLOv5's classifiers, and the first of YOLOv8's, are normalised and name no task. */
+    const bool old_classifier =
+        !g_hash_table_contains(metadata, "task") && columns == (int64_t)classes;
+    g_string_append_printf(card, "input: {color: %s, %s, fit: %s", grey ? "gray" : "rgb",
+                           old_classifier ? FV_IMAGENET_RGB : FV_UNIT_RANGE,
+                           old_classifier                          ? "cover"
+                           : says(metadata, "task", "classify")    ? "cover, method: antialias"
+                           : is_rtdetr(metadata, columns, classes) ? "stretch"
+                                                                   : "letterbox, pad: 114");
     if (size)
         g_string_append_printf(card, ", width: %d, height: %d", number_at(size, 1),
                                number_at(size, 0));
@@ -77,7 +70,7 @@ static void append_input(GString *card, GHashTable *metadata, const fv_value *si
 
 /* It gave a score for each class until, within 8.4, it came to give the best and its class. With
  * two classes, the two have one shape. */
-static const char *rtdetr_decoder(GHashTable *metadata, uint64_t columns, size_t classes)
+static const char *rtdetr_decoder(GHashTable *metadata, int64_t columns, size_t classes)
 {
     const bool late = g_hash_table_contains(metadata, "head");
     if (columns == OBJECT_COLUMNS ? late || classes != 2 : late && !columns)
@@ -85,23 +78,28 @@ static const char *rtdetr_decoder(GHashTable *metadata, uint64_t columns, size_t
     return classes == 2 && says(metadata, "version", "8.4.") ? NULL : "detr";
 }
 
-/* NULL if it has none. */
-static const char *decoder_for(GHashTable *metadata, uint64_t columns, size_t classes)
+/* NULL if it has none, or only a run of the model can tell. */
+static const char *decoder_for(GHashTable *metadata, int64_t columns, size_t classes)
 {
     const char *task = g_hash_table_lookup(metadata, "task");
+    /* YOLOv9 and the first YOLOv8 write the same two entries as YOLOv5. */
+    const int64_t rest = columns - 5 - (int64_t)classes;
     if (!task)
-        return columns == 5 + classes + MASK_COEFFICIENTS
-                   ? "yolov5\n  masks: " G_STRINGIFY(MASK_COEFFICIENTS)
-                   : "yolov5";
+        return rest == 0                   ? "yolov5"
+               : rest == MASK_COEFFICIENTS ? "yolov5\n  masks: " G_STRINGIFY(MASK_COEFFICIENTS)
+                                           : NULL;
     if (!g_strv_contains((const char *[]){"detect", "segment", "pose", "obb", NULL}, task))
         return NULL;
-    if (is_rtdetr(metadata))
+    if (is_rtdetr(metadata, columns, classes))
         return rtdetr_decoder(metadata, columns, classes);
     /* Exports of YOLOv10 from before 8.4 don't say that they are end to end. */
-    const bool suppressed = says(metadata, "end2end", "True") ||
-                            says(metadata, "args", "'nms': True") || columns == OBJECT_COLUMNS ||
-                            (!columns && !g_hash_table_contains(metadata, "end2end") &&
-                             says(metadata, "description", "Ultralytics YOLOv10"));
+    const bool suppressed =
+        says(metadata, "end2end", "True") || says(metadata, "args", "'nms': True") ||
+        (!g_hash_table_contains(metadata, "end2end") && (!columns || columns == OBJECT_COLUMNS) &&
+         says(metadata, "description", "Ultralytics YOLOv10"));
+    /* A YOLOv10 or an RT-DETR, under another name. */
+    if (!suppressed && columns == OBJECT_COLUMNS)
+        return NULL;
     return suppressed ? "end-to-end" : "yolov8";
 }
 
@@ -121,16 +119,16 @@ static void append_decoder(GString *card, GHashTable *metadata, const char *deco
         g_string_append(card, "  oriented: true\n");
 }
 
-char *fv_ultralytics_card(const GPtrArray *engines, const char *path)
+char *fv_ultralytics_card(const struct fv_metadata *said)
 {
-    uint64_t columns;
-    g_autoptr(GHashTable) metadata = read_metadata(engines, path, &columns);
+    GHashTable *metadata = said->entries;
+    const int64_t columns = said->output_columns;
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value *names = items_of(report, metadata, "names");
     if (!names || !g_hash_table_contains(metadata, "stride"))
         return NULL;
     GString *card = g_string_new(NULL);
-    append_input(card, metadata, items_of(report, metadata, "imgsz"));
+    append_input(card, metadata, columns, names->count, items_of(report, metadata, "imgsz"));
     g_string_append(card, "output:\n");
     append_decoder(card, metadata, decoder_for(metadata, columns, names->count),
                    items_of(report, metadata, "kpt_shape"));

@@ -135,10 +135,21 @@ fv_status fv_catalog_fetch_model(fv_catalog *catalog, const char *model, char **
     return fv_store_fetch(card, NULL, path);
 }
 
+static struct fv_guessers guessers_of(const fv_catalog *catalog)
+{
+    const fv_registry *registry = catalog->registry;
+    return (struct fv_guessers){registry->plugins, registry->decoders, registry->engines};
+}
+
+fv_status fv_catalog_inspect(fv_catalog *catalog, const char *path, fv_inspection **inspection)
+{
+    return fv_inspection_of_file(guessers_of(catalog), path, inspection);
+}
+
 fv_status fv_model_inspect(const char *path, char **tensors, char **card)
 {
     fv_catalog *catalog = fv_catalog_new();
-    const fv_status status = fv_inspect_with(catalog->registry->engines, path, tensors, card);
+    const fv_status status = fv_inspect_with(guessers_of(catalog), path, tensors, card);
     fv_catalog_free(catalog);
     return status;
 }

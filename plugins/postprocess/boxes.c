@@ -279,7 +279,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(fv_inference_decode(inference, &sink));
         FV_TRY(check_numbers(&search));
         const bool overlaps_stay =
-            decoder->distinct && !fv_node_has(node, "iou") && !self->agnostic;
+            fv_inference_is_distinct(inference) && !fv_node_has(node, "iou") && !self->agnostic;
         nms_suppress(candidates, overlaps_stay ? (struct nms){.iou = 1} : rule,
                      self->max_objects + COUNTED_EXACTLY, excess);
         place(inference, source, candidates);

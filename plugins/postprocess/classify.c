@@ -1,5 +1,5 @@
 #include "common/labels.h"
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 #include <math.h>
 
@@ -42,8 +42,8 @@ static const fv_property properties[] = {
               .help = "Leave out classes that score less"),
     FV_CHOICE(struct classify, activation,
               .choices = FV_CHOICES("auto", "softmax", "sigmoid", "none"),
-              .help = "What turns the model's numbers into scores; auto is softmax, unless they "
-                      "already add up to 1"),
+              .help = "What turns the model's numbers into scores; auto is softmax, unless the "
+                      "model gives only numbers from 0 to 1"),
     FV_TEXT(struct classify, attribute,
             .help = "What to call the result; by default the model's name"),
     FV_INT(struct classify, votes, .initial = 10, .min = 1, .max = MAX_VOTES,
@@ -55,17 +55,11 @@ static const fv_property properties[] = {
 
 static void activate(enum activation activation, struct vote *classes, int32_t count)
 {
-    float most = -INFINITY, least = INFINITY, sum = 0;
-    for (int32_t i = 0; i < count; i++) {
-        most = fmaxf(most, classes[i].score);
-        least = fminf(least, classes[i].score);
-        sum += classes[i].score;
-    }
-    /* The sum of a quantised model's probabilities is only near 1. */
-    if (activation == NONE ||
-        (activation == AUTO && least >= 0 && most <= 1 && fabsf(sum - 1) < 0.1f))
+    if (activation == NONE)
         return;
-    sum = 0;
+    float most = -INFINITY, sum = 0;
+    for (int32_t i = 0; i < count; i++)
+        most = fmaxf(most, classes[i].score);
     for (int32_t i = 0; i < count; i++) {
         const float logit = classes[i].score;
         sum += classes[i].score =
@@ -105,10 +99,19 @@ static fv_status read_scores(const struct classify *self, const fv_inference *in
         (*classes)[i] = (struct vote){
             i, (float)(bytes ? (value + 128 * (tensor->dtype == FV_INT8)) / 256 : value)};
     }
-    activate(bytes && self->activation == AUTO ? NONE : self->activation, *classes, *count);
+    const bool as_they_are =
+        self->activation == AUTO && (bytes || fv_inference_has_probabilities(inference, tensor));
+    activate(as_they_are ? NONE : self->activation, *classes, *count);
     /* Softmax makes NaN of logits that are all -infinity. */
     if (has_bad_numbers(tensor) || isnan((*classes)[0].score))
         return fail_for_bad_numbers(inference);
+    for (int32_t i = 0; as_they_are && i < *count; i++) {
+        if (fabsf((*classes)[i].score - 0.5f) > MAX_SCORE - 0.5f)
+            return fv_fail(FV_FAILED,
+                           "'%s' seemed to give probabilities, but now gives %g; say what it needs "
+                           "with 'activation'",
+                           fv_model_name(inference->model), (*classes)[i].score);
+    }
     return FV_OK;
 }
 
@@ -219,9 +222,31 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const fv_tensor *output = inference->tensors;
+    const int64_t classes = element_count(output);
+    if (inference->tensor_count > 1 || output->rank < 2 ||
+        (output->shape[1] != classes && output->shape[output->rank - 1] != classes))
+        return;
+    double sum = 0;
+    for (int64_t i = 0; i < classes; i++)
+        sum += fabs(fv_tensor_value(output, i));
+    const bool imagenet = classes == 1000 || classes == 1001;
+    const bool tensorflow = sample->image->shape[3] == 3;
+    fv_guesses_add(
+        guesses,
+        FV_OPTIONS(fv_guess, .family = "a classifier",
+                   .evidence = imagenet || fabs(sum - 1) < 0.1 ? FV_BY_LAYOUT : FV_BY_SHAPES,
+                   .normalization = tensorflow ? FV_SIGNED_RANGE : FV_IMAGENET_RGB,
+                   .fit = "fit: cover, zoom: 1.143, method: antialias", .width = 224, .height = 224,
+                   .classes = classes));
+}
+
 FV_PLUGIN(.name = "classify",
           .help =
               "Turn a classifier's scores into the frame's classes, or an attribute of each object",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_SEES_SKIPPED | FV_STATELESS,
           .state_size = sizeof(struct classify), .properties = FV_LIST(properties),
-          .process = process);
+          .process = process, .guess = guess);

@@ -1,7 +1,9 @@
-#include "postprocess/outputs.h"
+#include "postprocess/end_to_end_guess.h"
+#include "postprocess/evidence.h"
 #include "postprocess/trailer.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 enum part {
@@ -13,6 +15,9 @@ enum part {
     CLASS,
     PART_COUNT,
 };
+
+/* No exporter keeps more objects than this by default. */
+#define MAX_FINISHED 1000
 
 enum units {
     PIXELS,
@@ -133,13 +138,19 @@ static fv_status decode(const void *state, const fv_inference *inference,
         /* Unused rows are often filled with a class of -1. */
         if (!(values[SCORE] > sink->min_score && values[CLASS] >= 0 && values[CLASS] < 1e6f))
             continue;
+        if ((values[SCORE] > MAX_SCORE && isfinite(values[SCORE])) ||
+            fabsf(values[CLASS] - roundf(values[CLASS])) > 0.01f)
+            return fv_fail(FV_FAILED,
+                           "it gives %g for a score and %g for a class; check the card's 'decoder' "
+                           "and 'columns'",
+                           values[SCORE], values[CLASS]);
         fv_box box = {values[X0] * across, values[Y0] * down, values[X1] * across,
                       values[Y1] * down};
         if (is_centred(self))
             box = box_around(box.x0, box.y0, box.x1, box.y1);
         trailer_add(&self->trailer, trailer_of(self, rows, row), 1,
                     FV_OPTIONS(fv_candidate, .box = box, .score = values[SCORE],
-                               .class_id = (int32_t)values[CLASS], .row = row),
+                               .class_id = (int32_t)roundf(values[CLASS]), .row = row),
                     sink);
     }
     return FV_OK;
@@ -154,8 +165,17 @@ static fv_status finish(const void *state, const fv_inference *inference,
                           inference, candidate, object);
 }
 
+/* DeepStream-Yolo's exports have the same columns, but a row for every cell. */
+static bool is_distinct(const void *state, const fv_inference *inference)
+{
+    const fv_tensor *rows = find_rows(state, inference);
+    const int64_t count = element_count(rows) / rows->shape[rows->rank - 1];
+    return count <= MAX_FINISHED && !anchors_for(inference, count);
+}
+
 FV_DECODER(.name = "end-to-end",
-           .help = "Finished objects that need no NMS, as from YOLOv10, YOLO26 or an export with "
-                   "NMS in it",
-           .distinct = true, .state_size = sizeof(struct end_to_end),
-           .properties = FV_LIST(properties), .decode = decode, .finish = finish);
+           .help = "Rows of a box, a score and a class, as from YOLOv10, YOLO26 or an export with "
+                   "NMS in it. They get NMS only if there is one for every cell",
+           .distinct = true, .is_distinct = is_distinct, .guess = end_to_end_guess,
+           .state_size = sizeof(struct end_to_end), .properties = FV_LIST(properties),
+           .decode = decode, .finish = finish);

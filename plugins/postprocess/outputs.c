@@ -2,11 +2,15 @@
 
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 
 const fv_tensor *output_named(const fv_inference *inference, const char *name)
 {
     for (size_t i = 0; name && i < inference->tensor_count; i++) {
-        if (g_strcmp0(inference->tensors[i].name, name) == 0)
+        /* TensorFlow's converters add ":0". */
+        const char *own = inference->tensors[i].name;
+        if (own && g_str_has_prefix(own, name) &&
+            (!own[strlen(name)] || strcmp(own + strlen(name), ":0") == 0))
             return &inference->tensors[i];
     }
     return NULL;

@@ -47,10 +47,12 @@ int64_t element_count(const fv_tensor *tensor);
 /* The length of the last axis of that output, which output_table() has found before. */
 int64_t output_columns(const fv_inference *inference, const char *name, size_t position);
 
-/* The grids of a model that gives a row for each cell: one for each stride, row by row. */
+/* The grids of a model that gives a row for each cell: one for each stride, row by row. With NULL
+ * for `usual`, the decoder goes by the number of cells. */
 #define STRIDES_PROPERTY(state, usual)                                                             \
     FV_NUMBERS(state, strides, .initial_text = (usual), .min = 1, .max = 1024, .min_count = 1,     \
-               .help = "The input pixels in a cell of each grid, finest first")
+               .help =                                                                             \
+                   "The input pixels in a cell of each grid, finest first, if not the usual ones")
 
 #define OBJECTNESS_PROPERTY(state)                                                                 \
     FV_NUMBER(state, min_objectness, .min = 0, .max = 1,                                           \

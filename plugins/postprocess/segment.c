@@ -168,8 +168,24 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return use_up_undecoded(node, packet, state, read_inference);
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const fv_tensor *output = inference->tensors;
+    if (output->rank != 4 || inference->tensor_count > 2)
+        return;
+    const bool last = has_classes_last(inference, output->shape);
+    const int64_t classes = output->shape[last ? 3 : 1];
+    if (classes <= MAX_CLASSES && element_count(output) > classes)
+        fv_guesses_add(guesses,
+                       FV_OPTIONS(fv_guess, .family = "semantic segmentation",
+                                  .evidence = FV_BY_SHAPES,
+                                  .normalization = last ? FV_SIGNED_RANGE : FV_IMAGENET_RGB,
+                                  .classes = classes > 1 ? classes : 0));
+}
+
 FV_PLUGIN(.name = "segment",
           .help = "Turn a model's scores into a class for each pixel, which `draw` shows",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct segment), .properties = FV_LIST(properties),
-          .process = process);
+          .process = process, .guess = guess);

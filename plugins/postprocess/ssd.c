@@ -1,4 +1,4 @@
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 static void add(const fv_inference *inference, const float *corners, float score, double class_id,
                 const fv_candidate_sink *sink)
@@ -19,6 +19,7 @@ static fv_status decode_priors(const fv_inference *inference, const fv_candidate
     FV_TRY(output_table(inference, "scores", 1, &scores));
     if (boxes.columns != 4 || boxes.rows != scores.rows)
         return fv_fail(FV_FAILED, "it needs an output of boxes, and then one of their scores");
+    FV_TRY(require_scores(fields_in_rows(scores, 0, scores.columns)));
     for (int64_t row = 0; row < boxes.rows; row++) {
         for (int32_t column = 1; column < scores.columns; column++)
             add(inference, boxes.values + row * 4, scores.values[row * scores.columns + column],
@@ -57,7 +58,19 @@ static fv_status decode(const void *state, const fv_inference *inference,
                                        : decode_detections(inference, sink);
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const bool named = output_named(inference, "detection_boxes");
+    const fv_tensor *scores = output_named(inference, "detection_multiclass_scores");
+    fv_guesses_add(guesses,
+                   FV_OPTIONS(fv_guess, .family = "TensorFlow's SSD",
+                              .evidence = named ? FV_BY_NAMES : FV_POSSIBLE,
+                              .normalization = named ? NULL : FV_SIGNED_RANGE,
+                              .classes = scores && scores->rank == 3 ? scores->shape[2] : 0));
+}
+
 FV_DECODER(.name = "ssd",
            .help = "TensorFlow's and MindSpore's SSDs, with y0, x0, y1, x1 as fractions and class "
                    "0 for the background: boxes and scores, or a count, scores, boxes and classes",
-           .decode = decode);
+           .decode = decode, .guess = guess);

@@ -1,4 +1,4 @@
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 #include <glib.h>
 #include <math.h>
@@ -167,7 +167,36 @@ static int64_t count_classes(const void *state, const fv_inference *inference)
     return head.numbers - FIRST_CLASS;
 }
 
+/* The anchors are in the weights' training recipe, and not in the file, so these are COCO's. */
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const fv_tensor *first = inference->tensors;
+    struct head head;
+    if (inference->tensor_count != 3 || !read_head(inference, first, 3, &head))
+        return;
+    const bool permuted = first->rank == 5 && first->shape[1] == 3;
+    const bool v7 = permuted && output_named(inference, "output");
+    const struct {
+        const char *family, *output;
+        bool likeliest;
+    } kinds[] = {
+        {"YOLOv7's raw heads (v7-tiny has the default 'anchors')",
+         "coding: yolov5, anchors: [12, 16, 19, 36, 40, 28, 36, 75, 76, 55, 72, 146, 142, 110, "
+         "192, 243, 459, 401]",
+         v7},
+        {"the raw heads of YOLOv5 or v7-tiny", "coding: yolov5", permuted && !v7},
+        {"YOLOv3's raw heads", NULL, !permuted},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        fv_guesses_add(
+            guesses, FV_OPTIONS(fv_guess, .family = kinds[i].family,
+                                .evidence = kinds[i].likeliest ? FV_BY_SHAPES : FV_POSSIBLE,
+                                .normalization = FV_UNIT_RANGE, .fit = YOLO_LETTERBOX,
+                                .output = kinds[i].output, .classes = head.numbers - FIRST_CLASS));
+}
+
 FV_DECODER(.name = "yolo-anchors",
            .help = "The raw heads of YOLOv3, v4 and v5: an output for each grid, in any layout",
            .state_size = sizeof(struct yolo_anchors), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes);
+           .decode = decode, .count_classes = count_classes, .guess = guess);

@@ -1,6 +1,7 @@
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 #include "postprocess/trailer.h"
 
+#include <glib.h>
 #include <inttypes.h>
 
 enum {
@@ -29,6 +30,8 @@ static fv_status decode(const void *state, const fv_inference *inference,
                        "it gives [1, %" PRId64 ", %" PRId64
                        "], not [1, boxes, 5 + classes]; check the card's 'decoder'",
                        output.rows, output.columns);
+    FV_TRY(require_scores(fields_in_rows(output, OBJECTNESS, 1 + classes)));
+    FV_TRY(require_pixels(inference, fields_in_rows(output, 0, 4)));
     for (int64_t i = 0; i < output.rows; i++) {
         const float *row = output.values + i * output.columns;
         if (!(row[OBJECTNESS] > sink->min_score))
@@ -53,8 +56,44 @@ static fv_status finish(const void *state, const fv_inference *inference,
     return trailer_finish(state, end - trailer_width(state), 1, inference, candidate, object);
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    struct table output;
+    if (output_table(inference, NULL, first_table(inference), &output) != FV_OK ||
+        output.columns <= FIRST_CLASS)
+        return;
+    const struct fields box = fields_in_rows(output, 0, 4);
+    const struct fields scores = fields_in_rows(output, FIRST_CLASS, output.columns - FIRST_CLASS);
+    int64_t classes;
+    g_autofree char *keys = guess_scores_and_trailer(inference, scores, &classes);
+    if (!keys || are_fractions(box))
+        return;
+    const int32_t anchors = anchors_for(inference, output.rows);
+    const bool v6 =
+        output_named(inference, "outputs") || are_all(fields_in_rows(output, OBJECTNESS, 1), 1);
+    const bool finished = classes == 1 && are_corners(box) && are_classes(scores);
+    const bool named = v6 ? output_named(inference, "outputs") != NULL
+                          : anchors == 3 && has_input(sample, "images");
+    fv_guess found = *FV_OPTIONS(fv_guess, .family = v6 ? "YOLOv6" : "YOLOv5 or v7",
+                                 .evidence = finished   ? FV_POSSIBLE
+                                             : !anchors ? FV_BY_SHAPES
+                                             : named    ? FV_BY_NAMES
+                                                        : FV_BY_LAYOUT,
+                                 .normalization = FV_UNIT_RANGE, .fit = YOLO_LETTERBOX,
+                                 .output = keys, .classes = classes);
+    if (anchors == 1 && !v6) {
+        found.family = "YOLOX, with its boxes decoded";
+        found.evidence = MIN(found.evidence, FV_BY_SHAPES); /* `yolox` refuses it if so */
+        found.bgr = true;
+        found.normalization = NULL;
+        found.fit = YOLOX_LETTERBOX;
+    }
+    fv_guesses_add(guesses, &found);
+}
+
 FV_DECODER(.name = "yolov5",
            .help = "YOLOv5, v6 and v7: rows of a centre and size in pixels, an objectness and "
                    "class scores",
            .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes, .finish = finish);
+           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess);

@@ -1,4 +1,4 @@
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -16,7 +16,7 @@ struct yolox {
 };
 
 static const fv_property properties[] = {
-    STRIDES_PROPERTY(struct yolox, "[8, 16, 32]"),
+    STRIDES_PROPERTY(struct yolox, NULL),
     OBJECTNESS_PROPERTY(struct yolox),
     FV_BOOL(struct yolox, best_class,
             .help = "Give a cell only its best class, and not each that scores enough"),
@@ -41,20 +41,27 @@ static fv_status decode(const void *state, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
     const struct yolox *self = state;
-    const fv_numbers *strides = &self->strides;
     const int32_t width = inference->input_width, height = inference->input_height;
     struct table output;
     FV_TRY(output_table(inference, NULL, 0, &output));
-    const int64_t cells = cells_in_grids(inference, *strides);
-    if (output.rows != cells || output.columns <= FIRST_CLASS)
+    const fv_numbers strides =
+        self->strides.count ? self->strides : strides_for_cells(inference, output.rows);
+    const int64_t cells =
+        cells_in_grids(inference, strides.count ? strides : (fv_numbers){(double[]){8, 16, 32}, 3});
+    if (output.rows != cells || !cells || output.columns <= FIRST_CLASS)
         return fv_fail(FV_FAILED,
                        "a %dx%d input should give [1, %" PRId64 ", 5 + classes], not [1, %" PRId64
                        ", %" PRId64 "]; check the card's 'decoder' and 'strides'",
                        width, height, cells, output.rows, output.columns);
+    const float *last = output.values + (cells - 1) * output.columns;
+    if (isfinite(last[0]) && 2 * last[0] > (float)MAX(width, 16) && 2 * last[1] > (float)height)
+        return fv_fail(FV_FAILED, "its boxes are in pixels already, as YOLOv6's are; the card's "
+                                  "'decoder' for that is 'yolov5'");
+    FV_TRY(require_scores(fields_in_rows(output, OBJECTNESS, output.columns - OBJECTNESS)));
 
     const float *row = output.values;
-    for (size_t i = 0; i < strides->count; i++) {
-        const struct grid grid = grid_for(inference, strides->items[i]);
+    for (size_t i = 0; i < strides.count; i++) {
+        const struct grid grid = grid_for(inference, strides.items[i]);
         for (int32_t cell = 0; cell < grid.cells; cell++, row += output.columns) {
             /* No class can score above the objectness, and nearly all cells fail here. */
             if (row[OBJECTNESS] > MAX(sink->min_score, self->min_objectness))
@@ -71,6 +78,19 @@ static int64_t count_classes(const void *state, const fv_inference *inference)
     return output_columns(inference, NULL, 0) - FIRST_CLASS;
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    struct table output;
+    if (inference->tensor_count > 1 || output_table(inference, NULL, 0, &output) != FV_OK)
+        return;
+    const bool usual = strides_for_cells(inference, output.rows).count == 3;
+    fv_guesses_add(guesses,
+                   FV_OPTIONS(fv_guess, .family = "YOLOX",
+                              .evidence = usual ? FV_BY_LAYOUT : FV_BY_SHAPES, .bgr = true,
+                              .fit = YOLOX_LETTERBOX, .classes = output.columns - FIRST_CLASS));
+}
+
 FV_DECODER(.name = "yolox", .help = "YOLOX: a box, an objectness and class scores for each cell",
            .state_size = sizeof(struct yolox), .properties = FV_LIST(properties), .decode = decode,
-           .count_classes = count_classes);
+           .count_classes = count_classes, .guess = guess);

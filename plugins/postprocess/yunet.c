@@ -76,7 +76,16 @@ static int64_t count_classes(const void *state G_GNUC_UNUSED,
     return 1;
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    if (output_named(inference, "kps_8"))
+        fv_guesses_add(guesses, FV_OPTIONS(fv_guess, .family = "YuNet", .evidence = FV_BY_NAMES,
+                                           .bgr = true, .fit = "fit: letterbox, align: top-left",
+                                           .classes = 1, .labels = "[face]"));
+}
+
 FV_DECODER(.name = "yunet",
            .help = "YuNet: faces, with the eyes, the nose and the mouth's corners as keypoints",
            .state_size = sizeof(struct yunet), .properties = FV_LIST(properties), .decode = decode,
-           .count_classes = count_classes);
+           .count_classes = count_classes, .guess = guess);
