@@ -1,7 +1,12 @@
-#include "cli.h"
+#include "fit/fit.h"
+
+#include <fovea-private/download.h>
 
 #include <stdio.h>
 #include <string.h>
+
+#define FIT_PICTURES 80
+#define MAX_FIT_PICTURES 100000
 
 static void list_models(fv_catalog *catalog)
 {
@@ -46,16 +51,46 @@ static int inspect_model(const char *path)
     return EXIT_DONE;
 }
 
+static int download(const char *url, const char *sha256, const char *path)
+{
+    const fv_status status = fv_download(url, sha256, path, NULL);
+    return status == FV_OK ? EXIT_DONE : process_fail(status);
+}
+
 static int models_command(const struct command *command, char **arguments)
 {
-    g_auto(GStrv) rest = parse_arguments(command, arguments, NULL, 0, 2);
+    g_autofree char *dataset = NULL, *save_as = NULL, *sha256 = NULL;
+    int pictures = FIT_PICTURES;
+    const GOptionEntry options[] = {
+        {"fit", 0, 0, G_OPTION_ARG_FILENAME, &dataset,
+         "With inspect: try cards on these pictures, labelled or not, and print the best",
+         "DATASET"},
+        {"pictures", 0, 0, G_OPTION_ARG_INT, &pictures,
+         "With --fit: use at most so many, and not " G_STRINGIFY(FIT_PICTURES), "COUNT"},
+        /* For `fovea convert`, which then fetches a URL. */
+        {"save-as", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &save_as, NULL, NULL},
+        {"sha256", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &sha256, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) rest = parse_arguments(command, arguments, options, 0, 2);
     if (!rest)
         return EXIT_WRONG;
-    if (rest[0] && rest[1] && strcmp(rest[0], "inspect") == 0)
-        return inspect_model(rest[1]);
-    if (rest[0] && (strcmp(rest[0], "fetch") != 0 || !rest[1]))
+    const bool inspects = rest[0] && rest[1] && strcmp(rest[0], "inspect") == 0;
+    if (!inspects && rest[0] && (strcmp(rest[0], "fetch") != 0 || !rest[1]))
         return usage_error(
             command, "give no arguments, 'fetch' and a model, or 'inspect' and a model's file");
+    if (dataset ? !inspects : pictures != FIT_PICTURES)
+        return usage_error(command, "--fit goes with 'inspect', and --pictures with --fit");
+    if (pictures < 1 || pictures > MAX_FIT_PICTURES)
+        return usage_error(command, "--pictures must be from 1 to " G_STRINGIFY(MAX_FIT_PICTURES));
+    if (dataset) {
+        const fv_status status = fit_card(rest[1], dataset, (guint)pictures);
+        return status == FV_OK ? EXIT_DONE : process_fail(status);
+    }
+    if (inspects)
+        return inspect_model(rest[1]);
+    if (rest[0] && save_as)
+        return download(rest[1], sha256, save_as);
     g_autoptr(fv_catalog) catalog = fv_catalog_new();
     if (rest[0])
         return fetch_model(catalog, rest[1]);

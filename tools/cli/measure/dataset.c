@@ -69,3 +69,9 @@ fv_status dataset_check_missing(const struct dataset_options *options, guint mis
                total);
     return FV_OK;
 }
+
+char *dataset_fold_name(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    return g_strstrip(g_strdelimit(g_utf8_casefold(valid, -1), "_-", ' '));
+}

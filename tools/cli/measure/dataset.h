@@ -37,6 +37,7 @@ struct dataset_options {
     const char *split;          /* the part of a set to use; NULL for the validation part */
     bool skip_missing;          /* leave out the pictures that are not there, rather than refuse */
     enum outline_kind outlines; /* what to read of each object, beyond its box */
+    bool unlabelled;            /* a folder of pictures alone will do */
 };
 
 dataset_t *dataset_new(void);
@@ -53,6 +54,9 @@ fv_status dataset_read_coco(dataset_t *dataset, const char *path,
 fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
                             const struct dataset_options *options);
 void dataset_add_picture(dataset_t *dataset, const char *path, struct picture_size size);
+
+/* For comparing classes, so that "Traffic_light" is "traffic light". */
+char *dataset_fold_name(const char *name);
 
 /* The paths under `folder` that match a glob, sorted. */
 GPtrArray *dataset_glob(const char *folder, const char *pattern);

@@ -74,7 +74,7 @@ fv_status dataset_load(const char *path, const struct dataset_options *options, 
 {
     g_autoptr(dataset_t) dataset = dataset_new();
     FV_TRY(read_any(dataset, path, options));
-    if (dataset->truths->len == 0)
+    if (dataset->truths->len == 0 && !options->unlabelled)
         return fv_fail(FV_INVALID,
                        "%s has no labelled box; give a COCO JSON file, a data.yaml, or a folder "
                        "with images/ and labels/",

@@ -14,17 +14,10 @@ struct naming {
     bool *scored;
 };
 
-/* So that "Traffic_light" is "traffic light". */
-static char *fold(const char *name)
-{
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    return g_strstrip(g_strdelimit(g_utf8_casefold(valid, -1), "_-", ' '));
-}
-
 /* Its index, or -1. */
 static int class_named(const struct naming *naming, const char *name)
 {
-    g_autofree char *folded = fold(name);
+    g_autofree char *folded = dataset_fold_name(name);
     const void *exact = g_hash_table_lookup(naming->classes, name);
     return GPOINTER_TO_INT(exact ? exact : g_hash_table_lookup(naming->classes, folded)) - 1;
 }
@@ -52,7 +45,8 @@ static fv_status learn_names(const struct naming *naming, GStrv matches)
 {
     const GPtrArray *names = naming->dataset->classes;
     for (guint i = names->len; i-- > 0;)
-        g_hash_table_insert(naming->classes, fold(names->pdata[i]), GUINT_TO_POINTER(i + 1));
+        g_hash_table_insert(naming->classes, dataset_fold_name(names->pdata[i]),
+                            GUINT_TO_POINTER(i + 1));
     for (guint i = names->len; i-- > 0;)
         g_hash_table_insert(naming->classes, g_strdup(names->pdata[i]), GUINT_TO_POINTER(i + 1));
     g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
