@@ -104,6 +104,21 @@ fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_rele
     return &shared->inference;
 }
 
+static void release_shared(void *inference)
+{
+    fv_inference_unref(inference);
+}
+
+fv_inference *fv_inference_share(const fv_inference *inference)
+{
+    fv_tensor *unused;
+    fv_inference *shared =
+        fv_inference_new(0, &unused, release_shared, (void *)fv_inference_ref(inference));
+    *shared = *inference;
+    shared->step = NULL;
+    return shared;
+}
+
 void fv_inference_set_origin(fv_inference *inference, const fv_image *image, fv_box region)
 {
     struct shared_inference *shared = (struct shared_inference *)inference;

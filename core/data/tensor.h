@@ -10,6 +10,9 @@
 fv_inference *fv_inference_new(size_t tensor_count, fv_tensor **tensors, fv_release_fn release,
                                void *owner);
 
+/* Another view of the same tensors, to be given a place of its own. */
+fv_inference *fv_inference_share(const fv_inference *inference);
+
 /* Notes that `region` of its input, to a fraction of a pixel, was made of `image`. */
 void fv_inference_set_origin(fv_inference *inference, const fv_image *image, fv_box region);
 

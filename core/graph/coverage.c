@@ -52,6 +52,23 @@ static fv_texts labels_property(const fv_step *step, uint32_t needs)
     return (fv_texts){0};
 }
 
+bool fv_node_label_is_kept(const fv_node *node, const char *label)
+{
+    bool is_read = false;
+    for (size_t i = node->step->index + 1; i < node->graph->step_count; i++) {
+        const fv_step *step = node->graph->steps[i];
+        g_autofree bool *upstream = find_upstream(node->graph, step);
+        bool reads = !step->tensor_steps && upstream[node->step->index];
+        for (const fv_step **maker = step->tensor_steps; maker && *maker; maker++)
+            reads |= *maker == node->step;
+        reads &= (step->plugin->needs & FV_DECODABLE) != 0;
+        if (reads && fv_labels_include(labels_property(step, 0), label))
+            return true;
+        is_read |= reads;
+    }
+    return !is_read;
+}
+
 static bool is_decoded(const struct detector *detector)
 {
     return detector->card && (detector->step->plugin->needs & FV_DECODABLE);

@@ -119,7 +119,7 @@ static void check_needs(fv_report *report, const fv_registry *registry, const fv
     uint32_t needs = step->plugin->needs;
     for (size_t i = 0; i < step->plugin->properties.count; i++) {
         const fv_property *property = &step->plugin->properties.items[i];
-        if (!lists_events(property) &&
+        if (!lists_events(property) && !(property->needs & FV_LATER) &&
             !fv_value_is_blank(fv_value_get(step->settings, property->name)))
             needs |= property->needs;
     }
@@ -472,6 +472,28 @@ static void check_tensors_are_read(fv_report *report, const fv_graph *graph, con
                                                  "'write_tensors'");
 }
 
+static void check_later_needs(fv_report *report, const fv_registry *registry, const fv_graph *graph,
+                              const fv_step *step, const struct flow *flows)
+{
+    uint32_t made = 0;
+    for (size_t i = step->index + 1; i < graph->step_count; i++) {
+        if (g_ptr_array_find(flows[i].earlier, step, NULL))
+            made |= graph->steps[i]->plugin ? graph->steps[i]->plugin->makes : EVERYTHING;
+    }
+    for (size_t i = 0; step->sound && i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        if (!(property->needs & FV_LATER) || property->type != FV_TYPE_BOOL ||
+            !FV_FIELD(bool, step->state, property))
+            continue;
+        for (size_t j = 0; j < G_N_ELEMENTS(products); j++) {
+            if (property->needs & ~made & products[j].product)
+                fv_report_error(report, fv_step_place(step, property->name),
+                                "'%s' needs a later step that makes %s; add %s", property->name,
+                                products[j].noun, maker_of(report, registry, products[j].product));
+        }
+    }
+}
+
 void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, const fv_graph *graph)
 {
     g_autofree struct flow *flows = g_new0(struct flow, graph->step_count);
@@ -493,8 +515,11 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
         g_ptr_array_add(flow->earlier, step);
         g_ptr_array_add(flow->pictured, step);
     }
-    for (size_t i = 0; i < graph->step_count; i++)
+    for (size_t i = 0; i < graph->step_count; i++) {
         check_tensors_are_read(report, graph, graph->steps[i], flows);
+        if (graph->steps[i]->plugin)
+            check_later_needs(report, registry, graph, graph->steps[i], flows);
+    }
     for (size_t i = 0; i < graph->step_count; i++) {
         g_ptr_array_unref(flows[i].earlier);
         g_ptr_array_unref(flows[i].pictured);

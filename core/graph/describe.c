@@ -166,11 +166,13 @@ bool fv_pipeline_step_info(const fv_pipeline *pipeline, size_t stream, size_t st
     const bool is_sink =
         step > 0 && (own->is_sink || (plugin->flags & (FV_SINK | FV_APPLICATION)) ||
                      (output && !plugin->makes));
+    /* Only lists of pictures are split into parts. */
+    const uint32_t flags = plugin->flags | (own->follows_video ? FV_STATELESS : 0);
     *info = (fv_step_info){
         .name = own->name,
         .plugin = plugin,
         .position = own->position,
-        .flags = is_sink ? plugin->flags | FV_SINK : plugin->flags & ~FV_SINK,
+        .flags = is_sink ? flags | FV_SINK : flags & ~FV_SINK,
         .merge = plugin->merge,
         .input_property = input ? input->name : NULL,
         .output_path = output && own->state ? FV_FIELD(const char *, own->state, output) : NULL,

@@ -27,6 +27,7 @@ typedef struct fv_step {
     const struct fv_step *passed_by; /* a step that read a nearer model's in their place */
     bool keeps_image;                /* a later step asks for the image that it leaves */
     bool is_sink;                    /* see fv_node_set_sink() */
+    bool follows_video;              /* see fv_node_set_follows_video() */
     bool replaces_source;            /* nothing known about the frame before it holds after it */
 
     /* While the file is being read. */

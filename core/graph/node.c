@@ -91,6 +91,7 @@ void fv_node_free(fv_node *node)
     g_mutex_clear(&node->lock);
     g_cond_clear(&node->stopped);
     g_free(node->outage);
+    g_free(node->profile_note);
     g_free(node->title);
     g_free(node->full_title);
     g_free(node->state);
@@ -450,6 +451,19 @@ char *fv_node_outage(fv_node *node)
 void fv_node_set_serial(fv_node *node)
 {
     node->serial = true;
+}
+
+void fv_node_set_follows_video(fv_node *node)
+{
+    if (!node->pipeline)
+        node->step->follows_video = true;
+}
+
+void fv_node_set_profile_note(fv_node *node, const char *note)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
+    g_free(node->profile_note);
+    node->profile_note = g_strdup(note);
 }
 
 void fv_node_count_dropped(fv_node *node, int64_t count)

@@ -62,6 +62,7 @@ struct fv_node {
     bool started_before; /* it was reset */
     struct fv_path_memory paths;
     struct fv_resume_state resume;
+    char *profile_note;
     char *outage; /* why its output is down, or NULL */
 
     /* Under a harness: the thread whose waits take no time, and how long they would have been. */

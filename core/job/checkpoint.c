@@ -32,7 +32,8 @@ void fv_progress_stamp_inputs(fv_progress *progress)
         g_autofree char *path = fv_journal_escape(files->pdata[i]);
         g_ptr_array_add(progress->inputs, g_strconcat(stamp, " ", path, NULL));
     }
-    progress->replays = progress->resends || fv_graph_find_memory(progress->graph) != NULL;
+    progress->replays =
+        progress->resends || fv_graph_find_memory(progress->graph, files->len > 0) != NULL;
     progress->midway = !progress->replays || fv_graph_can_replay(progress->graph);
 }
 

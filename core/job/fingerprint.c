@@ -96,11 +96,13 @@ bool fv_graph_can_resend(const fv_graph *graph)
     return keeps && !obstacle_in_source(graph->steps[0]) && fv_graph_can_replay(graph);
 }
 
-const fv_step *fv_graph_find_memory(const fv_graph *graph)
+const fv_step *fv_graph_find_memory(const fv_graph *graph, bool on_pictures)
 {
     for (size_t i = 1; i < graph->step_count; i++) {
-        if (!(graph->steps[i]->plugin->flags & (FV_STATELESS | FV_RESUMABLE)))
-            return graph->steps[i];
+        const fv_step *step = graph->steps[i];
+        if (step->follows_video ? !on_pictures
+                                : !(step->plugin->flags & (FV_STATELESS | FV_RESUMABLE)))
+            return step;
     }
     return NULL;
 }

@@ -12,7 +12,7 @@ FV_MUST_CHECK fv_status fv_graph_check_repeatable(const fv_graph *graph, const c
                                                   bool allow_stdout);
 
 /* The first step that would have to see the stream's earlier packets again, or NULL. */
-const fv_step *fv_graph_find_memory(const fv_graph *graph);
+const fv_step *fv_graph_find_memory(const fv_graph *graph, bool on_pictures);
 
 /* Whether finished frames can be shown to such steps again, past the writers that have their
  * results. */

@@ -157,7 +157,7 @@ static void announce(const fv_progress *progress)
 {
     const char *name = progress->graph->name;
     const char *hint = progress->job->options.resume ? "" : "; delete its outputs to start afresh";
-    const fv_step *memory = fv_graph_find_memory(progress->graph);
+    const fv_step *memory = fv_graph_find_memory(progress->graph, progress->inputs->len > 0);
     if (progress->finished)
         return;
     if (progress->recorded)

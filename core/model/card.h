@@ -49,6 +49,11 @@ struct fv_card_input {
     struct fv_other_inputs others;
 };
 
+static inline fv_format fv_card_format(const struct fv_card_input *input)
+{
+    return input->color == FV_CARD_GRAY ? FV_GRAY8 : input->color == FV_CARD_BGR ? FV_BGR : FV_RGB;
+}
+
 struct fv_card_source {
     const char *url, *sha256;
 };

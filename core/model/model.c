@@ -110,6 +110,14 @@ const fv_decoder *fv_model_decoder(const fv_model *model)
     return model ? model->card->decoder : NULL;
 }
 
+fv_status fv_model_input_sizes(const fv_model *model, fv_input_sizes *sizes)
+{
+    if (sizes->struct_size < sizeof *sizes)
+        return fv_fail(FV_INVALID, "set 'struct_size' before asking for a model's input sizes");
+    fv_plan_input_sizes(model->card, fv_session_signature(model->session), sizes);
+    return FV_OK;
+}
+
 fv_status fv_model_check_classes(const fv_model *model, int64_t classes)
 {
     const int64_t labels = (int64_t)model->card->labels.count;

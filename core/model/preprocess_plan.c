@@ -8,6 +8,7 @@
 enum {
     /* The most that a cover scales of a long picture, in lengths of what it keeps. */
     MAX_COVER_EXCESS = 8,
+    MOST_MOSAIC_SIDES = 3, /* of the card's, in a mosaic's longer side */
 };
 
 static fv_status refuse(const fv_card *card, const fv_tensor *input, const char *why)
@@ -174,7 +175,9 @@ static fv_status plan_size(const fv_card *card, const fv_tensor *declared, int h
     const struct fv_card_input *input = &card->input;
     const int64_t height = declared->shape[height_axis], width = declared->shape[height_axis + 1];
     const fv_rect crop = options->crop;
-    if (input->fit == FV_CARD_SHORT_SIDE) {
+    if (plan->unscaled) {
+        place(&(struct fv_card_input){.fit = FV_CARD_STRETCH}, crop.width, crop.height, plan);
+    } else if (input->fit == FV_CARD_SHORT_SIDE) {
         const double scale =
             MIN((double)input->short_side / MIN(crop.width, crop.height),
                 input->short_side * input->max_aspect / MAX(crop.width, crop.height));
@@ -271,25 +274,44 @@ static fv_status find_image_input(const fv_card *card, const fv_signature *signa
     return FV_FAILED;
 }
 
+void fv_plan_input_sizes(const fv_card *card, const fv_signature *signature, fv_input_sizes *sizes)
+{
+    const struct fv_card_input *input = &card->input;
+    const fv_tensor *declared;
+    *sizes = (fv_input_sizes){.struct_size = sizeof *sizes};
+    if (input->fit == FV_CARD_SHORT_SIDE || find_image_input(card, signature, &declared) != FV_OK)
+        return;
+    /* Whatever is wrong with the card is told when the model is run. */
+    struct fv_preprocess_plan square = {
+        .options = {.color = fv_card_format(input), .crop = {0, 0, 1, 1}}};
+    if (plan_shape(card, declared, &square) != FV_OK)
+        return;
+    sizes->multiple_of = input->fit == FV_CARD_LETTERBOX ? input->multiple_of : 0;
+    sizes->width = sizes->multiple_of ? input->width : square.options.width;
+    sizes->height = sizes->multiple_of ? input->height : square.options.height;
+    sizes->longest_side =
+        MIN(MOST_MOSAIC_SIDES * MAX(sizes->width, sizes->height), FV_MAX_INPUT_SIDE);
+}
+
 fv_status fv_plan_preprocessing(const fv_card *card, const fv_signature *signature,
                                 const fv_region *region, struct fv_preprocess_plan *plan)
 {
-    static const fv_format colors[] = {
-        [FV_CARD_RGB] = FV_RGB, [FV_CARD_BGR] = FV_BGR, [FV_CARD_GRAY] = FV_GRAY8};
     const struct fv_card_input *input = &card->input;
     const fv_tensor *declared = NULL;
     FV_TRY(find_image_input(card, signature, &declared));
 
     fv_tensor_options *options = &plan->options;
     plan->parent = region->parent;
-    *options = *FV_OPTIONS(fv_tensor_options, .color = colors[input->color]);
+    plan->unscaled = region->unscaled;
+    *options = *FV_OPTIONS(fv_tensor_options, .color = fv_card_format(input));
     FV_TRY(clip_region(region, &options->crop));
     plan->part = options->crop;
-    plan->scaling = *FV_OPTIONS(fv_resize_options, .method = input->method);
+    plan->scaling = *FV_OPTIONS(fv_resize_options,
+                                .method = plan->unscaled ? FV_RESIZE_BILINEAR : input->method);
     FV_TRY(plan_shape(card, declared, plan));
     if (input->fit == FV_CARD_SURROUND)
         surround(input->context, fv_image_describe(region->image), plan);
-    if (input->method != FV_RESIZE_BILINEAR && input->fit != FV_CARD_COVER) {
+    if (plan->scaling.method != FV_RESIZE_BILINEAR && input->fit != FV_CARD_COVER) {
         options->crop = (fv_rect){0, 0, options->target.width, options->target.height};
         plan->scaling.width = options->target.width;
         plan->scaling.height = options->target.height;

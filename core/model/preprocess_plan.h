@@ -6,6 +6,7 @@
 #include "model/session.h"
 
 #include <fovea/geometry.h>
+#include <fovea/mosaic.h>
 
 struct fv_preprocess_plan {
     const fv_image *image;
@@ -17,6 +18,7 @@ struct fv_preprocess_plan {
     fv_transform to_source;
     fv_box region; /* what `to_source` maps onto the part; `target` is that in whole pixels */
     uint32_t parent;
+    bool unscaled;
 };
 
 /* FV_FAILED if the model and its card do not fit each other, FV_BAD_DATA if the region is empty. */
@@ -31,6 +33,8 @@ FV_MUST_CHECK fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv
 
 /* The sizes between which the card's images lie; zero if it leaves that open. */
 void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);
+
+void fv_plan_input_sizes(const fv_card *card, const fv_signature *signature, fv_input_sizes *sizes);
 
 /* Whether the two can be made by one fv_batch_to_tensor(). */
 bool fv_plans_match(const struct fv_preprocess_plan *a, const struct fv_preprocess_plan *b);

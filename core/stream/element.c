@@ -3,6 +3,8 @@
 #include "data/meta.h"
 #include "stream/step_call.h"
 
+#include <math.h>
+
 /* What a buffer carries, and what a parallel step's threads work on. */
 struct item {
     fv_packet *packet;
@@ -28,6 +30,7 @@ struct _FvElement { // NOLINT(bugprone-reserved-identifier): the name that GObje
     /* A parallel step's. */
     GThreadPool *threads;
     GMutex ordering;
+    GCond processed;
     GQueue in_order;
     bool forwarding;
 };
@@ -92,15 +95,34 @@ static void forward(FvElement *self, struct item *item)
     push(self->outputs->pdata[0], item);
 }
 
+static bool is_next(const FvElement *self, const struct item *item)
+{
+    const GList *link = self->in_order.head;
+    while (((const struct item *)link->data)->processed)
+        link = link->next;
+    return link->data == item;
+}
+
+/* The threads take packets in order, so those before this one are all being worked on. */
+static void wait_for_turn(FvElement *self, const struct item *item)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->ordering);
+    while (!is_next(self, item))
+        g_cond_wait(&self->processed, &self->ordering);
+}
+
 /* Whichever thread finishes the oldest packet sends on all that are ready. */
 static void process_in_parallel(void *data, void *element)
 {
     FvElement *self = element;
     struct item *item = data;
+    if (self->node->step->follows_video && !isnan(item->packet->frame.time))
+        wait_for_turn(self, item);
     fv_stream_process(self->stream, self->node, item->packet, item->in_flight);
 
     g_mutex_lock(&self->ordering);
     item->processed = true;
+    g_cond_broadcast(&self->processed);
     while (!self->forwarding && (item = g_queue_peek_head(&self->in_order)) && item->processed) {
         g_queue_pop_head(&self->in_order);
         self->forwarding = true;
@@ -258,6 +280,7 @@ static void finalize(GObject *object)
     g_free(self->arrived);
     g_mutex_clear(&self->joining);
     g_mutex_clear(&self->ordering);
+    g_cond_clear(&self->processed);
     G_OBJECT_CLASS(fv_step_element_parent_class)->finalize(object);
 }
 

@@ -314,6 +314,15 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
     return hand_over(statistics, &now, sizeof now);
 }
 
+char *fv_manager_step_note(fv_manager *manager, const char *stream, size_t step)
+{
+    g_autoptr(fv_stream) found = NULL;
+    if (find(manager, stream, &found) != FV_OK || step >= found->graph->step_count)
+        return NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&found->nodes[step]->lock);
+    return g_strdup(found->nodes[step]->profile_note);
+}
+
 char *fv_manager_fault(fv_manager *manager, const char *stream)
 {
     g_autoptr(fv_stream) found = NULL;

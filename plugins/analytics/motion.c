@@ -3,6 +3,7 @@
 #include "analytics/roi.h"
 #include "analytics/stream_clock.h"
 #include "common/cleanup.h"
+#include "common/luma.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,38 +48,6 @@ static fv_status check(fv_node *node, const void *state)
 {
     const struct motion *self = state;
     return self->points.count ? points_check(node, &self->points) : FV_OK;
-}
-
-static void release_image(void *image)
-{
-    fv_image_unref(image);
-}
-
-/* A view of a YUV image's first plane, on whatever device it is; any other image as it is. */
-static fv_status luma_of(const fv_image *image, fv_image **luma)
-{
-    const fv_image_info *info = fv_image_describe(image);
-    *luma = fv_image_ref(image);
-    if (info->format != FV_I420 && info->format != FV_NV12)
-        return FV_OK;
-    const fv_plane plane = fv_image_planes(image).planes[0];
-    const fv_image_info grey = {.format = FV_GRAY8, .width = info->width, .height = info->height};
-    return fv_image_wrap_on(fv_image_queue(image), &grey, &plane.data, &plane.stride, release_image,
-                            g_steal_pointer(luma), luma);
-}
-
-/* Each cell is the mean of its pixels, in which most noise cancels. */
-static fv_status shrink(const struct motion *self, const fv_image *image, fv_image **result,
-                        fv_transform *to_image)
-{
-    g_autoptr(fv_image) luma = NULL;
-    g_autoptr(fv_image) small = NULL;
-    FV_TRY(luma_of(image, &luma));
-    const int32_t width = MIN(self->width, fv_image_describe(image)->width);
-    FV_TRY(fv_image_resize(luma,
-                           FV_OPTIONS(fv_resize_options, .width = width, .method = FV_RESIZE_AREA),
-                           &small, to_image));
-    return fv_image_convert(small, FV_GRAY8, result);
 }
 
 static void lay_out(struct motion *self, const fv_plane *plane, const fv_transform *to_source,
@@ -164,7 +133,7 @@ static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet 
     fv_transform to_image, image_to_source;
     g_autoptr(fv_image) small = NULL;
     fv_pixels pixels;
-    FV_TRY(shrink(self, fv_packet_image(packet, &image_to_source), &small, &to_image));
+    FV_TRY(shrink_luma(fv_packet_image(packet, &image_to_source), self->width, &small, &to_image));
     FV_TRY(fv_image_pixels(small, &pixels));
     const fv_plane *plane = &pixels.planes[0];
     FV_TRY(roi_place(&self->roi, node, &self->points, packet));

@@ -28,6 +28,19 @@ static inline float box_overlap(fv_box a, fv_box b)
     return shared > 0 ? shared / (box_area(a) + box_area(b) - shared) : 0;
 }
 
+/* With each side moved out by `share` of the box's size. */
+static inline fv_box box_grown(fv_box box, float share)
+{
+    const float x = (box.x1 - box.x0) * share, y = (box.y1 - box.y0) * share;
+    return (fv_box){box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
+}
+
+static inline fv_box box_of_rect(fv_rect rect)
+{
+    return (fv_box){(float)rect.x, (float)rect.y, (float)(rect.x + rect.width),
+                    (float)(rect.y + rect.height)};
+}
+
 static inline fv_box box_of_image(const fv_image *image)
 {
     const fv_image_info *info = fv_image_describe(image);

@@ -1,6 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/boxes.h"
+#include "infer/attention.h"
 #include "infer/straight_crop.h"
 
 #include <math.h>
@@ -30,6 +31,10 @@ struct infer {
     double overlap;
     bool whole;
     const char *of;
+    bool attention;
+    double budget;
+
+    struct attention *attending;
 };
 
 static const fv_property properties[] = {
@@ -54,6 +59,13 @@ static const fv_property properties[] = {
               .help = "The share of a tile that its neighbour also covers"),
     FV_BOOL(struct infer, whole, .initial = true,
             .help = "With `tiles`, also run on the whole image, to find large objects"),
+    FV_BOOL(struct infer, attention, .needs = FV_TRACKS | FV_LATER,
+            .help = "On video, choose where, when and at what scale to look, and leave the rest to "
+                    "`track`"),
+    FV_NUMBER(struct infer, budget, .initial = 13, .min = 0.1, .max = 10000,
+              .needs = FV_TRACKS | FV_LATER,
+              .help = "With `attention`, the most work for a second of video, in inputs of the "
+                      "card's size. Unless it is given, a camera gets its share of the machine"),
     FV_CHOICE(struct infer, feed, .choices = FV_CHOICES("auto", "tensors", "both"),
               .help = "What the model gets: the image if there is one; the nearest model's "
                       "tensors, which it uses up; or the image and then those"),
@@ -63,9 +75,10 @@ static const fv_property properties[] = {
 
 static fv_status check(fv_node *node, const void *state)
 {
-    static const char *const companions[][2] = {
-        {"margin", "objects"}, {"min_size", "objects"}, {"once", "objects"}, {"looks", "once"},
-        {"overlap", "tiles"},  {"whole", "tiles"},      {"of", "feed"}};
+    static const char *const companions[][2] = {{"margin", "objects"}, {"min_size", "objects"},
+                                                {"once", "objects"},   {"looks", "once"},
+                                                {"overlap", "tiles"},  {"whole", "tiles"},
+                                                {"of", "feed"},        {"budget", "attention"}};
     const struct infer *self = state;
     for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
         if (fv_node_has(node, companions[i][0]) && !fv_node_has(node, companions[i][1]))
@@ -87,6 +100,14 @@ static fv_status check(fv_node *node, const void *state)
             return fv_node_reject(node, "tiles",
                                   "'tiles' counts columns and rows; use whole numbers");
     }
+    if (self->attention && (self->objects.count || self->tiles.count || self->feed != AUTO))
+        return fv_node_reject(node, "attention",
+                              "'attention' chooses by itself what to look at; remove '%s'",
+                              self->objects.count ? "objects"
+                              : self->tiles.count ? "tiles"
+                                                  : "feed");
+    if (self->attention)
+        fv_node_set_follows_video(node);
     if (self->feed != AUTO)
         fv_node_consume_tensors(node);
     return FV_OK;
@@ -97,7 +118,15 @@ static fv_status start(fv_node *node, void *state)
     struct infer *self = state;
     if (self->once == EACH_TRACK)
         fv_node_set_serial(node);
-    return FV_OK;
+    if (!self->attention)
+        return FV_OK;
+    if (!fv_model_decoder(self->model))
+        return fv_fail(FV_INVALID,
+                       "'attention' needs a detector, and the card of '%s' names no "
+                       "'decoder'",
+                       fv_model_name(self->model));
+    return attention_new(node, self->model, self->budget, fv_node_has(node, "budget"),
+                         &self->attending);
 }
 
 static bool is_due(fv_node *node, const struct infer *self, const fv_object *object)
@@ -267,6 +296,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         add_crops(node, self, packet, regions);
     else if (!whole.image || self->feed != AUTO)
         return run_on_tensors(node, self, whole, packet);
+    else if (self->attending && !isnan(fv_packet_frame(packet)->time))
+        return attention_process(self->attending, packet);
     else if (self->tiles.count)
         add_tiles(self, whole, regions);
     else
@@ -275,8 +306,21 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return run_on_regions(self, regions, packet);
 }
 
+static fv_status drain(fv_node *node, void *state)
+{
+    g_autofree char *note = attention_describe(((struct infer *)state)->attending);
+    fv_node_set_profile_note(node, note);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    attention_free(((struct infer *)state)->attending);
+}
+
 FV_PLUGIN(.name = "infer",
           .help = "Run a model on the current image, on its tiles, or on objects' crops",
           .makes = FV_TENSORS, .flags = FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct infer), .properties = FV_LIST(properties),
-          .main_property = "model", .check = check, .start = start, .process = process);
+          .main_property = "model", .check = check, .start = start, .process = process,
+          .drain = drain, .stop = stop);

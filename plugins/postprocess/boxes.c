@@ -2,6 +2,7 @@
 
 #include "common/boxes.h"
 #include "common/labels.h"
+#include "common/windows.h"
 #include "postprocess/nms.h"
 #include "postprocess/outputs.h"
 #include "postprocess/quads.h"
@@ -12,6 +13,7 @@
 /* A box that ends within this share of a tile from its edge is taken to be cut by it. */
 #define SEAM 0.01f
 #define NEARLY_ALL 0.999f
+#define WEAK_SHARE 0.25f
 
 /* Suppression goes on for this many past `max_objects`, so that an object that is dropped is
  * counted once and not for each of its candidates. */
@@ -23,7 +25,7 @@ struct boxes {
     fv_numbers class_scores;
     int32_t max_objects;
     const char *of;
-    bool agnostic;
+    bool agnostic, weak;
     bool told_of_objects, told_of_candidates;
 };
 
@@ -31,6 +33,9 @@ static const fv_property properties[] = {
     FV_LABELS(struct boxes, labels, .help = "Keep only objects with these labels"),
     FV_NUMBER(struct boxes, min_score, .initial = 0.3, .min = 0, .max = 1,
               .help = "Keep only objects that score above this"),
+    FV_BOOL(struct boxes, weak, .needs = FV_TRACKS | FV_LATER,
+            .help = "On video, also keep those above a quarter of `min_score`, with which `track` "
+                    "continues its tracks"),
     FV_NUMBERS(struct boxes, class_scores, .min = 0, .max = 1,
                .help = "A further least score for each class, by its number"),
     FV_NUMBER(
@@ -52,6 +57,7 @@ struct search {
     const fv_inference *inference;
     GArray *candidates, *keypoints;
     GPtrArray *corners; /* owns those of the candidates */
+    float min_score;
 };
 
 static void collect(void *user, const fv_candidate *given)
@@ -66,8 +72,7 @@ static void collect(void *user, const fv_candidate *given)
         candidate.score < (float)by_class.items[candidate.class_id])
         return;
     char number[NUMBER_SIZE];
-    if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 ||
-        candidate.score <= (float)search->settings->min_score ||
+    if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 || candidate.score <= search->min_score ||
         !fv_labels_include(
             search->settings->labels,
             label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
@@ -147,6 +152,19 @@ static void remember(fv_packet *packet, const struct candidate *candidate)
     fv_packet_add_detection(
         packet, label_of(fv_model_labels(candidate->inference->model), candidate->class_id, number),
         candidate->unclipped);
+}
+
+/* An object that a window cuts is in another window, or else its track is predicted. */
+static void drop_cut(fv_packet *packet, const struct window *window, GArray *candidates)
+{
+    for (guint i = candidates->len; window && i-- > 0;) {
+        struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        candidate->cut = false;
+        if (window_shows_all_of(window, candidate->box))
+            continue;
+        remember(packet, candidate);
+        g_array_remove_index(candidates, i);
+    }
 }
 
 static void drop_from(fv_node *node, fv_packet *packet, GArray *candidates, guint first)
@@ -267,15 +285,17 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GPtrArray) corners = g_ptr_array_new_with_free_func(g_free);
     const struct nms rule = {(float)self->iou, self->agnostic};
+    const bool keeps_weak = self->weak && !isnan(fv_packet_frame(packet)->time);
+    const float min_score = (float)self->min_score * (keeps_weak ? WEAK_SHARE : 1);
     const fv_inference *inference;
     size_t runs = 0;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {
         const fv_decoder *decoder = fv_model_decoder(inference->model);
         if (!decoder || !fv_node_reads(node, inference))
             continue;
-        struct search search = {self, inference, g_array_set_size(candidates, 0), keypoints,
-                                corners};
-        const fv_candidate_sink sink = {sizeof sink, (float)self->min_score, collect, &search};
+        struct search search = {self,      inference, g_array_set_size(candidates, 0),
+                                keypoints, corners,   min_score};
+        const fv_candidate_sink sink = {sizeof sink, min_score, collect, &search};
         FV_TRY(fv_inference_decode(inference, &sink));
         FV_TRY(check_numbers(&search));
         const bool overlaps_stay =
@@ -284,6 +304,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
                      self->max_objects + COUNTED_EXACTLY, excess);
         place(inference, source, candidates);
         place(inference, source, excess);
+        drop_cut(packet, window_of(packet, inference), candidates);
         keep_best(node, self, packet, candidates, excess);
         drop_excess(node, self, packet, excess);
         g_array_append_vals(all, candidates->data, candidates->len);

@@ -162,6 +162,9 @@ FV_API FV_MUST_CHECK fv_status fv_manager_step_statistics(fv_manager *manager, c
                                                           size_t step,
                                                           fv_step_statistics *statistics);
 
+/* What the step has to say of its work, for a profile; or NULL. Release it with fv_free(). */
+FV_API char *fv_manager_step_note(fv_manager *manager, const char *stream, size_t step);
+
 /* Why the stream has failed or is restarting, or else why a sink of it is down; NULL if all is
  * well. Release it with fv_free(). */
 FV_API char *fv_manager_fault(fv_manager *manager, const char *stream);

@@ -35,6 +35,8 @@ typedef struct fv_region {
     size_t tensor_count;
     /* What they came from, or NULL. With no image, the result has its parent and its place. */
     const fv_inference *origin;
+
+    bool unscaled; /* the model gets the region at its own size, whatever its card's `fit` */
 } fv_region;
 
 /* Runs the model on each region, and waits for one result each. Requests from all streams share

@@ -29,6 +29,8 @@ enum {
     /* Those of a model whose card names none. The step that needs them removes them. */
     FV_UNDECODED = 1 << 6,
     FV_PAYLOAD = 1 << 7,
+    /* In an FV_BOOL's `needs`: if it is true, a later step must make those. */
+    FV_LATER = 1 << 15,
 };
 
 enum {
@@ -178,6 +180,16 @@ FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
 
 /* For the `start` of an FV_PARALLEL plugin: this step must get one packet at a time after all. */
 FV_API void fv_node_set_serial(fv_node *node);
+
+/* For `check`: with these properties the step remembers the earlier frames of a video, and gets
+ * them one at a time, but takes each still picture by itself. */
+FV_API void fv_node_set_follows_video(fv_node *node);
+
+/* For a step that runs a detector: whether the steps that decode its tensors keep this label. */
+FV_API bool fv_node_label_is_kept(const fv_node *node, const char *label);
+
+/* Lines for `fovea run --profile` to show, in place of any earlier ones; NULL for none. */
+FV_API void fv_node_set_profile_note(fv_node *node, const char *note);
 
 /* Counts what the step had to give up, such as messages for a broker that is away. From any thread.
  */

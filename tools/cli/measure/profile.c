@@ -214,6 +214,12 @@ void profile_say(struct profile *profile, fv_manager *manager, const char *strea
                     step.device < 0 ? "cpu" : gpu, step.uploads, (double)step.uploaded_bytes / 1e6,
                     step.downloads, (double)step.downloaded_bytes / 1e6);
     }
+    for (size_t i = 0; fv_manager_step_statistics(manager, stream, i, &step) == FV_OK; i++) {
+        g_autofree char *note = fv_manager_step_note(manager, stream, i);
+        g_auto(GStrv) lines = g_strsplit(note ? note : "", "\n", 0);
+        for (size_t j = 0; lines[j]; j++)
+            console_say("  %s%s%s", j ? "" : step.name, j ? "  " : ": ", lines[j]);
+    }
     fv_stream_statistics whole = {.struct_size = sizeof whole};
     if (!profile->timings[0].count || fv_manager_statistics(manager, stream, &whole) != FV_OK)
         return;

@@ -1,0 +1,34 @@
+/* Where a detector with `attention` looked. A frame with none of these was searched whole. */
+#ifndef FOVEA_COMMON_WINDOWS_H
+#define FOVEA_COMMON_WINDOWS_H
+
+#include <fovea/meta.h>
+
+struct window {
+    fv_box box;            /* in the source image */
+    fv_box frame;          /* all of the image that it is a part of */
+    float scale;           /* the model's pixels for one of the image's */
+    const fv_model *model; /* these two only tell which inference is its own */
+    fv_box content;
+};
+
+extern const fv_meta_type window_type;
+
+static inline const struct window *packet_window(const fv_packet *packet, size_t index)
+{
+    return fv_packet_meta(packet, &window_type, index);
+}
+
+/* The window that the inference is of, or NULL. */
+const struct window *window_of(const fv_packet *packet, const fv_inference *inference);
+
+/* Whether an object at `box` would have been in view, so that not finding it tells something. */
+bool was_in_view(const fv_packet *packet, fv_box box);
+
+/* Whether the box lies in the window and clear of its edges, but for those of the frame. An object
+ * that reaches one may go on beyond it. */
+bool window_shows_all_of(const struct window *window, fv_box box);
+
+void windows_draw(const fv_packet *packet, fv_display_list *list);
+
+#endif
