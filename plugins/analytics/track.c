@@ -5,6 +5,7 @@
 #include "analytics/tracker.h"
 #include "common/boxes.h"
 #include "common/stationary.h"
+#include "common/windows.h"
 
 #include <math.h>
 
@@ -14,10 +15,15 @@ enum {
     KEEP_ALL
 };
 
+enum {
+    PICTURES_IN_SEQUENCE,
+    PICTURES_UNRELATED,
+};
+
 struct track {
     fv_texts objects;
     double min_score, min_iou, max_age, coast, occlusion, stationary;
-    int32_t keep, max_tracks;
+    int32_t keep, pictures, max_tracks;
     bool smooth, appearance, camera_motion;
 
     struct tracker tracker;
@@ -27,6 +33,7 @@ struct track {
     fv_box view; /* the whole of the last frame */
     GArray
         *unmatched; /* with `keep: all`, the fv_objects of the last inference that have no track */
+    bool attended;  /* the last inference was of windows */
     bool warned;
 };
 
@@ -56,9 +63,18 @@ static const fv_property properties[] = {
                       "min_score, tracked ones alone, or all"),
     FV_BOOL(struct track, smooth, .initial = true,
             .help = "Replace a tracked object's box with the steadier one of its track"),
+    FV_CHOICE(struct track, pictures, .choices = FV_CHOICES("sequence", "unrelated"),
+              .help = "Whether still pictures are the frames of a video, or pass untouched"),
     FV_INT(struct track, max_tracks, .initial = 1000, .min = 1, .max = 10000,
            .help = "Follow at most this many objects at once"),
 };
+
+static fv_status check(fv_node *node, const void *state)
+{
+    if (((const struct track *)state)->pictures == PICTURES_UNRELATED)
+        fv_node_set_follows_video(node);
+    return FV_OK;
+}
 
 static void clear_unmatched(void *unmatched)
 {
@@ -207,11 +223,13 @@ static void note_unmatched(struct track *self, const fv_object *object)
 
 static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
 {
+    self->attended = packet_window(packet, 0) != NULL;
     g_autoptr(GArray) detections = gather(self, packet);
     struct detection *all = (struct detection *)detections->data;
     if (self->appearance)
         track_view_describe(&self->pixels, all, detections->len, &self->tracker);
-    const int32_t dropped = tracker_update(&self->tracker, now, all, (int32_t)detections->len);
+    const int32_t dropped =
+        tracker_update(&self->tracker, packet, now, all, (int32_t)detections->len);
     fv_node_count_dropped(node, dropped);
     if (dropped && !self->warned) {
         fv_node_log(node, FV_LOG_WARNING,
@@ -261,8 +279,11 @@ static fv_status add_predictions(const struct track *self, fv_packet *packet, do
     for (guint i = 0; i < self->tracker.tracks->len; i++) {
         const struct tracked *track = self->tracker.tracks->pdata[i];
         const fv_box box = visible_part(self, tracked_box_at(track, now));
-        const bool carried = track->missed ? outlasts_miss(self, track, box, now) : !searched;
-        if (!track->id || !carried || !is_proper(box))
+        const bool unseen = !searched || (!track->sought && !track->matched);
+        const bool carried = track->missed ? outlasts_miss(self, track, box, now) : unseen;
+        /* The user chose no frames to skip, so a new object must not blink until it has a track. */
+        const bool shown = track->id || (self->attended && self->keep == KEEP_STRONG);
+        if (!shown || !carried || !is_proper(box))
             continue;
         const fv_object expected = {.label = label_of(track)->label,
                                     .class_id = label_of(track)->class_id,
@@ -294,6 +315,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct track *self = state;
     const fv_frame *frame = fv_packet_frame(packet);
+    if (self->pictures == PICTURES_UNRELATED && frame->index >= 0 && isnan(frame->time))
+        return FV_OK;
     const double now = stream_clock_advance(&self->clock, frame);
     const char *reason = find_break(self, packet);
     if (reason)
@@ -323,4 +346,5 @@ FV_PLUGIN(.name = "track", .help = "Follow objects from frame to frame, and give
           .needs = FV_OBJECTS, .makes = FV_TRACKS | FV_EVENTS,
           .events = FV_CHOICES(EVENT_TRACK_START, EVENT_TRACK_END),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct track),
-          .properties = FV_LIST(properties), .start = start, .process = process, .stop = stop);
+          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
+          .stop = stop);

@@ -5,6 +5,7 @@
 #include "analytics/stream_clock.h"
 #include "common/box_grid.h"
 #include "common/boxes.h"
+#include "common/windows.h"
 
 #include <math.h>
 #include <string.h>
@@ -454,8 +455,8 @@ static int32_t start_tracks(struct tracker *self, double now, struct detection *
     return dropped;
 }
 
-int32_t tracker_update(struct tracker *self, double now, struct detection *detections,
-                       int32_t count)
+int32_t tracker_update(struct tracker *self, const fv_packet *packet, double now,
+                       struct detection *detections, int32_t count)
 {
     /* Where all boxes overlap, the work grows with the square of this. */
     const int32_t excess = MAX(0, count - MAX(4 * self->max_tracks, 1000));
@@ -463,7 +464,7 @@ int32_t tracker_update(struct tracker *self, double now, struct detection *detec
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         track->expected = tracked_box_at(track, now);
-        track->sought = true;
+        track->sought = was_in_view(packet, track->expected);
         track->matched = false;
     }
     find_overlaps(detections, count);

@@ -60,8 +60,8 @@ bool tracker_finds_strong(const struct tracker *self, const struct detection *de
 
 /* Takes in all that a detector saw in one frame, the best first.
  * Returns how many boxes it had no room for. */
-int32_t tracker_update(struct tracker *self, double now, struct detection *detections,
-                       int32_t count);
+int32_t tracker_update(struct tracker *self, const fv_packet *packet, double now,
+                       struct detection *detections, int32_t count);
 
 /* Whether a track that the model has missed is likely to be behind one that it saw. */
 bool tracker_finds_hidden(const struct tracker *self, const struct tracked *track, double now);

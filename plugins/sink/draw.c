@@ -2,6 +2,7 @@
 
 #include "common/cleanup.h"
 #include "common/device.h"
+#include "common/windows.h"
 #include "sink/overlay.h"
 
 #include <pango/pango.h>
@@ -25,7 +26,7 @@ struct trail {
 
 struct draw {
     const char *image;
-    bool captions, scores;
+    bool captions, scores, attention;
     int32_t trail, color_by;
     fv_map colors;
 
@@ -38,6 +39,7 @@ static const fv_property properties[] = {
             .help = "Give each box its label, track and attributes"),
     FV_BOOL(struct draw, scores, .initial = true,
             .help = "Add the score to the caption of an object that has no track"),
+    FV_BOOL(struct draw, attention, .help = "Show the windows in which `infer` looked"),
     FV_INT(struct draw, trail, .initial = 30, .min = 0, .max = MAX_TRAIL,
            .help = "For how many frames to show where a track has been"),
     FV_MAP(struct draw, colors,
@@ -132,6 +134,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     FV_TRY(fv_packet_restore_image(packet, self->image));
     FV_TRY(prepare(node, self, packet));
     g_autoptr(fv_display_list) list = fv_display_list_new(packet, NULL);
+    if (self->attention)
+        windows_draw(packet, list);
     if (!fv_display_list_item(list, 0))
         return FV_OK;
 
