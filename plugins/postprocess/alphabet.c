@@ -62,12 +62,11 @@ static fv_status restrict_to(struct alphabet *self, int32_t blank, const char *a
 {
     g_autofree gunichar *characters = g_utf8_to_ucs4(allowed, -1, NULL, NULL, NULL);
     self->allowed = g_array_new(FALSE, FALSE, sizeof blank);
-    g_array_append_val(self->allowed, blank);
     for (int32_t i = 0; characters && i < (int32_t)self->symbols->len; i++) {
         if (i != blank && is_among(self->symbols->pdata[i], characters))
             g_array_append_val(self->allowed, i);
     }
-    if (self->allowed->len == 1)
+    if (self->allowed->len == 0)
         return fv_fail(FV_FAILED, "the dictionary of '%s' has none of the 'symbols' \"%s\"",
                        fv_model_name(self->model), allowed);
     return FV_OK;
@@ -94,6 +93,21 @@ void alphabet_free(void *alphabet)
     g_ptr_array_unref(self->symbols);
     g_clear_pointer(&self->allowed, g_array_unref);
     g_free(self);
+}
+
+int32_t alphabet_restrict(const struct alphabet *alphabet, int32_t best, const float *scores)
+{
+    if (!alphabet->allowed)
+        return best;
+    const int32_t *classes = (const int32_t *)alphabet->allowed->data;
+    int32_t other = classes[0];
+    for (guint i = 0; i < alphabet->allowed->len; i++) {
+        if (classes[i] == best)
+            return best;
+        other = scores && scores[classes[i]] > scores[other] ? classes[i] : other;
+    }
+    const char *symbol = (guint)best < alphabet->symbols->len ? alphabet->symbols->pdata[best] : "";
+    return scores && g_unichar_isalnum(g_utf8_get_char_validated(symbol, -1)) ? other : -1;
 }
 
 void alphabet_append(const struct alphabet *alphabet, int32_t class_id, GString *text)

@@ -10,7 +10,7 @@ struct alphabet {
     const fv_model *model;
     int64_t classes;    /* 0 if the model gives class numbers, which do not tell */
     GPtrArray *symbols; /* by class; empty if there is no dictionary */
-    GArray *allowed;    /* the int32_t classes that may be read, the blank first; NULL for all */
+    GArray *allowed;    /* the int32_t classes that may be read, in order; NULL for all */
 };
 
 /* The dictionary is the card's labels, or else the `character` entry of the model's metadata. It
@@ -18,6 +18,11 @@ struct alphabet {
 FV_MUST_CHECK fv_status alphabet_new(const fv_model *model, int64_t classes, int32_t blank,
                                      const char *allowed, struct alphabet **alphabet);
 void alphabet_free(void *alphabet);
+
+/* The class to read where the model's best is `best`: itself, if it is allowed. A letter or digit
+ * that is not gives way to the best that is, by `scores`; anything else, such as the badge on a
+ * number plate, to -1. `scores` may be NULL. */
+int32_t alphabet_restrict(const struct alphabet *alphabet, int32_t best, const float *scores);
 
 /* A class with no symbol goes by its number. */
 void alphabet_append(const struct alphabet *alphabet, int32_t class_id, GString *text);

@@ -20,7 +20,7 @@ static const fv_property properties[] = {
     FV_INT(struct read_text, blank, .min = 0, .max = INT32_MAX,
            .help = "The class that stands between symbols"),
     FV_TEXT(struct read_text, symbols,
-            .help = "Read only these characters, with ranges as in \"0-9A-Z\""),
+            .help = "Read only these characters, with ranges as in \"0-9A-Z\". Another letter or digit becomes the likeliest of them, and other signs are left out"),
     FV_NUMBER(struct read_text, min_score, .min = 0, .max = 1,
               .help = "Leave out text whose symbols have a lower mean probability"),
     FV_TEXT(struct read_text, attribute, .initial_text = "text", .help = "What to call the result"),
@@ -76,46 +76,13 @@ static int32_t best_of_many(const float *scores, int64_t count)
     return found;
 }
 
-static int32_t best_allowed(const float *scores, const GArray *allowed)
+/* `scores` are one step's. */
+static double probability_of(const float *scores, int64_t classes, int32_t class_id, bool logits)
 {
-    const int32_t *classes = (const int32_t *)allowed->data;
-    int32_t best = classes[0];
-    for (guint i = 1; i < allowed->len; i++)
-        best = scores[classes[i]] > scores[best] ? classes[i] : best;
-    return best;
-}
-
-static int32_t class_at(const struct alphabet *alphabet, const fv_tensor *tensor, int64_t step)
-{
-    if (alphabet->classes) {
-        const float *scores = (const float *)tensor->data + step * alphabet->classes;
-        return alphabet->allowed ? best_allowed(scores, alphabet->allowed)
-                                 : best_of_many(scores, alphabet->classes);
-    }
-    const int32_t given = (int32_t)CLAMP(fv_tensor_value(tensor, step), -1, INT32_MAX);
-    for (guint i = 0; alphabet->allowed && i < alphabet->allowed->len; i++) {
-        if (g_array_index(alphabet->allowed, int32_t, i) == given)
-            return given;
-    }
-    return alphabet->allowed ? -1 : given;
-}
-
-static double probability_at(const fv_inference *inference, const fv_tensor *tensor, int64_t step,
-                             int32_t class_id)
-{
-    if (tensor->dtype != FV_FLOAT32)
-        return 1;
-    const int64_t classes = tensor->shape[tensor->rank - 1];
-    const float *scores = (const float *)tensor->data + step * classes;
-    bool bounded = inference;
-    for (int64_t i = 0; i < classes; i++)
-        bounded &= scores[i] >= 0 && scores[i] <= 1;
-    if (bounded)
-        return scores[class_id];
     double sum = 0;
-    for (int64_t i = 0; i < classes; i++)
+    for (int64_t i = 0; logits && i < classes; i++)
         sum += expf(scores[i] - scores[class_id]);
-    return 1 / sum;
+    return logits ? 1 / sum : scores[class_id];
 }
 
 /* Greedy CTC. The score is the mean probability of the symbols, and 0 if there are none. */
@@ -137,13 +104,17 @@ static fv_status spell(struct read_text *self, const fv_inference *inference, GS
     FV_TRY(find_alphabet(self, inference->model, classes, &alphabet));
 
     const int64_t steps = element_count(tensor) / MAX(classes, 1);
+    const bool logits = scored && !fv_inference_has_probabilities(inference, tensor);
     int32_t previous = self->blank, count = 0;
     double sum = 0;
     for (int64_t step = 0; step < steps; step++) {
-        const int32_t symbol = class_at(alphabet, tensor, step);
+        const float *scores = scored ? (const float *)tensor->data + step * classes : NULL;
+        int32_t symbol = scores ? best_of_many(scores, classes)
+                                : (int32_t)CLAMP(fv_tensor_value(tensor, step), -1, INT32_MAX);
+        symbol = symbol == self->blank ? symbol : alphabet_restrict(alphabet, symbol, scores);
         if (symbol != previous && symbol != self->blank && symbol >= 0) {
             alphabet_append(alphabet, symbol, text);
-            sum += probability_at(inference, tensor, step, symbol);
+            sum += scores ? probability_of(scores, classes, symbol, logits) : 1;
             count++;
         }
         previous = symbol;
