@@ -1,6 +1,7 @@
 #include "analytics/report.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 #define EVENT_VOTE "vote"
@@ -133,40 +134,46 @@ static GHashTable *gather(const struct vote *self, const fv_packet *packet)
     return best;
 }
 
-static fv_status give_winner(fv_node *node, const struct vote *self, fv_object *object,
-                             const fv_attribute *found)
+static fv_status give_winner(const struct vote *self, const struct tally *tally, fv_object *object)
 {
-    if (!object->track)
-        return found ? fv_object_set_attribute(object, found) : FV_OK;
-    struct tally *tally = fv_node_track_state(node, object->track, sizeof *tally);
-    if (found)
-        cast(tally, found);
-    if (!tally->votes)
-        return FV_OK;
     float score;
     g_autofree char *label = winner_of(self, tally, &score);
-    return fv_object_set_attribute(object,
-                                   FV_OPTIONS(fv_attribute, .name = self->attribute, .label = label,
-                                              .class_id = -1, .score = score));
+    return fv_object_set_attribute(object, FV_OPTIONS(fv_attribute, .name = self->attribute,
+                                                      .label = label, .class_id = -1,
+                                                      .score = score));
 }
 
-static fv_status report_outcome(fv_node *node, const struct vote *self, fv_packet *packet,
-                                const fv_event *end)
+static fv_status report_outcome(const struct vote *self, const struct tally *tally, int64_t track,
+                                const char *label, fv_packet *packet)
 {
-    const struct tally *tally = fv_node_track_state(node, end->track, sizeof *tally);
     if (!tally->votes)
         return FV_OK;
     float score;
-    g_autofree char *label = winner_of(self, tally, &score);
+    g_autofree char *winner = winner_of(self, tally, &score);
     fv_json *data = fv_json_new();
-    fv_json_add_text(data, "value", label);
+    fv_json_add_text(data, "value", winner);
     fv_json_add_number(data, "score", score, 4);
     fv_json_add_integer(data, "votes", tally->votes);
-    return fv_packet_add_event_with(packet,
-                                    FV_OPTIONS(fv_event, .type = EVENT_VOTE,
-                                               .name = self->attribute, .track = end->track,
-                                               .label = end->label),
-                                    data);
+    const fv_event *event = FV_OPTIONS(fv_event, .type = EVENT_VOTE, .name = self->attribute,
+                                       .track = track, .label = label);
+    return fv_packet_add_event_with(packet, event, data);
+}
+
+static fv_status count_vote(fv_node *node, const struct vote *self, fv_packet *packet,
+                            fv_object *object, const fv_attribute *found)
+{
+    /* Two photographs may show different cars in one place, which `track` takes for one. */
+    const bool still = isnan(fv_packet_frame(packet)->time);
+    const bool alone = still || !object->track;
+    if (alone && !found)
+        return FV_OK;
+    struct tally own = {0};
+    struct tally *tally = alone ? &own : fv_node_track_state(node, object->track, sizeof *tally);
+    if (found)
+        cast(tally, found);
+    if (tally->votes)
+        FV_TRY(give_winner(self, tally, object));
+    return still ? report_outcome(self, tally, 0, object->label, packet) : FV_OK;
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
@@ -175,11 +182,12 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(GHashTable) best = gather(self, packet);
     fv_object *object;
     for (size_t i = 0; (object = fv_packet_edit_object(packet, i)); i++)
-        FV_TRY(give_winner(node, self, object, g_hash_table_lookup(best, object)));
+        FV_TRY(count_vote(node, self, packet, object, g_hash_table_lookup(best, object)));
     for (size_t i = 0, count = fv_packet_event_count(packet); i < count; i++) {
-        const fv_event *event = fv_packet_event(packet, i);
-        if (strcmp(event->type, EVENT_TRACK_END) == 0)
-            FV_TRY(report_outcome(node, self, packet, event));
+        const fv_event *end = fv_packet_event(packet, i);
+        if (strcmp(end->type, EVENT_TRACK_END) == 0)
+            FV_TRY(report_outcome(self, fv_node_track_state(node, end->track, sizeof(struct tally)),
+                                  end->track, end->label, packet));
     }
     return FV_OK;
 }

@@ -110,7 +110,7 @@ static struct blob describe(const struct run *runs, guint first, GArray *left, G
     g_array_set_size(right, 0);
     for (guint at = first; at != NONE; at = runs[at].next) {
         const struct run *run = &runs[at];
-        const fv_point ends[] = {{run->x0 + 0.5, run->y + 0.5}, {run->x1 + 0.5, run->y + 0.5}};
+        const fv_point ends[] = {{run->x0, run->y}, {run->x1, run->y}};
         for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
             extend_chain(left, -1, ends[i]);
             extend_chain(right, 1, ends[i]);

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* The rectangle is around the centres of its pixels. */
+/* The rectangle is around its pixels' indices, as OpenCV's minAreaRect() gives it to PaddleOCR. */
 struct blob {
     fv_point center;
     fv_point along; /* the direction of `width`: a unit vector within 45 degrees of the x axis */
