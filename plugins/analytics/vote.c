@@ -138,9 +138,9 @@ static fv_status give_winner(const struct vote *self, const struct tally *tally,
 {
     float score;
     g_autofree char *label = winner_of(self, tally, &score);
-    return fv_object_set_attribute(object, FV_OPTIONS(fv_attribute, .name = self->attribute,
-                                                      .label = label, .class_id = -1,
-                                                      .score = score));
+    return fv_object_set_attribute(object,
+                                   FV_OPTIONS(fv_attribute, .name = self->attribute, .label = label,
+                                              .class_id = -1, .score = score));
 }
 
 static fv_status report_outcome(const struct vote *self, const struct tally *tally, int64_t track,

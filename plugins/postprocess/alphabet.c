@@ -22,8 +22,9 @@ static void read_dictionary(const fv_model *model, GPtrArray *symbols)
     }
 }
 
-static fv_status fit_to_classes(struct alphabet *self, int32_t blank)
+static fv_status fit_to_classes(struct alphabet *self)
 {
+    const int32_t blank = self->blank;
     const int64_t listed = self->symbols->len, missing = self->classes - listed;
     if (self->classes && blank >= self->classes)
         return fv_fail(FV_FAILED, "'%s' has %" PRId64 " classes, so 'blank' cannot be %d",
@@ -58,12 +59,12 @@ static bool is_among(const char *symbol, const gunichar *allowed)
     return false;
 }
 
-static fv_status restrict_to(struct alphabet *self, int32_t blank, const char *allowed)
+static fv_status restrict_to(struct alphabet *self, const char *allowed)
 {
     g_autofree gunichar *characters = g_utf8_to_ucs4(allowed, -1, NULL, NULL, NULL);
-    self->allowed = g_array_new(FALSE, FALSE, sizeof blank);
+    self->allowed = g_array_new(FALSE, FALSE, sizeof(int32_t));
     for (int32_t i = 0; characters && i < (int32_t)self->symbols->len; i++) {
-        if (i != blank && is_among(self->symbols->pdata[i], characters))
+        if (i != self->blank && is_among(self->symbols->pdata[i], characters))
             g_array_append_val(self->allowed, i);
     }
     if (self->allowed->len == 0)
@@ -76,11 +77,11 @@ fv_status alphabet_new(const fv_model *model, int64_t classes, int32_t blank, co
                        struct alphabet **alphabet)
 {
     struct alphabet *self = g_new(struct alphabet, 1);
-    *self = (struct alphabet){model, classes, g_ptr_array_new_with_free_func(g_free), NULL};
+    *self = (struct alphabet){model, classes, blank, g_ptr_array_new_with_free_func(g_free), NULL};
     read_dictionary(model, self->symbols);
-    fv_status status = fit_to_classes(self, blank);
+    fv_status status = fit_to_classes(self);
     if (status == FV_OK && allowed && *allowed)
-        status = restrict_to(self, blank, allowed);
+        status = restrict_to(self, allowed);
     if (status != FV_OK)
         g_clear_pointer(&self, alphabet_free);
     *alphabet = self;
@@ -100,7 +101,7 @@ int32_t alphabet_restrict(const struct alphabet *alphabet, int32_t best, const f
     if (!alphabet->allowed)
         return best;
     const int32_t *classes = (const int32_t *)alphabet->allowed->data;
-    int32_t other = classes[0];
+    int32_t other = alphabet->blank;
     for (guint i = 0; i < alphabet->allowed->len; i++) {
         if (classes[i] == best)
             return best;

@@ -8,7 +8,8 @@
 
 struct alphabet {
     const fv_model *model;
-    int64_t classes;    /* 0 if the model gives class numbers, which do not tell */
+    int64_t classes; /* 0 if the model gives class numbers, which do not tell */
+    int32_t blank;
     GPtrArray *symbols; /* by class; empty if there is no dictionary */
     GArray *allowed;    /* the int32_t classes that may be read, in order; NULL for all */
 };
@@ -20,7 +21,7 @@ FV_MUST_CHECK fv_status alphabet_new(const fv_model *model, int64_t classes, int
 void alphabet_free(void *alphabet);
 
 /* The class to read where the model's best is `best`: itself, if it is allowed. A letter or digit
- * that is not gives way to the best that is, by `scores`; anything else, such as the badge on a
+ * that is not gives way to the best that is, or to the blank; anything else, such as the badge on a
  * number plate, to -1. `scores` may be NULL. */
 int32_t alphabet_restrict(const struct alphabet *alphabet, int32_t best, const float *scores);
 

@@ -1,9 +1,9 @@
 #include "postprocess/gallery.h"
 
 #include "common/cleanup.h"
+#include "common/pictures.h"
 #include "postprocess/outputs.h"
 #include "postprocess/vectors.h"
-#include "source/pictures.h"
 
 #include <math.h>
 #include <string.h>

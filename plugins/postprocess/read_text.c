@@ -20,7 +20,8 @@ static const fv_property properties[] = {
     FV_INT(struct read_text, blank, .min = 0, .max = INT32_MAX,
            .help = "The class that stands between symbols"),
     FV_TEXT(struct read_text, symbols,
-            .help = "Read only these characters, with ranges as in \"0-9A-Z\". Another letter or digit becomes the likeliest of them, and other signs are left out"),
+            .help = "Read only these characters, with ranges as in \"0-9A-Z\". Another letter or "
+                    "digit becomes the likeliest of them, and other signs are left out"),
     FV_NUMBER(struct read_text, min_score, .min = 0, .max = 1,
               .help = "Leave out text whose symbols have a lower mean probability"),
     FV_TEXT(struct read_text, attribute, .initial_text = "text", .help = "What to call the result"),

@@ -1,9 +1,9 @@
 #include <fovea/plugin.h>
 
+#include "common/pictures.h"
 #include "source/camera.h"
 #include "source/demuxer.h"
 #include "source/image_sequence.h"
-#include "source/pictures.h"
 #include "source/video.h"
 
 enum {

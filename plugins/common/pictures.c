@@ -1,4 +1,4 @@
-#include "source/pictures.h"
+#include "common/pictures.h"
 
 #include "common/path.h"
 

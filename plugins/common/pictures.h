@@ -1,6 +1,6 @@
 /* Telling pictures from videos, and finding those in a folder or a glob. */
-#ifndef FOVEA_SOURCE_PICTURES_H
-#define FOVEA_SOURCE_PICTURES_H
+#ifndef FOVEA_COMMON_PICTURES_H
+#define FOVEA_COMMON_PICTURES_H
 
 #include <fovea/base.h>
 
