@@ -5,13 +5,14 @@ set(FOVEA_ONNXRUNTIME_HEADERS "" CACHE PATH "A folder with onnxruntime_c_api.h, 
 set(headers_version 1.24.2)
 set(headers_sha256 43725474ba5663642e17684717946693850e2005efbd724ac72da278fead25e6)
 
-# The wheel has none. They are the same for every processor, and drive any later runtime.
+# The wheel has none. Those for x86-64 serve every processor, and drive any later runtime.
 function(fetch_onnxruntime_headers scratch result)
   find_program(conda NAMES micromamba mamba conda NO_CACHE)
   if(FOVEA_ONNXRUNTIME_HEADERS)
     set(headers ${FOVEA_ONNXRUNTIME_HEADERS})
   elseif(conda)
-    execute_process(COMMAND ${conda} create --yes --quiet --no-deps --prefix ${scratch}
+    execute_process(COMMAND ${CMAKE_COMMAND} -E env CONDA_SUBDIR=linux-64
+                            ${conda} create --yes --quiet --no-deps --prefix ${scratch}
                             --override-channels --channel conda-forge
                             onnxruntime-cpp=${headers_version}=*cpu)
     set(headers ${scratch}/include/onnxruntime/core/session)
