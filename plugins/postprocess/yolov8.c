@@ -95,14 +95,14 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
         inference, fields_in_columns(output, FIRST_CLASS, output.rows - FIRST_CLASS), &classes);
     if (!keys)
         return;
+    const bool gridded = anchors_for(inference, output.columns) && output.columns > 2 * output.rows;
     const bool named = has_input(sample, "images") && output_named(inference, "output0");
-    fv_guesses_add(guesses,
-                   FV_OPTIONS(fv_guess, .family = "YOLOv8, v9 or 11",
-                              .evidence = named                                    ? FV_BY_NAMES
-                                          : anchors_for(inference, output.columns) ? FV_BY_LAYOUT
-                                                                                   : FV_BY_SHAPES,
-                              .normalization = FV_UNIT_RANGE, .fit = YOLO_LETTERBOX, .output = keys,
-                              .classes = classes));
+    fv_guesses_add(guesses, FV_OPTIONS(fv_guess, .family = "YOLOv8, v9 or 11",
+                                       .evidence = named     ? FV_BY_NAMES
+                                                   : gridded ? FV_BY_LAYOUT
+                                                             : FV_BY_SHAPES,
+                                       .normalization = FV_UNIT_RANGE, .fit = YOLO_LETTERBOX,
+                                       .output = keys, .classes = classes));
 }
 
 FV_DECODER(.name = "yolov8",

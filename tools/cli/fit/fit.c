@@ -18,7 +18,7 @@ static void append_difference(GString *text, const char *key, const char *ours, 
         g_string_append_printf(text, "%s%s%s", text->len ? ", " : "", key, ours);
 }
 
-static void print_runner_up(const struct trial *trial, const fv_draft *best)
+static void print_runner_up(const struct trial *trial, const fv_draft *best, bool guessed)
 {
     const fv_draft *draft = &trial->draft;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -31,7 +31,8 @@ static void print_runner_up(const struct trial *trial, const fv_draft *best)
                                draft->height);
     append_difference(text, "decoder: ", draft->decoder, best->decoder);
     append_difference(text, *draft->output ? "" : "no keys for it", draft->output, best->output);
-    printf("#   %5.2f  %s\n", trial->score, text->str);
+    printf("#   %5.2f  %s%s\n", trial->score, text->str,
+           guessed ? " (the guess without --fit)" : "");
 }
 
 static void print_card(const char *model, const trials_t *trials, const GPtrArray *ranking,
@@ -50,8 +51,12 @@ static void print_card(const char *model, const trials_t *trials, const GPtrArra
                best->score - ((struct trial *)ranking->pdata[1])->score < 1
                    ? "; a point or less may be chance"
                    : "");
-    for (guint i = 1; i < MIN(ranking->len, 1 + RUNNERS_UP); i++)
-        print_runner_up(ranking->pdata[i], &best->draft);
+    for (guint i = 1; i < ranking->len; i++) {
+        const struct trial *trial = ranking->pdata[i];
+        const bool guessed = trial == trials->all->pdata[0] && trial->draft.evidence > FV_POSSIBLE;
+        if (i <= RUNNERS_UP || guessed)
+            print_runner_up(trial, &best->draft, guessed);
+    }
     fv_draft draft = best->draft;
     draft.labels = map->labels;
     if (map->learnt && g_strcmp0(map->labels, best->draft.labels) != 0 && map->labels)
