@@ -11,6 +11,8 @@ static const struct task {
     {"masks", eval_average_precision, OUTLINE_MASK},
     {"keypoints", eval_average_precision, OUTLINE_KEYPOINTS},
     {"oriented-boxes", eval_average_precision, OUTLINE_CORNERS},
+    {"segments", eval_segments, OUTLINE_MASK},
+    {"tracks", eval_tracks, OUTLINE_NONE},
     {"text", eval_text, OUTLINE_NONE},
 };
 

@@ -117,19 +117,6 @@ static void clear_outcome(void *data)
     g_clear_pointer(&outcome->ids, g_array_unref);
 }
 
-static fv_status check_step(const dry_run_t *run, const char *name)
-{
-    const GPtrArray *steps = dry_run_steps(run);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < steps->len; i++) {
-        const struct step *step = steps->pdata[i];
-        if (!name || strcmp(step->name, name) == 0)
-            return FV_OK;
-        g_string_append_printf(names, "%s'%s'", i ? ", " : "", step->name);
-    }
-    return fv_fail(FV_INVALID, "no step '%s' runs; those that do are %s", name, names->str);
-}
-
 fv_status detections_collect(dry_run_t *run, const char *step, const char *title,
                              detections_t **result)
 {
@@ -139,7 +126,7 @@ fv_status detections_collect(dry_run_t *run, const char *step, const char *title
 fv_status detections_collect_outlines(dry_run_t *run, const char *step, const char *title,
                                       enum outline_kind wanted, detections_t **result)
 {
-    FV_TRY(check_step(run, step));
+    FV_TRY(dry_run_require_step(run, step));
     g_autoptr(detections_t) detections = g_new0(detections_t, 1);
     detections->frames = g_array_new(FALSE, TRUE, sizeof(struct frame_outcome));
     g_array_set_clear_func(detections->frames, clear_outcome);

@@ -153,6 +153,19 @@ const GPtrArray *dry_run_steps(const dry_run_t *run)
     return run->steps;
 }
 
+fv_status dry_run_require_step(const dry_run_t *run, const char *name)
+{
+    const GPtrArray *steps = dry_run_steps(run);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < steps->len; i++) {
+        const struct step *step = steps->pdata[i];
+        if (!name || strcmp(step->name, name) == 0)
+            return FV_OK;
+        g_string_append_printf(names, "%s'%s'", i ? ", " : "", step->name);
+    }
+    return fv_fail(FV_INVALID, "no step '%s' runs; those that do are %s", name, names->str);
+}
+
 static bool has_had_enough(dry_run_t *run, const fv_step_report *report)
 {
     const struct dry_run_options *options = &run->options;

@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dry_run_t, dry_run_free)
 const GPtrArray *dry_run_steps(const dry_run_t *run);
 bool dry_run_has_on_gpu(const dry_run_t *run, const struct step *step);
 
+/* Fails unless a step of that name runs, or `name` is NULL. */
+fv_status dry_run_require_step(const dry_run_t *run, const char *name);
+
 /* `callback` gets no packet without a frame. A live source ends the dry run with an error. */
 fv_status dry_run_start(dry_run_t *run, fv_step_fn callback, void *user);
 

@@ -20,6 +20,9 @@ typedef fv_status eval_task_fn(const struct eval_request *request, const char *d
 /* Boxes, masks, keypoints and oriented boxes, by the request's metric. */
 eval_task_fn eval_average_precision;
 
+eval_task_fn eval_segments;
+eval_task_fn eval_tracks;
+
 /* Text that is found and read. */
 eval_task_fn eval_text;
 
