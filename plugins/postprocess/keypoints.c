@@ -1,6 +1,8 @@
 #include "postprocess/outputs.h"
 #include "postprocess/peaks.h"
 
+#include <glib.h>
+
 struct keypoints {
     fv_points skeleton;
     bool refine, rescore;
@@ -47,8 +49,30 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return use_up_undecoded(node, packet, state, read_inference);
 }
 
+/* Heat maps look like any class map, but for being a quarter the size of an upright input. */
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    struct pose pose;
+    if (peaks_read(inference, false, &pose) != FV_OK)
+        return;
+    const bool binned = inference->tensors[0].rank == 3;
+    const int64_t pixels = (int64_t)inference->input_width * inference->input_height;
+    if (pose.count < 4 ||
+        (binned
+             ? inference->tensors[0].shape[2] < MIN(inference->input_width, inference->input_height)
+             : element_count(inference->tensors) * 16 != pixels * (int64_t)pose.count))
+        return;
+    const bool of_bodies = pose.count == 17 || inference->input_height > inference->input_width;
+    fv_guesses_add(guesses, FV_OPTIONS(fv_guess, .family = binned ? "SimCC pose" : "heat map pose",
+                                       .evidence = output_named(inference, "simcc_x") ? FV_BY_NAMES
+                                                   : binned || of_bodies              ? FV_BY_LAYOUT
+                                                                                      : FV_POSSIBLE,
+                                       .normalization = FV_IMAGENET_RGB, .fit = "fit: surround"));
+}
+
 FV_PLUGIN(.name = "keypoints",
           .help = "Give each object the keypoints that a top-down pose model found in its crop",
           .needs = FV_TENSORS | FV_UNDECODED | FV_OBJECTS, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct keypoints), .properties = FV_LIST(properties),
-          .process = process);
+          .process = process, .guess = guess);

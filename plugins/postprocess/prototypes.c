@@ -157,20 +157,14 @@ static int32_t nearest_edge(float place)
     return (int32_t)lroundf(CLAMP(place, 0, FV_MAX_IMAGE_SIDE));
 }
 
-fv_status prototypes_make_mask(const fv_inference *inference, struct coefficients weights,
-                               fv_box box, fv_object *object)
+static fv_status make_mask(const struct prototypes *planes, struct coefficients weights,
+                           const fv_inference *inference, fv_box box, fv_object *object)
 {
-    struct prototypes planes;
-    if (!find_prototypes(inference, weights.count, &planes))
-        return fv_fail(FV_FAILED,
-                       "'%s' has no output of prototypes, float32 [1, %d, height, width]; check "
-                       "its card's 'masks'",
-                       fv_model_name(inference->model), (int)weights.count);
     fv_transform from_source;
     if (!inference->input_width || !inference->input_height ||
         !fv_transform_invert(&inference->to_source, &from_source))
         return fv_fail(FV_BAD_DATA, "a mask needs the size of the model's input");
-    struct logits logits = sum_under(&planes, weights, inference, &from_source, box);
+    struct logits logits = sum_under(planes, weights, inference, &from_source, box);
     const double *m = logits.from_source.m;
     const bool upright = m[1] == 0 && m[3] == 0 && m[6] == 0 && m[7] == 0 && m[4] / m[8] > 0;
     const fv_box seen = box_intersection(fv_inference_map_box(inference, box), object->box);
@@ -180,4 +174,24 @@ fv_status prototypes_make_mask(const fv_inference *inference, struct coefficient
         (upright ? trace_column : sample_column)(&logits, x, top, bottom, runs);
     g_free(logits.values);
     return fv_object_set_mask(object, (fv_mask){(fv_mask_run *)runs->data, runs->len});
+}
+
+fv_status prototypes_make_mask(const fv_inference *inference, struct coefficients weights,
+                               fv_box box, fv_object *object)
+{
+    struct prototypes planes;
+    if (!find_prototypes(inference, weights.count, &planes))
+        return fv_fail(FV_FAILED,
+                       "'%s' has no output of prototypes, float32 [1, %d, height, width]; check "
+                       "its card's 'masks'",
+                       fv_model_name(inference->model), (int)weights.count);
+    return make_mask(&planes, weights, inference, box, object);
+}
+
+fv_status logits_make_mask(const fv_inference *inference, const float *logits, int64_t width,
+                           int64_t height, fv_object *object)
+{
+    static const float one = 1;
+    return make_mask(&(struct prototypes){logits, width, height, 1, 0},
+                     (struct coefficients){&one, 0, 1}, inference, inference->content, object);
 }

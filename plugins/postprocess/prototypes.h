@@ -16,4 +16,8 @@ FV_MUST_CHECK fv_status prototypes_make_mask(const fv_inference *inference,
                                              struct coefficients weights, fv_box box,
                                              fv_object *object);
 
+/* Likewise from one ready-made plane, row by row, that covers the input. */
+FV_MUST_CHECK fv_status logits_make_mask(const fv_inference *inference, const float *logits,
+                                         int64_t width, int64_t height, fv_object *object);
+
 #endif

@@ -1,7 +1,12 @@
 #include "common/cleanup.h"
 #include "postprocess/outputs.h"
+#include "postprocess/prototypes.h"
 
+#include <float.h>
 #include <math.h>
+
+/* Of one class over another, since a logit may be -infinity. */
+#define MOST_LEAD 1e6
 
 enum {
     MAX_CLASSES = 256,
@@ -117,6 +122,29 @@ static fv_status fill_map(const struct segment *self, const struct scores *score
     return FV_OK;
 }
 
+/* An object's mask is what the model does not take for class 0 in its crop. */
+static fv_status mask_parent(const struct scores *scores, double threshold, fv_packet *packet,
+                             const fv_inference *inference)
+{
+    const int64_t count = scores->width * scores->height;
+    g_autofree float *logits = g_new(float, count);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t at = i * scores->pixel_step;
+        const double first = fv_tensor_value(scores->tensor, at);
+        double best = scores->channels == 1 ? first : -FLT_MAX;
+        for (int64_t channel = 1; channel < scores->channels; channel++)
+            best = fmax(best, fv_tensor_value(scores->tensor, at + channel * scores->channel_step));
+        const double lead = best - (scores->channels == 1 ? threshold : first);
+        logits[i] = (float)fmax(fmin(lead, MOST_LEAD), -MOST_LEAD);
+    }
+    for (size_t i = 0; i < fv_packet_object_count(packet); i++) {
+        if (fv_packet_object(packet, i)->id == inference->parent)
+            return logits_make_mask(inference, logits, scores->width, scores->height,
+                                    fv_packet_edit_object(packet, i));
+    }
+    return FV_OK;
+}
+
 static fv_status read_inference(void *state, fv_packet *packet, const fv_inference *inference)
 {
     const struct segment *self = state;
@@ -124,10 +152,14 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     FV_TRY(read_shape(self, inference, &scores));
     if (has_bad_numbers(scores.tensor))
         return fail_for_bad_numbers(inference);
-    if (fv_packet_class_map(packet) || inference->parent)
-        return fv_fail(
-            FV_FAILED,
-            "a frame has one class map; run one such model, with no 'tiles' or 'objects'");
+    const fv_texts labels = fv_model_labels(inference->model);
+    const bool numbered = scores.tensor->dtype != FV_FLOAT32 || labels.count > 2;
+    if (inference->parent && self->as_image)
+        return fv_fail(FV_FAILED, "objects get masks, and not a map for 'as_image'; remove that");
+    if (inference->parent)
+        return mask_parent(&scores, numbered ? 0.5 : self->threshold, packet, inference);
+    if (fv_packet_class_map(packet))
+        return fv_fail(FV_FAILED, "a frame has one class map; run one such model, with no 'tiles'");
     /* For tensors that an application sent, the input's size may be unknown. */
     const fv_rect all = {0, 0, (int32_t)scores.width, (int32_t)scores.height};
     const fv_rect input = inference->input_width
@@ -146,9 +178,7 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     FV_TRY(fv_image_new(
         &(fv_image_info){.format = FV_GRAY8, .width = part.width, .height = part.height}, &map,
         &pixels));
-    const fv_texts labels = fv_model_labels(inference->model);
-    FV_TRY(fill_map(self, &scores, scores.tensor->dtype != FV_FLOAT32 || labels.count > 2, part,
-                    &pixels.planes[0]));
+    FV_TRY(fill_map(self, &scores, numbered, part, &pixels.planes[0]));
 
     fv_transform to_source = fv_transform_between((fv_rect){0, 0, part.width, part.height}, part);
     to_source = fv_transform_chain(&to_source, &to_input);
@@ -185,7 +215,8 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
 }
 
 FV_PLUGIN(.name = "segment",
-          .help = "Turn a model's scores into a class for each pixel, which `draw` shows",
+          .help = "Turn a model's scores into a class for each pixel, or on objects' crops into "
+                  "their masks",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct segment), .properties = FV_LIST(properties),
           .process = process, .guess = guess);

@@ -148,6 +148,22 @@ def test_a_mask_lands_on_its_object_whatever_the_model_was_shown(tmp_path, befor
     assert iou(pixels_of(item), truth) > 0.96
 
 
+@pytest.mark.parametrize("classes", [1, 2])
+def test_a_class_map_of_a_crop_is_its_objects_mask(tmp_path, classes):
+    truth = triangle(tmp_path)
+    weights = np.float32([[-1, 0, 0], [1, 0, 0]])[-classes:, :, None, None]
+    nodes = [node("Conv", ["image", "weights", "bias"], ["map"])]
+    shapes = {"image": [1, 3, SIDE, SIDE]}, {"map": [1, classes, SIDE, SIDE]}
+    bias = np.float32([1, 0][-classes:])
+    model = save_model(tmp_path / "m.onnx", nodes, *shapes, weights=weights, bias=bias)
+    infer = {"model": model, "objects": "person", "input": {"fit": "letterbox", "std": 255}}
+    [item] = objects_of(
+        tmp_path, label_file(tmp_path, [25, 20, 100, 110]), {"infer": infer}, "segment"
+    )
+    truth[:, 125:] = False
+    assert iou(pixels_of(item), truth) > 0.97
+
+
 def test_draw_tints_just_the_mask(tmp_path):
     triangle(tmp_path)
     steps = [{"infer": bright_finder(tmp_path)}, "boxes", "draw", {"write_images": "out.png"}]

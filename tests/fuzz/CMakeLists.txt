@@ -9,7 +9,9 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
                $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
 set(measure ${PROJECT_SOURCE_DIR}/tools/cli/measure)
-target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c)
+target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c
+               ${measure}/spans.c ${measure}/mot_rows.c ${measure}/track_score.c
+               ${measure}/hungarian.c)
 target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/tools/cli
                            ${PROJECT_SOURCE_DIR}/plugins)
 target_link_libraries(fuzz PRIVATE

@@ -100,7 +100,10 @@ static int eval_command(const struct command *command, char **arguments)
         g_ptr_array_add(chosen, g_strstrip(*name));
     const struct eval_request request = {
         .variants = variants,
-        .dataset = {images, split, skip_missing, task->outlines},
+        .dataset = {.images = images,
+                    .split = split,
+                    .skip_missing = skip_missing,
+                    .outlines = task->outlines},
         .scoring = {keep_thresholds ? 0 : min_score,
                     step,
                     matches,

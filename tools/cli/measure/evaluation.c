@@ -1,70 +1,12 @@
 #include "measure/evaluation.h"
 
+#include "measure/naming.h"
+
 #include <string.h>
 
 enum {
-    MOST_LISTED = 8,
     MOST_WARNINGS = 20,
 };
-
-/* The names of a dataset's classes, and which of them are scored. */
-struct naming {
-    const dataset_t *dataset;
-    GHashTable *classes; /* from a folded name to its index and one */
-    bool *scored;
-};
-
-/* Its index, or -1. */
-static int class_named(const struct naming *naming, const char *name)
-{
-    g_autofree char *folded = dataset_fold_name(name);
-    const void *exact = g_hash_table_lookup(naming->classes, name);
-    return GPOINTER_TO_INT(exact ? exact : g_hash_table_lookup(naming->classes, folded)) - 1;
-}
-
-static char *list_names(const GPtrArray *names)
-{
-    GString *list = g_string_new(names->len ? "" : "none");
-    for (guint i = 0; i < MIN(names->len, MOST_LISTED); i++)
-        g_string_append_printf(list, "%s'%s'", i ? ", " : "", (char *)names->pdata[i]);
-    if (names->len > MOST_LISTED)
-        g_string_append_printf(list, " and %u more", names->len - MOST_LISTED);
-    return g_string_free(list, FALSE);
-}
-
-static fv_status require_class(const struct naming *naming, const char *name, int *index)
-{
-    *index = class_named(naming, name);
-    if (*index >= 0)
-        return FV_OK;
-    g_autofree char *list = list_names(naming->dataset->classes);
-    return fv_fail(FV_INVALID, "the dataset has no class '%s'; it has %s", name, list);
-}
-
-static fv_status learn_names(const struct naming *naming, GStrv matches)
-{
-    const GPtrArray *names = naming->dataset->classes;
-    for (guint i = names->len; i-- > 0;)
-        g_hash_table_insert(naming->classes, dataset_fold_name(names->pdata[i]),
-                            GUINT_TO_POINTER(i + 1));
-    for (guint i = names->len; i-- > 0;)
-        g_hash_table_insert(naming->classes, g_strdup(names->pdata[i]), GUINT_TO_POINTER(i + 1));
-    g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (; matches && *matches; matches++) {
-        g_auto(GStrv) sides = g_strsplit(*matches, "=", 2);
-        if (g_strv_length(sides) != 2)
-            return fv_fail(FV_INVALID, "--match '%s' lacks a side; write LABEL=CLASS", *matches);
-        int index;
-        FV_TRY(require_class(naming, sides[1], &index));
-        g_hash_table_insert(matched, g_strdup(sides[0]), GINT_TO_POINTER(index + 1));
-    }
-    /* Only now, so that two matches may swap a pair of names. */
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, matched);
-    for (void *label, *index; g_hash_table_iter_next(&each, &label, &index);)
-        g_hash_table_insert(naming->classes, g_strdup(label), index);
-    return FV_OK;
-}
 
 /* A pipeline whose every detector keeps only some labels is judged on those. */
 static void choose_classes(const struct naming *naming, const GPtrArray *steps, GPtrArray *chosen)
@@ -92,21 +34,6 @@ static void choose_classes(const struct naming *naming, const GPtrArray *steps, 
     }
     g_ptr_array_set_size(chosen, 0);
     g_ptr_array_extend(chosen, (GPtrArray *)names, NULL, NULL);
-}
-
-static fv_status mark_scored(const struct naming *naming, const GPtrArray *chosen)
-{
-    for (guint i = 0; i < chosen->len; i++) {
-        guint own;
-        int index = -1;
-        if (g_ptr_array_find_with_equal_func(naming->dataset->classes, chosen->pdata[i],
-                                             g_str_equal, &own))
-            index = (int)own;
-        else
-            FV_TRY(require_class(naming, chosen->pdata[i], &index));
-        naming->scored[index] = true;
-    }
-    return FV_OK;
 }
 
 /* Tells of classes that can only score zero, since no label stands for them. */
@@ -282,10 +209,8 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
                    const struct evaluation_options *options, evaluation_t **result)
 {
     const guint class_count = dataset->classes->len;
-    g_autoptr(GHashTable) classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree bool *scored = g_new0(bool, class_count);
-    const struct naming naming = {dataset, classes, scored};
-    FV_TRY(learn_names(&naming, options->matches));
+    g_auto(naming_t) naming = {0};
+    FV_TRY(naming_init(&naming, dataset, options->matches));
 
     const struct dry_run_options how = {.pictures = dataset->paths,
                                         .min_score = options->min_score};
@@ -294,7 +219,7 @@ fv_status evaluate(const struct variant *variant, const dataset_t *dataset,
     FV_TRY(require_detector(dry_run_steps(run)));
     if (options->classes->len == 0)
         choose_classes(&naming, dry_run_steps(run), options->classes);
-    FV_TRY(mark_scored(&naming, options->classes));
+    FV_TRY(naming_mark_scored(&naming, options->classes));
     g_autoptr(detections_t) detections = NULL;
     FV_TRY(detections_collect_outlines(run, options->step, variant_label(variant),
                                        options->metric.kind, &detections));

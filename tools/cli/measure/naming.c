@@ -6,22 +6,15 @@ enum {
     MOST_LISTED = 8,
 };
 
-/* So that "Traffic_light" is "traffic light". */
-static char *fold(const char *name)
-{
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    return g_strstrip(g_strdelimit(g_utf8_casefold(valid, -1), "_-", ' '));
-}
-
 bool names_agree(const char *first, const char *second)
 {
-    g_autofree char *a = fold(first), *b = fold(second);
+    g_autofree char *a = dataset_fold_name(first), *b = dataset_fold_name(second);
     return strcmp(a, b) == 0;
 }
 
 int class_named(const struct naming *naming, const char *name)
 {
-    g_autofree char *folded = fold(name);
+    g_autofree char *folded = dataset_fold_name(name);
     const void *exact = g_hash_table_lookup(naming->classes, name);
     return GPOINTER_TO_INT(exact ? exact : g_hash_table_lookup(naming->classes, folded)) - 1;
 }
@@ -51,7 +44,8 @@ fv_status naming_init(struct naming *naming, const dataset_t *dataset, GStrv mat
     *naming = (struct naming){dataset, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                               g_new0(bool, names->len)};
     for (guint i = names->len; i-- > 0;)
-        g_hash_table_insert(naming->classes, fold(names->pdata[i]), GUINT_TO_POINTER(i + 1));
+        g_hash_table_insert(naming->classes, dataset_fold_name(names->pdata[i]),
+                            GUINT_TO_POINTER(i + 1));
     for (guint i = names->len; i-- > 0;)
         g_hash_table_insert(naming->classes, g_strdup(names->pdata[i]), GUINT_TO_POINTER(i + 1));
     g_autoptr(GHashTable) matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
