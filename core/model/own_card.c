@@ -1,9 +1,11 @@
 #include "model/own_card.h"
 
+#include "model/ppocr.h"
 #include "model/ultralytics.h"
 
 static char *(*const exporters[])(const struct fv_metadata *) = {
     fv_ultralytics_card,
+    fv_ppocr_card,
 };
 
 char *fv_own_card(const GPtrArray *engines, const char *path)

@@ -1,5 +1,5 @@
 #include "postprocess/blobs.h"
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 enum {
     LEAST_SIDE = 3, /* of a blob, in the map's pixels */
@@ -76,8 +76,26 @@ static int64_t count_classes(const void *state G_GNUC_UNUSED,
     return 1;
 }
 
+/* PaddleOCR takes BGR, and yet has ImageNet's numbers in the order of RGB. */
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const fv_tensor *map = inference->tensors;
+    if (inference->tensor_count > 1 || !is_map(map) || map->rank != 4 ||
+        element_count(map) != (int64_t)inference->input_width * inference->input_height ||
+        !count_scores((struct fields){map->data, 1, 1, element_count(map), 1}))
+        return;
+    const bool any_size = MAX(sample->image->shape[2], sample->image->shape[3]) < 0;
+    fv_guesses_add(
+        guesses, FV_OPTIONS(fv_guess, .family = "PP-OCR's text detector",
+                            .evidence = has_input(sample, "x") ? FV_BY_NAMES : FV_POSSIBLE,
+                            .bgr = true, .normalization = FV_IMAGENET_RGB,
+                            .fit = any_size ? "fit: native, short_side: 64, multiple_of: 32" : NULL,
+                            .width = 2048, .height = 2048, .classes = 1, .labels = "[text]"));
+}
+
 FV_DECODER(.name = "db",
            .help = "Text detection by differentiable binarization, as in PP-OCR: a map of "
                    "probabilities, whose blobs become oriented boxes",
            .distinct = true, .state_size = sizeof(struct db), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes);
+           .decode = decode, .count_classes = count_classes, .guess = guess);

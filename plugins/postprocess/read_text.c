@@ -1,10 +1,11 @@
 #include "postprocess/alphabet.h"
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 
 #include <math.h>
 
 enum {
     LANES = 16,
+    HIGHEST_LINE = 64,
 };
 
 struct read_text {
@@ -147,8 +148,28 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return use_up_undecoded(node, packet, state, read_inference);
 }
 
+/* Such a model takes a strip: it is low, and long or of any length. */
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_tensor *output = sample->inference->tensors;
+    const int64_t *shape = sample->image->shape + (sample->image->shape[1] > 3 ? 1 : 2);
+    const int64_t height = shape[0], width = shape[1];
+    const bool paddle = has_input(sample, "x");
+    if (sample->inference->tensor_count > 1 || output->rank != 3 || output->dtype != FV_FLOAT32 ||
+        height > HIGHEST_LINE || (height < 0 && !paddle) || (width > 0 && width < 2 * height))
+        return;
+    fv_guesses_add(guesses,
+                   FV_OPTIONS(fv_guess, .family = paddle ? "PP-OCR's recogniser" : "a CRNN",
+                              .evidence = height < 0 ? FV_BY_SHAPES : FV_BY_LAYOUT, .bgr = paddle,
+                              .normalization = FV_SIGNED_RANGE,
+                              .fit = height < 0 ? "fit: height, height: 48, width: 320, pad: 128"
+                                     : width > 0 && !paddle ? NULL
+                                                            : "fit: height, width: 320, pad: 128",
+                              .width = -1, .classes = output->shape[2]));
+}
+
 FV_PLUGIN(.name = "read_text",
           .help = "Spell out what a CTC model for OCR, such as CRNN or PP-OCR's, gives",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
           .state_size = sizeof(struct read_text), .properties = FV_LIST(properties), .start = start,
-          .process = process, .stop = stop);
+          .process = process, .stop = stop, .guess = guess);

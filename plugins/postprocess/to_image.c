@@ -260,9 +260,43 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return alone || !current ? show_alone(&conversion, packet) : assemble(&conversion, packet);
 }
 
+/* The sample's picture runs from 0 to 1, which logits do not; and probabilities add up to 1. */
+static bool looks_like_picture(const struct pixel_map *map)
+{
+    double least = INFINITY, most = -INFINITY, sum = 0;
+    pixel_map_extend_range(map, &least, &most);
+    for (int32_t channel = 0; channel < map->channels; channel++)
+        sum += pixel_map_at(map, 0, 0, channel);
+    return least > -0.5 && most > 0.5 && most < 1.5 && fabs(sum - 1) > 0.01;
+}
+
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    const fv_inference *inference = sample->inference;
+    const fv_tensor *output = inference->tensors;
+    struct pixel_map map;
+    if (!pixel_map_of(inference, output, &map))
+        return;
+    const int64_t *fed = sample->image->shape;
+    const bool any_size = fed[2] < 0, grey = fed[1] == 1 || fed[3] == 1;
+    if (map.channels == 1 && output->name && strstr(output->name, "depth"))
+        fv_guesses_add(guesses,
+                       FV_OPTIONS(fv_guess, .family = "depth estimation", .evidence = FV_BY_NAMES,
+                                  .normalization = FV_IMAGENET_RGB,
+                                  .fit = "fit: stretch, method: bicubic"));
+    else if ((map.channels == 1) == grey && looks_like_picture(&map))
+        fv_guesses_add(guesses,
+                       FV_OPTIONS(fv_guess,
+                                  .family = map.part.width > inference->input_width
+                                                ? "super-resolution"
+                                                : "a model from image to image",
+                                  .evidence = FV_BY_LAYOUT, .normalization = FV_UNIT_RANGE,
+                                  .fit = any_size ? "fit: native" : "fit: letterbox", .width = -1));
+}
+
 FV_PLUGIN(.name = "to_image",
           .help = "Make a model's output the current image, for super-resolution, low light or "
                   "depth",
           .needs = FV_TENSORS | FV_UNDECODED, .makes = FV_IMAGE,
           .flags = FV_PARALLEL | FV_STATELESS, .state_size = sizeof(struct to_image),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+          .properties = FV_LIST(properties), .check = check, .process = process, .guess = guess);

@@ -1,4 +1,4 @@
-#include "postprocess/outputs.h"
+#include "postprocess/evidence.h"
 #include "postprocess/skeleton.h"
 
 #include <glib.h>
@@ -92,9 +92,32 @@ static fv_status decode(const void *state, const fv_inference *inference,
     return FV_OK;
 }
 
+static void guess(const fv_model_sample *sample, fv_guesses *guesses)
+{
+    struct table output;
+    if (output_table(sample->inference, NULL, 0, &output) != FV_OK ||
+        output.columns <= FIRST_KEYPOINT || !anchors_for(sample->inference, output.rows) ||
+        !count_scores(fields_in_rows(output, OBJECTNESS, 1)))
+        return;
+    int64_t first_class = output.columns;
+    while (first_class > FIRST_KEYPOINT && count_scores(fields_in_rows(output, first_class - 1, 1)))
+        first_class--;
+    const int64_t numbers = first_class - FIRST_KEYPOINT;
+    if (first_class == output.columns || numbers < 2 || numbers % 2 ||
+        count_scores(fields_in_rows(output, FIRST_KEYPOINT, 1)))
+        return;
+    const bool plates = numbers / 2 == CORNERS;
+    g_autofree char *keys = g_strdup_printf("keypoints: %" PRId64, numbers / 2);
+    fv_guesses_add(
+        guesses, FV_OPTIONS(fv_guess, .family = plates ? "YOLOv5 for number plates" : "YOLOv5-Face",
+                            .evidence = FV_BY_LAYOUT, .normalization = FV_UNIT_RANGE,
+                            .fit = YOLO_LETTERBOX, .output = plates ? "corners: true" : keys,
+                            .classes = output.columns - first_class));
+}
+
 FV_DECODER(.name = "yolov5-face",
            .help =
                "YOLOv5-Face and the plate detectors made from it: YOLOv5's rows, with keypoints "
                "before the class scores",
            .state_size = sizeof(struct yolov5_face), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes);
+           .decode = decode, .count_classes = count_classes, .guess = guess);
