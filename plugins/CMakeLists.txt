@@ -8,6 +8,11 @@ target_link_libraries(builtin PRIVATE
 set_target_properties(builtin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea)
 
+# Instrumented or unoptimised, these would make a model many times slower. tests/engines has them
+# under the sanitizers.
+set_property(SOURCE engines/onnxruntime/conv_avx2.c engines/onnxruntime/conv_avx512.c
+             PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
+
 add_subdirectory(engines)
 
 # The part of an output step that needs an optional library, built if that is found. The step is

@@ -78,6 +78,40 @@ def test_a_gate_that_is_also_an_output_stays(tmp_path):
     assert count_fused(kept) == 1
 
 
+def mobile_model(folder, side, kernel):
+    """A stem, depthwise and pointwise layers, a concatenation, and what is left to ONNX Runtime."""
+    random, nodes, weights = np.random.default_rng(3), [], {}
+
+    def layer(name, source, shape, **attributes):
+        spread = (0.01 if source == "image" else 1) / np.sqrt(np.prod(shape[1:]))
+        weights[f"{name}_w"] = np.float32(random.normal(0, spread, shape))
+        weights[f"{name}_b"] = np.float32(random.normal(0, 1, shape[0]))
+        inputs = [source, f"{name}_w", f"{name}_b"]
+        nodes.append(make_node("Conv", inputs, [f"{name}_sum"], **attributes))
+        nodes.append(make_node("Sigmoid", [f"{name}_sum"], [f"{name}_gate"]))
+        nodes.append(make_node("Mul", [f"{name}_sum", f"{name}_gate"], [name]))
+
+    layer("stem", "image", (16, 3, kernel, kernel), strides=[2, 2], pads=[(kernel - 1) // 2] * 4)
+    layer("halved", "stem", (16, 1, 3, 3), group=16, strides=[2, 2], pads=[1] * 4)
+    layer("wide", "halved", (112, 16, 1, 1))
+    layer("deep", "wide", (112, 1, 3, 3), group=112, pads=[1] * 4)
+    nodes.append(make_node("Concat", ["halved", "deep"], ["both"], axis=1))
+    layer("joined", "both", (32, 128, 1, 1))
+    layer("dense", "joined", (32, 32, 3, 3), pads=[1] * 4)
+    layer("dilated", "dense", (32, 1, 3, 3), group=32, pads=[2] * 4, dilations=[2, 2])
+    layer("uneven", "dilated", (32, 1, 3, 3), group=32, pads=[0, 0, 2, 2])
+    layer("out", "uneven", (20, 32, 1, 1))
+    inputs, outputs = {"image": [1, 3, side, side]}, {"out": [1, 20, None, None]}
+    return save_model(folder / "mobile.onnx", nodes, inputs, outputs, **weights)
+
+
+@pytest.mark.parametrize(("side", "kernel", "threads"), [(70, 6, 1), (61, 3, 2), (7, 3, 1)])
+def test_light_convolutions_are_fused_with_their_silu(tmp_path, side, kernel, threads):
+    [kept] = check(tmp_path, mobile_model(tmp_path, side, kernel), side, threads=threads)
+    counts = [count_fused(kept, operator) for operator in ("ConvSilu", "Silu", "Concat")]
+    assert counts == [6, 3, 0]
+
+
 def focus_model(folder, order):
     """YOLOX's first layer, with the checkerboards that begin at these rows and columns."""
     nodes = [

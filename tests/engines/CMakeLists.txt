@@ -1,7 +1,12 @@
-add_executable(test_silu test_silu.c ${PROJECT_SOURCE_DIR}/plugins/engines/onnxruntime/silu.c)
-target_include_directories(test_silu PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
-target_link_libraries(test_silu PRIVATE PkgConfig::CMOCKA PkgConfig::GLIB m)
-add_test(NAME test_silu COMMAND test_silu)
+set(runtime ${PROJECT_SOURCE_DIR}/plugins/engines/onnxruntime)
+add_executable(test_silu test_silu.c ${runtime}/silu.c)
+add_executable(test_conv test_conv.c ${runtime}/silu.c ${runtime}/conv_avx2.c
+                         ${runtime}/conv_avx512.c)
+foreach(test test_silu test_conv)
+  target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
+  target_link_libraries(${test} PRIVATE PkgConfig::CMOCKA PkgConfig::GLIB m)
+  add_test(NAME ${test} COMMAND ${test})
+endforeach()
 
 # An engine as a user would build one.
 add_library(gain_engine MODULE gain.c)

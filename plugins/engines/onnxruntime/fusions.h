@@ -4,6 +4,9 @@
 
 #include "engines/onnxruntime/onnx_file.h"
 
+/* Its convolutions take only float32. */
+#define BLOCKED_DOMAIN "com.microsoft.nchwc"
+
 /* YOLOX begins by stacking an image's four checkerboards as channels, and convolves that by 3x3.
  * One 6x6 convolution with a stride of 2 makes the same sums, and copies nothing. This does that
  * to the first convolution, if it is of this kind. */
@@ -17,5 +20,9 @@ bool onnx_can_fuse_silu(const Onnx__GraphProto *graph);
  * has optimised. It must be done then, because a node that the optimiser does not know would take
  * every convolution's result out of the blocked layout. False, with no change, if there is none. */
 bool onnx_fuse_silu(onnx_file *file);
+
+/* After that: makes one operator of conv.h of each such SiLU, its convolution, and a concatenation
+ * before it. `lanes` are the channels in a block. */
+void onnx_fuse_convolutions(onnx_file *file, int64_t lanes);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engines/onnxruntime/model_cache.h"
 
+#include "engines/onnxruntime/conv_operator.h"
 #include "engines/onnxruntime/fusions.h"
 #include "engines/onnxruntime/graph.h"
 #include "engines/onnxruntime/silu.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 
 enum {
-    REVISION = 5,              /* raise it when fusions.h makes anything else of a model */
+    REVISION = 6,              /* raise it when fusions.h makes anything else of a model */
     MAX_MODEL_BYTES = 1 << 30, /* optimising holds several copies */
     TRAILER_SIZE = 2 + 32,
 };
@@ -89,6 +90,9 @@ static fv_status optimise(const struct ort_runtime *runtime, GBytes *model, bool
     g_clear_pointer(&saved, g_bytes_unref);
     if (!file || !onnx_fuse_silu(file))
         return fv_fail(FV_FAILED, "no SiLU is in the blocked layout");
+    const int64_t lanes = conv_lanes(runtime, settings);
+    if (lanes)
+        onnx_fuse_convolutions(file, lanes);
     *optimised = onnx_write(file->model);
     return FV_OK;
 }

@@ -2,8 +2,6 @@
 #include "engines/onnxruntime/graph.h"
 #include "engines/onnxruntime/silu.h"
 
-/* Its convolutions take only float32. */
-#define BLOCKED_DOMAIN "com.microsoft.nchwc"
 #define QUANTISED_DOMAIN "com.microsoft"
 
 enum {

@@ -1,5 +1,7 @@
 #include "engines/onnxruntime/silu_operator.h"
 
+#include "engines/onnxruntime/conv_operator.h"
+#include "engines/onnxruntime/custom_operator.h"
 #include "engines/onnxruntime/silu.h"
 
 #include <math.h>
@@ -33,13 +35,6 @@ static void do_share(void *data, size_t share)
     else
         silu((const float *)job->from + begin, (float *)job->to + begin, count);
 }
-
-#define PASS_ON(call)                                                                              \
-    do {                                                                                           \
-        OrtStatus *outcome = (call);                                                               \
-        if (outcome)                                                                               \
-            return outcome;                                                                        \
-    } while (0)
 
 static OrtStatus *add_output(const OrtApi *api, OrtKernelContext *context,
                              const OrtTensorTypeAndShapeInfo *like, struct job *job)
@@ -135,8 +130,6 @@ static OrtStatus *create_quantised(const OrtCustomOp *op G_GNUC_UNUSED, const Or
 }
 
 // clang-format off
-#define ANSWER(name, type, value, ...)                                                             \
-    static type name(const OrtCustomOp *op G_GNUC_UNUSED, ##__VA_ARGS__) { return value; }
 ANSWER(name, const char *, SILU_NAME)
 ANSWER(quantised_name, const char *, QUANTISED_SILU_NAME)
 ANSWER(any_cpu, const char *, NULL)
@@ -170,7 +163,7 @@ static const OrtCustomOp description = {
 fv_status silu_register(const struct ort_runtime *runtime, OrtSessionOptions *options)
 {
     static GMutex lock;
-    static OrtCustomOp quantised;
+    static OrtCustomOp quantised, convolving;
     static OrtCustomOpDomain *domain; /* it has to outlive every session */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!domain) {
@@ -182,6 +175,9 @@ fv_status silu_register(const struct ort_runtime *runtime, OrtSessionOptions *op
         quantised.GetInputType = quantised.GetOutputType = bytes_and_scales;
         quantised.CreateKernelV2 = create_quantised;
         ORT_TRY(runtime->api->CustomOpDomain_Add(domain, &quantised));
+        convolving = description;
+        conv_describe_operator(&convolving);
+        ORT_TRY(runtime->api->CustomOpDomain_Add(domain, &convolving));
     }
     return ort_check(runtime->api->AddCustomOpDomain(options, domain));
 }

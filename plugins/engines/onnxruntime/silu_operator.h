@@ -1,4 +1,4 @@
-/* SiLU as operators for ONNX Runtime, in float and quantised. */
+/* SiLU as operators for ONNX Runtime, in float, quantised, and with its convolution. */
 #ifndef FOVEA_ENGINES_SILU_OPERATOR_H
 #define FOVEA_ENGINES_SILU_OPERATOR_H
 

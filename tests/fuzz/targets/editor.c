@@ -29,6 +29,7 @@ void fuzz_editor(const uint8_t *bytes, size_t size)
     FUZZ_REQUIRE(onnx_make_dynamic(graph) == (graph->n_input > 0));
     const bool fused = onnx_fuse_silu(file);
     FUZZ_REQUIRE(fused == (graph->n_node < nodes));
+    onnx_fuse_convolutions(file, 8);
     check_round_trip(file);
     onnx_fold_focus(file);
     check_round_trip(file);
