@@ -2,8 +2,15 @@
 
 #include <string.h>
 
+struct deferred {
+    GDestroyNotify release;
+    void *data;
+    const struct deferred *next;
+};
+
 struct fv_arena {
     GPtrArray *blocks;
+    const struct deferred *deferred;
     size_t bytes;
 };
 
@@ -19,9 +26,12 @@ fv_arena *fv_arena_ref(fv_arena *arena)
     return g_atomic_rc_box_acquire(arena);
 }
 
-static void clear_arena(void *arena)
+static void clear_arena(void *data)
 {
-    g_ptr_array_unref(((fv_arena *)arena)->blocks);
+    const fv_arena *arena = data;
+    for (const struct deferred *at = arena->deferred; at; at = at->next)
+        at->release(at->data);
+    g_ptr_array_unref(arena->blocks);
 }
 
 void fv_arena_unref(fv_arena *arena)
@@ -43,6 +53,13 @@ const char *fv_arena_take(fv_arena *arena, char *text)
     g_ptr_array_add(arena->blocks, text);
     arena->bytes += strlen(text);
     return text;
+}
+
+void fv_arena_defer(fv_arena *arena, GDestroyNotify release, void *data)
+{
+    struct deferred *deferred = FV_ARENA_NEW(arena, struct deferred, 1);
+    *deferred = (struct deferred){release, data, arena->deferred};
+    arena->deferred = deferred;
 }
 
 size_t fv_arena_bytes(const fv_arena *arena)

@@ -18,6 +18,9 @@ void *fv_arena_alloc(fv_arena *arena, size_t size);
 /* Takes over text from GLib's allocator. */
 const char *fv_arena_take(fv_arena *arena, char *text);
 
+/* Calls `release` when the arena is freed. */
+void fv_arena_defer(fv_arena *arena, GDestroyNotify release, void *data);
+
 size_t fv_arena_bytes(const fv_arena *arena);
 
 #endif

@@ -71,3 +71,11 @@ fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties)
     const char *error = module->describe(device, properties);
     return error ? fv_fail(FV_FAILED, "%s", error) : FV_OK;
 }
+
+fv_status fv_gpu_name(int32_t device, char **name)
+{
+    struct fv_gpu_properties gpu;
+    FV_TRY(fv_gpu_describe(device, &gpu));
+    *name = g_strdup_printf("%s %d.%d", gpu.name, gpu.major, gpu.minor);
+    return FV_OK;
+}

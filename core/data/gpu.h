@@ -17,4 +17,7 @@ bool fv_gpu_absent(void);
 
 FV_MUST_CHECK fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties);
 
+/* As engines are told it, for g_free(): its name and compute capability. */
+FV_MUST_CHECK fv_status fv_gpu_name(int32_t device, char **name);
+
 #endif

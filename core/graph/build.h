@@ -21,9 +21,11 @@ struct fv_device_choice {
 };
 
 /* device.c: the first narrows the choice by a value of `device`, which may be NULL. The second
- * gives a GPU's number or FV_CPU, and reports a GPU that was asked for and is not there. */
+ * gives a GPU's number or FV_CPU, and reports a GPU that was asked for and is not there. What it
+ * gives for `auto` holds only until the third, which picks one device for a stream's steps. */
 void fv_device_read(fv_report *report, const fv_value *value, struct fv_device_choice *choice);
 int32_t fv_device_resolve(fv_report *report, struct fv_device_choice choice);
+void fv_device_settle(fv_report *report, const GPtrArray *steps);
 
 /* steps.c: each step alone, disabled ones too, with its name, properties and device. */
 GPtrArray *fv_steps_read(fv_scope *scope, const fv_registry *registry, const fv_value *list,

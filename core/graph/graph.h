@@ -23,6 +23,8 @@ typedef struct fv_step {
     size_t input_count, reader_count;
     const struct fv_step **tensor_steps; /* whose tensors it reads, ending in NULL; NULL for all */
     bool consumes_tensors;
+    bool has_min_score; /* see fv_node_set_min_score() */
+    double min_score;
     bool tensors_read;               /* its own, by a later step */
     const struct fv_step *passed_by; /* a step that read a nearer model's in their place */
     bool keeps_image;                /* a later step asks for the image that it leaves */

@@ -145,11 +145,34 @@ fv_status fv_node_find_files(fv_node *node)
     return status;
 }
 
+/* Up to which no step will read a candidate of this one's models; negative if any may. */
+static double unread_score(const fv_graph *graph, const fv_step *step)
+{
+    for (size_t i = 0; step->has_min_score && step->reader_count == 1 && i < graph->step_count;
+         i++) {
+        const fv_step *reader = graph->steps[i];
+        const bool uses_up = (reader->plugin->needs & FV_DECODABLE) && !reader->when;
+        bool follows = false, reads = false;
+        for (size_t j = 0; j < reader->input_count; j++)
+            follows |= reader->inputs[j] == step;
+        for (const fv_step **maker = reader->tensor_steps; maker && *maker; maker++)
+            reads |= *maker == step;
+        if (follows && reads && uses_up && reader->has_min_score)
+            return MIN(step->min_score, reader->min_score);
+    }
+    return -1;
+}
+
 fv_status fv_node_start(fv_node *node)
 {
     const fv_plugin *plugin = node->step->plugin;
-    for (guint i = 0; i < node->models->len && !node->stopping; i++)
-        FV_TRY(blame(node, fv_model_load(node->models->pdata[i], node->queue)));
+    fv_queue_enter(node->queue);
+    for (guint i = 0; i < node->models->len && !node->stopping; i++) {
+        fv_model *model = node->models->pdata[i];
+        fv_model_set_min_score(model, (float)unread_score(node->graph, node->step));
+        FV_TRY(blame(node, fv_model_load(model, node->queue)));
+        node->model_on_cpu = fv_model_device(model) == FV_CPU;
+    }
     if (node->stopping)
         return FV_END;
     forget_last_error();
@@ -223,6 +246,14 @@ void fv_node_consume_tensors(fv_node *node)
         node->step->consumes_tensors = true;
 }
 
+void fv_node_set_min_score(fv_node *node, double min_score)
+{
+    if (node->pipeline)
+        return;
+    node->step->has_min_score = true;
+    node->step->min_score = min_score;
+}
+
 void *fv_node_track_state(fv_node *node, int64_t track, size_t size)
 {
     if (!node->tracks)
@@ -242,6 +273,7 @@ static void drop_decoded(const fv_node *node, fv_packet *packet)
 static fv_status process_on_device(fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
+    fv_queue_enter(node->queue);
     if ((plugin->flags & (FV_ON_DEVICE | FV_OWN_TRANSFERS)) == FV_ON_DEVICE &&
         packet->current.image) {
         fv_image *moved;

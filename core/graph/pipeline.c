@@ -86,6 +86,7 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
         fv_steps_read(scope, loader->registry, steps, loader->stream_device);
     fv_graph_wire(report, graph, written);
     fv_graph_check_dataflow(report, loader->registry, graph);
+    fv_device_settle(report, written);
     if (graph->step_count == 0 && report->error_count == errors_before)
         fv_report_error(report, place, "this stream has no steps; start it with 'decode'");
 }

@@ -3,9 +3,11 @@
 #include "kernels/batch.h"
 #include "kernels/run.h"
 
+#include <string.h>
+
 enum {
     /* So that one batch is gathered and preprocessed while the other runs. */
-    WORKERS_A_GPU = 2,
+    USUAL_GPU_WORKERS = 2,
     /* On a CPU, batching pays only for inputs so small that the cost of a call matters. */
     MAX_CPU_BATCH_BYTES = 2 << 20,
     MAX_GPU_BATCH_BYTES = 256 << 20,
@@ -27,12 +29,13 @@ struct worker_pool {
 
 struct worker {
     struct worker_pool *pool;
-    fv_queue *queue; /* on a GPU, from its first batch on */
+    int32_t number;
 };
 
 struct batch {
     struct fv_request *requests[FV_MAX_BATCH];
     size_t size;
+    size_t padded_size; /* what the model gets, with the last image repeated */
     fv_run *run;
 };
 
@@ -48,11 +51,19 @@ static bool can_join(const struct fv_request *first, const struct fv_request *ot
            fv_plans_match(&first->plan, &other->plan);
 }
 
-/* By default, as many runs as the cores have room for. */
-static bool has_room(const struct worker_pool *pool, const struct fv_request *request)
+static int32_t gpu_workers_for(const fv_card *card)
+{
+    return card->workers ? MIN(card->workers, FV_MAX_GPU_WORKERS) : USUAL_GPU_WORKERS;
+}
+
+/* On a GPU, a model keeps to the first workers, since each holds instances of it. On a CPU there
+ * are by default as many runs as the cores have room for. */
+static bool may_serve(const struct worker *worker, const struct fv_request *request)
 {
     const fv_card *card = request->card;
-    if (!card->workers && (card->threads == 1 || pool->device != FV_CPU))
+    if (worker->pool->device != FV_CPU)
+        return worker->number < gpu_workers_for(card);
+    if (!card->workers && card->threads == 1)
         return true;
     int32_t room = card->workers ? card->workers : MAX(1, fv_thread_count() / card->threads);
     for (const GList *link = running.head; link; link = link->next)
@@ -60,12 +71,24 @@ static bool has_room(const struct worker_pool *pool, const struct fv_request *re
     return room > 0;
 }
 
-static struct fv_request *oldest_ready(const struct worker_pool *pool)
+static struct fv_request *oldest_ready(const struct worker *worker)
 {
-    const GList *link = pool->waiting.head;
-    while (link && !has_room(pool, link->data))
+    const GList *link = worker->pool->waiting.head;
+    while (link && !may_serve(worker, link->data))
         link = link->next;
     return link ? link->data : NULL;
+}
+
+/* 0 unless the model takes only batches of some size above 1. */
+static size_t fixed_batch(const struct fv_request *request)
+{
+    const fv_signature *signature = fv_session_signature(request->session);
+    for (size_t i = 0; !request->inputs && i < signature->input_count; i++) {
+        const fv_tensor *input = &signature->inputs[i];
+        if (strcmp(input->name, request->plan.tensor.name) == 0 && input->shape[0] > 1)
+            return (size_t)input->shape[0];
+    }
+    return 0;
 }
 
 /* A detector's [any, columns] has a row for each object, whichever image that is in. */
@@ -78,103 +101,190 @@ static bool can_batch(const struct fv_request *request)
     return !request->inputs && fv_signature_has_batch_axis(signature) && has_image_axis;
 }
 
-/* Takes the oldest request and like ones behind it. Idle cores are left their share, whereas a
- * GPU's workers have only the one GPU between them. */
-static void gather(struct worker_pool *pool, struct batch *batch)
+static size_t power_of_two_up_to(size_t count)
 {
-    const bool on_cpu = pool->device == FV_CPU;
-    const size_t sharers = on_cpu ? pool->idle_workers + 1 : 1;
-    const size_t share = (pool->waiting.length + sharers - 1) / sharers;
-    struct fv_request *first = oldest_ready(pool);
-    g_queue_unlink(&pool->waiting, &first->link);
-    *batch = (struct batch){.requests = {first}, .size = 1};
+    return (size_t)1 << (g_bit_storage(count) - 1);
+}
+
+/* Idle cores are left their share, whereas a GPU's workers have only the one GPU between them. */
+static size_t largest_batch(const struct worker_pool *pool, const struct fv_request *first)
+{
+    const size_t asked = (size_t)first->card->batch, fixed = fixed_batch(first);
+    if (fixed)
+        return asked ? MIN(asked, fixed) : fixed;
     if (!can_batch(first))
-        return;
-    const size_t fitting =
-        (on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES) / fv_tensor_bytes(&first->plan.tensor);
-    const size_t most =
-        MIN(share, first->card->batch ? (size_t)first->card->batch : MIN(fitting, FV_MAX_BATCH));
-    for (GList *link = pool->waiting.head, *next; link && batch->size < most; link = next) {
-        next = link->next;
-        if (can_join(first, link->data)) {
+        return 1;
+    const bool on_cpu = pool->device == FV_CPU;
+    const size_t room = on_cpu ? MAX_CPU_BATCH_BYTES : MAX_GPU_BATCH_BYTES;
+    const size_t fitting = CLAMP(room / fv_tensor_bytes(&first->plan.tensor), 1, FV_MAX_BATCH);
+    if (!on_cpu)
+        return asked ? asked : power_of_two_up_to(fitting);
+    const size_t sharers = (size_t)pool->idle_workers + 1;
+    return MIN((pool->waiting.length + sharers - 1) / sharers, asked ? asked : fitting);
+}
+
+/* A GPU plans for each size of batch, so it gets only powers of two, and the largest. A batch is
+ * padded by up to a quarter, and otherwise leaves the rest for the next. */
+static void round_size(struct batch *batch, size_t largest)
+{
+    const size_t below = power_of_two_up_to(batch->size), above = MIN(2 * below, largest);
+    if (batch->size == below || 4 * batch->size < 3 * above)
+        batch->size = batch->padded_size = below;
+    else
+        batch->padded_size = above;
+}
+
+/* Takes the oldest request and like ones behind it. */
+static void gather(const struct worker *worker, struct batch *batch)
+{
+    struct worker_pool *pool = worker->pool;
+    struct fv_request *first = oldest_ready(worker);
+    const size_t largest = largest_batch(pool, first), fixed = fixed_batch(first);
+    *batch = (struct batch){.requests = {first}, .size = 1};
+    for (GList *link = first->link.next; link && batch->size < largest; link = link->next) {
+        if (can_join(first, link->data))
             batch->requests[batch->size++] = link->data;
-            g_queue_unlink(&pool->waiting, link);
-        }
     }
+    batch->padded_size = fixed ? fixed : batch->size;
+    if (!fixed && pool->device != FV_CPU)
+        round_size(batch, largest);
+    for (size_t i = 0; i < batch->size; i++)
+        g_queue_unlink(&pool->waiting, &batch->requests[i]->link);
 }
 
 static fv_status preprocess(const struct batch *batch, fv_buffer memory)
 {
     struct fv_batch_item items[FV_MAX_BATCH];
-    for (size_t i = 0; i < batch->size; i++)
-        items[i] = (struct fv_batch_item){batch->requests[i]->plan.image,
-                                          &batch->requests[i]->plan.options};
+    for (size_t i = 0; i < batch->padded_size; i++) {
+        const struct fv_preprocess_plan *plan = &batch->requests[MIN(i, batch->size - 1)]->plan;
+        items[i] = (struct fv_batch_item){plan->image, &plan->options};
+    }
     /* With a CPU's model and a GPU's images, a batch's downloads count for its first request. */
     fv_meter_use(batch->requests[0]->caller->meter);
-    const fv_status status = fv_batch_to_tensor(items, batch->size, memory);
+    const fv_status status = fv_batch_to_tensor(items, batch->padded_size, memory);
     fv_meter_use(NULL);
     return status == FV_OK ? fv_queue_check(memory.queue) : status;
 }
 
-static fv_status run_with_others(const struct batch *batch, const fv_tensor *image,
-                                 const fv_tensor **outputs)
+/* Gives all their shapes, and all but `*image` their data, which goes into `keep`. */
+static fv_status lay_out_inputs(const struct batch *batch, fv_tensor *inputs, fv_tensor **image,
+                                GPtrArray *keep)
 {
     const struct fv_request *first = batch->requests[0];
-    const fv_signature *signature = fv_session_signature(first->session);
     const fv_tensor_options *options = &first->plan.options;
-    g_autofree fv_tensor *inputs =
-        g_memdup2(signature->inputs, signature->input_count * sizeof *inputs);
-    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    for (fv_tensor *input = inputs; input < inputs + signature->input_count; input++) {
+    for (size_t i = 0; i < fv_session_signature(first->session)->input_count; i++) {
         const struct fv_other_input *other =
-            fv_other_input_find(&first->card->input.others, input->name);
+            fv_other_input_find(&first->card->input.others, inputs[i].name);
         if (other) {
-            FV_TRY(fv_other_input_fill(other, (int32_t)batch->size, options->width, options->height,
-                                       input));
-            g_ptr_array_add(memory, (void *)input->data);
+            FV_TRY(fv_other_input_fill(other, (int32_t)batch->padded_size, options->width,
+                                       options->height, &inputs[i]));
+            g_ptr_array_add(keep, (void *)inputs[i].data);
         } else {
-            *input = *image;
+            *image = &inputs[i];
         }
     }
-    return fv_run_execute(batch->run, inputs, outputs);
+    **image = first->plan.tensor;
+    (*image)->shape[0] = (int64_t)batch->padded_size;
+    return FV_OK;
 }
 
-static fv_status run_regions(const struct batch *batch, fv_queue *queue, const fv_tensor **outputs)
+static fv_status drop_padding(const struct batch *batch, fv_tensor *outputs)
 {
     const struct fv_request *first = batch->requests[0];
-    fv_tensor input = first->plan.tensor;
-    input.shape[0] = (int64_t)batch->size;
-    g_auto(fv_buffer) memory = {0};
-    FV_TRY(fv_buffer_take(queue, fv_tensor_bytes(&input), &memory));
-    FV_TRY(preprocess(batch, memory));
-    input.data = memory.data;
-    input.queue = queue;
-    FV_TRY(run_with_others(batch, &input, outputs));
-
-    const size_t output_count = fv_session_signature(first->session)->output_count;
-    for (size_t i = 0; i < output_count && batch->size > 1; i++) {
-        const fv_tensor *output = &(*outputs)[i];
-        if (output->rank < 1 || output->shape[0] != input.shape[0])
-            return fv_fail(FV_FAILED,
-                           "output '%s' does not have one row for each image of a batch; give its "
-                           "step 'batch: 1'",
-                           output->name);
+    const size_t count = fv_session_signature(first->session)->output_count;
+    for (fv_tensor *output = outputs; output < outputs + count && batch->padded_size > 1;
+         output++) {
+        if (output->rank < 1 || output->shape[0] != (int64_t)batch->padded_size)
+            return fv_fail(
+                FV_FAILED, "output '%s' does not have one row for each image of a batch; %s",
+                output->name,
+                fixed_batch(first) ? "export it with a batch of 1" : "give its step 'batch: 1'");
+        output->shape[0] = (int64_t)batch->size;
     }
     return FV_OK;
 }
 
-static fv_status run_batch(struct worker *worker, const struct batch *batch,
-                           const fv_tensor **outputs)
+static bool has_few_sizes(const fv_card *card)
+{
+    const int32_t fit = card->input.fit;
+    return fit == FV_CARD_STRETCH || fit == FV_CARD_LETTERBOX || fit == FV_CARD_COVER;
+}
+
+static fv_status run_regions(const struct worker *worker, const struct batch *batch,
+                             fv_tensor **outputs)
 {
     const struct fv_request *first = batch->requests[0];
-    if (first->inputs)
-        return fv_run_execute(batch->run, first->inputs, outputs);
-    /* A queue's failure is for good, and must not be that of every later stream. */
-    if (fv_queue_check(worker->queue) != FV_OK)
-        g_clear_pointer(&worker->queue, fv_queue_unref);
-    if (worker->pool->device != FV_CPU && !worker->queue)
-        FV_TRY(fv_queue_new(worker->pool->device, &worker->queue));
-    return run_regions(batch, worker->queue, outputs);
+    const fv_signature *signature = fv_session_signature(first->session);
+    g_autofree fv_tensor *inputs =
+        g_memdup2(signature->inputs, signature->input_count * sizeof *inputs);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    g_auto(fv_buffer) on_host = {0};
+    fv_tensor *image = inputs;
+    FV_TRY(lay_out_inputs(batch, inputs, &image, others));
+    if (worker->pool->device == FV_CPU) {
+        FV_TRY(fv_buffer_take(NULL, fv_tensor_bytes(image), &on_host));
+        image->data = on_host.data;
+    } else {
+        FV_TRY(
+            fv_run_assign(batch->run, worker->number, inputs, image, has_few_sizes(first->card)));
+    }
+    fv_status status = preprocess(batch, (fv_buffer){image->queue, (uint8_t *)image->data});
+    if (status == FV_OK)
+        status = fv_run_execute(batch->run, inputs, outputs);
+    /* The images are let go of next, and a run that failed may not have waited for their reader. */
+    if (status != FV_OK && image->queue)
+        FV_TRY(fv_queue_finish(image->queue));
+    return status == FV_OK ? drop_padding(batch, *outputs) : status;
+}
+
+static bool find_scores(const struct fv_request *request, const fv_tensor *outputs,
+                        fv_score_layout *layout)
+{
+    const fv_card *card = request->card;
+    if (!card->decoder || !card->decoder->find_scores)
+        return false;
+    const size_t count = fv_session_signature(request->session)->output_count;
+    g_autofree fv_tensor *shapes = g_memdup2(outputs, count * sizeof *shapes);
+    for (size_t i = 0; i < count; i++) {
+        shapes[i].shape[0] = 1;
+        shapes[i].data = shapes[i].queue = NULL;
+        if (shapes[i].dtype != FV_FLOAT32 || shapes[i].rank < 3)
+            return false;
+    }
+    const fv_inference inference = {.tensors = shapes,
+                                    .tensor_count = count,
+                                    .input_width = request->plan.options.width,
+                                    .input_height = request->plan.options.height};
+    return count && card->decoder->find_scores(card->decoder_state, &inference, layout);
+}
+
+/* Only candidates come back from a GPU if all who asked will read no more, and agree on where. */
+static fv_status collect(const struct worker *worker, const struct batch *batch,
+                         const fv_tensor *outputs)
+{
+    fv_score_layout agreed = {0};
+    float min_score = batch->requests[0]->min_score;
+    bool screens = worker->pool->device != FV_CPU;
+    for (size_t i = 0; screens && i < batch->size; i++) {
+        fv_score_layout own = {0};
+        min_score = MIN(min_score, batch->requests[i]->min_score);
+        screens = min_score >= 0 && find_scores(batch->requests[i], outputs, &own) &&
+                  (i == 0 || (own.output == agreed.output && own.first == agreed.first &&
+                              own.count == agreed.count && own.in_columns == agreed.in_columns));
+        agreed = own;
+    }
+    return fv_run_collect(batch->run, screens ? &agreed : NULL, min_score);
+}
+
+static fv_status run_batch(const struct worker *worker, const struct batch *batch,
+                           fv_tensor **outputs)
+{
+    const fv_tensor *given = batch->requests[0]->inputs;
+    if (given && worker->pool->device != FV_CPU)
+        FV_TRY(fv_run_assign(batch->run, worker->number, given, NULL, false));
+    FV_TRY(given ? fv_run_execute(batch->run, given, outputs)
+                 : run_regions(worker, batch, outputs));
+    return collect(worker, batch, *outputs);
 }
 
 static void answer(struct fv_request *request, fv_status status)
@@ -185,11 +295,11 @@ static void answer(struct fv_request *request, fv_status status)
 }
 
 /* Called with the lock, which it lets go of while the model runs. */
-static void serve_next_batch(struct worker *worker)
+static void serve_next_batch(const struct worker *worker)
 {
     struct batch batch;
-    gather(worker->pool, &batch);
-    const fv_tensor *outputs = NULL;
+    gather(worker, &batch);
+    fv_tensor *outputs = NULL;
     fv_status status = fv_run_new(batch.requests[0]->session, &batch.run);
     if (status == FV_OK) {
         g_queue_push_tail(&running, &batch);
@@ -214,11 +324,12 @@ static void serve_next_batch(struct worker *worker)
 
 static void *work(void *data)
 {
-    struct worker_pool *pool = data;
-    struct worker worker = {.pool = pool};
+    const struct worker worker = *(struct worker *)data;
+    struct worker_pool *pool = worker.pool;
+    g_free(data);
     g_mutex_lock(&lock);
     for (;;) {
-        while (!oldest_ready(pool))
+        while (!oldest_ready(&worker))
             g_cond_wait(&pool->work_arrived, &lock);
         pool->idle_workers--;
         serve_next_batch(&worker);
@@ -239,12 +350,12 @@ static struct worker_pool *pool_for(int32_t device)
     return pool;
 }
 
-static void spawn_workers(struct worker_pool *pool)
+static void spawn_workers(struct worker_pool *pool, const fv_card *card)
 {
-    const int32_t most = pool->device == FV_CPU ? fv_thread_count() : WORKERS_A_GPU;
+    const int32_t most = pool->device == FV_CPU ? fv_thread_count() : gpu_workers_for(card);
     while ((guint)pool->idle_workers < pool->waiting.length && pool->workers < most) {
-        g_thread_unref(g_thread_new("fovea-model", work, pool));
-        pool->workers++;
+        const struct worker worker = {pool, pool->workers++};
+        g_thread_unref(g_thread_new("fovea-model", work, g_memdup2(&worker, sizeof worker)));
         pool->idle_workers++;
     }
 }
@@ -279,7 +390,10 @@ void fv_batcher_serve(struct fv_request *requests, size_t count)
         g_queue_push_tail_link(&pool->waiting, &request->link);
         g_cond_signal(&pool->work_arrived);
     }
-    spawn_workers(pool);
+    /* Not every one of a GPU's workers serves every model. */
+    if (pool->device != FV_CPU)
+        g_cond_broadcast(&pool->work_arrived);
+    spawn_workers(pool, requests[0].card);
     while (caller.unanswered)
         g_cond_wait(&caller.answered, &lock);
     g_mutex_unlock(&lock);

@@ -1,5 +1,5 @@
-/* The process's model workers: one for each core and two for each GPU, serving the requests of
- * every stream in turn. */
+/* The process's model workers: one for each core and, unless a card asks for more, two for each
+ * GPU, serving the requests of every stream in turn. */
 #ifndef FOVEA_MODEL_BATCHER_H
 #define FOVEA_MODEL_BATCHER_H
 
@@ -12,6 +12,7 @@ struct fv_request {
     const atomic_bool *cancelled;
     struct fv_preprocess_plan plan; /* a region to preprocess, or */
     const fv_tensor *inputs;        /* ready-made inputs */
+    float min_score;                /* no candidate up to this will be read; negative if any may */
 
     /* The answer. The caller frees `error` and `run`. */
     fv_status status;

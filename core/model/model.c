@@ -12,6 +12,7 @@ struct fv_model {
     fv_arena *arena;
     fv_session *session;
     fv_queue *queue; /* where its inputs are made */
+    float min_score;
     atomic_bool interrupted;
     struct fv_output_kinds output_kinds;
 };
@@ -26,6 +27,7 @@ fv_model *fv_model_new(const fv_card *card, fv_arena *arena)
 {
     fv_model *model = g_atomic_rc_box_new0(fv_model);
     model->card = card;
+    model->min_score = -1;
     model->arena = fv_arena_ref(arena);
     model->output_kinds.kinds = g_array_new(FALSE, TRUE, sizeof(uint8_t));
     return model;
@@ -64,14 +66,25 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     if (queue) {
         options.provider = card->provider;
         options.precision = card->precision;
+        options.add_batch_axis = card->batch != 1;
         fv_plan_bounds(card, &options.smallest, &options.largest);
     }
     model->queue = fv_queue_ref(queue);
     const fv_status status = fv_session_acquire(card->engine, path, options, &model->session);
-    if (status != FV_OK && card->source_count)
+    if (status != FV_OK && card->source_count && options.provider == FV_PROVIDER_AUTO)
         return fv_fail(status, "%s; if that file is damaged, delete it, and it is fetched again",
                        fv_error_message());
     return status;
+}
+
+int32_t fv_model_device(const fv_model *model)
+{
+    return fv_session_device(model->session);
+}
+
+void fv_model_set_min_score(fv_model *model, float min_score)
+{
+    model->min_score = min_score;
 }
 
 void fv_model_interrupt(fv_model *model)
@@ -140,6 +153,9 @@ fv_status fv_inference_decode(const fv_inference *inference, const fv_candidate_
     if (!decoder)
         return fv_fail(FV_FAILED, "these tensors are not from a model whose card names a decoder");
     const fv_card *card = inference->model->card;
+    /* On any device, so that a plugin's author finds out without a GPU. */
+    if (sink->min_score < inference->model->min_score)
+        return fv_fail(FV_FAILED, "it reads scores below what it gave fv_node_set_min_score()");
     const fv_status status = decoder->decode(card->decoder_state, inference, sink);
     if (status != FV_OK)
         return fv_fail(status, "decoder '%s' cannot read '%s': %s", decoder->name, card->name,
@@ -195,14 +211,6 @@ static fv_inference *inference_of(fv_model *model, const struct fv_request *requ
     return inference;
 }
 
-/* The engine makes these transfers itself. */
-static void count_transfers(const fv_model *model, const fv_tensor *tensors, size_t count,
-                            bool upload)
-{
-    for (size_t i = 0; i < count && fv_session_device(model->session) != FV_CPU; i++)
-        fv_meter_count(fv_meter_in_use(), upload, fv_tensor_bytes(&tensors[i]));
-}
-
 /* Gives every result or none. */
 static fv_status serve(fv_model *model, struct fv_request *requests, size_t count,
                        fv_inference **results)
@@ -210,6 +218,7 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     for (size_t i = 0; i < count; i++) {
         requests[i].session = model->session;
         requests[i].card = model->card;
+        requests[i].min_score = model->min_score;
         requests[i].cancelled = &model->interrupted;
     }
     fv_batcher_serve(requests, count);
@@ -225,8 +234,9 @@ static fv_status serve(fv_model *model, struct fv_request *requests, size_t coun
     }
     for (size_t i = 0; i < count; i++) {
         results[i] = status == FV_OK ? inference_of(model, &requests[i]) : NULL;
-        if (results[i])
-            count_transfers(model, results[i]->tensors, results[i]->tensor_count, false);
+        if (results[i] && fv_model_device(model) != FV_CPU)
+            fv_meter_count(fv_meter_in_use(), false,
+                           fv_run_downloaded(requests[i].run) / requests[i].batch_size);
         fv_run_unref(requests[i].run);
         g_free(requests[i].error);
     }
@@ -284,7 +294,9 @@ static fv_status match_inputs(const fv_model *model, const fv_tensor *inputs, si
                        signature->input_count, count);
     for (size_t i = 0; i < count; i++)
         FV_TRY(match_input(&signature->inputs[i], inputs, count, i, &matched[i]));
-    count_transfers(model, matched, count, true);
+    /* The engine makes these uploads itself. */
+    for (size_t i = 0; i < count && fv_model_device(model) != FV_CPU; i++)
+        fv_meter_count(fv_meter_in_use(), true, fv_tensor_bytes(&matched[i]));
     return FV_OK;
 }
 
@@ -332,6 +344,8 @@ static fv_status request_image(struct batch *batch, fv_region region, struct fv_
         FV_TRY(straighten(batch, &region));
     FV_TRY(fv_plan_preprocessing(model->card, fv_session_signature(model->session), &region,
                                  &request->plan));
+    if (fv_model_device(model) != FV_CPU && trims_letterbox(model->card))
+        fv_plan_round_size(model->card, &request->plan);
     return fv_plan_attach(&request->plan, region.image, batch->images);
 }
 

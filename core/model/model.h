@@ -26,6 +26,12 @@ struct fv_output_kinds *fv_model_output_kinds(const fv_model *model);
  * FV_END if interrupted. */
 FV_MUST_CHECK fv_status fv_model_load(fv_model *model, fv_queue *queue);
 
+/* Once it is loaded: a GPU's number, or FV_CPU. */
+int32_t fv_model_device(const fv_model *model);
+
+/* Says that no candidate up to this score will be read. By default it is negative. */
+void fv_model_set_min_score(fv_model *model, float min_score);
+
 /* From any thread: ends the download or the runs under way, and refuses later ones. */
 void fv_model_interrupt(fv_model *model);
 

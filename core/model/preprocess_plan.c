@@ -9,6 +9,9 @@ enum {
     /* The most that a cover scales of a long picture, in lengths of what it keeps. */
     MAX_COVER_EXCESS = 8,
     MOST_MOSAIC_SIDES = 3, /* of the card's, in a mosaic's longer side */
+    ROUNDED_LENGTHS = 8,
+    /* What networks usually divide a side by, so that a shorter one may leave no cell at all. */
+    USUAL_STRIDE = 32,
 };
 
 static fv_status refuse(const fv_card *card, const fv_tensor *input, const char *why)
@@ -212,8 +215,11 @@ static fv_status plan_shape(const fv_card *card, const fv_tensor *declared,
 {
     fv_tensor_options *options = &plan->options;
     const int64_t channels = options->color == FV_GRAY8 ? 1 : 3;
-    if (declared->rank != 4 || declared->shape[0] > 1 || declared->dtype > FV_UINT8)
+    if (declared->rank != 4 || declared->dtype > FV_UINT8)
         return refuse(card, declared, "which is not one image of float32, float16 or uint8");
+    if (declared->shape[0] > FV_MAX_BATCH)
+        return refuse(card, declared,
+                      "which is past the limit of " G_STRINGIFY(FV_MAX_BATCH) " images a batch");
     if (declared->shape[1] != channels && declared->shape[3] == channels)
         options->layout = FV_NHWC;
     const int channel_axis = options->layout == FV_NHWC ? 3 : 1;
@@ -343,13 +349,38 @@ fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image,
     return FV_OK;
 }
 
+static int32_t round_length(int32_t length, int32_t usual, int32_t multiple)
+{
+    const int32_t whole = round_up(usual, multiple);
+    const int32_t step = round_up(whole, ROUNDED_LENGTHS * multiple) / ROUNDED_LENGTHS;
+    return length <= whole ? MIN(round_up(length, step), whole) : round_up(length, 2 * step);
+}
+
+void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan)
+{
+    const struct fv_card_input *input = &card->input;
+    fv_tensor_options *options = &plan->options;
+    int64_t *sides = &plan->tensor.shape[options->layout == FV_NHWC ? 1 : 2];
+    if (!input->width || !input->height)
+        return;
+    sides[0] = options->height = round_length(options->height, input->height, input->multiple_of);
+    sides[1] = options->width = round_length(options->width, input->width, input->multiple_of);
+}
+
 void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)
 {
     const struct fv_card_input *input = &card->input;
     const int32_t step = input->multiple_of;
     *smallest = *largest = (fv_rect){0};
-    if (input->fit == FV_CARD_SHORT_SIDE || input->fit == FV_CARD_HEIGHT ||
-        input->fit == FV_CARD_NATIVE)
+    if (input->fit == FV_CARD_SHORT_SIDE) {
+        const int32_t least = MIN(MAX(step, USUAL_STRIDE), input->short_side);
+        const int32_t most =
+            round_up((int32_t)ceil(input->short_side * input->max_aspect), MAX(step, 1));
+        *smallest = (fv_rect){0, 0, least, least};
+        *largest = (fv_rect){0, 0, most, most};
+        return;
+    }
+    if (input->fit == FV_CARD_HEIGHT || input->fit == FV_CARD_NATIVE)
         return;
     *smallest = *largest = (fv_rect){0, 0, input->width, input->height};
     if (step) {

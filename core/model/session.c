@@ -1,9 +1,11 @@
 #include "model/session.h"
 
 #include "base/folders.h"
-#include "data/queue.h"
+#include "data/pool.h"
 #include "data/tensor.h"
 #include "kernels/table/table.h"
+#include "model/instances.h"
+#include "model/readback.h"
 
 #include <sys/stat.h>
 
@@ -17,13 +19,17 @@ struct fv_session {
     void *model;
     fv_signature signature;
     char *load_error;
+    fv_instances *workers[FV_MAX_GPU_WORKERS]; /* each is its worker's alone */
 };
 
 struct fv_run {
-    const fv_session *session;
+    fv_session *session;
     void *state;
+    fv_instances *instances; /* on a GPU, while it runs */
+    atomic_bool aborted;
     fv_tensor *outputs;
-    GPtrArray *copies; /* the data of the outputs that were downloaded or widened */
+    GPtrArray *downloads, *widened; /* data of the outputs */
+    size_t downloaded;
 };
 
 static GMutex sessions_lock;
@@ -54,14 +60,28 @@ static bool is_declared(const fv_tensor *tensor)
            tensor->rank <= FV_MAX_RANK;
 }
 
-static fv_status load(fv_session *session, const char *path, fv_engine_options options)
+static fv_engine_options for_cpu(const fv_engine_options *options)
+{
+    return (fv_engine_options){
+        .device = FV_CPU, .threads = options->threads, .dynamic_shapes = options->dynamic_shapes};
+}
+
+/* A queue's failure is for good, and must not be that of every later stream. */
+static fv_status open_instances(fv_session *session, int32_t worker)
+{
+    fv_instances **instances = &session->workers[worker];
+    if (*instances && fv_queue_check(fv_instances_queue(*instances)) != FV_OK)
+        g_clear_pointer(instances, fv_instances_free);
+    return *instances ? FV_OK
+                      : fv_instances_new(&session->engine, session->model, &session->signature,
+                                         session->device, instances);
+}
+
+static fv_status load_as_asked(fv_session *session, const char *path, fv_engine_options options)
 {
     g_autofree char *cache = fv_engine_cache(), *gpu = NULL;
-    if (options.device != FV_CPU) {
-        struct fv_gpu_properties properties;
-        FV_TRY(fv_gpu_describe(options.device, &properties));
-        gpu = g_strdup_printf("%s %d.%d", properties.name, properties.major, properties.minor);
-    }
+    if (options.device != FV_CPU)
+        FV_TRY(fv_gpu_name(options.device, &gpu));
     options.cache = cache;
     options.gpu = gpu;
     fv_log(FV_LOG_DEBUG, "loading %s", path);
@@ -76,6 +96,32 @@ static fv_status load(fv_session *session, const char *path, fv_engine_options o
         return fv_fail(FV_FAILED, "engine '%s' declares a tensor with no name, type or valid rank",
                        session->engine.name);
     session->device = signature->on_gpu ? options.device : FV_CPU;
+    if (session->device == FV_CPU)
+        return FV_OK;
+    FV_TRY(open_instances(session, 0));
+    return fv_instances_try_out(session->workers[0], options.largest);
+}
+
+static void unload(fv_session *session)
+{
+    for (size_t i = 0; i < FV_MAX_GPU_WORKERS; i++)
+        g_clear_pointer(&session->workers[i], fv_instances_free);
+    if (session->model && session->engine.unload)
+        session->engine.unload(session->model);
+    session->model = NULL;
+    session->signature = (fv_signature){0};
+}
+
+static fv_status load(fv_session *session, const char *path, fv_engine_options options)
+{
+    const fv_status status = load_as_asked(session, path, options);
+    if (status == FV_OK || options.device == FV_CPU || options.provider != FV_PROVIDER_AUTO)
+        return status;
+    g_autofree char *cause = g_strdup(fv_error_message()), *file = g_path_get_basename(path);
+    unload(session);
+    FV_TRY(load_as_asked(session, path, for_cpu(&options)));
+    fv_log_once(FV_LOG_WARNING, "%s runs on the CPU, and only its preprocessing on the GPU: %s",
+                file, cause);
     return FV_OK;
 }
 
@@ -95,10 +141,10 @@ static fv_session *share(const fv_engine *engine, const char *path,
     g_autofree char *second = engine->weights_file ? engine->weights_file(path) : NULL;
     g_autofree char *file = identify(path), *weights = identify(second ? second : "");
     g_autofree char *key = g_strdup_printf(
-        "%s %p %s %s %d %d %d %d %d %dx%d %dx%d", engine->name, (void *)engine->load, file, weights,
-        options->threads, options->dynamic_shapes, options->device, options->provider,
+        "%s %p %s %s %d %d %d %d %d %dx%d %dx%d %d", engine->name, (void *)engine->load, file,
+        weights, options->threads, options->dynamic_shapes, options->device, options->provider,
         options->precision, options->smallest.width, options->smallest.height,
-        options->largest.width, options->largest.height);
+        options->largest.width, options->largest.height, options->add_batch_axis);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sessions_lock);
     if (!sessions)
         sessions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -125,8 +171,7 @@ fv_status fv_session_acquire(const fv_engine *engine, const char *path, fv_engin
         fv_log_once(FV_LOG_WARNING,
                     "engine '%s' runs models on the CPU, and only preprocessing is on the GPU",
                     engine->name);
-        options = (fv_engine_options){
-            .device = FV_CPU, .threads = options.threads, .dynamic_shapes = options.dynamic_shapes};
+        options = for_cpu(&options);
     }
     fv_session *shared = share(engine, path, &options);
     g_mutex_lock(&shared->loading);
@@ -155,8 +200,7 @@ void fv_session_release(fv_session *session)
     if (!last)
         return;
 
-    if (session->model && session->engine.unload)
-        session->engine.unload(session->model);
+    unload(session);
     g_mutex_clear(&session->loading);
     g_free(session->load_error);
     g_free(session->key);
@@ -180,9 +224,12 @@ fv_status fv_run_new(fv_session *session, fv_run **run)
         FV_TRY(session->engine.begin(session->model, &state));
     const fv_signature *signature = &session->signature;
     *run = g_atomic_rc_box_new(fv_run);
-    **run = (fv_run){session, state,
-                     g_memdup2(signature->outputs, signature->output_count * sizeof(fv_tensor)),
-                     g_ptr_array_new_with_free_func(g_free)};
+    **run = (fv_run){.session = session,
+                     .state = state,
+                     .outputs =
+                         g_memdup2(signature->outputs, signature->output_count * sizeof(fv_tensor)),
+                     .downloads = g_ptr_array_new_with_free_func(fv_pool_give_back),
+                     .widened = g_ptr_array_new_with_free_func(g_free)};
     return FV_OK;
 }
 
@@ -197,7 +244,8 @@ static void clear_run(void *data)
     if (run->session->engine.end)
         run->session->engine.end(run->session->model, run->state);
     g_free(run->outputs);
-    g_ptr_array_unref(run->copies);
+    g_ptr_array_unref(run->downloads);
+    g_ptr_array_unref(run->widened);
 }
 
 void fv_run_unref(fv_run *run)
@@ -214,19 +262,16 @@ static bool is_filled(const fv_tensor *tensor)
     return filled && (tensor->data || fv_tensor_bytes(tensor) == 0);
 }
 
-static fv_status download(fv_run *run, fv_tensor *tensor)
+fv_status fv_run_assign(fv_run *run, int32_t worker, const fv_tensor *inputs, fv_tensor *image,
+                        bool recurs)
 {
-    const size_t size = fv_tensor_bytes(tensor);
-    if (size > INT32_MAX)
-        return fv_fail(FV_FAILED, "output '%s' is past the limit of 2 GiB", tensor->name);
-    const fv_plane from = {(uint8_t *)tensor->data, (ptrdiff_t)size, (int32_t)size, 1, 1};
-    fv_plane to = from;
-    tensor->data = to.data = g_malloc(size);
-    g_ptr_array_add(run->copies, to.data);
-    return fv_copy_planes(g_steal_pointer(&tensor->queue), &from, NULL, &to, 1);
+    FV_TRY(open_instances(run->session, worker));
+    run->instances = run->session->workers[worker];
+    fv_queue_enter(fv_instances_queue(run->instances));
+    return fv_instances_choose(run->instances, inputs, image, recurs);
 }
 
-fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, const fv_tensor **outputs)
+fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, fv_tensor **outputs)
 {
     const fv_session *session = run->session;
     *outputs = run->outputs;
@@ -235,22 +280,49 @@ fv_status fv_run_execute(fv_run *run, const fv_tensor *inputs, const fv_tensor *
             return fv_fail(FV_FAILED, "input '%s' is on a GPU that the model is not on",
                            inputs[i].name);
     }
-    FV_TRY(session->engine.run(session->model, run->state, inputs, run->outputs));
+    FV_TRY(run->instances
+               ? fv_instances_run(run->instances, run->state, &run->aborted, inputs, run->outputs)
+               : session->engine.run(session->model, run->state, inputs, run->outputs));
     for (size_t i = 0; i < session->signature.output_count; i++) {
-        fv_tensor *output = &run->outputs[i];
-        if (!is_filled(output))
+        if (!is_filled(&run->outputs[i]))
             return fv_fail(FV_FAILED, "engine '%s' gave output '%s' no shape or no data",
                            session->engine.name, session->signature.outputs[i].name);
-        if (output->queue)
-            FV_TRY(download(run, output));
-        if (output->dtype == FV_FLOAT16)
-            g_ptr_array_add(run->copies, fv_tensor_widen(output));
     }
     return FV_OK;
 }
 
+fv_status fv_run_collect(fv_run *run, const fv_score_layout *scores, float min_score)
+{
+    const fv_session *session = run->session;
+    for (size_t i = 0; i < session->signature.output_count; i++) {
+        fv_tensor *output = &run->outputs[i];
+        if (output->queue) {
+            struct fv_meter meter = {0};
+            void *memory;
+            fv_meter_use(&meter);
+            const fv_status status = fv_read_back(
+                output, scores && scores->output == i ? scores : NULL, min_score, &memory);
+            fv_meter_use(NULL);
+            g_ptr_array_add(run->downloads, memory);
+            run->downloaded += meter.downloaded_bytes;
+            FV_TRY(status);
+        } else if (session->device != FV_CPU) {
+            run->downloaded += fv_tensor_bytes(output);
+        }
+        if (output->dtype == FV_FLOAT16)
+            g_ptr_array_add(run->widened, fv_tensor_widen(output));
+    }
+    return FV_OK;
+}
+
+size_t fv_run_downloaded(const fv_run *run)
+{
+    return run->downloaded;
+}
+
 void fv_run_abort(fv_run *run)
 {
+    run->aborted = true;
     if (run->session->engine.abort)
         run->session->engine.abort(run->session->model, run->state);
 }

@@ -69,6 +69,7 @@ static const fv_graph *read_graph(fv_harness *harness, const fv_value *step,
     g_autoptr(GPtrArray) steps = fv_steps_read(&scope, harness->registry, list, device);
     fv_graph_wire(report, graph, steps);
     fv_graph_check_dataflow(report, harness->registry, graph);
+    fv_device_settle(report, steps);
     fv_pipeline_check_outputs(report, harness->pipeline);
     if (graph->step_count < list->count && report->error_count == 0)
         fv_report_error(report, step->place, "the step is left out; remove 'enabled'");

@@ -55,6 +55,8 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     /* A limit on file sizes is then an error that can be told, as a full disk is. */
     signal(SIGXFSZ, SIG_IGN);
+    /* No application's CUDA calls are in this process, for a graph's capture to upset. */
+    g_setenv("FOVEA_CUDA_GRAPHS", "1", FALSE);
     process_allow_more_files();
     console_start();
     const int code = dispatch(argv + (argc > 0));

@@ -38,6 +38,7 @@ typedef struct fv_engine_options {
     fv_provider provider;
     fv_precision precision;
     fv_rect smallest, largest; /* the sizes of the images that will come; zero if unknown */
+    bool add_batch_axis; /* to a model with a fixed batch of 1, if that gives the same outputs */
 } fv_engine_options;
 
 /* What a loaded model declares. Its tensors have names, no data, and -1 for a dynamic dimension. */
@@ -69,7 +70,8 @@ typedef struct fv_engine {
     const char *unavailable;
 
     /* For `fovea doctor`: loads its libraries, and gives a line with their version, for free().
-     * An engine that uses a GPU is also asked about each provider. */
+     * An engine that uses a GPU is also asked about each provider, with a `gpu` if one answers. It
+     * should then run something small there, since `device: auto` goes by the outcome. */
     fv_status (*probe)(const fv_engine_options *options, char **detail);
 
     /* Required. Sets `*model`, which the calls below get, and fills the zeroed `signature` with
@@ -99,6 +101,18 @@ typedef struct fv_engine {
     /* Reads a file's metadata without loading it, so that an export that describes itself needs no
      * card. Every engine that reads the file's kind is asked. */
     void (*read_metadata)(const char *path, fv_model_metadata *metadata);
+
+    /* All three or none, for a GPU. Each worker then has instances of the model to itself, which
+     * work in the order of its `queue`, and `run` is not called.
+     *
+     * With `inputs`, which have no data yet, the instance only ever gets those shapes, and those
+     * with a queue at one address; FV_SKIP if that would gain nothing. With NULL it gets any.
+     * Outputs on the queue need last only until the instance's next run. */
+    fv_status (*instantiate)(void *model, fv_queue *queue, const fv_tensor *inputs,
+                             void **instance);
+    fv_status (*run_instance)(void *instance, void *run, const fv_tensor *inputs,
+                              fv_tensor *outputs);
+    void (*close_instance)(void *instance);
 } fv_engine;
 
 /* For an engine's own operators: to[i] = table[from[i]], with the CPU's vector instructions. */

@@ -70,6 +70,13 @@ typedef struct fv_candidate_sink {
     void *user;
 } fv_candidate_sink;
 
+/* Where the scores are in an output of [1, candidates, numbers]. */
+typedef struct fv_score_layout {
+    size_t output;        /* its position */
+    bool in_columns;      /* it is [1, numbers, candidates] instead */
+    int32_t first, count; /* among a candidate's numbers */
+} fv_score_layout;
+
 /* Reads one family of detectors' outputs. Export one with FV_DECODER, and cards can name it. */
 typedef struct fv_decoder {
     size_t struct_size;
@@ -96,6 +103,10 @@ typedef struct fv_decoder {
     /* If given, it decides in the place of `distinct`. Called only on tensors that `decode` has
      * read. */
     bool (*is_distinct)(const void *state, const fv_inference *inference);
+    /* If given and true, a candidate can be wanted only if one of those numbers is above the sink's
+     * `min_score`. A GPU may then send only such candidates, with zeros for the rest. The tensors
+     * have their shapes and no data, and the inference has no model. */
+    bool (*find_scores)(const void *state, const fv_inference *inference, fv_score_layout *layout);
 } fv_decoder;
 
 /* The decoder that the model's card names, or NULL. */

@@ -211,6 +211,11 @@ FV_API bool fv_node_reads(const fv_node *node, const fv_inference *inference);
 /* For `check`: as it is set, the step uses up the nearest model's tensors, of either kind. */
 FV_API void fv_node_consume_tensors(fv_node *node);
 
+/* For `check`: the step reads a detector's tensors only by decoding them, and only for scores above
+ * this; with INFINITY, not at all. If both a step that runs a model and the one after it say so,
+ * only those candidates are downloaded from a GPU. */
+FV_API void fv_node_set_min_score(fv_node *node, double min_score);
+
 /* Whether the step's `when` names this event; true for all if it has none. */
 FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);
 

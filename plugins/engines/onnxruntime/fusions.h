@@ -1,4 +1,4 @@
-/* The rewrites of an ONNX graph that make it faster on a CPU. */
+/* The rewrites of an ONNX graph that make it faster: the first anywhere, the others on a CPU. */
 #ifndef FOVEA_ENGINES_FUSIONS_H
 #define FOVEA_ENGINES_FUSIONS_H
 

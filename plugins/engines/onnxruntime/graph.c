@@ -40,6 +40,23 @@ GHashTable *onnx_index_values(const Onnx__GraphProto *graph)
     return values;
 }
 
+const Onnx__TensorProto *onnx_constant(const struct onnx_value *value)
+{
+    const Onnx__NodeProto *node = value->producer;
+    return onnx_is_node(node, "", "Constant") && node->n_attribute == 1 ? node->attribute[0]->t
+                                                                        : value->initializer;
+}
+
+bool onnx_has_subgraphs(const Onnx__GraphProto *graph)
+{
+    bool found = false;
+    for (size_t i = 0; i < graph->n_node; i++) {
+        for (size_t j = 0; j < graph->node[i]->n_attribute; j++)
+            found |= graph->node[i]->attribute[j]->g || graph->node[i]->attribute[j]->n_graphs;
+    }
+    return found;
+}
+
 bool onnx_is_node(const Onnx__NodeProto *node, const char *domain, const char *type)
 {
     return node && g_strcmp0(node->op_type, type) == 0 &&
@@ -56,6 +73,14 @@ void onnx_remove_nodes(Onnx__GraphProto *graph, GHashTable *removed)
     graph->n_node = kept;
 }
 
+void onnx_forget_output_shapes(Onnx__GraphProto *graph)
+{
+    for (size_t i = 0; i < graph->n_output; i++) {
+        if (onnx_shape(graph->output[i]))
+            graph->output[i]->type->tensor_type->shape = NULL;
+    }
+}
+
 bool onnx_make_dynamic(Onnx__GraphProto *graph)
 {
     if (graph->n_input == 0)
@@ -68,9 +93,6 @@ bool onnx_make_dynamic(Onnx__GraphProto *graph)
             dimension->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE__NOT_SET;
     }
     graph->n_value_info = 0;
-    for (size_t i = 0; i < graph->n_output; i++) {
-        if (onnx_shape(graph->output[i]))
-            graph->output[i]->type->tensor_type->shape = NULL;
-    }
+    onnx_forget_output_shapes(graph);
     return true;
 }

@@ -7,9 +7,6 @@
 #include "engines/onnxruntime/silu_operator.h"
 
 #include <glib/gstdio.h>
-#include <inttypes.h>
-#include <libavutil/mem.h>
-#include <libavutil/murmur3.h>
 #include <string.h>
 
 enum {
@@ -18,24 +15,11 @@ enum {
     TRAILER_SIZE = 2 + 32,
 };
 
-static char *digest_of(GBytes *bytes)
-{
-    struct AVMurMur3 *hash = av_murmur3_alloc();
-    if (!hash)
-        g_error("out of memory");
-    uint64_t halves[2];
-    av_murmur3_init(hash);
-    av_murmur3_update(hash, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    av_murmur3_final(hash, (uint8_t *)halves);
-    av_free(hash);
-    return g_strdup_printf("%016" PRIx64 "%016" PRIx64, halves[0], halves[1]);
-}
-
 /* A cached model ends in its own digest, since weights that a power cut has corrupted would still
  * load. That is a second message, which readers merge with the first. */
 static GBytes *trailer_of(GBytes *model)
 {
-    g_autofree char *digest = digest_of(model);
+    g_autofree char *digest = onnx_digest(model);
     Onnx__ModelProto trailer = ONNX__MODEL_PROTO__INIT;
     trailer.doc_string = digest;
     return onnx_write(&trailer);
@@ -133,7 +117,7 @@ static fv_status open_optimised(const struct ort_runtime *runtime, GBytes *model
     FV_TRY(silu_register(runtime, as_it_is));
 
     /* Named by all that shapes it. The blocked layout depends on the processor. */
-    g_autofree char *before = digest_of(model);
+    g_autofree char *before = onnx_digest(model);
     g_autofree char *path = g_strdup_printf("%s/%s%s-%s.%d-%s-%s.onnx", options->cache, before,
                                             options->dynamic_shapes ? "-dynamic" : "", fv_version(),
                                             REVISION, runtime->version, silu_instructions());
@@ -142,7 +126,7 @@ static fv_status open_optimised(const struct ort_runtime *runtime, GBytes *model
     g_autoptr(GBytes) optimised = NULL;
     FV_TRY(optimise(runtime, model, options->dynamic_shapes, settings, &optimised));
     /* `model` is a mapped file, and another's outcome must not be cached under its name. */
-    g_autofree char *after = digest_of(model);
+    g_autofree char *after = onnx_digest(model);
     if (strcmp(before, after) != 0)
         return fv_fail(FV_FAILED, "the file changed while it was read");
     FV_TRY(ort_session_from_bytes(optimised, as_it_is, session));

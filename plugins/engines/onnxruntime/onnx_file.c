@@ -1,5 +1,8 @@
 #include "engines/onnxruntime/onnx_file.h"
 
+#include <inttypes.h>
+#include <libavutil/mem.h>
+#include <libavutil/murmur3.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -56,7 +59,10 @@ static onnx_file *unpack(const ProtobufCMessageDescriptor *schema, GBytes *bytes
 
 onnx_file *onnx_read(GBytes *bytes)
 {
-    return unpack(&onnx__model_proto__descriptor, bytes);
+    onnx_file *file = unpack(&onnx__model_proto__descriptor, bytes);
+    if (file)
+        file->model->ir_version = MIN(file->model->ir_version, ONNX_SAFE_IR_VERSION);
+    return file;
 }
 
 /* protobuf-c copies every field, known or not, except that it reads any as a bool if told to. */
@@ -106,6 +112,28 @@ GBytes *onnx_write(const Onnx__ModelProto *model)
 {
     uint8_t *data = g_malloc(onnx__model_proto__get_packed_size(model));
     return g_bytes_new_take(data, onnx__model_proto__pack(model, data));
+}
+
+char *onnx_digest(GBytes *bytes)
+{
+    struct AVMurMur3 *hash = av_murmur3_alloc();
+    if (!hash)
+        g_error("out of memory");
+    uint64_t halves[2];
+    av_murmur3_init(hash);
+    av_murmur3_update(hash, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    av_murmur3_final(hash, (uint8_t *)halves);
+    av_free(hash);
+    return g_strdup_printf("%016" PRIx64 "%016" PRIx64, halves[0], halves[1]);
+}
+
+char *onnx_keep_text(onnx_file *file, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return onnx_keep(file, text, strlen(text) + 1);
 }
 
 void *onnx_keep(onnx_file *file, const void *data, size_t size)

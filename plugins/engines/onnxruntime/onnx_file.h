@@ -10,6 +10,10 @@
 
 #define ONNX_MAX_BYTES INT32_MAX /* protobuf's own limit */
 
+/* The last that every ONNX Runtime from 1.20 reads. Later ones add only types and optional fields,
+ * yet `onnx` stamps its own on every file. onnx_read() lowers them to this. */
+#define ONNX_SAFE_IR_VERSION 10
+
 /* It owns all that its model points to, so an edit may share parts and drop them. */
 typedef struct onnx_file {
     Onnx__ModelProto *model; /* it has a graph */
@@ -27,8 +31,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(onnx_file, onnx_file_free)
 
 GBytes *onnx_write(const Onnx__ModelProto *model);
 
-/* A copy that lasts as long as the file. */
+/* 32 hexadecimal digits, for g_free(). */
+char *onnx_digest(GBytes *bytes);
+
+/* Copies that last as long as the file. */
 void *onnx_keep(onnx_file *file, const void *data, size_t size);
+G_GNUC_PRINTF(2, 3) char *onnx_keep_text(onnx_file *file, const char *format, ...);
 
 /* Adds a message to the end of a repeated field, and gives the field's new array. */
 void *onnx_append(onnx_file *file, const void *items, size_t *count, const void *item);
