@@ -17,7 +17,8 @@ struct embed {
 
 static const fv_property properties[] = {
     FV_BOOL(struct embed, write, .initial = true,
-            .help = "Give the numbers in JSON and CSV; later steps get them either way"),
+            .help =
+                "Give the numbers in JSON, CSV and COCO files; later steps get them either way"),
     FV_TEXT(struct embed, output, .help = "The model's output to read, if not its first"),
     OF_PROPERTY(struct embed),
 };

@@ -1,5 +1,6 @@
 #include "sink/coco_fields.h"
 
+#include <fovea/embedding.h>
 #include <fovea/outline.h>
 
 #include <glib.h>
@@ -55,6 +56,35 @@ static void add_mask(json_t *fields, fv_mask mask, const fv_image_info *frame)
     fv_free(counts);
 }
 
+/* By name, as CVAT reads and writes them. */
+static void add_attributes(json_t *fields, const fv_object *object)
+{
+    json_t *values = json_object();
+    const fv_attribute *attribute;
+    for (size_t i = 0; (attribute = fv_object_attribute(object, i)); i++) {
+        g_autofree char *label = attribute->label ? g_utf8_make_valid(attribute->label, -1) : NULL;
+        json_object_set_new(values, attribute->name,
+                            label ? json_string(label) : rounded(attribute->value, 1e4));
+    }
+    json_object_set_new(fields, "attributes", values);
+}
+
+static void add_embeddings(json_t *fields, const fv_object *object)
+{
+    json_auto_t *vectors = json_object();
+    const fv_embedding *embedding;
+    for (size_t i = 0; (embedding = fv_object_embedding(object, i)); i++) {
+        if (embedding->unlisted)
+            continue;
+        json_t *numbers = json_array();
+        for (size_t j = 0; j < embedding->count; j++)
+            json_array_append_new(numbers, rounded(embedding->values[j], 1e5));
+        json_object_set_new(vectors, embedding->name, numbers);
+    }
+    if (json_object_size(vectors))
+        json_object_set(fields, "embeddings", vectors);
+}
+
 json_t *coco_annotation_fields(const fv_object *object, const fv_image_info *frame, bool results)
 {
     const fv_box box = object->box;
@@ -69,6 +99,9 @@ json_t *coco_annotation_fields(const fv_object *object, const fv_image_info *fra
         add_corners(fields, fv_object_corners(object));
     if (object->keypoint_count)
         add_keypoints(fields, object, results);
+    if (fv_object_attribute(object, 0))
+        add_attributes(fields, object);
+    add_embeddings(fields, object);
     return fields;
 }
 

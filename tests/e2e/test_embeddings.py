@@ -46,14 +46,18 @@ def test_a_frame_gets_its_vector_at_unit_length(folder):
     assert result["embeddings"] == {"colours": pytest.approx(np.divide([3, 4, 12], 13), abs=1e-5)}
 
 
-def test_each_object_gets_its_own_in_json_and_csv(folder):
-    [result] = run_steps(folder, [*CROPS, "embed", {"write_csv": "a.csv"}, "write_json"]).results
+def test_each_object_gets_its_own_in_json_csv_and_coco(folder):
+    [result] = run_steps(
+        folder, [*CROPS, "embed", {"write_csv": "a.csv"}, {"write_coco": "a.json"}, "write_json"]
+    ).results
     vectors = {"red": [1, 0, 0], "green": [0, 1, 0], "blue": [0, 0, 1]}
     assert {o["label"]: o["embeddings"]["colours"] for o in result["objects"]} == vectors
     rows = csv.DictReader((folder / "a.csv").read_text().splitlines())
     assert {
         r["label"]: json.loads(r["attributes"])["embeddings"]["colours"] for r in rows
     } == vectors
+    annotations = json.loads((folder / "a.json").read_text())["annotations"]
+    assert [a["embeddings"]["colours"] for a in annotations] == list(vectors.values())
 
 
 @pytest.mark.parametrize("gallery", ["known [1]", "./known [1]/"])
