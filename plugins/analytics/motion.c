@@ -3,6 +3,7 @@
 #include "analytics/roi.h"
 #include "analytics/stream_clock.h"
 #include "common/cleanup.h"
+#include "common/device.h"
 #include "common/luma.h"
 
 #include <math.h>
@@ -131,9 +132,11 @@ static fv_status read_cells(fv_node *node, struct motion *self, const fv_packet 
                             bool *fresh)
 {
     fv_transform to_image, image_to_source;
+    g_autoptr(fv_image) image = NULL;
     g_autoptr(fv_image) small = NULL;
     fv_pixels pixels;
-    FV_TRY(shrink_luma(fv_packet_image(packet, &image_to_source), self->width, &small, &to_image));
+    FV_TRY(image_for_step(node, fv_packet_image(packet, &image_to_source), &image));
+    FV_TRY(shrink_luma(image, self->width, &small, &to_image));
     FV_TRY(fv_image_pixels(small, &pixels));
     const fv_plane *plane = &pixels.planes[0];
     FV_TRY(roi_place(&self->roi, node, &self->points, packet));
@@ -211,5 +214,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "motion", .help = "Mark frames skipped while nothing moves, to spare the model",
           .makes = FV_EVENTS, .events = FV_CHOICES("motion_start", "motion_end"),
-          .flags = FV_SEES_SKIPPED | FV_TEMPORAL, .state_size = sizeof(struct motion),
-          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);
+          .flags = FV_SEES_SKIPPED | FV_TEMPORAL | FV_ON_DEVICE | FV_OWN_TRANSFERS,
+          .state_size = sizeof(struct motion), .properties = FV_LIST(properties), .check = check,
+          .process = process, .stop = stop);

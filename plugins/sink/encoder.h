@@ -1,4 +1,4 @@
-/* Packets' images to H.264, timed as their source was. */
+/* Packets' images to H.264 by NVENC or x264, timed as their source was. */
 #ifndef FOVEA_SINK_ENCODER_H
 #define FOVEA_SINK_ENCODER_H
 
@@ -14,6 +14,10 @@ enum {
 
 extern const char *const encoder_presets[];
 
+/* The flags of a step that encodes. */
+#define ENCODER_FLAGS                                                                              \
+    (FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_ON_DEVICE | FV_OWN_TRANSFERS)
+
 /* The rows for a state's `int32_t quality, preset`. */
 #define ENCODER_PROPERTIES(state)                                                                  \
     FV_INT(state, quality, .initial = 70, .min = 1, .max = 100,                                    \
@@ -22,6 +26,7 @@ extern const char *const encoder_presets[];
                   .help = "Slower presets spend more of the processor on a smaller video")
 
 struct encoder_options {
+    const fv_queue *gpu; /* whose NVENC to use if it has one; may be NULL */
     int32_t quality, preset;
     double fps;          /* for frames that have no times; 0 for 25 */
     double key_interval; /* seconds between key frames, at most */
@@ -32,6 +37,7 @@ struct encoder_options {
 struct encoder {
     struct encoder_options options;
     AVCodecContext *context; /* NULL before the first frame */
+    fv_queue *queue;         /* NULL unless that is NVENC's */
     fv_image_info video;
     struct scaler scaler;
     double source_time; /* of the latest frame; NaN for a picture */

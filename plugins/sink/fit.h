@@ -4,11 +4,13 @@
 
 #include "common/frame.h"
 
-/* What a video that starts with this image should be: I420 in limited range, with even sides. */
-fv_image_info fit_choose(const fv_image_info *first);
+/* What a video that starts with this image should be: I420, or NV12 `for_gpu`, in limited range
+ * and with even sides. */
+fv_image_info fit_choose(const fv_image_info *first, bool for_gpu);
 
-/* A frame as `video` describes it. An image of another shape is centred between black bars. */
-FV_MUST_CHECK fv_status fit_frame(const fv_image *image, const fv_image_info *video,
-                                  struct scaler *scaler, AVFrame **frame);
+/* An image as `video` describes it. One of another shape is centred between black bars. It stays on
+ * its device, unless it has to be scaled or given another matrix. */
+FV_MUST_CHECK fv_status fit_image(const fv_image *image, const fv_image_info *video,
+                                  struct scaler *scaler, fv_image **fitted);
 
 #endif

@@ -133,10 +133,11 @@ static fv_status check(fv_node *node, const void *state)
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
 
-static fv_status start(G_GNUC_UNUSED fv_node *node, void *state)
+static fv_status start(fv_node *node, void *state)
 {
     struct rtsp_out *self = state;
-    self->encoder.options = (struct encoder_options){.quality = self->quality,
+    self->encoder.options = (struct encoder_options){.gpu = fv_node_queue(node),
+                                                     .quality = self->quality,
                                                      .preset = self->preset,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES,
                                                      .immediate = true};
@@ -192,6 +193,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "rtsp_out", .help = "Publish the current images as H.264 on an RTSP server",
-          .needs = FV_IMAGE, .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED,
-          .state_size = sizeof(struct rtsp_out), .properties = FV_LIST(properties), .check = check,
-          .start = start, .process = process, .drain = drain, .stop = stop);
+          .needs = FV_IMAGE, .flags = ENCODER_FLAGS, .state_size = sizeof(struct rtsp_out),
+          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
+          .drain = drain, .stop = stop);

@@ -66,7 +66,8 @@ static fv_status check(fv_node *node, const void *state)
 static fv_status start(fv_node *node, void *state)
 {
     struct write_clips *self = state;
-    self->encoder.options = (struct encoder_options){.quality = self->quality,
+    self->encoder.options = (struct encoder_options){.gpu = fv_node_queue(node),
+                                                     .quality = self->quality,
                                                      .preset = self->preset,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES,
                                                      .immediate = true};
@@ -213,6 +214,6 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 
 /* It does not ask for an image, so that it also gets the events of a camera that is offline. */
 FV_PLUGIN(.name = "write_clips", .help = "Save a video of the seconds before and after an event",
-          .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPEATABLE,
-          .state_size = sizeof(struct write_clips), .properties = FV_LIST(properties),
-          .check = check, .start = start, .process = process, .drain = finish_clip, .stop = stop);
+          .flags = ENCODER_FLAGS | FV_REPEATABLE, .state_size = sizeof(struct write_clips),
+          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
+          .drain = finish_clip, .stop = stop);

@@ -45,7 +45,8 @@ static fv_status check(fv_node *node, const void *state)
 static fv_status start(fv_node *node, void *state)
 {
     struct write_video *self = state;
-    self->encoder.options = (struct encoder_options){.quality = self->quality,
+    self->encoder.options = (struct encoder_options){.gpu = fv_node_queue(node),
+                                                     .quality = self->quality,
                                                      .preset = self->preset,
                                                      .fps = self->fps,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES};
@@ -124,8 +125,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 }
 
 FV_PLUGIN(.name = "write_video", .help = "Save the current images as an H.264 video",
-          .needs = FV_IMAGE,
-          .flags = FV_SINK | FV_OWN_THREAD | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPEATABLE,
+          .needs = FV_IMAGE, .flags = ENCODER_FLAGS | FV_REPEATABLE,
           .state_size = sizeof(struct write_video), .properties = FV_LIST(properties),
           .main_property = "path", .check = check, .start = start, .process = process,
           .drain = finish_file, .stop = stop);

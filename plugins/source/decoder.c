@@ -9,7 +9,8 @@ static const double key_frame_patience = 6;
 
 static const double warning_interval = 60; /* seconds */
 
-static fv_status open_codec(struct decoder *self, int32_t threads)
+/* On the CPU if `queue` is NULL. */
+static fv_status open_codec(struct decoder *self, fv_queue *queue)
 {
     const AVStream *stream = self->demuxer->stream;
     const char *name = avcodec_get_name(stream->codecpar->codec_id);
@@ -21,21 +22,16 @@ static fv_status open_codec(struct decoder *self, int32_t threads)
     if (MAX(width, height) > FV_MAX_IMAGE_SIDE || (int64_t)width * height > FV_MAX_IMAGE_PIXELS)
         return fv_fail(FV_FAILED, "%s is %dx%d, past the limit of %d pixels a side and %d in all",
                        self->demuxer->uri, width, height, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_PIXELS);
-    self->codec = avcodec_alloc_context3(codec);
-    self->packet = av_packet_alloc();
-    self->frame = av_frame_alloc();
-    self->ahead = av_frame_alloc();
-    if (!self->codec || !self->packet || !self->frame || !self->ahead)
+    self->codec = queue ? nvdec_new_context(codec->id, queue) : NULL;
+    if (!self->codec && (self->codec = avcodec_alloc_context3(codec)))
+        self->codec->thread_count = self->threads;
+    if (!self->codec)
         return fv_fail(FV_FAILED, "out of memory for a video");
     self->codec->pkt_timebase = stream->time_base;
-    self->codec->thread_count = threads;
     self->codec->max_pixels = FV_MAX_IMAGE_PIXELS;
-    fv_queue *queue = fv_node_queue(self->demuxer->node);
-    if (queue)
-        nvdec_attach(self->codec, codec, queue);
     concealment_attach(&self->concealment, self->codec, self->demuxer->live);
     int result = avcodec_parameters_to_context(self->codec, stream->codecpar);
-    if (result < 0 || (result = avcodec_open2(self->codec, codec, NULL)) < 0)
+    if (result < 0 || (result = avcodec_open2(self->codec, NULL, NULL)) < 0)
         return fv_fail(FV_FAILED, "can't decode the %s video of %s: %s", name, self->demuxer->uri,
                        av_err2str(result));
     return FV_OK;
@@ -45,7 +41,13 @@ fv_status decoder_open(struct decoder *self, struct demuxer *demuxer, int32_t th
                        int32_t every, bool will_skip)
 {
     self->demuxer = demuxer;
-    FV_TRY(open_codec(self, threads));
+    self->threads = threads;
+    self->packet = av_packet_alloc();
+    self->frame = av_frame_alloc();
+    self->ahead = av_frame_alloc();
+    if (!self->packet || !self->frame || !self->ahead)
+        return fv_fail(FV_FAILED, "out of memory for a video");
+    FV_TRY(open_codec(self, fv_node_queue(demuxer->node)));
     seek_init(&self->seek, demuxer, will_skip);
     frame_skip_init(&self->frame_skip, demuxer, every);
     /* Joined between key frames, HEVC gives grey frames and does not flag them. */
@@ -134,6 +136,23 @@ static fv_status tolerate(struct decoder *self, int result)
     return FV_OK;
 }
 
+/* A decoder that was opened for NVDEC has one thread, and that of AV1 has no CPU to fall back on.
+ * In the middle of other video it is kept, since it holds frames. */
+static bool needs_cpu_decoder(const struct decoder *self)
+{
+    return nvdec_has_refused(self->codec) &&
+           (!self->has_decoded || self->codec->codec_id == AV_CODEC_ID_AV1);
+}
+
+static fv_status reopen_on_cpu(struct decoder *self)
+{
+    /* It points into the decoder. */
+    while (concealment_next(&self->concealment, INT64_MAX))
+        continue;
+    avcodec_free_context(&self->codec);
+    return open_codec(self, NULL);
+}
+
 static fv_status send_packet(struct decoder *self, AVPacket *packet)
 {
     const bool spared =
@@ -148,6 +167,10 @@ static fv_status send_packet(struct decoder *self, AVPacket *packet)
         note_damage(self, self->serial);
     packet_set_serial(packet, self->serial);
     self->codec->skip_frame = spared ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+    const int result = avcodec_send_packet(self->codec, packet);
+    if (!needs_cpu_decoder(self))
+        return tolerate(self, result);
+    FV_TRY(reopen_on_cpu(self));
     return tolerate(self, avcodec_send_packet(self->codec, packet));
 }
 

@@ -13,6 +13,7 @@ struct decoder {
     struct reorder reorder;
     struct concealment concealment;
     AVCodecContext *codec;
+    int32_t threads; /* for the CPU */
     AVPacket *packet;
     AVFrame *frame;     /* the latest that was decoded and given out */
     AVFrame *ahead;     /* decoded, and waiting for the missing frames before it */

@@ -1,13 +1,8 @@
 #include "source/nvdec.h"
 
-#include <libavutil/hwcontext.h>
-#include <libavutil/pixdesc.h>
+#include "common/hw_device.h"
 
-/* FFmpeg's header needs only these two types from CUDA's, which this tells it are there. */
-#define CUDA_VERSION 1
-typedef struct CUctx_st *CUcontext;
-typedef struct CUstream_st *CUstream;
-#include <libavutil/hwcontext_cuda.h>
+#include <libavutil/pixdesc.h>
 
 static bool has_nvdec(const AVCodec *codec)
 {
@@ -20,40 +15,53 @@ static bool has_nvdec(const AVCodec *codec)
     return false;
 }
 
-/* If the GPU refuses the video, FFmpeg asks again without AV_PIX_FMT_CUDA. */
-static enum AVPixelFormat choose_format(AVCodecContext *decoder, const enum AVPixelFormat *offered)
+/* For AV1, FFmpeg's first choice is a library that has only the CPU. */
+static const AVCodec *find_decoder(enum AVCodecID id)
 {
-    const enum AVPixelFormat chosen = avcodec_default_get_format(decoder, offered);
-    const char *pixels = av_get_pix_fmt_name(decoder->sw_pix_fmt);
-    if (chosen != AV_PIX_FMT_CUDA)
-        fv_log_once(FV_LOG_WARNING, "this GPU can't decode such %s video (%s), so the CPU does",
-                    avcodec_get_name(decoder->codec_id), pixels ? pixels : "unknown pixels");
-    return chosen;
+    const AVCodec *codec;
+    for (void *place = NULL; (codec = av_codec_iterate(&place));) {
+        if (codec->id == id && av_codec_is_decoder(codec) && !codec->wrapper_name &&
+            has_nvdec(codec))
+            break;
+    }
+    return codec;
 }
 
-void nvdec_attach(AVCodecContext *decoder, const AVCodec *codec, fv_queue *queue)
+AVCodecContext *nvdec_new_context(enum AVCodecID id, fv_queue *queue)
 {
-    if (!has_nvdec(codec)) {
-        fv_log_once(FV_LOG_WARNING, "FFmpeg's %s decoder can't use NVDEC, so the CPU decodes",
-                    codec->name);
-        return;
+    const AVCodec *codec = find_decoder(id);
+    if (!codec) {
+        fv_log_once(FV_LOG_WARNING, "FFmpeg has no NVDEC decoder for %s, so the CPU decodes",
+                    avcodec_get_name(id));
+        return NULL;
     }
-    /* The primary context is the one that the CUDA runtime uses, so our kernels see the frames. */
-    g_autofree char *device = g_strdup_printf("%d", fv_queue_device(queue));
-    const int result = av_hwdevice_ctx_create(&decoder->hw_device_ctx, AV_HWDEVICE_TYPE_CUDA,
-                                              device, NULL, AV_CUDA_USE_PRIMARY_CONTEXT);
-    if (result < 0) {
-        fv_log_once(
-            FV_LOG_WARNING,
-            "FFmpeg can't open NVDEC on cuda:%s (%s; --verbose says more), so the CPU decodes",
-            device, av_err2str(result));
-        return;
+    AVCodecContext *decoder = avcodec_alloc_context3(codec);
+    if (!decoder)
+        return NULL;
+    if (hw_device_new(queue, "libnvcuvid.so.1", "cuvidCreateDecoder", &decoder->hw_device_ctx) !=
+        FV_OK) {
+        fv_log_once(FV_LOG_WARNING, "NVDEC can't be used, so the CPU decodes: %s",
+                    fv_error_message());
+        avcodec_free_context(&decoder);
+        return NULL;
     }
-    /* FFmpeg's last step on each frame then goes on our queue, ahead of our work on it. */
-    const AVHWDeviceContext *context = (const AVHWDeviceContext *)decoder->hw_device_ctx->data;
-    ((AVCUDADeviceContext *)context->hwctx)->stream = fv_queue_cuda_stream(queue);
-    decoder->get_format = choose_format;
     decoder->thread_count = 1;
+#ifdef AV_HWACCEL_FLAG_UNSAFE_OUTPUT
+    /* Each frame is copied off its surface below, so FFmpeg need not do so as well. */
+    decoder->hwaccel_flags |= AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
+#endif
+    return decoder;
+}
+
+bool nvdec_has_refused(const AVCodecContext *decoder)
+{
+    if (!decoder->hw_device_ctx || decoder->hwaccel || decoder->sw_pix_fmt == AV_PIX_FMT_NONE)
+        return false;
+    fv_log_once(FV_LOG_WARNING,
+                "NVDEC refused %s video of %dx%d %s, so the CPU decodes; --verbose says why",
+                avcodec_get_name(decoder->codec_id), decoder->width, decoder->height,
+                av_get_pix_fmt_name(decoder->sw_pix_fmt));
+    return true;
 }
 
 /* For what no kernel takes: 4:4:4, and the matrices of HDR. */

@@ -8,9 +8,11 @@
 
 #include <libavcodec/avcodec.h>
 
-/* Before the decoder is opened: has it use the queue's GPU for as long as that can decode the
- * video, and otherwise the CPU, with a notice. */
-void nvdec_attach(AVCodecContext *decoder, const AVCodec *codec, fv_queue *queue);
+/* A decoder on the queue's GPU, not yet opened; or NULL, with a notice. */
+AVCodecContext *nvdec_new_context(enum AVCodecID id, fv_queue *queue);
+
+/* Whether the GPU has been shown the video and can't decode it, which gives a notice. */
+bool nvdec_has_refused(const AVCodecContext *decoder);
 
 /* For a frame of AV_PIX_FMT_CUDA. The image does not keep the frame: the decoder has only a few
  * surfaces, and would stall if frames in flight held them. */

@@ -69,7 +69,7 @@ class Event:
 class Shape:
     """What a step asks `draw` to show, such as a counting line."""
 
-    kind: Literal["line", "polygon", "note", "box", "dots", "text", "mask"]
+    kind: Literal["line", "polygon", "note", "box", "dots", "text", "mask", "arrow"]
     points: list[tuple[float, float]]
     caption: str | None
     active: bool

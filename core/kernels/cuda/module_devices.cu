@@ -1,6 +1,7 @@
 /* Devices, their queues and their memory. */
 #include "kernels/cuda/module_calls.cuh"
 
+#include <dlfcn.h>
 #include <mutex>
 #include <stdio.h>
 
@@ -109,14 +110,34 @@ static const char *create_pool(int32_t device)
     return explain("set up a memory pool", error);
 }
 
+/* Whether the application, or a library of its, already works on the device. The runtime can't be
+ * asked without starting it there. */
+static bool is_in_use(int32_t device)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (!driver)
+        return false;
+    const auto find = reinterpret_cast<int (*)(int *, int)>(dlsym(driver, "cuDeviceGet"));
+    const auto ask = reinterpret_cast<int (*)(int, unsigned *, int *)>(
+        dlsym(driver, "cuDevicePrimaryCtxGetState"));
+    int handle, active = 0;
+    unsigned flags;
+    const bool known = find && ask && !find(&handle, device) && !ask(handle, &flags, &active);
+    dlclose(driver);
+    return known && active;
+}
+
 static const char *prepare(int32_t device)
 {
     const std::lock_guard<std::mutex> held(preparing);
     if (pools[device])
-        return nullptr;
-    /* FFmpeg shares the primary context only if it has this flag. Where an application has fixed
-     * other flags, all but NVDEC still works. */
-    const cudaError_t flagged = cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync);
+        return enter(device);
+    /* By default each stream's decoder would keep a core spinning while it waits. How an
+     * application waits is its own choice. */
+    const bool is_ours = !is_in_use(device);
+    FV_PASS_ON(enter(device));
+    const cudaError_t flagged =
+        is_ours ? cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync) : cudaSuccess;
     if (flagged != cudaErrorSetOnActiveProcess)
         FV_CUDA_TRY("set the GPU's flags", flagged);
     cudaFuncAttributes attributes;
@@ -127,7 +148,6 @@ static const char *prepare(int32_t device)
 const char *open(int32_t device, fv_gpu_queue *queue)
 {
     FV_PASS_ON(find(device));
-    FV_PASS_ON(enter(device));
     FV_PASS_ON(prepare(device));
     cudaStream_t stream;
     FV_CUDA_TRY("create a stream", cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
