@@ -9,6 +9,17 @@
 
 enum {
     MAX_PLACES = 10,
+    FRAMES_TO_STAY = 30, /* in a place that is still free, before a better one is sought */
+};
+
+struct fv_caption_history {
+    GHashTable *stays; /* struct stay, by its first member */
+};
+
+struct stay {
+    int64_t key;
+    size_t place;
+    int32_t frames;
 };
 
 struct layout {
@@ -16,7 +27,25 @@ struct layout {
     const GArray *faces;
     GArray *tags; /* fv_box */
     float notes_bottom;
+    GHashTable *stays; /* for the next frame */
 };
+
+static GHashTable *new_stays(void)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+}
+
+fv_caption_history *fv_caption_history_new(void)
+{
+    return g_memdup2(&(fv_caption_history){new_stays()}, sizeof(fv_caption_history));
+}
+
+void fv_caption_history_free(fv_caption_history *history)
+{
+    if (history)
+        g_hash_table_unref(history->stays);
+    g_free(history);
+}
 
 static fv_shape *shape_at(GArray *layer, guint index)
 {
@@ -108,18 +137,34 @@ enum avoid {
     AVOID_TAGS_AND_FACES,
 };
 
+/* A caption is known by its track and its first word. */
+static int64_t key_of(const struct fv_display_item *item)
+{
+    g_autofree char *word = g_strndup(item->shape.caption, strcspn(item->shape.caption, ":\t"));
+    return (int64_t)((uint64_t)item->track << 32 | g_str_hash(word));
+}
+
 static bool try_places(struct layout *layout, struct fv_display_item *item, enum avoid avoid)
 {
     const fv_point size = layout->target.measure(item->shape.caption, layout->target.user);
     fv_point places[MAX_PLACES];
     const size_t count = list_places(layout, item, size, places);
-    for (size_t i = 0; i < count; i++) {
-        const fv_box tag = tag_at(layout, places[i], size);
-        if ((avoid < AVOID_TAGS || !meets_any(layout->tags, tag)) &&
-            (avoid < AVOID_TAGS_AND_FACES || !meets_any(layout->faces, tag))) {
-            take(layout, &item->shape, tag);
-            return true;
-        }
+    const int64_t key = key_of(item);
+    const fv_caption_history *history =
+        item->track || !item->of_object ? layout->target.history : NULL;
+    const struct stay *last = history ? g_hash_table_lookup(history->stays, &key) : NULL;
+    const bool stays = last && last->frames < FRAMES_TO_STAY && last->place < count;
+    for (size_t i = !stays; i <= count; i++) {
+        const size_t place = i ? i - 1 : last->place;
+        const fv_box tag = tag_at(layout, places[place], size);
+        if ((avoid >= AVOID_TAGS && meets_any(layout->tags, tag)) ||
+            (avoid >= AVOID_TAGS_AND_FACES && meets_any(layout->faces, tag)))
+            continue;
+        take(layout, &item->shape, tag);
+        const struct stay stay = {key, place, i ? 1 : last->frames + 1};
+        if (history)
+            g_hash_table_add(layout->stays, g_memdup2(&stay, sizeof stay));
+        return true;
     }
     return false;
 }
@@ -169,11 +214,11 @@ enum rank {
     THE_REST,
 };
 
-static enum rank rank_of(const struct fv_display_item *item, enum fv_layer layer)
+static enum rank rank_of(const struct fv_display_item *item)
 {
     if (item->shape.kind == FV_SHAPE_NOTE || item->at_tip)
         return item->at_tip ? ARROWS : NOTES;
-    return layer == FV_LAYER_FRAME_TEXT || item->shape.active ? ESSENTIALS : THE_REST;
+    return !item->of_object || item->shape.active ? ESSENTIALS : THE_REST;
 }
 
 /* One that finds no place loses its caption. Of objects, the last is on top, and so goes first. */
@@ -182,9 +227,8 @@ static void place_rank(struct layout *layout, GArray *items, enum fv_layer layer
     for (guint i = 0; i < items->len; i++) {
         const guint index = layer == FV_LAYER_OBJECT_TEXT ? items->len - 1 - i : i;
         struct fv_display_item *item = &g_array_index(items, struct fv_display_item, index);
-        if (rank_of(item, layer) != rank ||
-            (rank == NOTES ? place_note(layout, &item->shape)
-                           : place_text(layout, item, rank != THE_REST)))
+        if (rank_of(item) != rank || (rank == NOTES ? place_note(layout, &item->shape)
+                                                    : place_text(layout, item, rank != THE_REST)))
             continue;
         g_free((void *)item->shape.caption);
         item->shape.caption = NULL;
@@ -194,7 +238,8 @@ static void place_rank(struct layout *layout, GArray *items, enum fv_layer layer
 fv_status fv_display_list_lay_out(fv_display_list *list, const fv_display_target *target)
 {
     g_autoptr(GArray) tags = g_array_new(FALSE, FALSE, sizeof(fv_box));
-    struct layout layout = {.faces = list->faces, .tags = tags};
+    g_autoptr(GHashTable) stays = new_stays();
+    struct layout layout = {.faces = list->faces, .tags = tags, .stays = stays};
     fv_transform map;
     FV_TRY(fv_copy_sized(&layout.target, sizeof layout.target, target));
     if (!layout.target.measure)
@@ -220,6 +265,10 @@ fv_status fv_display_list_lay_out(fv_display_list *list, const fv_display_target
             if (!shape_at(items, index)->caption)
                 g_array_remove_index(items, index);
         }
+    }
+    if (layout.target.history) {
+        g_hash_table_unref(layout.target.history->stays);
+        layout.target.history->stays = g_steal_pointer(&stays);
     }
     return FV_OK;
 }

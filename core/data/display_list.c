@@ -75,7 +75,9 @@ void fv_display_list_free(fv_display_list *list)
 static void append(fv_display_list *list, enum fv_layer layer, fv_shape shape, bool at_tip)
 {
     fv_shape_own(&shape);
-    g_array_append_vals(list->layers[layer], &(struct fv_display_item){shape, at_tip}, 1);
+    g_array_append_vals(
+        list->layers[layer],
+        &(struct fv_display_item){shape, list->owner.track, list->owner.color != 0, at_tip}, 1);
 }
 
 static void add_mask(fv_display_list *list, fv_shape shape)
@@ -160,9 +162,23 @@ static uint32_t choose_color(const fv_display_list *list, const fv_shape *shape)
     g_autofree char *name =
         may_be_named ? g_strndup(shape->caption, strcspn(shape->caption, ":\t")) : NULL;
     const uint32_t named = name ? fv_named_color_of(list->options, name) : 0;
-    if (shape->active && !shape->color)
-        return FV_RED;
-    return named ? named : shape->color ? shape->color : list->owner.color;
+    if (named || shape->color)
+        return named ? named : shape->color;
+    /* Red is for what is wrong, and not for a zone that merely has someone in it. */
+    if (shape->active)
+        return list->owner.color ? FV_RED : FV_YELLOW;
+    return list->owner.color ? list->owner.color : FV_WHITE;
+}
+
+static void grow(const fv_shape *box, double margin, fv_point corners[2])
+{
+    corners[0] = corners[1] = box->points[0];
+    for (const fv_point *at = box->points; at < box->points + box->point_count; at++) {
+        corners[0] =
+            (fv_point){MIN(corners[0].x, at->x - margin), MIN(corners[0].y, at->y - margin)};
+        corners[1] =
+            (fv_point){MAX(corners[1].x, at->x + margin), MAX(corners[1].y, at->y + margin)};
+    }
 }
 
 void fv_display_list_add(fv_display_list *list, const fv_shape *given)
@@ -178,7 +194,14 @@ void fv_display_list_add(fv_display_list *list, const fv_shape *given)
     }
     shape.edged |= !shape.color && !list->owner.color;
     shape.color = choose_color(list, &shape);
-    shape.color = shape.color ? shape.color : FV_WHITE;
+    if (list->owner.halo > 0 || (shape.active && !list->owner.color))
+        shape.width *= shape.kind == FV_SHAPE_BOX ? 2 : 1.5f;
+    fv_point corners[2];
+    if (list->owner.halo > 0 && shape.kind == FV_SHAPE_BOX) {
+        grow(&shape, list->owner.halo, corners);
+        shape.points = corners;
+        shape.point_count = G_N_ELEMENTS(corners);
+    }
     if (shape.kind != FV_SHAPE_TEXT && shape.kind != FV_SHAPE_NOTE)
         add_outline(list, shape);
     /* What was read on a hidden plate is the plate. An alert's name tells nothing of it. */

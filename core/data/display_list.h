@@ -18,12 +18,16 @@ enum fv_layer {
 
 struct fv_display_item {
     fv_shape shape;
+    int64_t track; /* of its owner */
+    bool of_object;
     bool at_tip; /* the caption of an arrow, whose points it has */
 };
 
 /* Whose the shapes are that are being added. It is all zero for the frame. */
 struct fv_shape_owner {
     uint32_t color;
+    int64_t track;
+    float halo; /* if it is singled out, its boxes are bold, and this much larger on each side */
     bool hidden;
 };
 

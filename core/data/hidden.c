@@ -2,9 +2,6 @@
 
 #include "data/image.h"
 #include "data/meta.h"
-#include "data/packet.h"
-
-#include <fovea/coverage.h>
 
 #include <math.h>
 #include <string.h>
@@ -45,8 +42,7 @@ static const fv_meta_type mark_type = {.struct_size = sizeof(fv_meta_type),
                                        .clear = clear_mark,
                                        .transform = transform_mark};
 
-void fv_packet_mark_hidden(fv_packet *packet, const fv_rect *rects, size_t count,
-                           const fv_image *mask)
+void fv_hidden_mark(GPtrArray **metadata, const fv_rect *rects, size_t count, const fv_image *mask)
 {
     g_autofree fv_box *boxes = g_new(fv_box, count + 1);
     struct mark mark = {.boxes = boxes, .count = count};
@@ -61,14 +57,14 @@ void fv_packet_mark_hidden(fv_packet *packet, const fv_rect *rects, size_t count
         boxes[mark.count++] = (fv_box){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE};
     }
     if (mark.count || mark.mask)
-        fv_meta_list_put(&packet->metadata, fv_meta_new(&mark_type, &mark, NULL));
+        fv_meta_list_put(metadata, fv_meta_new(&mark_type, &mark, NULL));
 }
 
-GPtrArray *fv_hidden_marks(const fv_packet *packet)
+GPtrArray *fv_hidden_marks(const GPtrArray *metadata)
 {
     GPtrArray *marks = NULL;
     const void *mark;
-    for (size_t i = 0; (mark = fv_meta_list_get(packet->metadata, &mark_type, i)); i++)
+    for (size_t i = 0; (mark = fv_meta_list_get(metadata, &mark_type, i)); i++)
         fv_meta_list_put(&marks, fv_meta_ref(mark));
     return marks;
 }

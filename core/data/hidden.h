@@ -2,12 +2,15 @@
 #ifndef FOVEA_DATA_HIDDEN_H
 #define FOVEA_DATA_HIDDEN_H
 
-#include <fovea/packet.h>
+#include <fovea/image.h>
 
 #include <glib.h>
 
+/* Adds to a packet's metadata, as fv_packet_mark_hidden(). */
+void fv_hidden_mark(GPtrArray **metadata, const fv_rect *rects, size_t count, const fv_image *mask);
+
 /* References, in an array for the caller to release; NULL if nothing is hidden. */
-GPtrArray *fv_hidden_marks(const fv_packet *packet);
+GPtrArray *fv_hidden_marks(const GPtrArray *metadata);
 
 bool fv_hides_point(const GPtrArray *marks, fv_point point);
 

@@ -5,8 +5,11 @@
 #include "data/hidden.h"
 #include "data/image.h"
 #include "data/object.h"
+#include "data/object_color.h"
 #include "data/packet.h"
 #include "data/results.h"
+
+#include <fovea/coverage.h>
 
 #include <math.h>
 #include <string.h>
@@ -48,6 +51,12 @@ fv_status fv_packet_set_display_options(fv_packet *packet, const fv_display_opti
     FV_TRY(fv_copy_sized(&options, sizeof options, given));
     options.struct_size = sizeof options;
     return fv_meta_list_add(&packet->metadata, &options_type, &options, NULL);
+}
+
+void fv_packet_mark_hidden(fv_packet *packet, const fv_rect *rects, size_t count,
+                           const fv_image *mask)
+{
+    fv_hidden_mark(&packet->metadata, rects, count, mask);
 }
 
 static void draw_all(const GPtrArray *metadata, fv_display_list *list)
@@ -120,20 +129,17 @@ static bool is_singled_out(const fv_packet *packet, const fv_display_options *op
 }
 
 /* Wide enough that a bold outline leaves all of the object in view. */
-static fv_box halo_of(const fv_packet *packet, fv_box box)
+static float halo_of(const fv_packet *packet)
 {
     const fv_image_info *info = packet->source ? fv_image_describe(packet->source) : NULL;
-    const float margin = fmaxf(info ? sqrtf((float)info->width * (float)info->height) / 100 : 0, 6);
-    return (fv_box){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
+    return fmaxf(info ? sqrtf((float)info->width * (float)info->height) / 100 : 0, 7);
 }
 
-/* An oriented box stays so, unless it is in a `halo`. */
-static void add_box(fv_display_list *list, const fv_object *object, const fv_box *halo,
-                    const char *caption, float width)
+static void add_box(fv_display_list *list, const fv_object *object, const char *caption,
+                    float width)
 {
-    const fv_point *corners = halo ? NULL : fv_object_corners(object);
-    const fv_box box = halo ? *halo : object->box;
-    fv_point points[4] = {{box.x0, box.y0}, {box.x1, box.y1}};
+    const fv_point *corners = fv_object_corners(object);
+    fv_point points[4] = {{object->box.x0, object->box.y0}, {object->box.x1, object->box.y1}};
     /* A polygon's caption is at its first point, which should be the nearest to the top left. */
     size_t first = 0;
     for (size_t i = 1; corners && i < 4; i++)
@@ -161,7 +167,9 @@ static void dim_around(fv_display_list *list, const fv_packet *packet, const GPt
     const fv_transform to_mask = fv_transform_between(cell, pixel);
     for (guint i = 0; i < objects->len; i++) {
         const fv_box box = ((const fv_object *)objects->pdata[i])->box;
-        fv_mask_erase(&pixels.planes[0], fv_transform_box(&to_mask, halo_of(packet, box)));
+        const float halo = halo_of(packet);
+        const fv_box hole = {box.x0 - halo, box.y0 - halo, box.x1 + halo, box.y1 + halo};
+        fv_mask_erase(&pixels.planes[0], fv_transform_box(&to_mask, hole));
     }
     GPtrArray *hidden = g_steal_pointer(&list->hidden); /* this mask shows nothing of the frame */
     fv_display_list_add(list,
@@ -170,14 +178,15 @@ static void dim_around(fv_display_list *list, const fv_packet *packet, const GPt
     list->hidden = hidden;
 }
 
-static void add_object(fv_display_list *list, const fv_object *object, const fv_box *halo)
+static void add_object(fv_display_list *list, const fv_object *object, float halo)
 {
     const fv_display_options *options = list->options;
     const bool hidden = fv_hides_box(list->hidden, object->box);
     g_autofree char *caption =
         options->no_captions ? NULL : caption_of(object, !options->no_scores, hidden);
-    list->owner = (struct fv_shape_owner){.color = fv_object_color_with(object, options)};
-    add_box(list, object, halo, caption, halo ? 2 : 1);
+    list->owner = (struct fv_shape_owner){
+        .color = fv_object_color_with(object, options), .track = object->track, .halo = halo};
+    add_box(list, object, caption, 1);
     list->owner.hidden = hidden;
     draw_all(fv_object_metadata(object), list);
 }
@@ -208,15 +217,12 @@ static void add_objects(fv_display_list *list, const fv_packet *packet)
         const fv_object *object = others->pdata[i];
         list->owner = (struct fv_shape_owner){.color = FV_GREY};
         if (singled_out->len)
-            add_box(list, object, NULL, NULL, 0.5f);
+            add_box(list, object, NULL, 0.5f);
         else
-            add_object(list, object, NULL);
+            add_object(list, object, 0);
     }
-    for (guint i = 0; i < singled_out->len; i++) {
-        const fv_object *object = singled_out->pdata[i];
-        const fv_box halo = halo_of(packet, object->box);
-        add_object(list, object, &halo);
-    }
+    for (guint i = 0; i < singled_out->len; i++)
+        add_object(list, singled_out->pdata[i], halo_of(packet));
     list->owner = (struct fv_shape_owner){0};
 }
 
@@ -226,7 +232,7 @@ fv_display_list *fv_display_list_new(const fv_packet *packet, const fv_display_o
     given = given ? given : fv_packet_meta(packet, &options_type, 0);
     if (fv_copy_sized(&options, sizeof options, given) != FV_OK)
         options = (fv_display_options){0};
-    fv_display_list *list = fv_display_list_new_empty(fv_hidden_marks(packet));
+    fv_display_list *list = fv_display_list_new_empty(fv_hidden_marks(packet->metadata));
     list->options = &options;
     add_objects(list, packet);
     draw_all(packet->metadata, list);

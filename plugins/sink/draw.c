@@ -31,6 +31,7 @@ struct draw {
     fv_map colors;
 
     fv_named_color *named; /* as many as `colors` */
+    fv_caption_history *history;
 };
 
 static const fv_property properties[] = {
@@ -73,6 +74,7 @@ static fv_status check(fv_node *node, const void *state)
 static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct draw *self = state;
+    self->history = fv_caption_history_new();
     self->named = g_new(fv_named_color, self->colors.count);
     for (size_t i = 0; i < self->colors.count; i++)
         self->named[i] =
@@ -143,14 +145,16 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(fv_image) image = NULL;
     fv_image *painted;
     FV_TRY(image_for_step(node, fv_packet_image(packet, &to_source), &image));
-    FV_TRY(overlay_paint(image, &to_source, list, &painted));
+    FV_TRY(overlay_paint(image, &to_source, list, self->history, &painted));
     fv_packet_set_image(packet, painted, NULL);
     return FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    g_free(((struct draw *)state)->named);
+    const struct draw *self = state;
+    g_free(self->named);
+    fv_caption_history_free(self->history);
 }
 
 FV_PLUGIN(.name = "draw",

@@ -153,7 +153,7 @@ static fv_status paint_all(const struct overlay *self, const fv_display_list *li
 }
 
 fv_status overlay_paint(const fv_image *image, const fv_transform *to_source, fv_display_list *list,
-                        fv_image **painted)
+                        fv_caption_history *history, fv_image **painted)
 {
     const fv_format format = fv_image_describe(image)->format;
     g_autoptr(fv_image) colored = NULL;
@@ -172,7 +172,8 @@ fv_status overlay_paint(const fv_image *image, const fv_transform *to_source, fv
     self.thickness = 2 * (int32_t)lround(self.text_size / 14.0);
     FV_TRY(fv_display_list_lay_out(list, FV_OPTIONS(fv_display_target, .width = info->width,
                                                     .height = info->height, .to_source = *to_source,
-                                                    .measure = measure, .user = &self)));
+                                                    .measure = measure, .user = &self,
+                                                    .history = history)));
     self.canvas = fv_canvas_new(fv_image_queue(copy), info, &pixels);
     const fv_status status = paint_all(&self, list);
     FV_TRY(fv_canvas_finish(self.canvas));

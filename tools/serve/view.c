@@ -24,6 +24,7 @@ struct view {
         int64_t sequence;
         GBytes *json;
     } encoded[VIEW_SIZE_COUNT];
+    fv_caption_history *captions;
     atomic_int_fast64_t encoded_count;
 };
 
@@ -58,7 +59,9 @@ size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t
 
 struct view *view_new(void)
 {
-    return g_new0(struct view, 1);
+    struct view *view = g_new0(struct view, 1);
+    view->captions = fv_caption_history_new();
+    return view;
 }
 
 void view_free(struct view *view)
@@ -67,6 +70,7 @@ void view_free(struct view *view)
     g_mutex_clear(&view->lock);
     g_mutex_clear(&view->encoding);
     g_cond_clear(&view->changed);
+    fv_caption_history_free(view->captions);
     g_free(view);
 }
 
@@ -179,7 +183,7 @@ static fv_point estimate_tag(const char *caption, void *height)
     return (fv_point){ems * *(double *)height * 2 / 3, *(double *)height};
 }
 
-static json_t *describe_display_list(const fv_packet *packet)
+static json_t *describe_display_list(const fv_packet *packet, fv_caption_history *history)
 {
     const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
     double tag_height = tag_height_of(packet);
@@ -187,7 +191,7 @@ static json_t *describe_display_list(const fv_packet *packet)
     const fv_status status = fv_display_list_lay_out(
         list, FV_OPTIONS(fv_display_target, .width = info->width, .height = info->height,
                          .to_source = fv_transform_identity(), .measure = estimate_tag,
-                         .user = &tag_height));
+                         .user = &tag_height, .history = history));
     json_t *shapes = json_array();
     const fv_shape *shape;
     for (size_t i = 0; status == FV_OK && (shape = fv_display_list_item(list, i)); i++)
@@ -220,10 +224,11 @@ static fv_status encode(struct view *view, enum view_size size, const fv_packet 
     if (!encoded->json || encoded->sequence < sequence) {
         g_autofree char *picture = NULL;
         FV_TRY(encode_picture(packet, longest_sides[size], &picture));
-        json_auto_t *whole = json_pack(
-            "{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result",
-            json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet), "display",
-            describe_display_list(packet), "tag_height", tag_height_of(packet), "jpeg", picture);
+        json_auto_t *whole =
+            json_pack("{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result",
+                      json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet),
+                      "display", describe_display_list(packet, view->captions), "tag_height",
+                      tag_height_of(packet), "jpeg", picture);
         char *line = json_line(whole);
         g_bytes_unref(encoded->json);
         *encoded = (struct encoded){sequence, g_bytes_new_take(line, strlen(line))};

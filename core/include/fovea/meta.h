@@ -61,6 +61,12 @@ FV_API FV_MUST_CHECK fv_status fv_packet_set_display_options(fv_packet *packet,
 /* Adds a copy, unless it lacks the points, caption or mask that its kind needs. */
 FV_API void fv_display_list_add(fv_display_list *list, const fv_shape *shape);
 
+/* Where a video's captions were in its last frame, so that they do not jump about. */
+typedef struct fv_caption_history fv_caption_history;
+
+FV_API fv_caption_history *fv_caption_history_new(void);
+FV_API void fv_caption_history_free(fv_caption_history *history);
+
 /* The image that a painter is going to paint on. */
 typedef struct fv_display_target {
     size_t struct_size;
@@ -69,6 +75,7 @@ typedef struct fv_display_target {
     /* The width and height of the tag that it would paint for a caption. */
     fv_point (*measure)(const char *caption, void *user);
     void *user;
+    fv_caption_history *history; /* read and renewed; may be NULL */
 } fv_display_target;
 
 /* Once, after the last addition: moves all shapes to the target's pixels, and finds each caption a
