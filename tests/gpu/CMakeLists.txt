@@ -7,7 +7,8 @@ target_link_libraries(pretend_runtime PRIVATE PkgConfig::GLIB ${CMAKE_DL_LIBS})
 set_target_properties(pretend_runtime PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test)
 
-add_executable(test_nvdec test_nvdec.c ../../plugins/source/nvdec.c ../../plugins/common/frame.c)
+add_executable(test_nvdec test_nvdec.c ../../plugins/source/nvdec.c ../../plugins/common/frame.c
+                          ../../plugins/common/hw_device.c)
 target_include_directories(test_nvdec PRIVATE ../../plugins)
 target_link_libraries(test_nvdec PRIVATE fovea PkgConfig::GLIB PkgConfig::CODECS PkgConfig::CMOCKA)
 add_test(NAME nvdec_emulated COMMAND test_nvdec)
