@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from command import fovea, write_pipeline
 from media import distance, ffmpeg, probe, read_frames, read_picture
-from test_emulated_gpu import PREPROCESS, PRETEND_RUNTIME, counts, emulator, transfers  # noqa: F401
 from toy import patch_finder, patches
 
+from gpu import counts, emulator, pretended, transfers
 from support import BUILD
+
+__all__ = ["emulator", "pretended"]
 
 DRIVER = BUILD / "lib" / "test" / "video_driver.so"
 LIBRARIES = ["libcuda.so.1", "libnvcuvid.so.1", "libnvidia-encode.so.1"]
@@ -21,13 +23,14 @@ FRAMES, WIDTH, HEIGHT = 6, 192, 128
 FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
 H264 = "-c:v libx264 -bf 0 -pix_fmt yuv420p -colorspace bt709"
 AV1 = "-c:v libaom-av1 -usage realtime -cpu-used 8 -lag-in-frames 0 -pix_fmt yuv420p"
+PREPROCESS = [{"resize": {"width": 120}}, "equalize", "mean_filter"]
 SAVE = {"write_images": "${to}/{frame}.png"}
 
 pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="needs libffmpeg-nvenc-dev to build")
 
 
 @pytest.fixture(autouse=True)
-def driver(emulator, tmp_path, monkeypatch):  # noqa: F811
+def driver(emulator, tmp_path, monkeypatch):
     (tmp_path / "driver").mkdir()
     for name in LIBRARIES:
         (tmp_path / "driver" / name).symlink_to(DRIVER)
@@ -78,10 +81,9 @@ def analysis(folder):
     return [*steps, {"lines": {"points": [[0.5, 0.1], [0.6, 0.9]]}}]
 
 
-def test_no_frame_comes_back_from_the_decoder_to_the_encoder(tmp_path):
+def test_no_frame_comes_back_from_the_decoder_to_the_encoder(tmp_path, pretended):
     steps = [clip(), "motion", *PREPROCESS, *analysis(tmp_path), "blur", "draw"]
-    env = {"FOVEA_ONNXRUNTIME": PRETEND_RUNTIME, "XDG_CACHE_HOME": tmp_path / "cache"}
-    outcome = run(tmp_path, [*steps, {"write_video": "out.mp4"}], env=env)
+    outcome = run(tmp_path, [*steps, {"write_video": "out.mp4"}])
     assert "the CPU" not in outcome.err
     assert len(asked_of_driver("decoded")) == len(asked_of_driver("encoded")) == FRAMES
     moved = transfers(outcome)

@@ -143,5 +143,5 @@ def test_nothing_redraws_what_blur_has_hidden(tmp_path):
     for place in keypoint, map_inside:
         assert lit(shown)[place] and not lit(hidden)[place]
     assert lit(hidden)[map_outside]
-    caption = np.s_[505:]  # below the car, and without the colour
+    caption = np.s_[:20, 100:]  # the car's, which loses the colour
     assert 0.5 < lit(hidden)[caption].sum() / lit(shown)[caption].sum() < 0.9
