@@ -231,7 +231,7 @@ def around(x, y):
 
 @pytest.mark.parametrize("kind", ["icdar", "paddle", "openalpr"])
 def test_eval_counts_as_icdar_does(folder, kind):
-    """Four are reported: one is right, one has a wrong letter, one need not be, and one is extra."""
+    """Of four that are reported, one is right, one misspelt, one unreadable and one extra."""
     picture = black()
     for y in (8, 40, 72, 104):
         write(picture, "rgb", (32, y + 8))
