@@ -3,8 +3,8 @@
 usage: ./dev bench ocr [ROUNDS]
 
 RapidOCR is installed into the build folder. To do equal work it runs with no angle classifier, at
-the picture's own size, and with Fovea's thresholds. It gets a process with one thread for each core.
-A run on one picture a core is taken off each side's processor time, so that starting does not count.
+the picture's own size, and with Fovea's thresholds. It gets a one-thread process for each core.
+A run on one picture a core is taken off each side's time, so that starting does not count.
 """
 
 import json
@@ -82,8 +82,8 @@ def main():
     streets = sorted((DATA / "text" / "images").iterdir())
     print("| Pictures | Lines | RapidOCR's | Processor ms a picture | RapidOCR's | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
-    compare("streets, 1280×720", streets, rounds)
-    compare("pages, 640×800", write_pages(4 * CORES), rounds)
+    compare("streets, 1280x720", streets, rounds)
+    compare("pages, 640x800", write_pages(4 * CORES), rounds)
 
 
 if __name__ == "__main__":

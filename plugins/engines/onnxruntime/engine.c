@@ -1,6 +1,7 @@
 /* ONNX Runtime as an engine. */
 #include <fovea/plugin.h>
 
+#include "engines/onnxruntime/denormals.h"
 #include "engines/onnxruntime/gpu_check.h"
 #include "engines/onnxruntime/gpu_instance.h"
 #include "engines/onnxruntime/graph.h"
@@ -61,6 +62,9 @@ static fv_status load_for_cpu(struct model *model, const char *path,
     /* Fused, x * sigmoid(x) makes each convolution's result leave the blocked layout and return. */
     ORT_TRY(api->AddSessionConfigEntry(settings, "optimization.disable_specified_optimizers",
                                        "QuickGeluFusion"));
+    /* That is for its own threads. It would also leave this one so, which is the application's. */
+    ORT_TRY(api->AddSessionConfigEntry(settings, "session.set_denormal_as_zero", "1"));
+    G_GNUC_UNUSED g_auto(denormal_mode) mode = denormals_flush();
 #endif
     if (create_session(model, path, options, settings) != FV_OK ||
         ort_read_signature(api, model->session, &model->signature) != FV_OK)
@@ -110,6 +114,7 @@ static fv_status execute(void *loaded, void *state, const fv_tensor *inputs, fv_
     const struct run *run = state;
     if (model->gpu)
         return fv_fail(FV_INVALID, "on a GPU, this engine runs only instances of a model");
+    G_GNUC_UNUSED g_auto(denormal_mode) mode = denormals_flush();
     return ort_run(model->runtime, model->session, &model->signature, run->options, inputs, outputs,
                    run->values);
 }
