@@ -7,7 +7,7 @@ static const struct fv_gpu_module *loaded;
 static int32_t device_count;
 static bool absent;
 
-static bool has_driver(void)
+bool fv_gpu_has_driver(void)
 {
     void *symbol;
     return fv_load_symbol("libcuda.so.1", "cuInit", &symbol) == FV_OK;
@@ -20,7 +20,7 @@ static void *load(void *unused G_GNUC_UNUSED)
     const char *chosen = g_getenv("FOVEA_CUDA_MODULE");
     const char *path = chosen && *chosen ? chosen : bundled;
     if (path == bundled && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        absent = !has_driver();
+        absent = !fv_gpu_has_driver();
         return absent ? "no NVIDIA driver is installed, and this Fovea was built without CUDA"
                       : "this Fovea was built without CUDA; build it again on this machine, or "
                         "install the package fovea-cuda";

@@ -14,6 +14,7 @@ int32_t fv_gpu_count(void);
 
 /* Whether that is because the machine has no driver or no card, and not because of a fault. */
 bool fv_gpu_absent(void);
+bool fv_gpu_has_driver(void);
 
 FV_MUST_CHECK fv_status fv_gpu_describe(int32_t device, struct fv_gpu_properties *properties);
 

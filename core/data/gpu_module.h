@@ -25,7 +25,8 @@ struct fv_gpu_queue {
 
 struct fv_to_tensor_job;
 
-/* Finds the candidates that have a score above `min_score`, or a NaN or +infinity anywhere. */
+/* Finds the candidates that have a score above `min_score`, or a NaN or +infinity anywhere; and
+ * each image's last, by which decoders tell that an output is not of their kind. */
 struct fv_select_job {
     const float *output; /* of a detector, for one image after another */
     int32_t images, candidates, numbers;

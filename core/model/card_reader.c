@@ -288,8 +288,7 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
     const fv_value *keys = fv_value_overlay(report->arena, root, step);
     fv_properties_read(report, &(fv_property_list)FV_LIST(engine_rows), keys, "a card",
                        model->place, card);
-    card->engine =
-        fv_engine_choose(report, engines, fv_value_get(keys, "engine"), card->file, model->place);
+    card->engine = fv_engine_choose(report, engines, keys, card->file, model->place);
     read_input(report, card, input, model->place);
     read_output(report, card, output, model->place, decoders);
     return card;

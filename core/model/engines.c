@@ -63,14 +63,33 @@ static const fv_engine *find_named(fv_report *report, const GPtrArray *engines,
     return engine;
 }
 
-const fv_engine *fv_engine_choose(fv_report *report, const GPtrArray *engines, const fv_value *name,
+/* With an engine that has a GPU they wait for one, but here they could never mean anything. */
+static void refuse_gpu_key(fv_report *report, const fv_engine *engine, const fv_value *keys,
+                           const char *key, const char *usual)
+{
+    const fv_value *value = fv_value_get(keys, key);
+    if (!fv_value_is_blank(value) && value->kind == FV_VALUE_TEXT &&
+        strcmp(value->text, usual) != 0)
+        fv_report_error(
+            report, value->place,
+            "'%s: %s' is for a GPU, and engine '%s' runs only on the CPU; use '%s: %s', "
+            "or another engine",
+            key, value->text, engine->name, key, usual);
+}
+
+const fv_engine *fv_engine_choose(fv_report *report, const GPtrArray *engines, const fv_value *keys,
                                   const char *file, fv_place blame)
 {
+    const fv_value *name = fv_value_get(keys, "engine");
     const bool named = !fv_value_is_blank(name);
     const fv_engine *engine =
         named ? find_named(report, engines, name, file) : fv_engine_for(engines, file);
     if (engine && engine->unavailable)
         fv_report_error(report, named ? name->place : blame, "engine '%s' is unavailable: %s",
                         engine->name, engine->unavailable);
+    if (engine && !engine->unavailable && !engine->uses_gpu) {
+        refuse_gpu_key(report, engine, keys, "provider", "auto");
+        refuse_gpu_key(report, engine, keys, "precision", "fp32");
+    }
     return engine;
 }

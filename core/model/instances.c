@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MAX_FIXED = 16,
+    MAX_FIXED = 24,
     IDLE_RUNS = 1000, /* an instance that has sat out so many makes way for another */
     SIGHTINGS_NEEDED = 3,
     MAX_SIGHTINGS = 256,
@@ -12,7 +12,7 @@ enum {
 
 struct instance {
     const fv_engine *engine;
-    void *handle;    /* NULL until it is needed, and for an engine that has no instances */
+    void *handle;    /* with NULL, the general instance runs in its place, or else the model */
     fv_buffer image; /* a CUDA graph knows it by its address */
     size_t image_bytes;
     uint64_t last_run;
@@ -140,12 +140,10 @@ static struct instance *fixed_instance(fv_instances *self, const fv_tensor *inpu
         return instance;
     void *handle = NULL;
     const fv_status status = self->engine->instantiate(self->model, self->queue, inputs, &handle);
-    if (status == FV_SKIP)
-        self->failures = MAX_FAILURES;
-    else if (status != FV_OK)
+    if (status != FV_OK && status != FV_SKIP) {
         note_failure(self);
-    if (status != FV_OK)
         return NULL;
+    }
     fv_log(FV_LOG_DEBUG, "cuda:%d has a new instance for %s", fv_queue_device(self->queue), shapes);
     instance = instance_new(self->engine);
     instance->handle = handle;
@@ -198,7 +196,7 @@ fv_status fv_instances_run(fv_instances *self, void *run, const atomic_bool *abo
                            const fv_tensor *inputs, fv_tensor *outputs)
 {
     struct instance *fixed = self->chosen;
-    if (fixed == self->general)
+    if (fixed == self->general || !fixed->handle)
         return run_general(self, run, inputs, outputs);
     fv_status status = self->engine->run_instance(fixed->handle, run, inputs, outputs);
     if (status == FV_OK)

@@ -349,11 +349,11 @@ fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image,
     return FV_OK;
 }
 
-static int32_t round_length(int32_t length, int32_t usual, int32_t multiple)
+static int32_t round_length(int32_t length, int32_t usual, int32_t multiple, bool is_mosaic)
 {
     const int32_t whole = round_up(usual, multiple);
     const int32_t step = round_up(whole, ROUNDED_LENGTHS * multiple) / ROUNDED_LENGTHS;
-    return length <= whole ? MIN(round_up(length, step), whole) : round_up(length, 2 * step);
+    return is_mosaic ? round_up(length, whole) : MIN(round_up(length, step), MAX(whole, length));
 }
 
 void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan)
@@ -363,8 +363,10 @@ void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan)
     int64_t *sides = &plan->tensor.shape[options->layout == FV_NHWC ? 1 : 2];
     if (!input->width || !input->height)
         return;
-    sides[0] = options->height = round_length(options->height, input->height, input->multiple_of);
-    sides[1] = options->width = round_length(options->width, input->width, input->multiple_of);
+    sides[0] = options->height =
+        round_length(options->height, input->height, input->multiple_of, plan->unscaled);
+    sides[1] = options->width =
+        round_length(options->width, input->width, input->multiple_of, plan->unscaled);
 }
 
 void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)

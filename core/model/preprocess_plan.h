@@ -32,7 +32,8 @@ FV_MUST_CHECK fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv
                                        GPtrArray *keep);
 
 /* Pads a letterbox that follows `multiple_of` further, on the right and below, to one of at most
- * eight lengths a side. A GPU plans for each size, and batches only like ones. */
+ * eight lengths a side; a mosaic, whose sides both change all the time, to whole times the card's.
+ * A GPU plans for each size, and batches only like ones. */
 void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan);
 
 /* The sizes between which the card's images lie; zero if it leaves that open. */

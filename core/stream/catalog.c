@@ -4,6 +4,7 @@
 #include "graph/registry.h"
 #include "kernels/table/table.h"
 #include "model/engines.h"
+#include "model/gpu_check.h"
 #include "model/inspect.h"
 #include "model/store.h"
 #include "stream/assembly.h"
@@ -19,7 +20,7 @@
 struct fv_catalog {
     fv_report *report;
     fv_registry *registry;
-    GPtrArray *models, *diagnoses; /* filled when first asked for */
+    GPtrArray *models, *diagnoses, *gpu_tests; /* filled when first asked for */
 };
 
 fv_catalog *fv_catalog_new(void)
@@ -49,6 +50,7 @@ void fv_catalog_free(fv_catalog *catalog)
         return;
     g_clear_pointer(&catalog->models, g_ptr_array_unref);
     g_clear_pointer(&catalog->diagnoses, g_ptr_array_unref);
+    g_clear_pointer(&catalog->gpu_tests, g_ptr_array_unref);
     fv_registry_free(catalog->registry);
     fv_report_free(catalog->report);
     g_free(catalog);
@@ -155,13 +157,19 @@ fv_status fv_model_inspect(const char *path, char **tensors, char **card)
 }
 
 /* Consumes `detail`. */
-static void add_diagnosis(fv_catalog *catalog, const char *name, bool working, bool required,
-                          char *detail)
+static fv_diagnosis *new_diagnosis(fv_catalog *catalog, const char *name, bool working,
+                                   bool required, char *detail)
 {
     fv_arena *arena = catalog->report->arena;
     fv_diagnosis *diagnosis = FV_ARENA_NEW(arena, fv_diagnosis, 1);
     *diagnosis = (fv_diagnosis){name, working, required, fv_arena_take(arena, detail)};
-    g_ptr_array_add(catalog->diagnoses, diagnosis);
+    return diagnosis;
+}
+
+static void add_diagnosis(fv_catalog *catalog, const char *name, bool working, bool required,
+                          char *detail)
+{
+    g_ptr_array_add(catalog->diagnoses, new_diagnosis(catalog, name, working, required, detail));
 }
 
 static void probe_engine(fv_catalog *catalog, const fv_engine *engine, const char *title,
@@ -215,20 +223,43 @@ static void examine_installation(fv_catalog *catalog)
                   g_strdup_printf("%d threads, %s kernels", fv_thread_count(), fv_kernels()->name));
 }
 
-static void examine_gpus(fv_catalog *catalog)
+static char *describe_gpu(int32_t device, const char *fault)
 {
     struct fv_gpu_properties gpu;
-    int32_t count = 0;
-    for (; fv_gpu_describe(count, &gpu) == FV_OK; count++)
-        add_diagnosis(catalog, "CUDA", true, false,
-                      g_strdup_printf("cuda:%d is %s%s: sm_%d%d, %.0f GB, driver for CUDA %d.%d",
-                                      count, gpu.name, gpu.emulated ? " (emulated)" : "", gpu.major,
-                                      gpu.minor, (double)gpu.memory / 1e9,
-                                      gpu.driver_version / 1000, gpu.driver_version % 1000 / 10));
-    if (count == 0) {
+    if (fv_gpu_describe(device, &gpu) != FV_OK)
+        return g_strdup(fv_error_message());
+    return g_strdup_printf("cuda:%d is %s%s: sm_%d%d, %.0f GB, driver for CUDA %d.%d%s%s", device,
+                           gpu.name, gpu.emulated ? " (emulated)" : "", gpu.major, gpu.minor,
+                           (double)gpu.memory / 1e9, gpu.driver_version / 1000,
+                           gpu.driver_version % 1000 / 10, fault ? "; but " : "",
+                           fault ? fault : "");
+}
+
+/* Gives the first that works, or FV_CPU. */
+static int32_t examine_cards(fv_catalog *catalog)
+{
+    const int32_t count = fv_gpu_count();
+    int32_t first = FV_CPU;
+    if (count == 0)
         add_diagnosis(catalog, "CUDA", false, false, g_strdup(fv_error_message()));
-        return;
+    for (int32_t device = 0; device < count; device++) {
+        g_autofree char *fault =
+            fv_gpu_check(device, NULL) == FV_OK ? NULL : g_strdup(fv_error_message());
+        add_diagnosis(catalog, "CUDA", !fault, false, describe_gpu(device, fault));
+        first = first == FV_CPU && !fault ? device : first;
     }
+    return first;
+}
+
+static void examine_gpus(fv_catalog *catalog)
+{
+    const int32_t device = examine_cards(catalog);
+    g_autofree char *gpu = NULL;
+    if (device != FV_CPU && fv_gpu_name(device, &gpu) != FV_OK)
+        return;
+    /* With a driver, the libraries can be tried even if no card answers. */
+    if (fv_gpu_count() == 0 && !fv_gpu_has_driver())
+        return;
     void *symbol;
     const bool decoder = fv_load_symbol("libnvcuvid.so.1", "cuvidCreateDecoder", &symbol) == FV_OK;
     const bool in_ffmpeg = av_hwdevice_find_type_by_name("cuda") != AV_HWDEVICE_TYPE_NONE;
@@ -241,9 +272,11 @@ static void examine_gpus(fv_catalog *catalog)
         if (!engine->uses_gpu || !engine->probe)
             continue;
         probe_engine(catalog, engine, "CUDA models",
-                     &(fv_engine_options){.provider = FV_PROVIDER_CUDA});
+                     &(fv_engine_options){
+                         .device = MAX(device, 0), .gpu = gpu, .provider = FV_PROVIDER_CUDA});
         probe_engine(catalog, engine, "TensorRT",
-                     &(fv_engine_options){.provider = FV_PROVIDER_TENSORRT});
+                     &(fv_engine_options){
+                         .device = MAX(device, 0), .gpu = gpu, .provider = FV_PROVIDER_TENSORRT});
     }
 }
 
@@ -257,4 +290,36 @@ const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index)
         examine_gpus(catalog);
     }
     return fv_item_at(catalog->diagnoses, index);
+}
+
+static bool test_gpu(fv_catalog *catalog, const char *name, int32_t device, const fv_engine *engine)
+{
+    g_autofree char *detail = NULL;
+    const bool working = fv_gpu_check_again(device, engine, &detail) == FV_OK;
+    char *text = working ? g_strdup(detail ? detail : "it runs")
+                         : g_strdup_printf("on cuda:%d, %s", device, fv_error_message());
+    g_ptr_array_add(catalog->gpu_tests, new_diagnosis(catalog, name, working, true, text));
+    return working;
+}
+
+const fv_diagnosis *fv_catalog_gpu_test(fv_catalog *catalog, size_t index)
+{
+    if (catalog->gpu_tests)
+        return fv_item_at(catalog->gpu_tests, index);
+    GPtrArray *tests = catalog->gpu_tests = g_ptr_array_new();
+    const int32_t count = fv_gpu_count();
+    if (count == 0)
+        g_ptr_array_add(tests,
+                        new_diagnosis(catalog, "CUDA", false, true, g_strdup(fv_error_message())));
+    for (int32_t device = 0; device < count; device++) {
+        g_ptr_array_add(tests,
+                        new_diagnosis(catalog, "CUDA", true, true, describe_gpu(device, NULL)));
+        const bool usable = test_gpu(catalog, "Kernels", device, NULL);
+        const fv_engine *engine;
+        for (size_t i = 0; usable && (engine = fv_catalog_engine(catalog, i)); i++) {
+            if (engine->uses_gpu && engine->probe)
+                test_gpu(catalog, "CUDA models", device, engine);
+        }
+    }
+    return fv_item_at(tests, index);
 }

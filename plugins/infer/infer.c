@@ -3,6 +3,7 @@
 #include "common/boxes.h"
 #include "infer/attention.h"
 #include "infer/straight_crop.h"
+#include "infer/targets.h"
 
 #include <math.h>
 
@@ -108,6 +109,7 @@ static fv_status check(fv_node *node, const void *state)
                                                   : "feed");
     if (self->attention)
         fv_node_set_follows_video(node);
+    fv_node_set_min_score(node, self->attention ? LEAST_TARGET_SCORE : INFINITY);
     if (self->feed != AUTO)
         fv_node_consume_tensors(node);
     return FV_OK;

@@ -10,7 +10,6 @@ enum {
     MAX_CANDIDATES = 4096,
 };
 
-static const float least_score = 0.1F;
 static const float strong_score = 0.35F;
 static const float same_iou = 0.45F; /* of two boxes of one look */
 static const float match_iou = 0.25F;
@@ -148,9 +147,9 @@ fv_status targets_update(struct targets *self, const struct window *windows,
     g_autoptr(GArray) detections = g_array_new(FALSE, FALSE, sizeof(struct detection));
     for (size_t i = 0; i < count; i++) {
         struct search search = {self->classes, &windows[i], detections};
-        FV_TRY(fv_inference_decode(results[i],
-                                   &(fv_candidate_sink){sizeof(fv_candidate_sink), least_score,
-                                                        .add = collect, .user = &search}));
+        FV_TRY(fv_inference_decode(
+            results[i], &(fv_candidate_sink){sizeof(fv_candidate_sink), LEAST_TARGET_SCORE,
+                                             .add = collect, .user = &search}));
     }
     suppress(detections);
     guint kept = 0;

@@ -9,6 +9,8 @@
 
 #include <glib.h>
 
+#define LEAST_TARGET_SCORE 0.1F
+
 struct target {
     fv_box box;        /* where it was last seen, in the image's pixels */
     fv_point velocity; /* pixels a second */

@@ -92,8 +92,15 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
     fv_guesses_add(guesses, &found);
 }
 
+static bool find_scores(const void *state, const fv_inference *inference, fv_score_layout *layout)
+{
+    *layout = (fv_score_layout){trailer_head(state, inference), false, OBJECTNESS, 1};
+    return true;
+}
+
 FV_DECODER(.name = "yolov5",
            .help = "YOLOv5, v6 and v7: rows of a centre and size in pixels, an objectness and "
                    "class scores",
            .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess);
+           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess,
+           .find_scores = find_scores);

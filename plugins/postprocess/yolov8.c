@@ -105,8 +105,16 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
                                        .output = keys, .classes = classes));
 }
 
+static bool find_scores(const void *state, const fv_inference *inference, fv_score_layout *layout)
+{
+    *layout = (fv_score_layout){head_of(state, inference), true, FIRST_CLASS,
+                                (int32_t)count_classes(state, inference)};
+    return true;
+}
+
 FV_DECODER(.name = "yolov8",
            .help = "YOLOv8, v9 and 11: columns of a centre and size in pixels, class scores and "
                    "any keypoints, mask coefficients or angle",
            .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess);
+           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess,
+           .find_scores = find_scores);

@@ -91,6 +91,13 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
                               .fit = YOLOX_LETTERBOX, .classes = output.columns - FIRST_CLASS));
 }
 
+static bool find_scores(const void *state G_GNUC_UNUSED,
+                        const fv_inference *inference G_GNUC_UNUSED, fv_score_layout *layout)
+{
+    *layout = (fv_score_layout){.first = OBJECTNESS, .count = 1};
+    return true;
+}
+
 FV_DECODER(.name = "yolox", .help = "YOLOX: a box, an objectness and class scores for each cell",
            .state_size = sizeof(struct yolox), .properties = FV_LIST(properties), .decode = decode,
-           .count_classes = count_classes, .guess = guess);
+           .count_classes = count_classes, .guess = guess, .find_scores = find_scores);

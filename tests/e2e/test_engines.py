@@ -160,6 +160,21 @@ def test_a_wrong_engine_is_reported_where_it_is_named(tmp_path, keys, message):
     assert "a.pipeline:4:38" in errors and message in errors
 
 
+def test_a_fixed_batch_is_padded(tmp_path):
+    nodes = [make_node("Neg", ["image"], ["out"])]
+    model = save_model(tmp_path / "m.onnx", nodes, {"image": [4, 3, 8, 8]}, {"out": [4, 3, 8, 8]})
+    np.testing.assert_array_equal(output_of(tmp_path, str(model)), -PLANES)
+
+
+def test_a_file_with_a_later_ir_version_than_the_runtimes_runs(tmp_path):
+    nodes = [make_node("Neg", ["image"], ["out"])]
+    path = save_model(tmp_path / "m.onnx", nodes, {"image": [1, 3, 8, 8]}, {"out": [1, 3, 8, 8]})
+    model = onnx.load(path)
+    model.ir_version = 99
+    onnx.save(model, path)
+    np.testing.assert_array_equal(output_of(tmp_path, str(path)), -PLANES)
+
+
 def test_the_command_knows_the_engines():
     env = {"FOVEA_PLUGIN_PATH": GAIN}
     listed = fovea("plugins", env=env).out.partition("Engines")[2]
@@ -197,6 +212,14 @@ class TestAUsersEngine:
         env = {"FOVEA_CUDA_MODULE": BUILD / "lib/test/cuda_emulated.so"}
         found = output_of(tmp_path, {"model": "m.gain", "device": "cuda:0"}, env=env)
         np.testing.assert_array_equal(found, PLANES)
+
+
+@needs_openvino
+@pytest.mark.parametrize("key, value", [("precision", "fp16"), ("provider", "tensorrt")])
+def test_an_engine_with_no_gpu_refuses_the_keys_of_one(tmp_path, key, value):
+    steps = steps_for(tmp_path, {"model": ir_model(tmp_path, 3), key: value})
+    errors = run_steps(tmp_path, steps, expect=2).err
+    assert f"'{key}: {value}' is for a GPU, and engine 'openvino' runs only on the CPU" in errors
 
 
 @needs_openvino

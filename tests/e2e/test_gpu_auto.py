@@ -71,6 +71,27 @@ def test_a_pass_is_remembered_but_the_card_must_still_have_room(path):
     assert transfers(outcome)["infer"][0] == "cpu" and "cuDNN" in notices(outcome)[0]
 
 
+def test_a_wrong_result_is_remembered_until_the_doctor_clears_it(tmp_path, clip):
+    path = write_pipeline(tmp_path, [clip, "equalize"])
+    fovea("run", path, env={"FOVEA_EMULATOR_FAIL": "flipped-bit"})
+    assert "other pixels" in fovea("run", path).err
+    assert re.search("CUDA +absent +cuda:0 .*other pixels", fovea("doctor").out)
+    report = fovea("doctor", "--gpu").out
+    assert re.search(r"Kernels +ok +on cuda:1 .*mean_filter \d", report)
+    assert re.search(r"CUDA models +ok +a convolution on cuda:1 is right: \d+ ms", report)
+    # Without a model, a stream does not need the runtime.
+    outcome = fovea("run", path, "--profile", env={"PRETEND_BROKEN": "CUDA"})
+    assert devices(outcome) == {"cuda:0"}
+
+
+def test_the_doctor_fails_a_gpu_that_cannot_convolve():
+    broken = {"PRETEND_BROKEN": "cuDNN"}
+    assert re.search("CUDA models +absent .*cuDNN", fovea("doctor", env=broken).out)
+    assert re.search("CUDA models +BROKEN", fovea("doctor", "--gpu", env=broken, expect=1).out)
+    no_driver = {"FOVEA_EMULATOR_FAIL": "no-driver"}
+    assert "no NVIDIA driver" in fovea("doctor", "--gpu", env=no_driver, expect=1).out
+
+
 def test_streams_are_spread_over_the_gpus_that_work(path):
     def placed(**options):
         outcome = on_both(path, *["in.mp4"] * 4, **options)

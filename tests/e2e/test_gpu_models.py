@@ -279,7 +279,7 @@ class TestCandidates:
         table = RANDOM.uniform(0.01, 0.25, (self.CELLS, first + self.CLASSES)).astype(np.float32)
         if decoder != "yolox":
             table[:, :4] = RANDOM.uniform(20, 100, (self.CELLS, 4))
-        table[[0, 100, -1], 4:] = RANDOM.uniform(0.7, 0.9, (3, first - 4 + self.CLASSES))
+        table[[0, 100, 200], 4:] = RANDOM.uniform(0.7, 0.9, (3, first - 4 + self.CLASSES))
         if spoil:
             table[7, 2] = spoil
         table = table.T[None] if decoder == "yolov8" else table[None]
@@ -307,3 +307,31 @@ class TestCandidates:
         model, _ = self.table_model(tmp_path, "yolox", spoil=np.nan)
         path = write_pipeline(tmp_path, [clip, {"infer": model}, "boxes", "write_json"])
         assert "infinite or NaN" in on_both(path).err
+
+
+@needs_data
+@release_only
+def test_attention_keeps_to_whole_times_the_cards_size_and_finds_the_same_people(tmp_path):
+    decode = {"uri": DATA / "video" / "pedestrians.mp4", "start": 3, "duration": 0.3}
+    infer = {"model": "yolox-nano", "attention": True, "input": {"width": 224, "height": 224}}
+    steps = [{"decode": decode}, {"infer": infer}, {"boxes": {"labels": "person"}}]
+    steps += ["track", "write_json"]
+    path, env = write_pipeline(tmp_path, steps), {"FOVEA_MODEL_PATH": DATA / "models"}
+    ours, expected = (
+        fovea("run", path, "--device", device, env=env).out.count("person")
+        for device in ("cuda", "cpu")
+    )
+    sides = {int(side) for row in asked_of_runtime("run") for side in row[3].split("x")[2:]}
+    assert sides <= {224, 448, 672} and len(runs()) > 1
+    assert expected and ours == pytest.approx(expected, abs=2)
+
+
+@needs_data
+@release_only
+@pytest.mark.parametrize("model", ["face-mask", "yunet"])
+def test_the_other_bundled_models_take_batches(tmp_path, model):
+    infer = {"model": model, "tiles": [2, 1], "whole": False}
+    cv2.imwrite("in.png", np.zeros((32, 256, 3), np.uint8))
+    path = write_pipeline(tmp_path, [{"decode": "in.png"}, {"infer": infer}, "boxes"])
+    fovea("run", path, env={"FOVEA_MODEL_PATH": DATA / "models"})
+    assert runs() == [2]

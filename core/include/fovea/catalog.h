@@ -43,6 +43,9 @@ FV_API const fv_engine *fv_catalog_engine(fv_catalog *catalog, size_t index);
 FV_API const fv_model_info *fv_catalog_model(fv_catalog *catalog, size_t index);
 FV_API const fv_diagnosis *fv_catalog_diagnosis(fv_catalog *catalog, size_t index);
 
+/* The same for the check that `device: auto` goes by, which it runs afresh on every GPU. */
+FV_API const fv_diagnosis *fv_catalog_gpu_test(fv_catalog *catalog, size_t index);
+
 /* FV_INVALID, with a suggestion, if there is none of that name. */
 FV_API FV_MUST_CHECK fv_status fv_catalog_find_plugin(fv_catalog *catalog, const char *name,
                                                       const fv_plugin **plugin);

@@ -19,7 +19,7 @@ __global__ void select_each(const __grid_constant__ fv_select_job job)
     const float *numbers = job.output +
                            size_t(index / job.candidates) * job.candidates * job.numbers +
                            size_t(index % job.candidates) * job.candidate_step;
-    bool wanted = false;
+    bool wanted = index % job.candidates == job.candidates - 1;
     for (int32_t i = 0; i < job.numbers; i++) {
         const float number = numbers[size_t(i) * job.number_step];
         const bool is_score = i >= job.first_score && i < job.first_score + job.score_count;

@@ -172,13 +172,24 @@ static fv_status create(struct gpu_model *model, fv_queue *queue, enum gpu_route
     return status;
 }
 
+static bool is_in_profile(const struct gpu_model *model, const fv_tensor *input)
+{
+    bool within = true;
+    for (int32_t axis = 0; axis < input->rank; axis++)
+        within &= input->shape[axis] >= model->profile[0].shape[axis] &&
+                  input->shape[axis] <= model->profile[2].shape[axis];
+    return within;
+}
+
 fv_status gpu_instance_new(struct gpu_model *model, fv_queue *queue, const fv_tensor *inputs,
                            gpu_instance **instance)
 {
-    /* One engine of TensorRT's serves every shape, and another would take minutes to build. */
-    if (inputs && model->route <= TENSORRT)
+    if (!inputs || model->route > TENSORRT)
+        return create(model, queue, model->route, inputs, instance);
+    /* One engine of TensorRT's serves all its shapes, and another would take minutes to build. */
+    if (model->route == TENSORRT || is_in_profile(model, inputs))
         return FV_SKIP;
-    return create(model, queue, model->route, inputs, instance);
+    return create(model, queue, CUDA_IN_HALF, inputs, instance);
 }
 
 void gpu_instance_free(gpu_instance *self)
@@ -259,15 +270,6 @@ static fv_status read_outputs(const gpu_instance *self, fv_tensor *outputs)
     if (count)
         allocator->Free(allocator, values);
     return status;
-}
-
-static bool is_in_profile(const struct gpu_model *model, const fv_tensor *input)
-{
-    bool within = true;
-    for (int32_t axis = 0; axis < input->rank; axis++)
-        within &= input->shape[axis] >= model->profile[0].shape[axis] &&
-                  input->shape[axis] <= model->profile[2].shape[axis];
-    return within;
 }
 
 fv_status gpu_instance_run(gpu_instance *self, OrtRunOptions *options, const fv_tensor *inputs,

@@ -66,7 +66,7 @@ static fv_status declare(struct gpu_model *model, onnx_file *file)
     g_autoptr(OrtSession) session = NULL;
     g_autoptr(GBytes) bytes = onnx_write(file->model);
     FV_TRY(ort_settings_new(model->path, fv_thread_count(), &settings));
-    ORT_TRY(runtime->api->SetSessionGraphOptimizationLevel(settings, ORT_DISABLE_ALL));
+    ORT_TRY(runtime->api->SetSessionGraphOptimizationLevel(settings, ORT_ENABLE_BASIC));
     FV_TRY(ort_session_from_bytes(bytes, settings, &session));
     FV_TRY(ort_read_signature(runtime->api, session, &model->signature));
     model->signature.on_gpu = true;

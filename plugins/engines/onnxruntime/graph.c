@@ -93,6 +93,11 @@ bool onnx_make_dynamic(Onnx__GraphProto *graph)
             dimension->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE__NOT_SET;
     }
     graph->n_value_info = 0;
-    onnx_forget_output_shapes(graph);
+    /* An output's rank and first axis say whether the model takes a batch. */
+    for (size_t i = 0; i < graph->n_output; i++) {
+        shape = onnx_shape(graph->output[i]);
+        for (size_t axis = 1; shape && axis < shape->n_dim; axis++)
+            shape->dim[axis]->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE__NOT_SET;
+    }
     return true;
 }

@@ -33,7 +33,7 @@ void onnx_remove_nodes(Onnx__GraphProto *graph, GHashTable *removed);
 /* The outputs' shapes are then only what the runtime can infer. */
 void onnx_forget_output_shapes(Onnx__GraphProto *graph);
 
-/* Makes the first input take any height and width, and forgets the shapes declared after it.
+/* Makes the first input take any height and width, and forgets the sizes declared after it.
  * Whether the layers then still work is for the card to vouch. False if there is no input. */
 bool onnx_make_dynamic(Onnx__GraphProto *graph);
 
