@@ -15,6 +15,8 @@ enum {
     KEEP_ALL
 };
 
+#define LONGEST_SLIP 0.25 /* seconds */
+
 enum {
     PICTURES_IN_SEQUENCE,
     PICTURES_UNRELATED,
@@ -24,7 +26,7 @@ struct track {
     fv_texts objects;
     double min_score, min_iou, max_age, coast, occlusion, stationary;
     int32_t keep, pictures, max_tracks;
-    bool smooth, appearance, camera_motion;
+    bool smooth, events, appearance, camera_motion;
 
     struct tracker tracker;
     struct track_view pixels;
@@ -33,7 +35,7 @@ struct track {
     fv_box view; /* the whole of the last frame */
     GArray
         *unmatched; /* with `keep: all`, the fv_objects of the last inference that have no track */
-    bool attended;  /* the last inference was of windows */
+    bool attended;  /* the detector chooses where and when to look */
     bool warned;
 };
 
@@ -63,6 +65,8 @@ static const fv_property properties[] = {
                       "min_score, tracked ones alone, or all"),
     FV_BOOL(struct track, smooth, .initial = true,
             .help = "Replace a tracked object's box with the steadier one of its track"),
+    FV_BOOL(struct track, events, .initial = true,
+            .help = "Raise `track_start` and `track_end`, which `lines` and `zones` build on"),
     FV_CHOICE(struct track, pictures, .choices = FV_CHOICES("sequence", "unrelated"),
               .help = "Whether still pictures are the frames of a video, or pass untouched"),
     FV_INT(struct track, max_tracks, .initial = 1000, .min = 1, .max = 10000,
@@ -109,7 +113,7 @@ static fv_status end_tracks(struct track *self, fv_packet *packet, const char *r
             tracks->pdata[kept++] = track;
             continue;
         }
-        if (track->id && status == FV_OK)
+        if (track->id && self->events && status == FV_OK)
             status = report_event(packet, EVENT_TRACK_END, NULL, track->id, label_of(track)->label,
                                   json_pack("{so ss}", "seconds",
                                             report_number(track->last_seen - track->first_seen),
@@ -192,7 +196,7 @@ static fv_status identify(struct track *self, const struct detection *detection,
     const fv_box smooth = visible_part(self, tracked_box_at(track, track->last_seen));
     if (self->smooth && is_proper(smooth))
         object->box = smooth;
-    if (!fresh)
+    if (!fresh || !self->events)
         return FV_OK;
     return report_event(packet, EVENT_TRACK_START, NULL, track->id, object->label,
                         track_path_to_json(&track->path, self->clock.now));
@@ -221,9 +225,16 @@ static void note_unmatched(struct track *self, const fv_object *object)
     g_array_append_val(self->unmatched, unmatched);
 }
 
+/* Objects in a frame that attention passed over are another detector's. */
+static bool was_seen(const fv_packet *packet)
+{
+    return fv_packet_frame(packet)->searched &&
+           (!is_attended(packet) || packet_window(packet, 0) || fv_packet_object(packet, 0));
+}
+
 static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
 {
-    self->attended = packet_window(packet, 0) != NULL;
+    self->attended = is_attended(packet);
     g_autoptr(GArray) detections = gather(self, packet);
     struct detection *all = (struct detection *)detections->data;
     if (self->appearance)
@@ -269,21 +280,30 @@ static bool outlasts_miss(const struct track *self, const struct tracked *track,
     const double missed_for = now - track->first_missed + CLOCK_SLACK;
     /* What goes missing at a side of the frame has more likely left. */
     const bool inside = !is_proper(self->view) || (box.x0 > 1 && box.x1 < self->view.x1 - 1);
-    return missed_for < self->coast || (missed_for < self->occlusion && inside &&
-                                        tracker_finds_hidden(&self->tracker, track, now));
+    /* With attention, one slip of the model's would lose a good track for several frames. */
+    const bool slipped = self->attended && !track->missed_twice && missed_for < LONGEST_SLIP &&
+                         track->usual_score >= self->min_score;
+    return missed_for < self->coast || (inside && slipped) ||
+           (inside && missed_for < self->occlusion &&
+            tracker_finds_hidden(&self->tracker, track, now));
 }
 
-static fv_status add_predictions(const struct track *self, fv_packet *packet, double now)
+/* With attention the user chose no frames to skip, so a new object must not blink until it has a
+ * track. */
+static bool is_shown(const struct track *self, const struct tracked *track)
 {
-    const bool searched = fv_packet_frame(packet)->searched;
+    return track->id ||
+           (self->attended && self->keep == KEEP_STRONG && track->score >= (float)self->min_score);
+}
+
+static fv_status add_predictions(const struct track *self, fv_packet *packet, double now, bool seen)
+{
     for (guint i = 0; i < self->tracker.tracks->len; i++) {
         const struct tracked *track = self->tracker.tracks->pdata[i];
         const fv_box box = visible_part(self, tracked_box_at(track, now));
-        const bool unseen = !searched || (!track->sought && !track->matched);
+        const bool unseen = !seen || (!track->sought && !track->matched);
         const bool carried = track->missed ? outlasts_miss(self, track, box, now) : unseen;
-        /* The user chose no frames to skip, so a new object must not blink until it has a track. */
-        const bool shown = track->id || (self->attended && self->keep == KEEP_STRONG);
-        if (!shown || !carried || !is_proper(box))
+        if (!is_shown(self, track) || !carried || !is_proper(box))
             continue;
         const fv_object expected = {.label = label_of(track)->label,
                                     .class_id = label_of(track)->class_id,
@@ -293,7 +313,7 @@ static fv_status add_predictions(const struct track *self, fv_packet *packet, do
         FV_TRY(note_rest(self, track, add_prediction(packet, &expected)));
     }
     /* Or else a `blur` that is not strict would uncover them between inferences. */
-    for (guint i = 0; !searched && i < self->unmatched->len; i++)
+    for (guint i = 0; !seen && i < self->unmatched->len; i++)
         add_prediction(packet, &g_array_index(self->unmatched, fv_object, i));
     return FV_OK;
 }
@@ -303,8 +323,8 @@ static fv_status read_pixels(struct track *self, const fv_packet *packet, bool a
 {
     if (after_break)
         camera_motion_clear(&self->pixels.camera);
-    const bool needed = fv_packet_frame(packet)->searched ? self->appearance || self->camera_motion
-                                                          : self->pixels.camera.moving;
+    const bool needed =
+        was_seen(packet) ? self->appearance || self->camera_motion : self->pixels.camera.moving;
     FV_TRY(track_view_read(&self->pixels, needed ? fv_packet_source_image(packet) : NULL));
     if (self->camera_motion)
         track_view_follow_camera(&self->pixels, packet, &self->tracker);
@@ -321,15 +341,16 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const char *reason = find_break(self, packet);
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
-    if (reason || frame->searched)
+    const bool seen = was_seen(packet);
+    if (reason || seen)
         g_array_set_size(self->unmatched, 0);
     FV_TRY(read_pixels(self, packet, reason));
-    if (frame->searched)
+    if (seen)
         FV_TRY(follow(node, self, packet, now));
     else if (frame->index >= 0)
         tracker_skip(&self->tracker, now);
     FV_TRY(end_tracks(self, packet, NULL));
-    return frame->index >= 0 ? add_predictions(self, packet, now) : FV_OK;
+    return frame->index >= 0 ? add_predictions(self, packet, now, seen) : FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)

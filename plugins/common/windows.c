@@ -33,6 +33,19 @@ const fv_meta_type window_type = {.struct_size = sizeof(fv_meta_type),
                                   .transform = transform,
                                   .write_json = write_json};
 
+static const fv_meta_type attended_type = {
+    .struct_size = sizeof(fv_meta_type), .name = "fovea.attended", .size = sizeof(bool)};
+
+fv_status mark_attended(fv_packet *packet)
+{
+    return fv_packet_add_meta(packet, &attended_type, &(bool){true}, NULL);
+}
+
+bool is_attended(const fv_packet *packet)
+{
+    return fv_packet_meta(packet, &attended_type, 0) != NULL;
+}
+
 const struct window *window_of(const fv_packet *packet, const fv_inference *inference)
 {
     const struct window *window;
@@ -56,9 +69,9 @@ bool window_shows_all_of(const struct window *window, fv_box box)
 
 bool was_in_view(const fv_packet *packet, fv_box box)
 {
-    const struct window *window = packet_window(packet, 0);
-    if (!window)
+    if (!is_attended(packet))
         return true;
+    const struct window *window;
     for (size_t i = 0; (window = packet_window(packet, i)); i++) {
         if (window_shows_all_of(window, box))
             return true;

@@ -1,4 +1,5 @@
-/* Where a detector with `attention` looked. A frame with none of these was searched whole. */
+/* Where a detector with `attention` looked. It answers for every frame of a video, even for those
+ * in which it has no window; `track` gives the objects that it did not see. */
 #ifndef FOVEA_COMMON_WINDOWS_H
 #define FOVEA_COMMON_WINDOWS_H
 
@@ -18,6 +19,9 @@ static inline const struct window *packet_window(const fv_packet *packet, size_t
 {
     return fv_packet_meta(packet, &window_type, index);
 }
+
+FV_MUST_CHECK fv_status mark_attended(fv_packet *packet);
+bool is_attended(const fv_packet *packet);
 
 /* The window that the inference is of, or NULL. */
 const struct window *window_of(const fv_packet *packet, const fv_inference *inference);

@@ -123,7 +123,10 @@ static fv_status look_at_whole(struct attention *self, const fv_region *whole, f
     FV_TRY(fv_model_run(self->model, whole, 1, &result));
     pay(self, 1, clock_now() - started);
     fv_packet_add_inference(packet, result);
-    return FV_OK;
+    const fv_box frame = box_of_image(whole->image), content = result->content;
+    const struct window window = {frame, frame, (content.x1 - content.x0) / frame.x1, self->model,
+                                  content};
+    return fv_packet_add_meta(packet, &window_type, &window, &whole->to_source);
 }
 
 static fv_status look(struct attention *self, const fv_region *whole, const struct layout *layout,
@@ -179,15 +182,16 @@ fv_status attention_process(struct attention *self, fv_packet *packet)
     const double budget = budget_now(self);
     /* What a quiet spell saves is not spent in a burst, and no look puts the next off for long. */
     self->credit = CLAMP(self->credit + budget * interval, -fmax(1, budget), budget * interval);
+    FV_TRY(mark_attended(packet));
     if (self->credit < 0)
-        return FV_SKIP;
+        return FV_OK;
     if (!self->planner.sizes.width)
         return look_at_whole(self, &whole, packet);
     struct layout layout;
     const double most_inputs = budget * CLAMP(interval, 1 / least_rate, 0.25);
     FV_TRY(planner_plan(&self->planner, whole.image, self->time, most_inputs * self->input_pixels,
                         &layout));
-    return layout.count ? look(self, &whole, &layout, packet) : FV_SKIP;
+    return layout.count ? look(self, &whole, &layout, packet) : FV_OK;
 }
 
 char *attention_describe(const struct attention *self)

@@ -12,7 +12,7 @@ FV_MUST_CHECK fv_status attention_new(fv_node *node, fv_model *model, double bud
                                       struct attention **attention);
 void attention_free(struct attention *self);
 
-/* For the frames of a video, in order. FV_SKIP if it does not look. */
+/* For the frames of a video, in order. */
 FV_MUST_CHECK fv_status attention_process(struct attention *self, fv_packet *packet);
 
 /* How often and where it has looked, for the profile; or NULL. */

@@ -63,7 +63,7 @@ static const fv_property properties[] = {
     FV_BOOL(struct infer, attention, .needs = FV_TRACKS | FV_LATER,
             .help = "On video, choose where, when and at what scale to look, and leave the rest to "
                     "`track`"),
-    FV_NUMBER(struct infer, budget, .initial = 13, .min = 0.1, .max = 10000,
+    FV_NUMBER(struct infer, budget, .initial = 17, .min = 0.1, .max = 10000,
               .needs = FV_TRACKS | FV_LATER,
               .help = "With `attention`, the most work for a second of video, in inputs of the "
                       "card's size. Unless it is given, a camera gets its share of the machine"),

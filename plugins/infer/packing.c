@@ -6,10 +6,10 @@
 
 /* Padding after each window, so that no box spans two, and an object at the edge ends there. */
 static const int32_t gap = 16;
-static const int32_t border = 0;
 
-/* Two windows become one if they would cost this share of it. */
-static const float least_saving = 0.9F;
+/* Two windows become one if apart they would cost this share of it. That is well under 1, since a
+ * model finds more, and places it better, the more it sees around an object. */
+static const float least_saving = 0.6F;
 
 static float cost_of(struct region region)
 {
@@ -19,15 +19,18 @@ static float cost_of(struct region region)
 
 static struct region join(struct region a, struct region b)
 {
-    return (struct region){box_union(a.box, b.box), MAX(a.scale, b.scale),
-                           MIN(a.most_scale, b.most_scale)};
+    struct region both = {box_union(a.box, b.box), 0, MAX(a.least_scale, b.least_scale),
+                          MIN(a.most_scale, b.most_scale), a.weight + b.weight};
+    const float mean = (a.scale * a.weight + b.scale * b.weight) / both.weight;
+    both.scale = CLAMP(mean, both.least_scale, both.most_scale);
+    return both;
 }
 
-/* Of the two apart, as a share of the one; 0 if they can't be joined. */
+/* The cost of the two apart, as a share of the one's; 0 if they can't be joined. */
 static float saving_of(struct region a, struct region b)
 {
     const struct region both = join(a, b);
-    return both.scale <= both.most_scale ? (cost_of(a) + cost_of(b)) / cost_of(both) : 0;
+    return both.least_scale <= both.most_scale ? (cost_of(a) + cost_of(b)) / cost_of(both) : 0;
 }
 
 void regions_merge(GArray *regions)
@@ -67,7 +70,7 @@ static bool are_apart(fv_rect a, fv_rect b)
 static int32_t side_for(const fv_input_sizes *sizes, int32_t end, int32_t fixed)
 {
     const int32_t step = sizes->multiple_of;
-    return step ? (end + border + step - 1) / step * step : MAX(end, fixed);
+    return step ? (end + step - 1) / step * step : MAX(end, fixed);
 }
 
 /* Puts the window at the corner, beside or below an earlier one, where the input stays smallest. */
@@ -116,14 +119,14 @@ static void stretch(int32_t *start, int32_t *length, int32_t *shown, int32_t roo
 static void grow(struct layout *layout, fv_mosaic_window *window, const fv_image_info *image)
 {
     fv_rect *target = &window->target, *crop = &window->crop;
-    fv_rect room = {target->x, target->y, layout->width - target->x - border, target->height};
+    fv_rect room = {target->x, target->y, layout->width - target->x, target->height};
     for (const fv_mosaic_window *other = layout->windows; other < layout->windows + layout->count;
          other++) {
         if (other != window && !are_apart(room, other->target))
             room.width = other->target.x - gap - room.x;
     }
     stretch(&crop->x, &crop->width, &target->width, room.width, image->width);
-    room = (fv_rect){target->x, target->y, target->width, layout->height - target->y - border};
+    room = (fv_rect){target->x, target->y, target->width, layout->height - target->y};
     for (const fv_mosaic_window *other = layout->windows; other < layout->windows + layout->count;
          other++) {
         if (other != window && !are_apart(room, other->target))

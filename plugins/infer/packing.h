@@ -10,10 +10,12 @@ enum {
     MAX_WINDOWS = 32,
 };
 
+/* A scale is the model's pixels for one of the image's. */
 struct region {
-    fv_box box;       /* inside the image */
-    float scale;      /* the model's pixels for one of the image's */
-    float most_scale; /* beyond which its objects are too large for the model */
+    fv_box box;                    /* inside the image */
+    float scale;                   /* that suits its objects best */
+    float least_scale, most_scale; /* between which the model finds them all */
+    float weight;                  /* of `scale`, against another region's */
 };
 
 struct layout {

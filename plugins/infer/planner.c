@@ -4,20 +4,24 @@
 
 #include <math.h>
 
-/* Sizes are an object's longer side, as a share of the side of the input that the model knows. */
-static const float easy_size = 0.28F;
-static const float hard_size = 0.44F;
-static const float most_size = 0.9F;
-static const float sure_score = 0.65F;
-static const float margin_size = 0.07F;
-static const double sweep_period = 1;
-static const double motion_period = 0.2;
-static const float most_zoom = 1;
-static const float least_zoom = 0.8F;
-static const float blob_size = 0.15F;
-static const float least_size = 0.12F;
+/* Sizes are shares of the side of the input that the model knows. An object's longer side: */
+static const float least_size = 0.12F; /* is lost below this, */
+static const float easy_size = 0.32F;  /* is found at this if it is in plain view, */
+static const float hard_size = 0.44F;  /* at this if it is dark or half hidden, */
+static const float most_size = 0.9F;   /* and falls apart above this */
+static const float blob_size = 0.15F;  /* of motion, which may be only a part of its object */
+static const float margin_size = 0.12F;
 static const float least_window = 0.25F;
-static const float still_share = 0.03F; /* of an object's box may change */
+
+static const float sure_score = 0.8F;   /* from which an object is an easy one */
+static const float still_share = 0.03F; /* of a still object's box may change */
+static const float least_zoom = 0.8F;   /* of the scale at which the frame fills the card's input */
+static const float background_weight = 0.1F; /* an object's is its score */
+
+/* In seconds. */
+static const double sweep_period = 2;
+static const double idle_probe_period = 0.5;
+static const double motion_period = 0.2;
 
 enum {
     MAX_BLOBS = 64,
@@ -28,6 +32,7 @@ struct wish {
     fv_box box;
     float size;  /* that it should have for the model */
     float reach; /* how far it may be from there, in the image's pixels */
+    float weight;
 };
 
 struct plan {
@@ -57,7 +62,7 @@ static struct region region_for(const struct plan *plan, struct wish wish, float
 {
     const float filling = plan->side / longer_side(wish.box);
     /* Enlarging adds no detail, and helps only with what is too small for the model's grid. */
-    const float sharpest = fmaxf(CLAMP(least_size * filling, most_zoom, 2), plan->fit_scale);
+    const float sharpest = fmaxf(CLAMP(least_size * filling, 1, 2), plan->fit_scale);
     const float scale =
         fmaxf(fminf(wish.size * filling, sharpest) * thrift, plan->fit_scale * least_zoom);
     const float margin = margin_size * plan->side / scale + wish.reach;
@@ -65,21 +70,22 @@ static struct region region_for(const struct plan *plan, struct wish wish, float
                   wish.box.y1 + margin};
     widen(&box.x0, &box.x1, least_window * plan->side / scale, plan->frame.x1);
     widen(&box.y0, &box.y1, least_window * plan->side / scale, plan->frame.y1);
-    return (struct region){box, scale, fmaxf(most_size * filling, plan->fit_scale)};
+    return (struct region){box, scale, fminf(scale, least_size * filling * thrift),
+                           fmaxf(most_size * filling, fmaxf(scale, plan->fit_scale)), wish.weight};
 }
 
 static struct region whole_frame(const struct plan *plan, float scale)
 {
-    return (struct region){plan->frame, scale, INFINITY};
+    return (struct region){plan->frame, scale, scale, INFINITY, background_weight};
 }
 
 static void wish_for_target(struct plan *plan, const struct target *target, double now)
 {
     const double speed = hypot(target->velocity.x, target->velocity.y);
     const double doubt = target->hits < 3 ? longer_side(target->box) : speed / 2;
-    const struct wish wish = {target_box_at(target, now),
-                              target->score >= sure_score ? easy_size : hard_size,
-                              (float)(doubt * fmin(now - target->seen_at, 0.25))};
+    const struct wish wish = {
+        target_box_at(target, now), target->score >= sure_score ? easy_size : hard_size,
+        (float)(doubt * fmin(now - target->seen_at, 0.25)), target->best_score};
     g_array_append_val(plan->wishes, wish);
 }
 
@@ -102,7 +108,7 @@ static void wish_for_motion(struct plan *plan, struct planner *self, double now)
     g_autoptr(GArray) blobs = change_map_blobs(&self->changes, now - motion_period + 1e-3);
     plan->sweeps |= blobs->len > MAX_BLOBS;
     for (guint i = 0; blobs->len <= MAX_BLOBS && i < blobs->len; i++) {
-        const struct wish wish = {g_array_index(blobs, fv_box, i), blob_size, 0};
+        const struct wish wish = {g_array_index(blobs, fv_box, i), blob_size, 0, background_weight};
         g_array_append_val(plan->wishes, wish);
     }
 }
@@ -126,8 +132,8 @@ static bool next_probe(const struct plan *plan, uint32_t number, struct region *
     const float width = plan->frame.x1 / spans[grid], height = plan->frame.y1 / spans[grid];
     const float x = (float)(tile % across) * (1 - overlap) * width;
     const float y = (float)row * (1 - overlap) * height;
-    *probe = (struct region){box_intersection((fv_box){x, y, x + width, y + height}, plan->frame),
-                             plan->fit_scale * spans[grid] * 0.99F, INFINITY};
+    *probe = whole_frame(plan, plan->fit_scale * spans[grid] * 0.99F);
+    probe->box = box_intersection((fv_box){x, y, x + width, y + height}, plan->frame);
     return true;
 }
 
@@ -190,7 +196,8 @@ fv_status planner_plan(struct planner *self, const fv_image *image, double now, 
     wish_for_targets(&plan, self, now);
     wish_for_motion(&plan, self, now);
     struct region probe;
-    const bool probes = !plan.sweeps && now - self->probed_at >= sweep_period - 1e-3 &&
+    const double probe_period = wishes->len ? sweep_period : idle_probe_period;
+    const bool probes = !plan.sweeps && now - self->probed_at >= probe_period - 1e-3 &&
                         next_probe(&plan, self->probes, &probe);
     if (probes) {
         self->probes++;

@@ -94,7 +94,6 @@ static struct detection *best_match(GArray *detections, fv_box expected)
     float most = match_iou;
     for (guint i = 0; i < detections->len; i++) {
         struct detection *detection = &g_array_index(detections, struct detection, i);
-        detection->matched |= detection->cut && is_part_of(detection->box, expected);
         const float iou = box_overlap(detection->box, expected);
         if (!detection->matched && !detection->cut && iou > most) {
             best = detection;
@@ -141,6 +140,15 @@ static bool is_in_any(const struct window *windows, size_t count, fv_box box)
     return false;
 }
 
+static bool is_part_of_any(const GArray *targets, fv_box box, double now)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        if (is_part_of(box, target_box_at(&g_array_index(targets, struct target, i), now)))
+            return true;
+    }
+    return false;
+}
+
 fv_status targets_update(struct targets *self, const struct window *windows,
                          const fv_inference *const *results, size_t count, double now)
 {
@@ -166,7 +174,9 @@ fv_status targets_update(struct targets *self, const struct window *windows,
     g_array_set_size(self->all, kept);
     for (guint i = 0; i < detections->len && self->all->len < MAX_TARGETS; i++) {
         const struct detection *found = &g_array_index(detections, struct detection, i);
-        if (found->matched || (found->cut && found->score < strong_score))
+        const bool weak = found->score < strong_score;
+        if (found->matched || (found->cut && weak) ||
+            ((found->cut || weak) && is_part_of_any(self->all, found->box, now)))
             continue;
         /* The next look at one that was cut must show more around it. */
         const struct target target = {found->cut ? box_grown(found->box, 0.25F) : found->box,

@@ -13,7 +13,7 @@
 /* A box that ends within this share of a tile from its edge is taken to be cut by it. */
 #define SEAM 0.01f
 #define NEARLY_ALL 0.999f
-#define WEAK_SHARE 0.25f
+#define WEAK_SHARE 0.125f
 
 /* Suppression goes on for this many past `max_objects`, so that an object that is dropped is
  * counted once and not for each of its candidates. */
@@ -34,7 +34,7 @@ static const fv_property properties[] = {
     FV_NUMBER(struct boxes, min_score, .initial = 0.3, .min = 0, .max = 1,
               .help = "Keep only objects that score above this"),
     FV_BOOL(struct boxes, weak, .needs = FV_TRACKS | FV_LATER,
-            .help = "On video, also keep those above a quarter of `min_score`, with which `track` "
+            .help = "On video, also keep those above an eighth of `min_score`, with which `track` "
                     "continues its tracks"),
     FV_NUMBERS(struct boxes, class_scores, .min = 0, .max = 1,
                .help = "A further least score for each class, by its number"),
@@ -316,7 +316,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     for (guint i = 0; i < all->len; i++)
         FV_TRY(add_object(packet, &g_array_index(all, struct candidate, i), keypoints, pieces));
     /* No model saw this frame, as when `infer` has a `when`. */
-    return runs || fv_packet_frame(packet)->searched ? FV_OK : FV_SKIP;
+    return runs || fv_packet_frame(packet)->searched || is_attended(packet) ? FV_OK : FV_SKIP;
 }
 
 FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",

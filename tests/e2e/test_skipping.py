@@ -144,7 +144,10 @@ def counted(results):
 def test_the_counting_pipelines_on_every_third_frame(tmp_path, name, label, directions):
     film(tmp_path, walker([*range(44, 160, 3), *range(160, 44, -3)]), "bgr24")
     params = {"model": patch_finder(tmp_path, [label, "b", "c"]), "boxes.labels": label}
-    results = run_bundled(name, "clip.y4m", tmp_path, every=3, json="all.jsonl", **params)
+    results = run_bundled(name, "clip.y4m", tmp_path, every=3, **params)
+    assert counted(results) == {(label, direction): 1 for direction in directions}
+    params |= {"attention": "false", "json": "all.jsonl"}
+    results = run_bundled(name, "clip.y4m", tmp_path, every=3, **params)
     assert counted(results) == {(label, direction): 1 for direction in directions}
     frames = [json.loads(line) for line in (tmp_path / "all.jsonl").read_text().splitlines()][3:-1]
     assert all(r["objects"][0].get("predicted", False) == bool(r["frame"] % 3) for r in frames)
