@@ -47,6 +47,8 @@ def choose_targets(request: Request, inputs: list[Path]) -> tuple[Path, Path]:
     """The card and the model to write."""
     source = Path(os.path.abspath(request.model))
     stem = source.stem if source.suffix.lower() in KINDS_BY_SUFFIX else source.name
+    if request.kind == Kind.HUGGING_FACE and stem == "model" and not source.exists():
+        stem = request.model.split("/")[1]
     name = request.name or stem + ("-int8" if request.int8 else "")
     folder = request.output or Path("models")
     if folder.suffix in (".onnx", ".card") or (folder.exists() and not folder.is_dir()):

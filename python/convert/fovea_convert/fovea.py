@@ -33,6 +33,12 @@ class Fovea:
             raise (Wrong if done.returncode == Wrong.code else Failure)(cause)
         return done.stdout
 
+    def download(
+        self, url: str, path: Path, sha256: str | None = None, quietly: bool = False
+    ) -> None:
+        checksum = [f"--sha256={sha256}"] if sha256 else []
+        self.call("models", "fetch", url, f"--save-as={path}", *checksum, show_progress=not quietly)
+
     def pipeline(self, card: Path, *steps: object) -> Path:
         start = [{"decode": {"uri": PICTURES}}, {"infer": {"model": f"./{card.name}"}}]
         path = self.scratch / "convert.pipeline"

@@ -1,45 +1,25 @@
-"""A Transformers model, by Optimum, with a card from the model's own configuration."""
+"""A Transformers model's card, from its own configuration; and its export, by Optimum."""
 
-import json
-from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from .cards import Card, number
 from .foreign import run_converter
 from .messages import Wrong
+from .repository import Config, Repository, read_json
 
-Config = Mapping[str, Any]
-
+PREPROCESSOR = "preprocessor_config.json"
 TASKS = {
     "ForImageClassification": "image-classification",
     "ForObjectDetection": "object-detection",
     "ForSemanticSegmentation": "semantic-segmentation",
 }
 SOFTMAX_DETECTORS = ("detr", "table-transformer", "yolos")
-NEAREST, BILINEAR = 0, 2  # Pillow's numbers
+UNNORMALISED = ("rt_detr", "rt_detr_v2", "d_fine")
+BILINEAR = 2
+METHODS = {0: "nearest", BILINEAR: "antialias", 3: "bicubic-antialias"}  # by Pillow's numbers
 UNCROPPED_FROM = 384  # ConvNeXt's preprocessor, which ResNets use too, stretches at such sizes
 MAX_ASPECT = 4  # the most that a card takes
-
-
-def read_config(path: Path) -> Config:
-    try:
-        config: Config = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise Wrong(f"{path} is not JSON: {error}") from error
-    return config
-
-
-def find_config(model: str) -> Path:
-    if Path(model).is_dir():
-        return Path(model, "config.json")
-    try:
-        return Path(import_module("huggingface_hub").hf_hub_download(model, "config.json"))
-    except (OSError, ValueError) as error:
-        raise Wrong(
-            f"'{model}' is no file, and Hugging Face gives no such model: {error}"
-        ) from error
 
 
 def task_of(model: str, config: Config) -> str:
@@ -74,6 +54,27 @@ def fit_of(preprocessor: Config) -> dict[str, str]:
     raise Wrong(f"a card cannot express its preprocessor's size, {size}")
 
 
+def with_defaults(config: Config, preprocessor: Config) -> Config:
+    """As Transformers fills in an old file when it loads it."""
+    kind = config.get("model_type")
+    whole = {
+        "do_rescale": True,
+        "rescale_factor": 1 / 255,
+        "do_normalize": kind not in UNNORMALISED,
+    }
+    whole |= preprocessor
+    if isinstance(crop := whole.get("crop_size"), int):
+        whole["crop_size"] = {"width": crop, "height": crop}
+    if isinstance(size := whole.get("size"), int):
+        keeps_aspect = any(whole.get(key) for key in ("max_size", "crop_pct", "do_center_crop"))
+        whole["size"] = (
+            {"shortest_edge": size, "longest_edge": whole.get("max_size")}
+            if keeps_aspect
+            else {"width": size, "height": size}
+        )
+    return whole
+
+
 def levels(values: float | list[float], scale: float) -> list[str]:
     return [number(value / scale) for value in (values if isinstance(values, list) else [values])]
 
@@ -86,7 +87,7 @@ def card_of(config: Config, preprocessor: Config, task: str) -> tuple[Card, list
     feeding = {
         "color": "bgr" if preprocessor.get("do_flip_channel_order") else "rgb",
         **fit_of(preprocessor),
-        "method": "nearest" if resample == NEAREST else "antialias",
+        "method": METHODS.get(resample, "bicubic-antialias"),
         "mean": levels(preprocessor["image_mean"] if normalised else 0, scale),
         "std": levels(preprocessor["image_std"] if normalised else 1, scale),
     }
@@ -98,21 +99,39 @@ def card_of(config: Config, preprocessor: Config, task: str) -> tuple[Card, list
     if names := {int(index): name for index, name in config.get("id2label", {}).items()}:
         reading["labels"] = [str(names.get(index, index)) for index in range(max(names) + 1)]
     notes = []
-    if resample not in (NEAREST, BILINEAR):
-        notes.append(
-            "Its makers scale with a sharper filter than 'antialias', so scores differ a little."
-        )
+    if resample not in METHODS:
+        notes.append("Its makers scale with a filter that Fovea lacks, so scores differ a little.")
     return {"input": feeding, "output": reading}, notes
 
 
-def from_hugging_face(model: str, scratch: Path) -> tuple[Path, Card, list[str]]:
-    task = task_of(model, read_config(find_config(model)))
-    source = str(Path(model).absolute()) if Path(model).is_dir() else model
+def about(name: str, task: str) -> Card:
+    return {"about": f"{name}, for {task.replace('-', ' ')}"}
+
+
+def described_card(repository: Repository) -> tuple[Card, list[str]] | None:
+    """For a repository's own ONNX file. None if its configuration does not say enough."""
+    config, preprocessor = repository.config("config.json"), repository.config(PREPROCESSOR)
+    if not config or not preprocessor:
+        return None
+    try:
+        task = task_of(repository.name, config)
+        card, notes = card_of(config, with_defaults(config, preprocessor), task)
+    except (Wrong, KeyError, TypeError, ValueError, AttributeError):
+        return None
+    return about(repository.name, task) | card, notes
+
+
+def task_to_export(repository: Repository) -> str:
+    return task_of(repository.name, repository.config("config.json") or {})
+
+
+def export(repository: Repository, task: str) -> tuple[Path, Card, list[str]]:
+    name, scratch = repository.name, repository.fovea.scratch
     folder = scratch / "optimum"
+    source = name if repository.url else str(repository.folder.absolute())
     arguments = ["--model", source, "--task", task, str(folder)]
     made = run_converter("optimum.exporters.onnx", arguments, folder / "model.onnx", scratch)
-    preprocessor = folder / "preprocessor_config.json"
-    if not preprocessor.is_file():
-        raise Wrong(f"{model} has no {preprocessor.name}, which says how to feed it; add one")
-    card, notes = card_of(read_config(folder / "config.json"), read_config(preprocessor), task)
-    return made, {"about": f"{model}, for {task.replace('-', ' ')}"} | card, notes
+    if not (folder / PREPROCESSOR).is_file():
+        raise Wrong(f"{name} has no {PREPROCESSOR}, which says how to feed it; add one")
+    card, notes = card_of(read_json(folder / "config.json"), read_json(folder / PREPROCESSOR), task)
+    return made, about(name, task) | card, notes

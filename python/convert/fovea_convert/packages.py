@@ -28,7 +28,6 @@ BY_KIND = {
     Kind.TFLITE: TENSORFLOW,
     Kind.SAVED_MODEL: TENSORFLOW,
     Kind.KERAS: TENSORFLOW,
-    Kind.HUGGING_FACE: HUGGING_FACE,
 }
 
 
@@ -45,8 +44,8 @@ def belongs_to_the_system() -> bool:
     return sys.prefix == sys.base_prefix and (marker.exists() or not is_installed("pip"))
 
 
-def require_packages(request: Request) -> None:
-    needed = BASIC | BY_KIND.get(request.kind, {})
+def require_packages(request: Request, more: dict[str, str] | None = None, why: str = "") -> None:
+    needed = BASIC | BY_KIND.get(request.kind, {}) | (more or {})
     missing = [package for module, package in needed.items() if not is_installed(module)]
     if not missing:
         return
@@ -61,7 +60,6 @@ def require_packages(request: Request) -> None:
         if os.environ.get("FOVEA_PYTHON"):
             note = f"\nThen set FOVEA_PYTHON to {python}"
     raise Failure(
-        f"this needs Python packages that {sys.executable} lacks: {', '.join(missing)}. Run:\n  "
-        + " && ".join(map(shlex.join, commands))
-        + note
+        f"{why}this needs Python packages that {sys.executable} lacks: {', '.join(missing)}. "
+        "Run:\n  " + " && ".join(map(shlex.join, commands)) + note
     )

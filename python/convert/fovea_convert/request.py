@@ -30,7 +30,7 @@ KINDS_BY_SUFFIX = {
 }
 ACCEPTED = (
     "give a card or its name, an .onnx, .tflite, .keras or .h5 file, a SavedModel's folder, or a "
-    "Hugging Face model's folder or OWNER/NAME"
+    "Hugging Face model's folder or OWNER/NAME[/FILE.onnx]"
 )
 
 
@@ -66,7 +66,9 @@ def kind_of(model: str) -> Kind:
         )
     if path.exists():
         raise Wrong(f"cannot tell what kind of model {model} is; {ACCEPTED}")
-    if not kind and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+    named = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*(/.+\.onnx)?", model, re.ASCII)
+    # Under a folder that is here, a file's name is a mistyped path.
+    if named and (not Path(named[1]).exists() if named[2] else not kind):
         return Kind.HUGGING_FACE
     raise Wrong(f"there is no model '{model}'; {ACCEPTED}")
 
