@@ -3,6 +3,7 @@
 #include "base/document.h"
 #include "graph/graph.h"
 #include "model/inspection.h"
+#include "model/own_card.h"
 #include "model/store.h"
 
 #include <string.h>
@@ -10,8 +11,8 @@
 /* In the report's arena, and shared by the copies of a stream. */
 struct guessed {
     const char *failure;
-    const char *family, *yaml; /* NULL if it is no known detector */
-    bool by_names, labelled;
+    const char *family, *yaml; /* NULL if it is of no known kind */
+    bool by_names, labelled, detects;
 };
 
 static const fv_card *card_of(const fv_step *step)
@@ -52,24 +53,47 @@ static enum demand demand_for(const GPtrArray *steps, guint maker)
     return first == FV_DECODABLE && alone ? REQUIRED : all == FV_DECODABLE ? OPTIONAL : UNWANTED;
 }
 
+/* The step that reads it next, if that wants the guess of its own callback and nothing else says
+ * how to feed the model. */
+static const fv_plugin *guessing_reader(const fv_registry *registry, const GPtrArray *steps,
+                                        guint maker, const fv_card *card)
+{
+    const fv_step *step = steps->pdata[maker], *reader = NULL;
+    for (guint i = maker + 1; i < steps->len && !reader; i++)
+        reader = needs_of(steps->pdata[i]) || card_of(steps->pdata[i]) ? steps->pdata[i] : NULL;
+    if (!reader || !(reader->plugin->flags & FV_GUESSES_INPUT) ||
+        fv_value_get(step->settings, "input") || fv_value_get(step->settings, "feed"))
+        return NULL;
+    g_autofree char *path = fv_store_find(card);
+    g_autofree char *own = path ? fv_own_card(registry->engines, path) : NULL;
+    return own ? NULL : reader->plugin;
+}
+
 static const char *keep(fv_report *report, const char *text)
 {
     return fv_arena_take(report->arena, g_strdup(text));
 }
 
-static struct guessed guess(fv_report *report, const fv_registry *registry, const fv_card *card)
+/* With no `reader`, the decoders guess. */
+static struct guessed guess(fv_report *report, const fv_registry *registry, const fv_card *card,
+                            const fv_plugin *reader)
 {
+    g_autoptr(GPtrArray) plugins = g_ptr_array_new(), none = g_ptr_array_new();
+    if (reader)
+        g_ptr_array_add(plugins, (fv_plugin *)reader);
     g_autoptr(fv_inspection) inspection = NULL;
-    if (fv_inspection_new((struct fv_guessers){NULL, registry->decoders, registry->engines}, card,
-                          &inspection) != FV_OK)
+    if (fv_inspection_new(
+            (struct fv_guessers){plugins, reader ? none : registry->decoders, registry->engines},
+            card, &inspection) != FV_OK)
         return (struct guessed){.failure = keep(report, fv_error_message())};
     const fv_draft *best = fv_inspection_draft(inspection, 0);
-    if (!best || best->evidence == FV_POSSIBLE)
+    if (!best || (best->evidence == FV_POSSIBLE && !reader))
         return (struct guessed){0};
     return (struct guessed){.family = keep(report, best->family),
                             .yaml = fv_arena_take(report->arena, fv_draft_to_yaml(best)),
                             .by_names = best->evidence == FV_BY_NAMES,
-                            .labelled = best->labels != NULL};
+                            .labelled = best->labels || reader,
+                            .detects = !reader};
 }
 
 /* The guess, under what the step says. A mean and a deviation only make sense as a pair. */
@@ -94,11 +118,11 @@ static const fv_value *merge(fv_report *report, const char *yaml, const fv_value
 static void tell(fv_report *report, const fv_value *model, const struct guessed *guessed)
 {
     g_autofree char *text = g_strdup_printf(
-        "'%s' has no card; by its tensors' %s it is guessed to be %s%s; 'fovea models inspect %s "
-        "--fit PICTURES' tests that and prints a card",
+        "'%s' has no card; by its tensors' %s it is guessed to be %s%s; 'fovea models inspect %s%s",
         model->text, guessed->by_names ? "names" : "shapes", guessed->family,
         guessed->labelled ? "" : ", whose classes go by number until 'output' gives 'labels'",
-        model->text);
+        model->text,
+        guessed->detects ? " --fit PICTURES' tests that and prints a card" : "' prints a card");
     if (guessed->by_names)
         fv_log_once(FV_LOG_INFO, "%s", text);
     else
@@ -106,7 +130,7 @@ static void tell(fv_report *report, const fv_value *model, const struct guessed 
 }
 
 static void complete(fv_report *report, const fv_registry *registry, fv_step *step, size_t property,
-                     enum demand demand)
+                     enum demand demand, const fv_plugin *reader)
 {
     const fv_card *card = step->cards[property];
     const fv_value *model =
@@ -123,7 +147,7 @@ static void complete(fv_report *report, const fv_registry *registry, fv_step *st
     struct guessed *guessed = g_hash_table_lookup(report->guesses, key);
     if (!guessed) {
         guessed = FV_ARENA_NEW(report->arena, struct guessed, 1);
-        *guessed = guess(report, registry, card);
+        *guessed = guess(report, registry, card, reader);
     }
     g_hash_table_insert(report->guesses, key, guessed);
     const size_t errors_before = report->error_count;
@@ -144,10 +168,12 @@ void fv_guess_bare_models(fv_report *report, const fv_registry *registry, const 
         fv_step *step = steps->pdata[i];
         for (size_t j = 0; step->sound && j < step->plugin->properties.count; j++) {
             const fv_card *card = step->cards[j];
-            const enum demand demand =
-                card && !card->path && !card->decoder ? demand_for(steps, i) : UNWANTED;
-            if (demand != UNWANTED)
-                complete(report, registry, step, j, demand);
+            if (!card || card->path || card->decoder)
+                continue;
+            const enum demand demand = demand_for(steps, i);
+            const fv_plugin *reader = guessing_reader(registry, steps, i, card);
+            if (demand != UNWANTED || reader)
+                complete(report, registry, step, j, demand, reader);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Guessing the card of a bare model file whose tensors a step is to decode. */
+/* Guessing the card of a bare model file for the step that reads its tensors. */
 #ifndef FOVEA_GRAPH_BARE_MODELS_H
 #define FOVEA_GRAPH_BARE_MODELS_H
 

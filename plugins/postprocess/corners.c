@@ -110,22 +110,27 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
     struct table boxes;
     if (inference->tensor_count != 2 || output_named(inference, "pred_boxes") ||
         find_outputs(&(struct corners){.scores = "scores", .boxes = "boxes"}, inference, &scores,
-                     &boxes) != FV_OK ||
-        !are_corners(fields_in_rows(boxes, 0, 4)))
+                     &boxes) != FV_OK)
         return;
+    const struct fields box = fields_in_rows(boxes, 0, 4);
     const bool ssd = add_up_to_one(scores), paddle = has_input(sample, "scale_factor");
-    g_autofree char *keys =
-        g_strconcat("units: ", are_fractions(fields_in_rows(boxes, 0, 4)) ? "fractions" : "pixels",
-                    ssd ? ", background: true" : "", NULL);
-    fv_guesses_add(guesses, FV_OPTIONS(fv_guess,
-                                       .family = ssd      ? "an SSD"
-                                                 : paddle ? "PaddleDetection, without its NMS"
-                                                          : "a detector of corners and scores",
-                                       .evidence = ssd ? FV_BY_LAYOUT : FV_BY_SHAPES,
-                                       .normalization = ssd      ? "mean: 127, std: 128"
-                                                        : paddle ? paddle_normalization(sample)
-                                                                 : FV_UNIT_RANGE,
-                                       .output = keys, .classes = scores.count - ssd));
+    const bool fractions = are_fractions(box);
+    for (int background = 0; background < MIN(scores.count, 2); background++) {
+        g_autofree char *keys = g_strconcat("units: ", fractions ? "fractions" : "pixels",
+                                            background ? ", background: true" : "", NULL);
+        fv_guesses_add(guesses,
+                       FV_OPTIONS(fv_guess,
+                                  .family = background ? "an SSD"
+                                            : paddle   ? "PaddleDetection, without its NMS"
+                                                       : "a detector of corners and scores",
+                                  .evidence = background != ssd || !are_corners(box) ? FV_POSSIBLE
+                                              : ssd                                  ? FV_BY_LAYOUT
+                                                                                     : FV_BY_SHAPES,
+                                  .normalization = background ? "mean: 127, std: 128"
+                                                   : paddle   ? paddle_normalization(sample)
+                                                              : FV_UNIT_RANGE,
+                                  .output = keys, .classes = scores.count - background));
+    }
 }
 
 FV_DECODER(.name = "corners", .help = "Ready-made corners, and a score for each class (as SSD's)",

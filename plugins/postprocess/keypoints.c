@@ -73,6 +73,7 @@ static void guess(const fv_model_sample *sample, fv_guesses *guesses)
 
 FV_PLUGIN(.name = "keypoints",
           .help = "Give each object the keypoints that a top-down pose model found in its crop",
-          .needs = FV_TENSORS | FV_UNDECODED | FV_OBJECTS, .flags = FV_PARALLEL | FV_STATELESS,
+          .needs = FV_TENSORS | FV_UNDECODED | FV_OBJECTS,
+          .flags = FV_PARALLEL | FV_STATELESS | FV_GUESSES_INPUT,
           .state_size = sizeof(struct keypoints), .properties = FV_LIST(properties),
           .process = process, .guess = guess);

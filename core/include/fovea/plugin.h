@@ -58,6 +58,10 @@ enum {
     FV_TEMPORAL = 1 << 13,
     FV_APPLICATION = 1 << 14,   /* core's own: where an application sends or receives */
     FV_OWN_TRANSFERS = 1 << 15, /* with FV_ON_DEVICE: it has a queue, but core moves no image */
+
+    /* A bare model file before it, for which the pipeline gives no `input`, is fed as its `guess`
+     * says. */
+    FV_GUESSES_INPUT = 1 << 16,
 };
 
 /* How the files that a writer makes for consecutive parts of a stream are merged, in a job that is

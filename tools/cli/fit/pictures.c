@@ -69,10 +69,14 @@ static void choose_pictures(const dataset_t *all, guint most, dataset_t *chosen)
     }
 }
 
-static fv_status pass(fv_harness *step, fv_packet **packet)
+fv_status pictures_find_objects(fv_harness *boxes, const fv_image *image,
+                                const fv_inference *inference, const fv_model *model,
+                                fv_packet **packet)
 {
-    FV_TRY(fv_harness_push(step, g_steal_pointer(packet)));
-    return fv_harness_pull(step, packet);
+    FV_TRY(fv_harness_packet(boxes, FV_OPTIONS(fv_harness_frame, .image = image), packet));
+    fv_packet_add_inference(*packet, fv_inference_read_as(inference, model));
+    FV_TRY(fv_harness_push(boxes, g_steal_pointer(packet)));
+    return fv_harness_pull(boxes, packet);
 }
 
 static void add_truth(dataset_t *pictures, const fv_object *object, guint picture)
@@ -94,13 +98,17 @@ static fv_status label_with(const char *step, dataset_t *pictures)
     FV_TRY(fv_harness_new("boxes: {min_score: 0.15}", NULL, &boxes));
     for (guint i = 0; i < pictures->paths->len; i++) {
         g_autoptr(fv_image) image = NULL;
-        g_autoptr(fv_packet) packet = NULL;
+        g_autoptr(fv_packet) packet = NULL, found = NULL;
         FV_TRY(pictures_decode(pictures->paths->pdata[i], &image));
         FV_TRY(fv_harness_packet(infer, FV_OPTIONS(fv_harness_frame, .image = image), &packet));
-        FV_TRY(pass(infer, &packet));
-        FV_TRY(pass(boxes, &packet));
+        FV_TRY(fv_harness_push(infer, g_steal_pointer(&packet)));
+        FV_TRY(fv_harness_pull(infer, &packet));
+        const fv_inference *inference = fv_packet_inference(packet, 0);
+        if (!inference)
+            continue;
+        FV_TRY(pictures_find_objects(boxes, image, inference, inference->model, &found));
         const fv_object *object;
-        for (size_t j = 0; (object = fv_packet_object(packet, j)); j++)
+        for (size_t j = 0; (object = fv_packet_object(found, j)); j++)
             add_truth(pictures, object, i);
     }
     return FV_OK;

@@ -65,15 +65,13 @@ static void drop_message(fv_log_level level G_GNUC_UNUSED, const char *message G
 }
 
 /* A wrong card may be refused, or find too much. Its score says so, and no message need. */
-static fv_status decode(trials_t *self, struct trial *trial, const fv_image *image,
-                        const fv_inference *inference)
+static void decode(trials_t *self, struct trial *trial, const fv_image *image,
+                   const fv_inference *inference)
 {
     g_autoptr(fv_packet) packet = NULL;
-    FV_TRY(fv_harness_packet(self->boxes, FV_OPTIONS(fv_harness_frame, .image = image), &packet));
-    fv_packet_add_inference(packet, fv_inference_read_as(inference, trial->model));
     fv_set_log_handler(drop_message, NULL);
-    const bool read = fv_harness_push(self->boxes, g_steal_pointer(&packet)) == FV_OK &&
-                      fv_harness_pull(self->boxes, &packet) == FV_OK;
+    const bool read =
+        pictures_find_objects(self->boxes, image, inference, trial->model, &packet) == FV_OK;
     console_start();
     const fv_object *object;
     for (size_t i = 0; read && (object = fv_packet_object(packet, i)); i++) {
@@ -81,7 +79,6 @@ static fv_status decode(trials_t *self, struct trial *trial, const fv_image *ima
         g_array_append_val(trial->found, found);
     }
     trial->done++;
-    return FV_OK;
 }
 
 /* The next `count` pictures, for trials that feed alike and are equally far. */
@@ -104,13 +101,12 @@ static fv_status run_round(trials_t *self, const GPtrArray *alike, guint count)
         return FV_OK;
     }
     self->inferences += count;
-    fv_status status = FV_OK;
     for (guint i = 0; i < count; i++) {
-        for (guint j = 0; j < alike->len && status == FV_OK; j++)
-            status = decode(self, alike->pdata[j], images->pdata[i], results[i]);
+        for (guint j = 0; j < alike->len; j++)
+            decode(self, alike->pdata[j], images->pdata[i], results[i]);
         fv_inference_unref(results[i]);
     }
-    return status;
+    return FV_OK;
 }
 
 fv_status trials_run(trials_t *self, const GPtrArray *some, guint pictures)

@@ -4,8 +4,6 @@
 
 #include "fit/pictures.h"
 
-#include <fovea-private/inspect.h>
-
 struct trial {
     fv_draft draft;
     fv_model *model; /* NULL if it does not run under that card */

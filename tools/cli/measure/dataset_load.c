@@ -79,7 +79,8 @@ fv_status dataset_load(const char *path, const struct dataset_options *options, 
                        "%s has no labelled box; give a COCO JSON file, a data.yaml, or a folder "
                        "with images/ and labels/",
                        path);
-    FV_TRY(check_outlines(dataset, path, options->outlines));
+    if (dataset->truths->len)
+        FV_TRY(check_outlines(dataset, path, options->outlines));
     *result = g_steal_pointer(&dataset);
     return FV_OK;
 }
