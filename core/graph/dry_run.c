@@ -9,9 +9,14 @@
 
 #include <string.h>
 
+enum {
+    WIDTH = 640,
+    HEIGHT = 480,
+};
+
 static fv_status grey_packet(const char *stream, fv_packet **packet)
 {
-    const fv_image_info info = {.format = FV_GRAY8, .width = 640, .height = 480};
+    const fv_image_info info = {.format = FV_GRAY8, .width = WIDTH, .height = HEIGHT};
     fv_image *image;
     fv_pixels pixels;
     FV_TRY(fv_image_new(&info, &image, &pixels));
@@ -100,8 +105,14 @@ static fv_status try_model(const fv_pipeline *pipeline, const fv_graph *graph, c
         return FV_OK; /* it is tried after the model before it */
     g_autoptr(fv_packet) packet = NULL;
     FV_TRY(grey_packet(graph->name, &packet));
-    const fv_region whole = {
+    fv_region whole = {
         .struct_size = sizeof whole, .image = packet->source, .to_source = fv_transform_identity()};
+    /* Some steps read only what a model made of an object's crop. */
+    if (!fv_value_is_blank(fv_value_get(step->settings, "objects"))) {
+        fv_object *object = fv_packet_add_object(packet, "");
+        object->box = (fv_box){0, 0, WIDTH, HEIGHT};
+        whole.parent = object->id;
+    }
     const fv_inference *inference;
     const fv_status status = fv_model_run(model, &whole, 1, &inference);
     /* An application may send it tensors instead. */

@@ -14,10 +14,15 @@ enum visibility {
     VISIBLE = 2,
 };
 
-/* As in a line of results, so that the two score the same. */
+/* As in a line of results, so that the two score the same, and as `fovea eval` does. */
+static double round_to(double value, double scale)
+{
+    return isfinite(value) ? round(value * scale) / scale : 0;
+}
+
 static json_t *rounded(double value, double scale)
 {
-    return json_real(isfinite(value) ? round(value * scale) / scale : 0);
+    return json_real(round_to(value, scale));
 }
 
 static void add_keypoints(json_t *fields, const fv_object *object, bool results)
@@ -88,11 +93,12 @@ static void add_embeddings(json_t *fields, const fv_object *object)
 json_t *coco_annotation_fields(const fv_object *object, const fv_image_info *frame, bool results)
 {
     const fv_box box = object->box;
-    const double width = box.x1 - box.x0, height = box.y1 - box.y0;
-    if (!isfinite(width * height * object->score))
+    if (!isfinite(box.x0 + box.y0 + box.x1 + box.y1 + object->score))
         return NULL;
-    json_t *fields = json_pack("{s[ffff] sf sf si}", "bbox", box.x0, box.y0, width, height, "score",
-                               object->score, "area", width * height, "iscrowd", 0);
+    const double x = round_to(box.x0, 10), y = round_to(box.y0, 10);
+    const double width = round_to(box.x1, 10) - x, height = round_to(box.y1, 10) - y;
+    json_t *fields = json_pack("{s[ffff] so sf si}", "bbox", x, y, width, height, "score",
+                               rounded(object->score, 1e4), "area", width * height, "iscrowd", 0);
     if (fv_object_mask(object))
         add_mask(fields, *fv_object_mask(object), frame);
     else if (fv_object_corners(object))

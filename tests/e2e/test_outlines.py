@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from command import run_steps
+from command import fovea, run_steps
 from onnx import helper
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
@@ -303,6 +303,7 @@ def test_top_down_keypoints_go_on_the_object_that_was_cropped(tmp_path, kind):
     np.testing.assert_allclose(points[:, :2], DOTS, atol=1.3)
     assert person["score"] == pytest.approx(points[:, 2].mean(), abs=2e-4) and person["score"] > 0.8
     assert nobody["score"] == 0
+    fovea("check", tmp_path / "test.pipeline")
 
 
 def test_a_top_down_model_reads_a_whole_frame_through_a_decoder(tmp_path):
