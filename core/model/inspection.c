@@ -268,10 +268,10 @@ static fv_map read_metadata(const fv_inspection *self)
 }
 
 /* Consumes the report, in whose arena the card may be. */
-static fv_status inspect(struct fv_guessers guessers, fv_report *report, const fv_card *card,
-                         fv_inspection **inspection)
+static fv_inspection *new_inspection(struct fv_guessers guessers, fv_report *report,
+                                     const fv_card *card)
 {
-    g_autoptr(fv_inspection) self = g_new(fv_inspection, 1);
+    fv_inspection *self = g_new(fv_inspection, 1);
     *self =
         (fv_inspection){.guessers = guessers,
                         .report = report,
@@ -279,6 +279,27 @@ static fv_status inspect(struct fv_guessers guessers, fv_report *report, const f
                         .models = g_ptr_array_new_with_free_func((GDestroyNotify)fv_model_unref),
                         .sample.labels = card->labels,
                         .drafts = g_array_new(FALSE, FALSE, sizeof(fv_draft))};
+    return self;
+}
+
+fv_inspection *fv_inspection_of_sample(struct fv_guessers guessers, const fv_signature *signature,
+                                       const fv_inference *inference)
+{
+    fv_inspection *self =
+        new_inspection(guessers, fv_report_new(), fv_model_card(inference->model));
+    self->sample.signature = signature;
+    self->sample.inference = fv_inference_ref(inference);
+    if (inference->tensor_count && find_image_input(self)) {
+        self->others = fill_others(self);
+        gather_guesses(self);
+    }
+    return self;
+}
+
+static fv_status inspect(struct fv_guessers guessers, fv_report *report, const fv_card *card,
+                         fv_inspection **inspection)
+{
+    g_autoptr(fv_inspection) self = new_inspection(guessers, report, card);
     self->card.decoder = NULL;
     self->card.input.multiple_of = 0;
     self->sampled = fv_model_new(&self->card, report->arena);

@@ -21,6 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_inspection, fv_inspection_free)
 FV_MUST_CHECK fv_status fv_inspection_of_file(struct fv_guessers guessers, const char *path,
                                               fv_inspection **inspection);
 
+/* The same for tensors that are at hand. It has no model to run. */
+fv_inspection *fv_inspection_of_sample(struct fv_guessers guessers, const fv_signature *signature,
+                                       const fv_inference *inference);
+
 const fv_signature *fv_inspection_signature(const fv_inspection *inspection);
 
 /* If it takes an image: a card that only makes it run. */

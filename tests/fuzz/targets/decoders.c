@@ -10,6 +10,7 @@
 #include "fuzz.h"
 
 #include "data/image.h"
+#include "model/inspection.h"
 #include "testing/harness.h"
 
 #include <jansson.h>
@@ -66,6 +67,21 @@ static bool read_tensor(GStrv words, GPtrArray *memory, fv_tensor *tensor)
     return true;
 }
 
+static void guess_card(const fv_harness *harness, const fv_inference *inference)
+{
+    const fv_tensor image = {.name = "images",
+                             .rank = 4,
+                             .shape = {1, 3, inference->input_height, inference->input_width}};
+    const fv_signature signature = {.inputs = &image,
+                                    .input_count = 1,
+                                    .outputs = inference->tensors,
+                                    .output_count = inference->tensor_count};
+    const fv_registry *registry = harness->registry;
+    fv_inspection_free(fv_inspection_of_sample(
+        (struct fv_guessers){registry->plugins, registry->decoders, registry->engines}, &signature,
+        inference));
+}
+
 /* `lines` starts at a "run". */
 static void add_run(fv_harness *harness, fv_packet *packet, const char *output, GStrv lines,
                     GPtrArray *memory)
@@ -93,6 +109,7 @@ static void add_run(fv_harness *harness, fv_packet *packet, const char *output, 
     FUZZ_REQUIRE(added);
     memcpy((fv_tensor *)added->tensors, tensors, count * sizeof *tensors);
     added->parent = whole(run[3], 0, 1) ? fv_packet_object(packet, 0)->id : 0;
+    guess_card(harness, added);
 }
 
 static fv_packet *new_packet(fv_harness *harness)
