@@ -1,5 +1,7 @@
 /* The last error, and making a text fit to be shown: one line, whatever names are in it. */
 #include "base/base.h"
+#include "base/descriptors.h"
+
 #include <string.h>
 
 static GPrivate last_error = G_PRIVATE_INIT(g_free);
@@ -16,7 +18,10 @@ fv_status fv_fail(fv_status status, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_private_replace(&last_error, fv_clean_message(g_strchomp(message)));
+    g_autoptr(GString) whole = g_string_new(g_strchomp(message));
+    if (status == FV_FAILED || status == FV_TIMEOUT)
+        fv_explain_descriptors(whole);
+    g_private_replace(&last_error, fv_clean_message(whole->str));
     return status;
 }
 

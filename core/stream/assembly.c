@@ -1,7 +1,10 @@
 #include "stream/assembly.h"
 
+#include "base/descriptors.h"
 #include "stream/gst_log.h"
 #include "stream/leaky_queue.h"
+
+#include <errno.h>
 
 struct fv_assembly {
     fv_stream *stream;
@@ -76,6 +79,10 @@ static void add_steps(fv_assembly *assembly)
 
 fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
 {
+    /* A new pipeline's bus takes a pair, and has no way to report a lack. */
+    if (fv_lacks_descriptors())
+        return fv_fail(FV_FAILED, "stream '%s' cannot start: %s", stream->graph->name,
+                       g_strerror(EMFILE));
     fv_assembly *assembly = g_new0(fv_assembly, 1);
     assembly->stream = stream;
     assembly->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));

@@ -161,3 +161,11 @@ def test_names_stay_one_part_of_a_path():
         cv2.imwrite(name, np.zeros((8, 8), np.uint8))
     fovea("run", "x.pipeline", "...png", "c.png")
     assert sorted(str(path) for path in Path().rglob("b")) == ["out/__/b", "out/c/b"]
+
+
+def test_running_out_of_descriptors_is_named_with_the_limit():
+    slow = {"counter": {"frames": 2, "period": "1s"}}
+    streams = {f"s{i}": [slow, {"write_json": f"{i}.jsonl"}] for i in range(12)}
+    told = fovea("run", beside_another(streams), limits=["--nofile=16"], expect=1).err
+    errors = [line for line in told.splitlines() if line.startswith("error")]
+    assert errors and all("out of file descriptors: raise its limit of 16" in e for e in errors)
