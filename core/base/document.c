@@ -24,6 +24,7 @@ struct parser {
     yaml_event_t event; /* the one being looked at */
     fv_report *report;
     const char *bytes;
+    size_t size;
     fv_value here; /* the event's place, and the file's folder */
     GHashTable *anchors;
     size_t value_count;
@@ -60,6 +61,35 @@ static fv_place place_of_mark(const struct parser *parser, yaml_mark_t mark)
     return (fv_place){parser->here.place.file, (int32_t)mark.line + 1, (int32_t)mark.column + 1};
 }
 
+/* libyaml takes these for text, and stumbles only later. So this looks upward from `line`, from 0,
+ * through the nearest other line of content. */
+static bool report_foreign_syntax(struct parser *parser, size_t line)
+{
+    g_autofree char *text = g_strndup(parser->bytes, parser->size);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GRegex) foreign = g_regex_new(
+        "^(?:\\xef\\xbb\\xbf)?\\s*(```|~~~|//)|^(?:[^#\"']|\"[^\"]*+\"|'[^']*+')*?\\s(//)",
+        G_REGEX_RAW, 0, NULL);
+    const size_t count = g_strv_length(lines);
+    for (size_t at = MIN(line + 1, count), others = 0; at-- > 0 && others < 2;) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(foreign, lines[at], 0, &match)) {
+            others += !strchr("#\r", lines[at][strspn(lines[at], " ")]);
+            continue;
+        }
+        int start;
+        g_match_info_fetch_pos(match, g_match_info_get_match_count(match) - 1, &start, NULL);
+        fv_report_error(parser->report,
+                        (fv_place){parser->here.place.file, (int32_t)at + 1, start + 1},
+                        lines[at][start] == '/'
+                            ? "a comment in YAML starts with #, and not with //"
+                            : "this is the fence of a Markdown code block; keep only what is "
+                              "between the two fences");
+        return true;
+    }
+    return false;
+}
+
 static void report_syntax(struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -69,6 +99,8 @@ static void report_syntax(struct parser *parser)
                         "%s; save the file as UTF-8 text", problem);
         return;
     }
+    if (report_foreign_syntax(parser, yaml->problem_mark.line))
+        return;
     size_t fix = 0;
     while (!strstr(problem, fixes[fix][0]))
         fix++;
@@ -116,6 +148,9 @@ static const fv_value *read_scalar(struct parser *parser)
         return NULL;
     }
     const bool plain = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (plain && (strstr(text, " //") || g_str_has_prefix(text, "// ")))
+        fv_report_warning(parser->report, parser->here.place,
+                          "what follows // is part of this value; a comment in YAML starts with #");
     fv_value *value = fv_value_new_text(arena, &parser->here, fv_arena_take(arena, g_strdup(text)));
     if (plain && g_strv_contains(nulls, text))
         value->kind = FV_VALUE_NULL;
@@ -269,10 +304,10 @@ static const fv_value *read_document(struct parser *parser)
 }
 
 /* Text that was copied from a web page looks right, and gives errors that make no sense. */
-static void warn_of_false_space(const struct parser *parser, size_t size)
+static void warn_of_false_space(const struct parser *parser)
 {
     const char *bytes = parser->bytes;
-    for (size_t at = 1; at + 1 < size; at++) {
+    for (size_t at = 1; at + 1 < parser->size; at++) {
         if (memcmp(bytes + at, NO_BREAK_SPACE, 2) == 0 && strchr("\n :-", bytes[at - 1])) {
             fv_report_warning(parser->report, place_of_byte(parser, at),
                               "this is a no-break space, which YAML takes for a letter; replace "
@@ -290,8 +325,9 @@ const fv_value *fv_document_parse(fv_report *report, const char *bytes, size_t s
         return NULL;
     }
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct parser parser = {.report = report, .bytes = bytes, .here = *origin, .anchors = anchors};
-    warn_of_false_space(&parser, size);
+    struct parser parser = {
+        .report = report, .bytes = bytes, .size = size, .here = *origin, .anchors = anchors};
+    warn_of_false_space(&parser);
     yaml_parser_initialize(&parser.yaml);
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
     const fv_value *document = read_document(&parser);

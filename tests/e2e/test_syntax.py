@@ -123,3 +123,21 @@ streams:
     assert not list(tmp_path.glob("**/*.jsonl"))
     outcome = run(tmp_path, text, "--set", "json=new/${stream}.jsonl")
     assert (tmp_path / "new" / "s.jsonl").read_text() == outcome.out
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("```yaml\nstreams: {s: [input]}\n```\n", ":1:1: error: this is the fence"),
+        ("streams:\n  s:\n    - input\n```\n", ":4:1: error: this is the fence"),
+        ("// mine\n\nstreams:\n  s: [input]\n", ":1:1: error: a comment in YAML starts with #"),
+        ('{"streams": {"s": ["input", // in\n "output"]}}', ":1:29: warning: what follows //"),
+        ("streams:\n  s:\n    - decode: a.mp4 // in\n", ":3:15: what follows //"),
+        ("streams:\n  s: ['a // b', rtsp://a] # c // d\n\tt: 1", ":3:1: error: this is not YAML"),
+    ],
+    ids=range(6),
+)
+def test_what_was_pasted_from_another_language_is_named(tmp_path, text, message):
+    (tmp_path / "x.pipeline").write_text(text)
+    code = 0 if message.endswith("15: what follows //") else 2
+    assert message in fovea("check", tmp_path / "x.pipeline", expect=code).err
