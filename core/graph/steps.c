@@ -136,10 +136,22 @@ static const fv_value *split_step(fv_scope *scope, const fv_value *item, const f
     return name;
 }
 
+/* A param with no value yet. It may be meant for a whole map, where one value would not do. */
+static bool stands_for_main(const fv_plugin *plugin, const fv_value *settings)
+{
+    bool stands = settings->kind == FV_VALUE_UNKNOWN && settings->param;
+    for (size_t i = 0; i < plugin->properties.count; i++) {
+        const fv_property *property = &plugin->properties.items[i];
+        stands &= !property->required || strcmp(property->name, plugin->main_property) == 0;
+    }
+    return stands;
+}
+
 static const fv_value *spell_out(fv_arena *arena, const fv_plugin *plugin, const fv_value *settings)
 {
     if (!plugin || !plugin->main_property || fv_value_is_blank(settings) ||
-        (settings->kind != FV_VALUE_TEXT && settings->kind != FV_VALUE_LIST))
+        (settings->kind != FV_VALUE_TEXT && settings->kind != FV_VALUE_LIST &&
+         !stands_for_main(plugin, settings)))
         return settings;
     fv_value *map = fv_value_new(arena, FV_VALUE_MAP, settings, 1);
     map->keys[0] = fv_value_new_text(arena, settings, plugin->main_property);

@@ -382,3 +382,10 @@ def test_a_wrong_command_line_starts_nothing(tmp_path, arguments, cause):
 
 def test_other_commands_do_not_load_the_http_library():
     assert "microhttpd" not in subprocess.check_output(["ldd", FOVEA], text=True)
+
+
+def test_the_short_form_of_decode_waits_for_its_input_too(tmp_path):
+    file = write_file(tmp_path, "main", [{"decode": "${input}"}], params={"input": None})
+    with serve(tmp_path, file) as server:
+        [param] = server.get("/v1/pipelines")["pipelines"][0]["params"]
+    assert (param["name"], param["required"]) == ("input", True)
