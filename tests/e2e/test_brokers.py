@@ -6,12 +6,13 @@ import shutil
 import socket
 import ssl
 import subprocess
+from ctypes import c_int
 from urllib.parse import urlsplit
 
 import pytest
 from command import PROBES, fovea, write_pipeline
 from media import serving, silence
-from mock_kafka import LIBRARY, Cluster
+from mock_kafka import LIBRARY, Cluster, call
 from servers import (
     SECRET,
     SECRET_PART,
@@ -301,3 +302,12 @@ def test_without_its_module_a_step_is_described_and_says_what_it_lacks(tmp_path)
     assert "brokers" in fovea("plugins", "kafka", env=env).out
     path = pipeline(tmp_path, frames(1), {"kafka": {"brokers": "a"}})
     assert "built without librdkafka" in fovea("check", path, env=env, expect=2).err
+
+
+def test_a_refused_scram_login_names_a_library_that_is_too_old(tmp_path):
+    too_old = call("version", gives=c_int) < 0x020601FF
+    with Cluster() as cluster:  # which takes no login at all
+        login = {"user": "me", "password": "hunter2", "mechanism": "scram-sha-256"}
+        step = {"kafka": {"brokers": cluster.address, **login}}
+        told = fovea("run", pipeline(tmp_path, frames(1), step), expect=1).err
+    assert ("before 2.6.1" in told) == too_old

@@ -7,6 +7,7 @@
 
 enum {
     POLL_MILLISECONDS = 50,
+    SCRAM_FIXED_IN = 0x020601ff, /* before, it sent its nonce twice, which Kafka 4 refuses */
 };
 
 struct session {
@@ -63,6 +64,13 @@ static fv_status turn(const struct session *session, int milliseconds)
     if (session->patience->has_run_out(session->patience->user))
         return FV_END;
     rd_kafka_poll(session->producer, milliseconds);
+    if (session->failure == FV_INVALID && rd_kafka_version() < SCRAM_FIXED_IN &&
+        g_str_has_prefix(KAFKA_MECHANISMS[session->settings->mechanism], "scram"))
+        return fv_fail(
+            FV_INVALID,
+            "Kafka 4 refuses any password by SCRAM from librdkafka before 2.6.1, and this "
+            "is %s; upgrade it, or use `mechanism: plain` with `tls` (%s)",
+            rd_kafka_version_str(), session->complaint);
     return session->failure == FV_OK ? FV_OK : fv_fail(session->failure, "%s", session->complaint);
 }
 
