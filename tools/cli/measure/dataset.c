@@ -14,6 +14,11 @@ bool annotation_has_keypoints(const struct annotation *truth)
     return false;
 }
 
+enum {
+    MAX_TEXT_BYTES = 64 << 20,
+    MAX_DEPTH = 8,
+};
+
 dataset_t *dataset_new(void)
 {
     dataset_t *dataset = g_new0(dataset_t, 1);
@@ -41,6 +46,31 @@ void dataset_add_picture(dataset_t *dataset, const char *path, struct picture_si
     g_array_append_val(dataset->sizes, size);
 }
 
+void dataset_tell_unlabelled(const dataset_t *dataset, guint count)
+{
+    if (count && dataset->truths->len)
+        fv_log(FV_LOG_INFO, "pictures with no file of labels count as empty: %u of %u", count,
+               dataset->paths->len);
+}
+
+guint dataset_add_class(dataset_t *dataset, const char *name)
+{
+    guint index = dataset->classes->len;
+    if (!g_ptr_array_find_with_equal_func(dataset->classes, name, g_str_equal, &index))
+        g_ptr_array_add(dataset->classes, g_strdup(name));
+    return index;
+}
+
+fv_status dataset_read_lines(const char *path, GStrv *lines)
+{
+    g_autofree char *text = NULL;
+    FV_TRY(read_text_file(path, MAX_TEXT_BYTES, &text));
+    *lines = g_strsplit(text, "\n", -1);
+    for (char **line = *lines; *line; line++)
+        g_strstrip(*line);
+    return FV_OK;
+}
+
 GPtrArray *dataset_glob(const char *folder, const char *pattern)
 {
     g_autoptr(GString) whole = g_string_new(NULL);
@@ -53,6 +83,31 @@ GPtrArray *dataset_glob(const char *folder, const char *pattern)
     for (size_t i = 0; matched && i < matches.gl_pathc; i++)
         g_ptr_array_add(paths, g_strdup(matches.gl_pathv[i]));
     globfree(&matches);
+    return paths;
+}
+
+char *dataset_first_match(const char *folder, const char *pattern)
+{
+    g_autoptr(GPtrArray) paths = dataset_glob(folder, pattern);
+    return paths->len ? g_strdup(paths->pdata[0]) : NULL;
+}
+
+static void find_files(const char *folder, const GRegex *name, int depth, GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) entries = dataset_glob(folder, "*");
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_regex_match(name, entries->pdata[i], 0, NULL))
+            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
+        else if (depth < MAX_DEPTH && g_file_test(entries->pdata[i], G_FILE_TEST_IS_DIR))
+            find_files(entries->pdata[i], name, depth + 1, paths);
+    }
+}
+
+GPtrArray *dataset_find_files(const char *folder, const char *expression)
+{
+    g_autoptr(GRegex) name = g_regex_new(expression, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    find_files(folder, name, 0, paths);
     return paths;
 }
 

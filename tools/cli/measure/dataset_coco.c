@@ -67,18 +67,21 @@ static fv_status index_list(const struct reader *reader, const json_t *root, con
     return FV_OK;
 }
 
-/* Labelling tools leave the folders of their own machine in the name. */
+/* Labelling tools leave the folders of their own machine in the name, or their URL for it. */
 static char *locate(const char *folder, const json_t *image, bool *there)
 {
     g_autofree char *name = g_strdelimit(g_strdup(text_of(image, "file_name")), "\\", '/');
+    g_autofree char *unescaped = g_uri_unescape_string(name, NULL);
     g_autofree char *base = g_path_get_basename(name);
-    char *path = g_canonicalize_filename(name, folder);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) && strchr(name, '/')) {
-        g_free(path);
-        path = g_canonicalize_filename(base, folder);
+    g_autofree char *plain_base = g_path_get_basename(unescaped ? unescaped : name);
+    *there = true;
+    for (const char *const *each = FV_CHOICES(name, base, plain_base); *each; each++) {
+        g_autofree char *path = g_canonicalize_filename(*each, folder);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
     }
-    *there = g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    return path;
+    *there = false;
+    return g_canonicalize_filename(base, folder);
 }
 
 /* Of the usual places, the one that has the most of the pictures. */
@@ -147,13 +150,10 @@ static fv_status read_classes(const struct reader *reader, const json_t *root)
 {
     g_autoptr(GPtrArray) categories = g_ptr_array_new();
     FV_TRY(index_list(reader, root, "categories", "name", reader->classes, categories));
-    GPtrArray *names = reader->dataset->classes;
     for (guint i = 0; i < categories->len; i++) {
         const char *name = text_of(categories->pdata[i], "name");
         /* Categories of one name are one class, since a model's label could not tell them apart. */
-        guint index = names->len;
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
-            g_ptr_array_add(names, g_strdup(name));
+        const guint index = dataset_add_class(reader->dataset, name);
         g_hash_table_insert(reader->classes, id_of(categories->pdata[i], "id"),
                             GUINT_TO_POINTER(index));
     }
@@ -255,6 +255,29 @@ static const char *read_outline(const struct reader *reader, const json_t *item,
                                      : read_polygons(given, kind == OUTLINE_CORNERS, outline);
 }
 
+/* CVAT writes an oriented box as it is before its turn, which is clockwise about its centre. */
+static void turn(const struct reader *reader, double degrees, struct annotation *box)
+{
+    const double cosine = cos(degrees * G_PI / 180), sine = sin(degrees * G_PI / 180);
+    const double x = box->x + box->width / 2, y = box->y + box->height / 2;
+    if (reader->outlines == OUTLINE_CORNERS && !box->outline) {
+        struct outline *outline = outline_new(reader->dataset->outlines);
+        for (int i = 0; i < 4; i++) {
+            const double dx = box->width * (i == 1 || i == 2 ? 0.5 : -0.5);
+            const double dy = box->height * (i >= 2 ? 0.5 : -0.5);
+            outline_add_point(outline, x + dx * cosine - dy * sine, y + dx * sine + dy * cosine);
+        }
+        box->outline = outline;
+    }
+    if (degrees == 0)
+        return;
+    const double width = fabs(box->width * cosine) + fabs(box->height * sine);
+    box->height = fabs(box->width * sine) + fabs(box->height * cosine);
+    box->width = width;
+    box->x = x - box->width / 2;
+    box->y = y - box->height / 2;
+}
+
 static fv_status read_annotation(const struct reader *reader, const json_t *item, size_t at)
 {
     const json_t *box = json_object_get(item, "bbox"), *crowd = json_object_get(item, "iscrowd");
@@ -276,6 +299,10 @@ static fv_status read_annotation(const struct reader *reader, const json_t *item
         lack = read_outline(reader, item, &annotation);
     if (lack)
         return fv_fail(FV_INVALID, "%s: annotations[%zu] needs %s", reader->path, at, lack);
+    const double degrees =
+        number_of(json_object_get(json_object_get(item, "attributes"), "rotation"));
+    if (!isnan(degrees))
+        turn(reader, degrees, &annotation);
     if (isnan(annotation.area))
         annotation.area = annotation.width * annotation.height;
     if (annotation.picture != LEFT_OUT)

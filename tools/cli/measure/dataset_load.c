@@ -11,7 +11,7 @@ static fv_status find_coco_file(const char *folder, const char *split, bool of_k
     g_autofree char *inside = g_strdup_printf("%s*/_annotations.coco.json", split);
     for (const char *const *pattern =
              FV_CHOICES("{labels,annotations,_annotations.coco}.json", of_task, inside, of_split,
-                        "{annotations/,}*.json");
+                        "{annotations/,}*.json", "*/_annotations.coco.json");
          *pattern; pattern++) {
         g_autoptr(GPtrArray) found = dataset_glob(folder, *pattern);
         if (found->len > 1)
@@ -33,16 +33,20 @@ static fv_status read_any(dataset_t *dataset, const char *path,
     if (g_regex_match_simple("\\.json$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return dataset_read_coco(dataset, path, options);
 
+    /* A set that has been converted often keeps its XML files too. */
+    g_autofree char *yolo = dataset_first_match(path, "{data.y*ml,dataset.y*ml,labels/{,*/}*.txt}");
+    g_autofree char *voc = yolo ? NULL : dataset_find_voc(path, options->split);
     g_autoptr(GPtrArray) signs_of_yolo =
-        dataset_glob(path, "{labels/,data.y*ml,dataset.y*ml,classes.txt,*.names}");
+        dataset_glob(path, "{labels/,labelTxt/,data.y*ml,dataset.y*ml,classes.txt,*.names}");
     g_autofree char *coco = NULL;
     if (signs_of_yolo->len == 0)
         FV_TRY(find_coco_file(path, options->split ? options->split : "val",
                               options->outlines == OUTLINE_KEYPOINTS, &coco));
     if (coco)
         fv_log(FV_LOG_INFO, "the labels are %s", coco);
-    return coco ? dataset_read_coco(dataset, coco, options)
-                : dataset_read_yolo(dataset, path, options);
+    return coco  ? dataset_read_coco(dataset, coco, options)
+           : voc ? dataset_read_voc(dataset, path, voc, options)
+                 : dataset_read_yolo(dataset, path, options);
 }
 
 /* Objects with no keypoints are usual, and need not be found. Any other must have its outline. */
@@ -77,7 +81,7 @@ fv_status dataset_load(const char *path, const struct dataset_options *options, 
     if (dataset->truths->len == 0 && !options->unlabelled)
         return fv_fail(FV_INVALID,
                        "%s has no labelled box; give a COCO JSON file, a data.yaml, or a folder "
-                       "with images/ and labels/",
+                       "with images/ and labels/, or with Pascal VOC's XML files",
                        path);
     if (dataset->truths->len)
         FV_TRY(check_outlines(dataset, path, options->outlines));

@@ -1,29 +1,19 @@
 /* Labels in YOLO's format: a text file for each picture, and a data.yaml or a list of names. */
-#include "measure/dataset.h"
+#include "measure/label_rows.h"
 
-#include <math.h>
 #include <string.h>
 #include <yaml.h>
 
-#define PICTURE "\\.(jpe?g|jfif|mpo|png|webp|gif|hei[cf]|avif|bmp|tiff?|p[nbgp]m)$"
+#define NAME_FILES "{classes.txt,*.names,_darknet.labels}"
 #define DATA_FILES "{data,dataset}.{yaml,yml}"
 
 enum {
-    MAX_FILE_BYTES = 64 << 20,
     MAX_YAML_BYTES = 1 << 20,
-    MAX_CLASSES = 1000000,
-    MAX_DEPTH = 8,
 };
 
 static bool matches(const char *pattern, const char *text)
 {
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-static char *first_match(const char *folder, const char *pattern)
-{
-    g_autoptr(GPtrArray) paths = dataset_glob(folder, pattern);
-    return paths->len ? g_strdup(paths->pdata[0]) : NULL;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
@@ -53,7 +43,7 @@ static const char *text_of(yaml_document_t *yaml, int index)
 
 static void put_value(GPtrArray *values, guint64 index, const char *text)
 {
-    if (!*text || index >= MAX_CLASSES)
+    if (!*text || index >= MAX_SET_CLASSES)
         return;
     while (values->len <= index)
         g_ptr_array_add(values, g_strdup_printf("%u", values->len));
@@ -93,42 +83,57 @@ static GPtrArray *values_of(yaml_document_t *yaml, const char *key)
     return values;
 }
 
-static fv_status read_lines(const char *path, GStrv *lines)
-{
-    g_autofree char *text = NULL;
-    FV_TRY(read_text_file(path, MAX_FILE_BYTES, &text));
-    *lines = g_strsplit(text, "\n", -1);
-    for (char **line = *lines; *line; line++)
-        g_strstrip(*line);
-    return FV_OK;
-}
+struct listing {
+    GPtrArray *pictures;
+    GPtrArray *folders; /* those that are taken whole */
+};
 
-static void list_folder(const char *folder, int depth, GPtrArray *paths)
+/* CVAT writes a "data/" that is not there, and other tools the folders of their own machine. */
+static char *locate(const char *line, const char *folder)
 {
-    g_autoptr(GPtrArray) entries = dataset_glob(folder, "*");
-    for (guint i = 0; i < entries->len; i++) {
-        if (matches(PICTURE, entries->pdata[i]))
-            g_ptr_array_add(paths, g_strdup(entries->pdata[i]));
-        else if (depth < MAX_DEPTH && g_file_test(entries->pdata[i], G_FILE_TEST_IS_DIR))
-            list_folder(entries->pdata[i], depth + 1, paths);
+    for (const char *rest = line; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+        g_autofree char *path = g_canonicalize_filename(rest, folder);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
     }
+    return g_canonicalize_filename(line, folder);
 }
 
 /* `place` is a folder, or a file with a picture's path on each line. */
-static fv_status list_pictures(const char *place, GPtrArray *paths)
+static fv_status list_pictures(const char *place, struct listing *listing)
 {
     if (g_file_test(place, G_FILE_TEST_IS_DIR)) {
-        list_folder(place, 0, paths);
+        g_ptr_array_extend_and_steal(listing->pictures, dataset_find_files(place, PICTURE_NAME));
+        g_ptr_array_add(listing->folders, g_strconcat(place, "/", NULL));
         return FV_OK;
     }
     g_auto(GStrv) lines = NULL;
-    FV_TRY(read_lines(place, &lines));
+    FV_TRY(dataset_read_lines(place, &lines));
     g_autofree char *folder = g_path_get_dirname(place);
     for (char **line = lines; *line; line++) {
         if (**line)
-            g_ptr_array_add(paths, g_canonicalize_filename(g_strdelimit(*line, "\\", '/'), folder));
+            g_ptr_array_add(listing->pictures, locate(g_strdelimit(*line, "\\", '/'), folder));
     }
     return FV_OK;
+}
+
+/* The validation part by any of its names, or else a set's only part. */
+static const char *usual_split(yaml_document_t *yaml)
+{
+    static const char *const keys[] = {"val",  "valid", "validation", "Validation", "Val",
+                                       "test", "Test",  "train",      "Train",      "default"};
+    const char *found = "val";
+    int count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autoptr(GPtrArray) places = values_of(yaml, keys[i]);
+        if (places->len && g_ascii_tolower(*keys[i]) == 'v')
+            return keys[i];
+        if (places->len)
+            found = count++ ? "val" : keys[i];
+    }
+    if (count == 1)
+        fv_log(FV_LOG_INFO, "the set has no 'val', so its only part, '%s', is used", found);
+    return found;
 }
 
 /* A set that has been moved has a stale 'path', and some exporters write one "../" too many. */
@@ -146,7 +151,7 @@ static char *resolve(const char *folder, const GPtrArray *root, const char *plac
 }
 
 static fv_status list_split(const char *path, yaml_document_t *yaml, const char *split,
-                            GPtrArray *paths)
+                            struct listing *listing)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GPtrArray) root = values_of(yaml, "path");
@@ -161,157 +166,109 @@ static fv_status list_split(const char *path, yaml_document_t *yaml, const char 
                            "%s: '%s' is %s, which is not there; correct it, or give the pictures' "
                            "folder with --images",
                            path, split, (char *)places->pdata[i]);
-        FV_TRY(list_pictures(place, paths));
+        FV_TRY(list_pictures(place, listing));
     }
     return FV_OK;
 }
 
-static fv_status list_layout(const char *folder, const char *split, GPtrArray *paths)
+static fv_status list_layout(const char *folder, const char *split, struct listing *listing)
 {
     g_autofree char *pattern =
-        split ? g_strdup_printf("{images/%s,%s/images}", split, split)
-              : g_strdup("{images/val,images/valid,val/images,valid/images,images,.}");
-    g_autofree char *place = first_match(folder, pattern);
+        split ? g_strdup_printf("{images/%s,%s/images,obj_%s_data,%s/}", split, split, split, split)
+              : g_strdup("{images/val,images/valid,val/images,valid/images,obj_valid_data,val/"
+                         ",valid/,images,.}");
+    g_autofree char *place = dataset_first_match(folder, pattern);
     if (!place)
         return fv_fail(FV_INVALID, "%s has neither images/%s nor %s/images", folder, split, split);
     g_autofree char *plain = g_canonicalize_filename(place, NULL);
     if (!split)
         fv_log(FV_LOG_INFO, "the pictures are all those in %s", plain);
-    return list_pictures(plain, paths);
+    return list_pictures(plain, listing);
 }
 
-/* The same path under labels/ for images/, or else beside the picture. NULL if there is none. */
+/* The same path under labels/ or DOTA's labelTxt/ for images/, or else beside the picture. NULL if
+ * there is none. */
+static char *among_labels(const char *path)
+{
+    const char *images = g_strrstr(path, "/images/");
+    for (const char *const *name = FV_CHOICES("labels", "labelTxt"); images && *name; name++) {
+        g_autofree char *apart =
+            g_strdup_printf("%.*s/%s/%s", (int)(images - path), path, *name, images + 8);
+        if (g_file_test(apart, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&apart);
+    }
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_strdup(path) : NULL;
+}
+
 static char *labels_of(const char *picture)
 {
-    const char *dot = strrchr(picture, '.'), *images = g_strrstr(picture, "/images/");
+    const char *dot = strrchr(picture, '.');
     const int length = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - picture) : strlen(picture));
     g_autofree char *beside = g_strdup_printf("%.*s.txt", length, picture);
-    g_autofree char *apart = images ? g_strdup_printf("%.*s/labels/%s", (int)(images - picture),
-                                                      picture, beside + (images - picture) + 8)
-                                    : NULL;
-    if (apart && g_file_test(apart, G_FILE_TEST_IS_REGULAR))
-        return g_steal_pointer(&apart);
-    return g_file_test(beside, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&beside) : NULL;
+    return among_labels(beside);
 }
 
-/* What follows the box in a row, by the set's `kpt_shape`; and what is wanted of that. */
-struct row_form {
-    guint keypoints, numbers_each;
-    enum outline_kind wanted;
-};
-
-/* `numbers` are those after the class. Gives what is wrong, or NULL. */
-static const char *read_outline(dataset_t *dataset, struct row_form form, const double *numbers,
-                                guint count, struct annotation *annotation)
+/* Their objects would go uncounted, and the score would be of another set than it seems. */
+static guint count_labels_with_no_picture(const struct listing *listing, const GPtrArray *labels,
+                                          char **example)
 {
-    const bool fits = form.keypoints                ? form.wanted == OUTLINE_KEYPOINTS
-                      : form.wanted == OUTLINE_MASK ? count > 4
-                                                    : form.wanted == OUTLINE_CORNERS && count == 8;
-    if (!fits)
-        return NULL;
-    if (form.keypoints && count != 4 + form.keypoints * form.numbers_each)
-        return "the numbers after the box are not those of 'kpt_shape'";
-    struct outline *outline = outline_new(dataset->outlines);
-    annotation->outline = outline;
-    if (form.wanted == OUTLINE_MASK)
-        outline_add_polygon(outline, numbers, count);
-    for (guint i = 0; form.wanted == OUTLINE_CORNERS && i < count; i += 2)
-        outline_add_point(outline, numbers[i], numbers[i + 1]);
-    for (guint i = 4; form.keypoints && i < count; i += form.numbers_each) {
-        const bool labelled =
-            form.numbers_each == 3 ? numbers[i + 2] > 0 : numbers[i] >= 0 && numbers[i + 1] >= 0;
-        outline_add_point(outline, labelled ? numbers[i] : NAN, numbers[i + 1]);
+    g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < labels->len; i++) {
+        if (labels->pdata[i])
+            g_hash_table_add(used, labels->pdata[i]);
     }
-    return NULL;
+    guint count = 0;
+    for (guint i = 0; i < listing->folders->len; i++) {
+        g_autofree char *folder = among_labels(listing->folders->pdata[i]);
+        g_autoptr(GPtrArray) files = dataset_find_files(folder, "\\.txt$");
+        for (guint j = 0; j < files->len; j++) {
+            if (g_hash_table_contains(used, files->pdata[j]) || !label_rows_are_in(files->pdata[j]))
+                continue;
+            count++;
+            if (!*example)
+                *example = g_strdup_printf("that of %s", (char *)files->pdata[j]);
+        }
+    }
+    return count;
 }
 
-/* Gives what is wrong with the line, or NULL. A polygon's box is the one around it. */
-static const char *read_row(dataset_t *dataset, const char *line, struct row_form form,
-                            struct annotation *annotation)
+static fv_status read_pictures(dataset_t *dataset, const struct listing *listing,
+                               struct row_form form, const struct dataset_options *options)
 {
-    const bool keypoints = form.keypoints;
-    g_autoptr(GArray) row = g_array_new(FALSE, FALSE, sizeof(double));
-    for (char *end; *line; line = end + strspn(end, " \t")) {
-        const double number = g_ascii_strtod(line, &end);
-        if (end == line || !isfinite(number))
-            return "this is not numbers with spaces between them";
-        g_array_append_val(row, number);
-    }
-    const double *numbers = (double *)row->data;
-    if (row->len < 5 || (!keypoints && row->len % 2 == 0))
-        return "write a class, and then the centre's x and y, the width and the height";
-    if (numbers[0] < 0 || numbers[0] >= MAX_CLASSES || numbers[0] != floor(numbers[0]))
-        return "a class is a whole number from 0";
-    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
-    const bool outline = row->len > 5 && !keypoints;
-    for (guint i = 0; i < (outline ? row->len - 1 : 2); i++) {
-        const double half = outline ? 0 : numbers[i + 3] / 2;
-        low[i % 2] = MIN(low[i % 2], numbers[i + 1] - half);
-        high[i % 2] = MAX(high[i % 2], numbers[i + 1] + half);
-    }
-    *annotation = (struct annotation){.class_id = (guint)numbers[0],
-                                      .x = low[0],
-                                      .y = low[1],
-                                      .width = high[0] - low[0],
-                                      .height = high[1] - low[1],
-                                      .area = NAN};
-    if (MAX(high[0], high[1]) > 2 || annotation->width < 0 || annotation->height < 0)
-        return "the box must be in fractions of the picture, from 0 to 1";
-    return read_outline(dataset, form, numbers + 1, row->len - 1, annotation);
-}
+    const GPtrArray *paths = listing->pictures;
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(labels, labels_of(paths->pdata[i]));
+    if (!form.keypoints)
+        label_rows_guess_form(labels, &form);
+    dataset->fractions = !form.dota;
+    dataset->numbered &= !form.dota;
 
-static fv_status read_labels(dataset_t *dataset, const char *path, struct row_form form)
-{
-    g_auto(GStrv) lines = NULL;
-    FV_TRY(read_lines(path, &lines));
-    for (size_t i = 0; lines[i]; i++) {
-        if (!*lines[i])
-            continue;
-        struct annotation annotation;
-        const char *problem = read_row(dataset, lines[i], form, &annotation);
-        if (problem)
-            return fv_fail(FV_INVALID, "%s:%zu: error: %s", path, i + 1, problem);
-        while (dataset->numbered && dataset->classes->len <= annotation.class_id)
-            g_ptr_array_add(dataset->classes, g_strdup_printf("%u", dataset->classes->len));
-        if (annotation.class_id >= dataset->classes->len)
-            return fv_fail(FV_INVALID, "%s:%zu: error: class %u is past the set's %u names", path,
-                           i + 1, annotation.class_id, dataset->classes->len);
-        annotation.picture = dataset->paths->len - 1;
-        g_array_append_val(dataset->truths, annotation);
-    }
-    return FV_OK;
-}
-
-static fv_status read_pictures(dataset_t *dataset, const GPtrArray *paths, struct row_form form,
-                               const struct dataset_options *options)
-{
-    const char *absent = NULL;
+    g_autofree char *absent = NULL;
     guint unlabelled = 0;
     for (guint i = 0; i < paths->len; i++) {
         if (!g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR)) {
-            absent = absent ? absent : paths->pdata[i];
+            absent = absent ? absent : g_strdup(paths->pdata[i]);
             continue;
         }
         dataset_add_picture(dataset, paths->pdata[i], (struct picture_size){0});
-        g_autofree char *labels = labels_of(paths->pdata[i]);
-        unlabelled += !labels;
-        if (labels)
-            FV_TRY(read_labels(dataset, labels, form));
+        unlabelled += !labels->pdata[i];
+        if (labels->pdata[i])
+            FV_TRY(label_rows_read(dataset, labels->pdata[i], form));
     }
-    if (unlabelled && dataset->truths->len)
-        fv_log(FV_LOG_INFO, "pictures with no file of labels count as empty: %u of %u", unlabelled,
-               dataset->paths->len);
-    return dataset_check_missing(options, paths->len - dataset->paths->len, paths->len, absent);
+    dataset_tell_unlabelled(dataset, unlabelled);
+    const guint total = paths->len + count_labels_with_no_picture(listing, labels, &absent);
+    return dataset_check_missing(options, total - dataset->paths->len, total, absent);
 }
 
 static fv_status read_names(dataset_t *dataset, const char *folder, yaml_document_t *yaml)
 {
     g_ptr_array_extend_and_steal(dataset->classes, values_of(yaml, "names"));
-    g_autofree char *path =
-        first_match(folder, "{.,labels,labels/*,images,..,../labels,../..}/{classes.txt,*.names}");
+    g_autofree char *path = dataset_first_match(
+        folder, "{.,labels,labels/*,images,val,valid,..,../labels,../..}/" NAME_FILES);
     if (dataset->classes->len == 0 && path) {
         g_auto(GStrv) lines = NULL;
-        FV_TRY(read_lines(path, &lines));
+        FV_TRY(dataset_read_lines(path, &lines));
         for (char **line = lines; *line; line++) {
             if (**line)
                 g_ptr_array_add(dataset->classes, g_strdup(*line));
@@ -324,36 +281,39 @@ static fv_status read_names(dataset_t *dataset, const char *folder, yaml_documen
 fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
                             const struct dataset_options *options)
 {
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    /* Darknet's obj.data only names the files beside it. */
+    g_autofree char *meant = matches("\\.data$", path) ? g_path_get_dirname(path) : g_strdup(path);
+    g_autofree char *whole = g_canonicalize_filename(meant, NULL);
     const bool is_folder = g_file_test(whole, G_FILE_TEST_IS_DIR);
     const bool is_yaml = !is_folder && matches("\\.ya?ml$", whole);
     if (!is_folder && !is_yaml && !matches("\\.txt$", whole))
         return fv_fail(FV_INVALID, "%s is no dataset; give a .json, a .yaml or a folder", path);
     g_autofree char *folder = is_folder ? g_strdup(whole) : g_path_get_dirname(whole);
-    g_autofree char *own = is_yaml ? g_strdup(whole) : first_match(whole, DATA_FILES);
+    g_autofree char *own = is_yaml ? g_strdup(whole) : dataset_first_match(whole, DATA_FILES);
     /* One further up still has the names, but its splits are not what was asked for. Above a
      * folder with names of its own, it is another set's. */
-    g_autofree char *own_names = is_folder ? first_match(folder, "{classes.txt,*.names}") : NULL;
+    g_autofree char *own_names = is_folder ? dataset_first_match(folder, NAME_FILES) : NULL;
     g_autofree char *nearest =
-        own || own_names ? g_strdup(own) : first_match(folder, "{.,..,../..}/" DATA_FILES);
+        own || own_names ? g_strdup(own) : dataset_first_match(folder, "{.,..,../..}/" DATA_FILES);
     g_auto(yaml_document_t) yaml = {0};
     yaml_document_t *keys = &yaml;
     if (nearest)
         FV_TRY(read_yaml(nearest, keys));
     FV_TRY(read_names(dataset, folder, keys));
 
-    const char *split = options->split ? options->split : "val";
+    const char *split = options->split ? options->split : own ? usual_split(keys) : "val";
     g_autoptr(GPtrArray) places = values_of(keys, split);
     g_autofree char *images =
         options->images ? g_canonicalize_filename(options->images, NULL) : NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    struct listing listing = {paths, folders};
     if (images || (!is_folder && !is_yaml))
-        FV_TRY(list_pictures(images ? images : whole, paths));
+        FV_TRY(list_pictures(images ? images : whole, &listing));
     else if (is_yaml || (own && places->len))
-        FV_TRY(list_split(own, keys, split, paths));
+        FV_TRY(list_split(own, keys, split, &listing));
     else
-        FV_TRY(list_layout(whole, options->split, paths));
-    dataset->fractions = true;
+        FV_TRY(list_layout(whole, options->split, &listing));
     g_autoptr(GPtrArray) shape = values_of(keys, "kpt_shape");
     struct row_form form = {.wanted = options->outlines};
     if (shape->len) {
@@ -361,5 +321,5 @@ fv_status dataset_read_yolo(dataset_t *dataset, const char *path,
         form.keypoints = (guint)CLAMP(count, 1, G_MAXUINT16);
         form.numbers_each = strcmp(shape->pdata[shape->len - 1], "2") == 0 ? 2 : 3;
     }
-    return read_pictures(dataset, paths, form, options);
+    return read_pictures(dataset, &listing, form, options);
 }
