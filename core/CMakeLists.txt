@@ -22,3 +22,9 @@ target_include_directories(fovea PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE
 target_link_options(fovea PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(fovea PROPERTIES SOVERSION 1
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+add_library(vips_codec MODULE codec/modules/vips.c)
+target_include_directories(vips_codec PRIVATE .)
+target_link_libraries(vips_codec PRIVATE fovea PkgConfig::VIPS)
+set_target_properties(vips_codec PROPERTIES PREFIX "" OUTPUT_NAME vips
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/codecs)

@@ -12,6 +12,12 @@ set_target_properties(builtin PROPERTIES
 # under the sanitizers.
 set_property(SOURCE engines/onnxruntime/conv_avx2.c engines/onnxruntime/conv_avx512.c
              PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
+add_library(avfilter_codec MODULE source/modules/avfilter.c)
+target_include_directories(avfilter_codec PRIVATE .)
+target_link_libraries(avfilter_codec PRIVATE fovea PkgConfig::GLIB PkgConfig::AVFILTER)
+set_target_properties(avfilter_codec PROPERTIES PREFIX "" OUTPUT_NAME avfilter
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/codecs)
+add_dependencies(builtin avfilter_codec vips_codec)
 
 add_subdirectory(engines)
 

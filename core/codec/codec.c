@@ -1,5 +1,6 @@
-/* Pictures other than JPEG, through libavcodec. */
+/* Reading BMP and PNM, and writing PNG, through libavcodec. */
 #include "codec/formats.h"
+#include "codec/raster.h"
 #include "data/image.h"
 
 #include <libavcodec/avcodec.h>
@@ -24,6 +25,13 @@ static void clear_job(struct job *job)
     av_frame_free(&job->frame);
 }
 
+static void free_frame(AVFrame *frame)
+{
+    av_frame_free(&frame);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVFrame, free_frame)
+
 #define AUTO_JOB __attribute__((cleanup(clear_job))) struct job
 
 static int prepare(struct job *job, const AVCodec *codec)
@@ -32,13 +40,10 @@ static int prepare(struct job *job, const AVCodec *codec)
     return job->codec && job->packet && job->frame ? 0 : AVERROR(ENOMEM);
 }
 
-/* Damaged pixels should fail the picture. Being strict from the start would also refuse every TIFF
- * with a tag that FFmpeg doesn't know, so it begins here, once the header has been read. */
-static int begin_pixels(AVCodecContext *codec, AVFrame *frame, int flags)
+static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
 {
     if (MAX(frame->width, frame->height) > FV_MAX_IMAGE_SIDE)
         return AVERROR(EINVAL);
-    codec->err_recognition = AV_EF_EXPLODE;
     return avcodec_default_get_buffer2(codec, frame, flags);
 }
 
@@ -48,7 +53,8 @@ static int decode(struct job *job, const AVCodec *codec, const uint8_t *bytes, i
     if (result < 0)
         return result;
     job->codec->max_pixels = FV_MAX_IMAGE_PIXELS;
-    job->codec->get_buffer2 = begin_pixels;
+    job->codec->get_buffer2 = get_buffer;
+    job->codec->err_recognition = AV_EF_EXPLODE;
     result = avcodec_open2(job->codec, NULL, NULL);
     if (result < 0 || (result = av_new_packet(job->packet, size)) < 0)
         return result;
@@ -58,55 +64,60 @@ static int decode(struct job *job, const AVCodec *codec, const uint8_t *bytes, i
     return avcodec_receive_frame(job->codec, job->frame);
 }
 
-/* Drops any alpha channel, as OpenCV does. */
-static fv_status to_image(const AVFrame *frame, fv_image **image)
+static fv_status to_image(const AVFrame *frame, float white, fv_image **image)
 {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
-    const bool grey = layout->nb_components <= 2 && !(layout->flags & AV_PIX_FMT_FLAG_PAL);
-    /* swscale would stretch the chroma of an odd size, so take in the decoder's padding too. */
-    const fv_image_info info = {.format = grey ? FV_GRAY8 : FV_RGB,
-                                .width = FFALIGN(frame->width, 1 << layout->log2_chroma_w),
-                                .height = FFALIGN(frame->height, 1 << layout->log2_chroma_h)};
-    g_autoptr(fv_image) made = NULL;
-    fv_pixels pixels;
-    FV_TRY(fv_image_new(&info, &made, &pixels));
-
-    const int flags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
+    const bool grey = layout->nb_components == 1 && !(layout->flags & AV_PIX_FMT_FLAG_PAL);
+    const bool deep = layout->comp[0].depth > 8;
+    const enum AVPixelFormat format = frame->format == AV_PIX_FMT_BGRA ? AV_PIX_FMT_RGBA
+                                      : grey ? (deep ? AV_PIX_FMT_GRAY16 : AV_PIX_FMT_GRAY8)
+                                             : (deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24);
+    g_autoptr(AVFrame) packed = av_frame_alloc();
     struct SwsContext *scaler =
-        sws_getContext(info.width, info.height, frame->format, info.width, info.height,
-                       grey ? AV_PIX_FMT_GRAY8 : AV_PIX_FMT_RGB24, flags, NULL, NULL, NULL);
-    if (!scaler)
-        return fv_fail(FV_BAD_DATA, "can't convert a picture's %s pixels", layout->name);
-    uint8_t *const data[4] = {pixels.planes[0].data};
-    const int strides[4] = {(int)pixels.planes[0].stride};
-    sws_scale(scaler, (const uint8_t *const *)frame->data, frame->linesize, 0, info.height, data,
-              strides);
+        sws_getContext(frame->width, frame->height, frame->format, frame->width, frame->height,
+                       format, SWS_POINT | SWS_ACCURATE_RND, NULL, NULL, NULL);
+    int result = packed && scaler ? 0 : AVERROR(ENOMEM);
+    if (result == 0) {
+        packed->width = frame->width;
+        packed->height = frame->height;
+        packed->format = format;
+        result = sws_scale_frame(scaler, packed, frame);
+    }
     sws_freeContext(scaler);
-    return fv_image_crop(made, (fv_rect){0, 0, frame->width, frame->height}, image, NULL);
+    if (result < 0)
+        return fv_fail(FV_FAILED, "can't convert a picture's %s pixels: %s", layout->name,
+                       av_err2str(result));
+    return fv_raster_to_image(
+        &(struct fv_raster){.data = packed->data[0],
+                            .stride = packed->linesize[0],
+                            .width = frame->width,
+                            .height = frame->height,
+                            .channels = av_pix_fmt_desc_get(format)->nb_components,
+                            .type = deep ? FV_SAMPLE_UINT16 : FV_SAMPLE_UINT8,
+                            .alpha = true,
+                            .white = white},
+        image);
 }
 
-fv_status fv_codec_decode(enum AVCodecID codec, const char *name, const uint8_t *bytes, size_t size,
-                          fv_image **image)
+fv_status fv_codec_decode(const char *name, const char *format, const uint8_t *bytes, size_t size,
+                          float white, fv_image **image)
 {
     if (size > INT_MAX - AV_INPUT_BUFFER_PADDING_SIZE)
-        return fv_fail(FV_BAD_DATA, "the %s picture is past the limit of 2 GB", name);
+        return fv_fail(FV_BAD_DATA, "the %s picture is past the limit of 2 GB", format);
     AUTO_JOB job = {0};
-    const AVCodec *decoder = avcodec_find_decoder(codec);
+    const AVCodec *decoder = avcodec_find_decoder_by_name(name);
     const int result = decoder ? decode(&job, decoder, bytes, (int)size) : AVERROR_PATCHWELCOME;
     if (result == AVERROR(ENOMEM))
-        return fv_fail(FV_FAILED, "out of memory for a %s picture", name);
+        return fv_fail(FV_FAILED, "out of memory for a %s picture", format);
     if (job.codec && job.codec->width > 0 && job.codec->height > 0)
         FV_TRY(fv_image_check(&(fv_image_info){
             .format = FV_RGB, .width = job.codec->width, .height = job.codec->height}));
-    if (result == AVERROR_PATCHWELCOME)
-        return fv_fail(FV_BAD_DATA, "this build of FFmpeg can't read this kind of %s picture",
-                       name);
     if (result < 0)
         return fv_fail(FV_BAD_DATA,
-                       "the %s picture is corrupt, truncated, of a kind that FFmpeg lacks, or past "
-                       "the limit of %d pixels",
-                       name, FV_MAX_IMAGE_PIXELS);
-    return to_image(job.frame, image);
+                       "the %s picture is corrupt, truncated, of a kind that FFmpeg lacks, or "
+                       "past the limit of %d pixels",
+                       format, FV_MAX_IMAGE_PIXELS);
+    return to_image(job.frame, white, image);
 }
 
 static int encode(struct job *job, const fv_plane *plane)

@@ -146,11 +146,11 @@ fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, struct fv_jpeg_reduc
 {
     struct errors errors = {0};
     struct jpeg_decompress_struct codec = {.err = catch_errors(&errors)};
-    const fv_status status = decompress(&codec, bytes, size, reduction, image);
+    g_autoptr(fv_image) stored = NULL;
+    const fv_status status = decompress(&codec, bytes, size, reduction, &stored);
     jpeg_destroy_decompress(&codec);
-    if (status != FV_OK)
-        g_clear_pointer(image, fv_image_unref);
-    return status;
+    FV_TRY(status);
+    return fv_image_orient(stored, fv_jpeg_orientation(bytes, size), image, NULL);
 }
 
 static fv_status compress(j_compress_ptr codec, const fv_plane *plane, int32_t quality, FILE *to)

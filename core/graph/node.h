@@ -21,6 +21,8 @@ struct fv_path_memory {
 struct fv_resume_state {
     GPtrArray *files; /* a source's; NULL until they have been looked for */
     guint next_file;
+    guint first_page;    /* where the latest file is first listed */
+    bool has_videos;     /* so a file is not one frame, and none is skipped */
     int64_t first_frame; /* the number of files[0] */
 
     char *part_folder;   /* where outputs go instead, or NULL */
@@ -47,7 +49,7 @@ struct fv_node {
     char *full_title;  /* the same with its plugin */
     bool live, serial; /* the first, only of a source */
     atomic_bool on_live_stream, forbids_restart;
-    atomic_int_fast64_t expected_frames;
+    atomic_int_fast64_t expected_frames, left_out, lost_packets;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
     atomic_int open_calls;
     atomic_int_fast64_t active_at; /* when a call last began or returned */

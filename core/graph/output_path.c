@@ -1,5 +1,7 @@
 #include "graph/output_path.h"
 
+#include <fovea/source.h>
+
 #include "graph/node.h"
 
 #include <errno.h>
@@ -55,15 +57,18 @@ static char *dated_name(const char *path, int64_t milliseconds)
     }
 }
 
-static char *stem_of_source(const fv_frame *frame)
+static char *stem_of_source(const fv_packet *packet)
 {
+    const fv_frame *frame = fv_packet_frame(packet);
     const char *source = frame->source;
     if (!source || fv_is_url(source))
         return g_strdup(frame->stream);
-    char *name = g_path_get_basename(source), *dot = strrchr(name, '.');
+    g_autofree char *name = g_path_get_basename(source);
+    char *dot = strrchr(name, '.');
     if (dot && dot != name)
         *dot = '\0';
-    return name;
+    const int32_t page = fv_packet_page(packet);
+    return page > 1 ? g_strdup_printf("%s-page%d", name, page) : g_steal_pointer(&name);
 }
 
 static char *field_value(const fv_node *node, const char *field, const fv_packet *packet)
@@ -72,7 +77,7 @@ static char *field_value(const fv_node *node, const char *field, const fv_packet
     if (strcmp(field, "{frame}") == 0)
         return g_strdup_printf("%06" G_GINT64_FORMAT, frame->index);
     if (strcmp(field, "{stem}") == 0)
-        return stem_of_source(frame);
+        return stem_of_source(packet);
     if (strcmp(field, "{utc}") == 0)
         return format_utc(node->paths.last_utc);
     const fv_event *event = fv_node_find_event(node, packet);

@@ -37,11 +37,16 @@ void fv_progress_stamp_inputs(fv_progress *progress)
     progress->midway = !progress->replays || fv_graph_can_replay(progress->graph);
 }
 
+bool fv_progress_counts_inputs(const fv_progress *progress)
+{
+    return progress->inputs->len > 0 && !progress->nodes[0]->resume.has_videos;
+}
+
 static void schedule(fv_progress *progress, int64_t pause)
 {
     const double asked = progress->job->options.checkpoint * G_USEC_PER_SEC;
     /* Less is saved where finished frames are read again, so fewer checkpoints pay. */
-    const bool skips = progress->inputs->len > 0 && !progress->replays;
+    const bool skips = fv_progress_counts_inputs(progress) && !progress->replays;
     const int64_t shortest =
         skips || progress->job->options.resume ? SHORTEST_INTERVAL : UNASKED_VIDEO_INTERVAL;
     const int64_t cheap = CLAMP(pause * INTERVAL_PER_PAUSE, shortest, LONGEST_INTERVAL);
@@ -162,7 +167,10 @@ static json_t *make_entry(fv_progress *progress, bool finished, struct fv_frame_
                               (json_int_t)progress->earlier.failed + done.failed, "inputs", "files",
                               "notes", "latest", "code", fv_graph_stamp_code(progress->graph));
     const guint all = progress->inputs->len;
-    const guint end = finished ? all : (guint)MIN(progress->frames_read, all);
+    const guint end = finished || !fv_progress_counts_inputs(progress)
+                          ? all
+                          : (guint)MIN(progress->frames_read, all);
+    json_object_set_new(entry, FV_ENTRY_HAS_PAGES, json_true());
     for (; progress->recorded < end; progress->recorded++)
         json_array_append_new(json_object_get(entry, "inputs"),
                               json_string(progress->inputs->pdata[progress->recorded]));
@@ -220,8 +228,8 @@ bool fv_progress_is_due(const fv_progress *progress)
         return progress->recording && !progress->midway && !progress->fingerprint &&
                g_get_monotonic_time() >= progress->due;
     /* A later run with further inputs undoes the end, and carries on from the one before. */
-    const bool last =
-        progress->job->options.resume && progress->frames_read == progress->inputs->len;
+    const bool last = progress->job->options.resume && fv_progress_counts_inputs(progress) &&
+                      progress->frames_read == progress->inputs->len;
     return last || g_get_monotonic_time() >= progress->due;
 }
 

@@ -7,6 +7,10 @@
 
 #include <fovea/job.h>
 
+/* An entry without this key is from a release that read files in byte order, and one page of each.
+ */
+#define FV_ENTRY_HAS_PAGES "pages"
+
 /* What the streams share. */
 typedef struct fv_job {
     fv_job_options options;
@@ -53,6 +57,9 @@ typedef struct fv_progress {
 
 FV_MUST_CHECK fv_status fv_progress_describe(fv_progress *progress);
 void fv_progress_stamp_inputs(fv_progress *progress);
+
+/* Whether each input is one frame. */
+bool fv_progress_counts_inputs(const fv_progress *progress);
 
 /* Before the writers start: puts the outputs back as the journal has them, or deletes the journal
  * of the outputs that are about to be replaced. */

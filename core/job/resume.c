@@ -149,7 +149,7 @@ static void take_up(fv_progress *progress, const struct history *history)
     progress->files = json_object();
     for (size_t i = 0; i < progress->entries; i++)
         replay(progress, json_array_get(history->entries, i));
-    if (!progress->replays)
+    if (!progress->replays && !progress->nodes[0]->resume.has_videos)
         progress->frames_read = progress->nodes[0]->resume.next_file = progress->recorded;
 }
 
@@ -160,7 +160,7 @@ static void announce(const fv_progress *progress)
     const fv_step *memory = fv_graph_find_memory(progress->graph, progress->inputs->len > 0);
     if (progress->finished)
         return;
-    if (progress->recorded)
+    if (progress->recorded && fv_progress_counts_inputs(progress))
         fv_log(FV_LOG_INFO, "stream '%s': carrying on after %u of %u inputs%s", name,
                progress->recorded, progress->inputs->len, hint);
     else if (progress->earlier.frames)
@@ -178,11 +178,49 @@ static void announce(const fv_progress *progress)
                name, memory->name);
 }
 
-/* A missing input is otherwise its own stream's failure, when that starts. */
-static void find_inputs(fv_progress *progress)
+static int finished_first(const void *left, const void *right, void *finished)
 {
-    if (fv_node_find_files(progress->nodes[0]) == FV_OK)
-        fv_progress_stamp_inputs(progress);
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    const int order = g_hash_table_contains(finished, b) - g_hash_table_contains(finished, a);
+    return order ? order : strcmp(a, b);
+}
+
+/* A job that was begun in byte order goes on in it. */
+static void keep_earlier_order(GPtrArray *files, const json_t *entries)
+{
+    g_autoptr(GHashTable) finished = fv_text_set_new();
+    bool same_order = true;
+    guint count = 0;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i),
+                     *listed = json_object_get(entry, "inputs");
+        if (json_object_get(entry, FV_ENTRY_HAS_PAGES))
+            break;
+        for (size_t j = 0; j < json_array_size(listed); j++) {
+            char *path = path_in(text_of(json_array_get(listed, j), ""));
+            same_order &= g_strcmp0(path, fv_item_at(files, count++)) == 0;
+            g_hash_table_add(finished, path);
+        }
+    }
+    if (same_order)
+        return;
+    g_ptr_array_sort_with_data(files, finished_first, finished);
+    /* A finished file's other pages would come out of turn. */
+    for (guint i = files->len; i-- > 1;) {
+        if (g_str_equal(files->pdata[i], files->pdata[i - 1]) &&
+            g_hash_table_contains(finished, files->pdata[i]))
+            g_ptr_array_remove_index(files, i);
+    }
+}
+
+/* A missing input is otherwise its own stream's failure, when that starts. */
+static void find_inputs(fv_progress *progress, const struct history *history)
+{
+    fv_node *source = progress->nodes[0];
+    if (fv_node_find_files(source) != FV_OK)
+        return;
+    keep_earlier_order(source->resume.files, history->entries);
+    fv_progress_stamp_inputs(progress);
 }
 
 static fv_status refuse(const fv_progress *progress)
@@ -196,7 +234,7 @@ fv_status fv_progress_recover(fv_progress *progress)
 {
     g_auto(owned_history) history = {0};
     FV_TRY(read_history(progress->graph, &progress->journal, &history));
-    find_inputs(progress);
+    find_inputs(progress, &history);
     if (last_entry(&history) && compare_job(progress, &history) != FV_OK)
         return refuse(progress);
     take_up(progress, &history);
@@ -253,7 +291,7 @@ fv_status fv_progress_recover_unasked(fv_progress *progress)
     if (progress->recording)
         FV_TRY(read_history(progress->graph, &progress->journal, &history));
     if (last_entry(&history)) {
-        find_inputs(progress);
+        find_inputs(progress, &history);
         const bool whole = compare_outputs(json_object_get(last_entry(&history), "files")) == FV_OK;
         if (whole && compare_job(progress, &history) == FV_OK &&
             compare_strictly(progress, last_entry(&history)) == FV_OK) {

@@ -1,6 +1,7 @@
 #include "job/resume_state.h"
 
 #include "base/properties.h"
+#include "data/page.h"
 #include "job/fingerprint.h"
 
 #include <sys/stat.h>
@@ -10,6 +11,28 @@ void fv_node_add_file(fv_node *node, const char *path)
     g_ptr_array_add(node->resume.files, g_strdup(path));
     fv_node_protect_input(node, path);
     node->expected_frames = node->resume.files->len;
+}
+
+void fv_node_add_video(fv_node *node, const char *path)
+{
+    fv_node_add_file(node, path);
+    node->resume.has_videos = true;
+    node->expected_frames = 0;
+}
+
+bool fv_node_has_videos(const fv_node *node)
+{
+    return node->resume.has_videos;
+}
+
+void fv_node_count_left_out(fv_node *node, int64_t count)
+{
+    node->left_out += count;
+}
+
+void fv_node_count_lost_packets(fv_node *node, int64_t count)
+{
+    node->lost_packets += count;
 }
 
 size_t fv_node_file_count(const fv_node *node)
@@ -22,14 +45,31 @@ const char *fv_node_peek_file(const fv_node *node, size_t ahead)
     return fv_item_at(node->resume.files, node->resume.next_file + ahead);
 }
 
+/* Of the next file, from 1; 0 if it is listed only once. */
+static int32_t next_page(struct fv_resume_state *resume)
+{
+    const guint next = resume->next_file;
+    char *const *files = (char *const *)resume->files->pdata;
+    if (next == 0 || !g_str_equal(files[resume->first_page], files[next]) ||
+        !g_str_equal(files[next - 1], files[next]))
+        resume->first_page = next;
+    while (resume->first_page > 0 && g_str_equal(files[resume->first_page - 1], files[next]))
+        resume->first_page--;
+    const bool goes_on = g_strcmp0(files[next], fv_item_at(resume->files, next + 1)) == 0;
+    return goes_on || resume->first_page < next ? (int32_t)(next - resume->first_page) + 1 : 0;
+}
+
 const char *fv_node_next_file(fv_node *node, fv_packet *packet)
 {
     struct fv_resume_state *resume = &node->resume;
     const char *path = fv_node_peek_file(node, 0);
-    if (path) {
-        fv_packet_set_source_name(packet, path);
-        fv_packet_set_index(packet, resume->first_frame + resume->next_file++);
-    }
+    if (!path)
+        return NULL;
+    const int32_t page = next_page(resume);
+    if (page)
+        fv_packet_set_page(packet, page);
+    fv_packet_set_source_name(packet, path);
+    fv_packet_set_index(packet, resume->first_frame + resume->next_file++);
     return path;
 }
 
@@ -65,7 +105,7 @@ fv_status fv_pipeline_list_files(const fv_pipeline *pipeline, size_t stream, fv_
     FV_TRY(fv_graph_check_repeatable(graph, "done in parts", true));
     fv_node *source = fv_node_new((fv_pipeline *)pipeline, graph, graph->steps[0], NULL);
     const fv_status status = fv_node_find_files(source);
-    for (size_t i = 0; i < fv_node_file_count(source); i++)
+    for (size_t i = 0; i < fv_node_file_count(source) && !source->resume.has_videos; i++)
         callback(source->resume.files->pdata[i], user);
     fv_node_free(source);
     return status;

@@ -95,6 +95,8 @@ fv_stream_statistics fv_stream_read_statistics(fv_stream *stream)
         statistics.earlier_failed = stream->progress->earlier.failed;
     }
     statistics.expected_frames = stream->nodes[0]->expected_frames;
+    statistics.left_out = stream->nodes[0]->left_out;
+    statistics.lost_packets = stream->nodes[0]->lost_packets;
     statistics.restarting = stream->restart_error != NULL;
     if (statistics.state < FV_STREAM_FINISHED && stream->started_at)
         statistics.seconds = (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC;

@@ -7,6 +7,7 @@
 #include <libavformat/avformat.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define WILDCARDS "*?[{"
 
@@ -37,17 +38,13 @@ static struct head read_head(const char *path)
     return head;
 }
 
-/* Only the signatures that no text file starts with by chance. */
+/* Not by a signature that a text may start with by chance, and a GIF may be a video. */
 static bool starts_as_picture(const struct head *head)
 {
-    const uint8_t *bytes = head->bytes;
-    const bool bitmap = memcmp(bytes, "BM", 2) == 0 && memcmp(bytes + 6, "\0\0\0\0", 4) == 0;
-    return head->size >= 16 &&
-           (memcmp(bytes, "\xff\xd8\xff", 3) == 0 || memcmp(bytes, "\x89PNG", 4) == 0 ||
-            memcmp(bytes, "II*\0", 4) == 0 || memcmp(bytes, "MM\0*", 4) == 0 ||
-            memcmp(bytes + 8, "WEBPVP8", 7) == 0 || memcmp(bytes + 4, "ftyphei", 7) == 0 ||
-            memcmp(bytes + 4, "ftypmif1", 8) == 0 || memcmp(bytes + 4, "ftypavif", 8) == 0 ||
-            bitmap);
+    const char *format = head->size >= 16 ? fv_picture_format(head->bytes, head->size) : NULL;
+    if (g_strcmp0(format, "BMP") == 0)
+        return memcmp(head->bytes + 6, "\0\0\0\0", 4) == 0;
+    return format && !g_strv_contains(FV_CHOICES("PNM", "GIF"), format);
 }
 
 static bool starts_as_video(struct head *head)
@@ -58,10 +55,16 @@ static bool starts_as_video(struct head *head)
     return format && !g_str_has_suffix(format->name, "_pipe");
 }
 
+bool named_as_one_picture(const char *path)
+{
+    return PATH_ENDS_IN(path, "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "jp2", "j2k", "jpx",
+                        "bmp", "pnm", "pbm", "pgm", "ppm");
+}
+
 static bool named_as_picture(const char *path)
 {
-    return PATH_ENDS_IN(path, "jpg", "jpeg", "jpe", "jfif", "mpo", "png", "webp", "gif", "bmp",
-                        "tif", "tiff", "pnm", "pbm", "pgm", "ppm");
+    return named_as_one_picture(path) ||
+           PATH_ENDS_IN(path, "webp", "gif", "tif", "tiff", "heic", "heif", "hif", "avif");
 }
 
 /* Whether one JPEG picture ends and the next begins. */
@@ -80,18 +83,15 @@ static bool holds_picture(const char *path, const struct head *head)
     return !PATH_ENDS_IN(path, "avi", "mkv", "mov", "mp4") || !has_second_jpeg(path);
 }
 
-static bool is_lone_picture(const char *path)
+bool is_lone_picture(const char *path)
 {
     struct head head = read_head(path);
     return holds_picture(path, &head) || (named_as_picture(path) && !starts_as_video(&head));
 }
 
 /* Whatever is named as a picture counts, so that one that is broken gets its error. */
-static bool is_listed(const char *path)
+bool is_picture(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return false;
     if (named_as_picture(path))
         return true;
     const struct head head = read_head(path);
@@ -105,15 +105,9 @@ static fv_status list_folder(const char *folder, GPtrArray *paths)
     if (!entries)
         return fv_fail(FV_FAILED, "%s", error->message);
     for (const char *name; (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (name[0] != '.' && is_listed(path))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
+        if (name[0] != '.')
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
-    if (paths->len == 0)
-        return fv_fail(FV_FAILED,
-                       "the folder %s has no pictures; give each video as an input of its own, "
-                       "and reach into subfolders with a glob such as \"**/*.jpg\"",
-                       folder);
     return FV_OK;
 }
 
@@ -167,40 +161,51 @@ static GPtrArray *expand_deeply(const char *pattern)
     return paths;
 }
 
-static fv_status list_matches(const char *pattern, GPtrArray *paths)
+/* Byte by byte, but numbers by their value, so that 2.png comes before 10.png. */
+static int compare_paths(const void *left, const void *right)
 {
-    g_autoptr(GPtrArray) matches = expand_deeply(pattern);
-    for (guint i = 0; i < matches->len; i++) {
-        if (is_listed(matches->pdata[i]))
-            g_ptr_array_add(paths, g_strdup(matches->pdata[i]));
+    static const char digits[] = "0123456789";
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    while (*a || *b) {
+        size_t length = 1;
+        if (g_ascii_isdigit(*a) && g_ascii_isdigit(*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, digits);
+            if (length != strspn(b, digits))
+                return length < strspn(b, digits) ? -1 : 1;
+        }
+        const int order = memcmp(a, b, length);
+        if (order != 0)
+            return order;
+        a += length;
+        b += length;
     }
-    if (matches->len == 0)
-        return fv_fail(FV_FAILED, "no file matches %s", pattern);
-    if (paths->len == 0)
-        return fv_fail(FV_FAILED, "no picture matches %s; give each video as an input of its own",
-                       pattern);
-    return FV_OK;
+    return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-static int compare_paths(const void *a, const void *b)
+fv_status paths_list(const char *path, GPtrArray *paths)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        FV_TRY(list_folder(path, paths));
+    } else if (strpbrk(path, WILDCARDS)) {
+        g_ptr_array_extend_and_steal(paths, expand_deeply(path));
+        if (paths->len == 0)
+            return fv_fail(FV_FAILED, "no file matches %s", path);
+    } else {
+        return fv_fail(FV_FAILED, "can't open %s: %s", path,
+                       g_strerror(access(path, F_OK) == 0 ? ENOTDIR : errno));
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    return FV_OK;
 }
 
 fv_status pictures_find(const char *path, GPtrArray *paths)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        if (!strpbrk(path, WILDCARDS))
-            return fv_fail(FV_FAILED, "can't open %s: %s", path, g_strerror(errno));
-        FV_TRY(list_matches(path, paths));
-    } else if (S_ISDIR(status.st_mode)) {
-        FV_TRY(list_folder(path, paths));
-    } else if (S_ISREG(status.st_mode) && is_lone_picture(path)) {
-        g_ptr_array_add(paths, g_strdup(path));
-    } else if (S_ISREG(status.st_mode) && status.st_size == 0) {
-        return fv_fail(FV_FAILED, "%s is empty", path);
+    FV_TRY(paths_list(path, paths));
+    for (guint i = paths->len; i-- > 0;) {
+        if (!g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR) || !is_picture(paths->pdata[i]))
+            g_ptr_array_remove_index(paths, i);
     }
-    g_ptr_array_sort(paths, compare_paths);
-    return FV_OK;
+    return paths->len ? FV_OK : fv_fail(FV_FAILED, "%s has no pictures", path);
 }

@@ -43,6 +43,8 @@ struct camera {
     struct backoff backoff;
     char *told; /* the last failure in the log since it was online */
     bool has_opened, has_delivered;
+    bool seemed_live; /* at its one connection so far, which began with `checksum` */
+    uint32_t checksum;
     struct video_frame latest; /* its numbers; the index is -1 before the first */
     double origin;             /* the clock at time 0; before the first frame, at the start */
 };
@@ -50,11 +52,13 @@ struct camera {
 struct camera *camera_new(fv_node *node, const struct video_options *options, bool reconnect)
 {
     struct camera *self = g_new(struct camera, 1);
-    *self = (struct camera){.node = node,
-                            .options = *options,
-                            .reconnect = reconnect,
-                            .kind = address_has_scheme(options->uri, "http") ? UNKNOWN : LIVE,
-                            .latest.index = -1};
+    *self = (struct camera){
+        .node = node,
+        .options = *options,
+        .reconnect = reconnect,
+        .kind = address_has_scheme(options->uri, "http") && options->live != SETTING_ON ? UNKNOWN
+                                                                                        : LIVE,
+        .latest.index = -1};
     return self;
 }
 
@@ -114,6 +118,48 @@ static fv_status post_live_frame(struct camera *self, struct update update)
     return late ? FV_END : FV_OK;
 }
 
+/* A recording that comes no faster than it plays shows what it is only by beginning again. */
+static bool repeats_itself(struct camera *self, const video *connection)
+{
+    const bool repeats = self->seemed_live && self->checksum == video_checksum(connection);
+    self->seemed_live = video_seems_live(connection);
+    self->checksum = video_checksum(connection);
+    if (self->seemed_live)
+        self->options.live = SETTING_ON;
+    if (repeats)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "%s has begun again, so it is a recording, and ends here; `live: false` reads "
+                    "it as a file, with no frame dropped",
+                    self->options.uri);
+    return repeats;
+}
+
+static fv_status take_snapshot(struct camera *self)
+{
+    g_autoptr(video) connection = NULL;
+    FV_TRY(video_open(self->node, &self->options, &connection));
+    self->has_opened = true;
+    struct update update = {0};
+    FV_TRY(video_read(connection, &update.frame));
+    update.frame.index = self->latest.index + 1;
+    update.frame.time =
+        update.frame.index ? fmax(clock_now() - self->origin, self->latest.time + 0.001) : 0;
+    update.frame.duration = self->options.poll;
+    update.frame.discontinuity = self->presence == OFFLINE && update.frame.index > 0;
+    return post_live_frame(self, update);
+}
+
+static fv_status poll_snapshots(struct camera *self)
+{
+    for (;;) {
+        const double next = clock_now() + self->options.poll;
+        FV_TRY(take_snapshot(self));
+        if (video_is_late(&self->options, next - self->origin))
+            return FV_END;
+        FV_TRY(fv_node_wait(self->node, fmax(next - clock_now(), 0)));
+    }
+}
+
 /* One connection, from its opening to whatever ends it. */
 static fv_status receive(struct camera *self)
 {
@@ -136,6 +182,10 @@ static fv_status receive(struct camera *self)
             return fv_fail(FV_TIMEOUT, "lost %s: it closed the connection", self->options.uri);
         if (update.status != FV_OK && update.status != FV_BAD_DATA)
             return update.status;
+        if (update.frame.index == 0 && repeats_itself(self, connection)) {
+            clear_update(&update);
+            return FV_END;
+        }
         if (update.frame.index == 0 && first_index > 0) {
             first_time = time_now(self);
             update.frame.discontinuity = true;
@@ -172,7 +222,7 @@ static fv_status keep_receiving(struct camera *self)
     self->origin = clock_now();
     for (;;) {
         const double began = clock_now();
-        const fv_status status = receive(self);
+        const fv_status status = self->options.poll > 0 ? poll_snapshots(self) : receive(self);
         if (!is_worth_retrying(self, status))
             return status;
         if (video_is_late(&self->options, time_now(self)))

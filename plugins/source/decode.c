@@ -1,10 +1,11 @@
 #include <fovea/plugin.h>
 
-#include "common/pictures.h"
 #include "source/camera.h"
 #include "source/demuxer.h"
+#include "source/files.h"
 #include "source/image_sequence.h"
-#include "source/video.h"
+#include "source/video_sequence.h"
+#include "source/webcam.h"
 
 enum {
     USUAL_PICTURE_THREADS = 8, /* at most; each holds a picture, which may be large */
@@ -15,9 +16,13 @@ struct decode {
     double start, duration, timeout;
     bool reconnect, tls_verify;
     int32_t threads, reduce_to, every;
+    double fps, pixel_aspect, poll;
+    int32_t video_track, bits, width, height, format;
+    bool deinterlace, tone_map, live;
 
     struct camera *camera;                 /* for an address or a device */
     struct video *video;                   /* for a video file */
+    struct video_sequence *video_sequence; /* for several */
     struct image_sequence *image_sequence; /* for pictures */
 
     /* A file's first frame is decoded while the later steps load their models. */
@@ -28,7 +33,7 @@ struct decode {
 
 static const fv_property properties[] = {
     FV_INPUT_PATH(struct decode, uri, .required = true,
-                  .help = "A video, a picture, a folder or glob of pictures, an rtsp, http or "
+                  .help = "A video, a picture, a folder or glob of either, an rtsp, http or "
                           "https URL, or a camera such as /dev/video0"),
     FV_TEXT(struct decode, user, .help = "The name to log in to a URL with"),
     FV_SECRET(struct decode, password, .help = "That user's password"),
@@ -48,6 +53,31 @@ static const fv_property properties[] = {
     FV_INT(struct decode, every, .initial = 1, .min = 1, .max = 1000,
            .help = "As the step `every`, but faster for a video file: a skipped frame may go "
                    "undecoded, and repeat the image before it"),
+    FV_NUMBER(struct decode, fps, .min = 0, .max = 100000,
+              .help = "Frames a second: of a file that states none or the wrong rate, of pictures, "
+                      "or to ask of a webcam; 0 for the source's own"),
+    FV_INT(struct decode, video_track, .min = 0, .max = 1000,
+           .help = "Which of several video tracks to read, from 1; 0 for the main one"),
+    FV_BOOL(struct decode, deinterlace,
+            .help = "Deinterlace every frame, or none. Unless it is given, those that say they are "
+                    "interlaced are"),
+    FV_BOOL(struct decode, tone_map, .initial = true, .help = "Tone-map HDR video to BT.709"),
+    FV_NUMBER(struct decode, pixel_aspect, .min = 0, .max = 16,
+              .help = "The width of a video's pixel over its height; 0 for what the video states. "
+                      "Frames are stretched until their pixels are square"),
+    FV_INT(struct decode, bits, .min = 0, .max = 16,
+           .help = "How many bits are in use in pictures and grey video of 16, from 8; 0 to go by "
+                   "their values"),
+    FV_BOOL(struct decode, live,
+            .help = "Whether an http URL is a camera, or a file that ends. Unless it is given, the "
+                    "server's answer decides"),
+    FV_DURATION(struct decode, poll,
+                .help = "Fetch the picture at an http URL this often, as a camera; 0 for once"),
+    FV_INT(struct decode, width, .min = 0, .max = FV_MAX_IMAGE_SIDE,
+           .help = "With `height`, the size to ask of a webcam; 0 for its current one"),
+    FV_INT(struct decode, height, .min = 0, .max = FV_MAX_IMAGE_SIDE, .help = "See `width`"),
+    FV_CHOICE(struct decode, format, .choices = FV_CHOICES(WEBCAM_FORMATS),
+              .help = "What to ask of a webcam; `auto` takes the first that reaches the rate"),
 };
 
 static bool is_camera(const struct decode *self)
@@ -62,11 +92,41 @@ static fv_status refuse_every(fv_node *node, const struct decode *self)
                           self->every);
 }
 
+/* A property that the source has no use for must not pass for working. */
+static fv_status check_kind(fv_node *node, const struct decode *self)
+{
+    const bool webcam = demuxer_is_device(self->uri), web = address_has_scheme(self->uri, "http");
+    if (!webcam && (self->width || self->height || self->format))
+        return fv_node_reject(
+            node,
+            self->width    ? "width"
+            : self->height ? "height"
+                           : "format",
+            "'width', 'height' and 'format' are for a webcam such as /dev/video0; "
+            "put a step 'resize' after other sources");
+    if (!self->width != !self->height)
+        return fv_node_reject(node, self->width ? "width" : "height",
+                              "give both 'width' and 'height'");
+    if (!web && (self->poll > 0 || (fv_node_has(node, "live") && self->live != is_camera(self))))
+        return fv_node_reject(node, self->poll > 0 ? "poll" : "live",
+                              "'poll' and 'live' are for an http or https URL; leave them out");
+    if (self->fps > 0 && address_has_scheme(self->uri, "rtsp"))
+        return fv_node_reject(
+            node, "fps",
+            "an RTSP camera's rate is set in the camera; to analyse fewer frames, "
+            "put a step 'every: {rate: %g}' after it",
+            self->fps);
+    if (self->bits > 0 && self->bits < 8)
+        return fv_node_reject(node, "bits", "'bits' must be from 8 to 16, or 0");
+    return FV_OK;
+}
+
 static fv_status check(fv_node *node, const void *state)
 {
     const struct decode *self = state;
     if (self->every > 1 && is_camera(self))
         return refuse_every(node, self);
+    FV_TRY(check_kind(node, self));
     FV_TRY(tls_check(node, (struct tls){self->ca_file, self->tls_verify}, self->uri));
     return login_check(node, (struct login){self->user, self->password}, self->uri);
 }
@@ -74,12 +134,7 @@ static fv_status check(fv_node *node, const void *state)
 static fv_status find_files(fv_node *node, const void *state)
 {
     const struct decode *self = state;
-    g_autoptr(GPtrArray) pictures = g_ptr_array_new_with_free_func(g_free);
-    if (!is_camera(self))
-        FV_TRY(pictures_find(self->uri, pictures));
-    for (guint i = 0; i < pictures->len; i++)
-        fv_node_add_file(node, pictures->pdata[i]);
-    return FV_OK;
+    return is_camera(self) ? FV_OK : files_find(node, self->uri);
 }
 
 static void *read_first_frame(void *state)
@@ -105,17 +160,34 @@ static fv_status open_video(fv_node *node, struct decode *self, const struct vid
     return FV_OK;
 }
 
+static enum setting setting_of(const fv_node *node, const char *property, bool value)
+{
+    return !fv_node_has(node, property) ? SETTING_AUTO : value ? SETTING_ON : SETTING_OFF;
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct decode *self = state;
-    const struct video_options options = {.uri = self->uri,
-                                          .login = {self->user, self->password},
-                                          .tls = {self->ca_file, self->tls_verify},
-                                          .start = self->start,
-                                          .duration = self->duration,
-                                          .timeout = self->timeout,
-                                          .threads = self->threads,
-                                          .every = self->every};
+    const struct video_options options = {
+        .uri = self->uri,
+        .login = {self->user, self->password},
+        .tls = {self->ca_file, self->tls_verify},
+        .start = self->start,
+        .duration = self->duration,
+        .timeout = self->timeout,
+        .threads = self->threads,
+        .every = self->every,
+        .fps = self->fps,
+        .video_track = self->video_track,
+        .deinterlace = setting_of(node, "deinterlace", self->deinterlace),
+        .tone_map = self->tone_map,
+        .pixel_aspect = self->pixel_aspect,
+        .bits = self->bits,
+        .live = self->poll > 0 ? SETTING_ON : setting_of(node, "live", self->live),
+        .poll = self->poll,
+        .width = self->width,
+        .height = self->height,
+        .format = self->format};
     if (is_camera(self)) {
         FV_TRY(tls_start(options.tls));
         /* A restart would undo either. */
@@ -126,12 +198,17 @@ static fv_status start(fv_node *node, void *state)
     }
     if (fv_node_file_count(node) == 0)
         return open_video(node, self, &options);
+    if (fv_node_has_videos(node)) {
+        self->video_sequence = video_sequence_new(node, &options);
+        return FV_OK;
+    }
     if (self->every > 1)
         return refuse_every(node, self);
     const int32_t threads = fv_node_has(node, "threads")
                                 ? self->threads
                                 : MIN(fv_thread_count(), USUAL_PICTURE_THREADS);
-    self->image_sequence = image_sequence_new(node, threads, self->reduce_to);
+    self->image_sequence = image_sequence_new(
+        node, (struct picture_options){threads, self->reduce_to, self->bits, self->fps});
     return FV_OK;
 }
 
@@ -152,6 +229,8 @@ static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *pa
         return camera_read(self->camera, packet);
     if (self->video)
         return read_video(self, packet);
+    if (self->video_sequence)
+        return video_sequence_read(self->video_sequence, packet);
     return image_sequence_read(self->image_sequence, packet);
 }
 
@@ -166,6 +245,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
 {
     struct decode *self = state;
     g_clear_pointer(&self->camera, camera_free);
+    g_clear_pointer(&self->video_sequence, video_sequence_free);
     g_clear_pointer(&self->image_sequence, image_sequence_free);
     if (self->head_start) {
         g_free(g_thread_join(self->head_start));

@@ -2,11 +2,18 @@
 
 #include "common/clock.h"
 #include "source/bitstream.h"
+#include "source/digest.h"
+#include "source/download.h"
 #include "source/truncation.h"
+#include "source/webcam.h"
+
+#include <fovea/source.h>
 
 #include <glib.h>
+#include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
+#include <libavutil/opt.h>
 
 /* The two libraries change their major version together. */
 #define DEVICE_LIBRARY "libavdevice.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR)
@@ -64,6 +71,11 @@ static fv_status explain(const struct demuxer *self, const char *action, int err
     if (self->timed_out)
         return fv_fail(FV_TIMEOUT, "%s sent no video for %g seconds; check it, or raise `timeout`",
                        uri, self->timeout);
+    if (error == AVERROR_HTTP_UNAUTHORIZED && digest_is_unsupported(self->node, self->options))
+        return fv_fail(FV_INVALID,
+                       "%s asks for a SHA digest of the password, which FFmpeg can't make; in the "
+                       "camera's security settings, set the digest algorithm to MD5 alone",
+                       uri);
     if (error == AVERROR_HTTP_UNAUTHORIZED || error == AVERROR_HTTP_FORBIDDEN)
         return fv_fail(FV_INVALID, "%s refused the user or the password (%d); check both", uri,
                        error == AVERROR_HTTP_FORBIDDEN ? 403 : 401);
@@ -102,6 +114,17 @@ static void *load_devices(G_GNUC_UNUSED void *unused)
     return (void *)av_find_input_format("v4l2");
 }
 
+static bool sends_jpegs(const struct demuxer *self, AVIOContext *io)
+{
+    uint8_t *type = NULL;
+    av_opt_get(io, "mime_type", AV_OPT_SEARCH_CHILDREN, &type);
+    const bool sends =
+        type && ((av_stristart((char *)type, "multipart/", NULL) && avio_size(io) <= 0) ||
+                 (av_stristart((char *)type, "image/jpeg", NULL) && self->options->poll > 0));
+    av_free(type);
+    return sends;
+}
+
 /* FFmpeg passes no TLS options on to the parts of a playlist, so each opening gets them here. What
  * it opens by other ways, as for DASH, meets the blacklist. */
 static int open_io(AVFormatContext *format, AVIOContext **io, const char *url, int flags,
@@ -118,6 +141,12 @@ static int open_io(AVFormatContext *format, AVIOContext **io, const char *url, i
     format->protocol_blacklist = blacklist;
     av_dict_free(&own);
 
+    /* With a format set, FFmpeg guesses none. */
+    if (result >= 0 && !format->iformat && sends_jpegs(self, *io)) {
+        format->iformat = av_find_input_format("mjpeg");
+        self->reads_jpegs = format->iformat != NULL;
+    }
+
     /* A connection that breaks has other codes. */
     self->tls_failed |=
         result == AVERROR(EIO) && self->tls.verify && !g_str_has_prefix(url, "file:");
@@ -130,6 +159,17 @@ static int open_io(AVFormatContext *format, AVIOContext **io, const char *url, i
 static fv_status open_url(struct demuxer *self, const char *url, const AVInputFormat *format,
                           const char *settings)
 {
+    self->format = avformat_alloc_context();
+    if (!self->format)
+        return fv_fail(FV_FAILED, "out of memory for a video");
+    self->format->interrupt_callback = (AVIOInterruptCB){should_give_up, self};
+    self->format->opaque = self;
+    self->open_io = self->format->io_open;
+    self->format->io_open = open_io;
+    /* A device ignores the interrupt callback, so it has to be polled. */
+    if (demuxer_is_device(url))
+        self->format->flags |= AVFMT_FLAG_NONBLOCK;
+
     AVDictionary *options = NULL;
     av_dict_parse_string(&options, settings, "=", " ", 0);
     if (self->tls.verify)
@@ -137,6 +177,7 @@ static fv_status open_url(struct demuxer *self, const char *url, const AVInputFo
     start_waiting(self);
     const int result = avformat_open_input(&self->format, url, format, &options);
     av_dict_free(&options);
+    self->transport_refused = result == AVERROR(EPROTONOSUPPORT);
     return result < 0 ? explain(self, "open", result) : FV_OK;
 }
 
@@ -176,12 +217,13 @@ static fv_status open_camera(struct demuxer *self)
     if (!format)
         return fv_fail(FV_FAILED, "cameras need FFmpeg's " DEVICE_LIBRARY ", with V4L2 in it");
     self->live = true;
-    /* The device ignores the interrupt callback, so it has to be polled. */
-    self->format->flags |= AVFMT_FLAG_NONBLOCK;
-    return open_url(self, self->uri, format, "");
+    g_autofree char *settings = NULL;
+    FV_TRY(webcam_choose_mode(self->options, &settings));
+    fv_node_log(self->node, FV_LOG_DEBUG, "opening %s with: %s", self->uri, settings);
+    return open_url(self, self->uri, format, settings);
 }
 
-static fv_status open_address(struct demuxer *self, struct login login, const char *settings)
+static fv_status open_address(struct demuxer *self, const char *settings)
 {
     start_waiting(self);
     fv_status status = address_find_host(self->uri, should_give_up, self);
@@ -191,66 +233,112 @@ static fv_status open_address(struct demuxer *self, struct login login, const ch
         return explain(self, "open", AVERROR_EXIT);
     if (status != FV_OK)
         return fv_fail(status, "can't open %s: %s", self->uri, fv_error_message());
-    g_autofree char *url = tls_tunnel_url(self->tunnel, self->uri, login);
+    g_autofree char *url = tls_tunnel_url(self->tunnel, self->uri, self->options->login);
     return open_url(self, url, NULL, settings);
 }
 
-/* The session's description names the codec; probing would only delay the first frame. */
-static fv_status open_rtsp(struct demuxer *self, struct login login)
+/* The session's description names the codec; probing would only delay the first frame. Over TCP,
+ * FFmpeg notices lost packets only if it has a queue for them. */
+static fv_status open_rtsp(struct demuxer *self)
 {
     self->live = true;
-    const bool secure = g_str_equal(g_uri_peek_scheme(self->uri), "rtsps");
-    FV_TRY(open_address(self, login,
-                        secure ? "rtsp_transport=tcp allowed_media_types=video"
-                               : "rtsp_flags=prefer_tcp allowed_media_types=video"));
+    fv_status status =
+        open_address(self, "rtsp_transport=tcp reorder_queue_size=2 allowed_media_types=video");
+    if (self->transport_refused && !g_str_equal(g_uri_peek_scheme(self->uri), "rtsps"))
+        status = open_address(self, "rtsp_transport=udp+udp_multicast allowed_media_types=video");
+    FV_TRY(status);
     return self->format->nb_streams > 0 ? FV_OK : probe(self);
 }
 
-static fv_status open_http(struct demuxer *self, struct login login)
+static fv_status open_http(struct demuxer *self)
 {
-    FV_TRY(open_address(self, login, "analyzeduration=500000 pattern_type=none"));
-    FV_TRY(probe(self));
+    FV_TRY(open_address(self, "analyzeduration=500000 pattern_type=none"));
+    if (!self->reads_jpegs)
+        FV_TRY(probe(self));
     const AVFormatContext *format = self->format;
+    const enum setting live = self->options->live;
     self->playlist = av_match_name(format->iformat->name, "hls,dash");
-    self->live = format->duration <= 0 && (self->playlist || avio_size(format->pb) <= 0);
+    self->live = live != SETTING_AUTO
+                     ? live == SETTING_ON
+                     : format->duration <= 0 && (self->playlist || avio_size(format->pb) <= 0);
     return FV_OK;
+}
+
+static bool is_pictures(const struct demuxer *self)
+{
+    const char *name = self->format->iformat->name;
+    return g_str_has_suffix(name, "_pipe") || av_match_name(name, "image2,mjpeg,mpjpeg");
+}
+
+static void judge_by_speed(struct demuxer *self)
+{
+    if (!self->live || !address_has_scheme(self->uri, "http") || self->playlist ||
+        self->options->live != SETTING_AUTO || is_pictures(self))
+        return;
+    start_waiting(self);
+    self->live = !download_is_recording(self->format, self->stream, &self->unseen);
+    self->seems_live = self->live;
+    if (!self->live)
+        fv_node_log(self->node, FV_LOG_INFO,
+                    "%s comes faster than it plays, and is read as a file; `live: true` makes it a "
+                    "camera",
+                    self->uri);
+}
+
+/* FFmpeg offers an album's cover as video, and a text file as a film of a terminal. */
+static bool is_video(const AVStream *stream)
+{
+    return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+           !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
+           stream->codecpar->codec_id != AV_CODEC_ID_ANSI;
 }
 
 static fv_status choose_stream(struct demuxer *self)
 {
+    const int asked = self->options->video_track;
     const int best = av_find_best_stream(self->format, AVMEDIA_TYPE_VIDEO, -1, -1, NULL, 0);
-    AVStream *stream = best >= 0 ? self->format->streams[best] : NULL;
-    /* FFmpeg offers an album's cover as video, and a text file as a film of a terminal. */
-    if (stream && !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
-        stream->codecpar->codec_id != AV_CODEC_ID_ANSI) {
-        self->stream = stream;
-        return FV_OK;
+    int count = 0, chosen = 0;
+    for (int i = 0; i < (int)self->format->nb_streams; i++) {
+        if (!is_video(self->format->streams[i]))
+            continue;
+        count++;
+        if (asked ? count == asked : i == best || count == 1) {
+            self->stream = self->format->streams[i];
+            chosen = count;
+        }
     }
     const bool audio = av_find_best_stream(self->format, AVMEDIA_TYPE_AUDIO, -1, -1, NULL, 0) >= 0;
-    return fv_fail(FV_FAILED, "%s has no video%s", self->uri, audio ? ", only audio" : "");
+    if (count == 0)
+        return fv_fail(FV_FAILED, "%s has no video%s", self->uri, audio ? ", only audio" : "");
+    if (!chosen)
+        return fv_fail(FV_FAILED, "`video_track` is %d, but %s has only %d", asked, self->uri,
+                       count);
+    /* A playlist's are one video in several sizes. */
+    if (count > 1 && !asked)
+        fv_log_once(self->playlist ? FV_LOG_INFO : FV_LOG_WARNING,
+                    "%s has %d video tracks, and only number %d is read; `video_track` chooses",
+                    self->uri, count, chosen);
+    return FV_OK;
 }
 
-fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri, struct login login,
-                       struct tls tls, double timeout)
+fv_status demuxer_open(struct demuxer *self, fv_node *node, const struct video_options *options)
 {
-    *self = (struct demuxer){.node = node, .uri = uri, .tls = tls, .timeout = timeout};
-    self->format = avformat_alloc_context();
-    if (!self->format)
-        return fv_fail(FV_FAILED, "out of memory for a video");
-    self->format->interrupt_callback = (AVIOInterruptCB){should_give_up, self};
-    self->format->opaque = self;
-    self->open_io = self->format->io_open;
-    self->format->io_open = open_io;
-
+    const char *uri = options->uri;
+    *self = (struct demuxer){.node = node,
+                             .options = options,
+                             .uri = uri,
+                             .tls = options->tls,
+                             .timeout = options->timeout};
     if (address_has_scheme(uri, "rtsp"))
-        FV_TRY(open_rtsp(self, login));
+        FV_TRY(open_rtsp(self));
     else if (address_has_scheme(uri, "http"))
-        FV_TRY(open_http(self, login));
+        FV_TRY(open_http(self));
     else if (is_address(uri))
         return fv_fail(FV_FAILED, "can't open %s: give a path, or an rtsp, http or https URL", uri);
     else
         FV_TRY(demuxer_is_device(uri) ? open_camera(self) : open_file(self));
     FV_TRY(choose_stream(self));
+    judge_by_speed(self);
     holes_init(&self->holes, self->format, self->stream);
     self->depth = !self->live && av_match_name(self->format->iformat->name, "mpegts,hls");
     return FV_OK;
@@ -264,6 +352,7 @@ void packet_free(void *packet)
 void demuxer_close(struct demuxer *self)
 {
     g_queue_clear_full(&self->ahead, packet_free);
+    g_queue_clear_full(&self->unseen, packet_free);
     g_clear_pointer(&self->ending_message, g_free);
     avformat_close_input(&self->format);
     g_clear_pointer(&self->tunnel, tls_tunnel_free);
@@ -274,6 +363,11 @@ static fv_status explain_end(struct demuxer *self, int error)
     AVIOContext *input = self->format->pb;
     if (should_give_up(self) || self->tls_failed)
         return explain(self, "read", error);
+    if (self->packets == 1 && is_pictures(self) && is_address(self->uri) && !self->reads_jpegs)
+        fv_log_once(FV_LOG_INFO,
+                    "%s is one picture; for a camera's snapshots, `poll: 1s` fetches it again and "
+                    "again",
+                    self->uri);
     /* Sent with no length, a lone picture looks like live video until it has ended. */
     if (self->live && self->packets == 1 && g_str_has_suffix(self->format->iformat->name, "_pipe"))
         return FV_END;
@@ -302,7 +396,7 @@ static fv_status explain_end(struct demuxer *self, int error)
 static bool is_partial(const struct demuxer *self, const AVPacket *packet)
 {
     const AVInputFormat *format = self->format->iformat;
-    if (!self->format->pb || !self->format->pb->eof_reached)
+    if (!self->format->pb || !self->format->pb->eof_reached || self->unseen.length > 0)
         return false;
     if (!self->live && av_match_name(format->name, "mjpeg,jpeg_pipe"))
         return !bitstream_jpeg_ends(packet) && packet->size > 2 && AV_RB16(packet->data) == 0xffd8;
@@ -324,11 +418,45 @@ static void inspect(struct demuxer *self, AVPacket *packet)
         self->on_packet(self->user, packet);
 }
 
+static void count_lost(struct demuxer *self, int64_t count)
+{
+    fv_node_count_lost_packets(self->node, count);
+    fv_log_once(FV_LOG_WARNING,
+                "packets of %s are being lost, and are counted; check the network, or lower the "
+                "camera's bit rate",
+                self->uri);
+}
+
+/* FFmpeg tells of them nowhere else. */
+static void hear_of_loss(const char *message, void *self)
+{
+    static const char prefix[] = "RTP: missed ";
+    if (g_str_has_prefix(message, prefix))
+        count_lost(self, g_ascii_strtoll(message + strlen(prefix), NULL, 10));
+}
+
+/* As av_read_frame(). */
+static int read_any_packet(struct demuxer *self, AVPacket *packet)
+{
+    AVPacket *unseen = g_queue_pop_head(&self->unseen);
+    if (unseen) {
+        av_packet_move_ref(packet, unseen);
+        packet_free(unseen);
+        return 0;
+    }
+    if (self->reads_jpegs)
+        return mjpeg_read(&self->mjpeg, self->format->pb, packet);
+    fv_watch_ffmpeg_log(hear_of_loss, self);
+    const int result = av_read_frame(self->format, packet);
+    fv_watch_ffmpeg_log(NULL, NULL);
+    return result;
+}
+
 static fv_status read_packet(struct demuxer *self, AVPacket *packet)
 {
     start_waiting(self);
     while (!should_give_up(self) && !self->tls_failed) {
-        const int result = av_read_frame(self->format, packet);
+        const int result = read_any_packet(self, packet);
         if (result == AVERROR(EAGAIN)) {
             FV_TRY(fv_node_wait(self->node, device_poll_interval));
             continue;
@@ -339,7 +467,10 @@ static fv_status read_packet(struct demuxer *self, AVPacket *packet)
         if (!partial && !self->live)
             inspect(self, packet);
         if (packet->stream_index == self->stream->index && !partial) {
-            self->packets++;
+            if (self->live && (packet->flags & AV_PKT_FLAG_CORRUPT) && self->packets > 0)
+                count_lost(self, 1);
+            if (self->packets++ == 0 && self->live)
+                self->first_packet = av_adler32_update(packet->pts, packet->data, packet->size);
             return FV_OK;
         }
         self->cut_short |= partial;

@@ -2,8 +2,9 @@
 #ifndef FOVEA_SOURCE_DEMUXER_H
 #define FOVEA_SOURCE_DEMUXER_H
 
-#include "common/tls.h"
 #include "source/holes.h"
+#include "source/mjpeg.h"
+#include "source/options.h"
 
 #include <glib.h>
 #include <libavformat/avformat.h>
@@ -12,12 +13,14 @@ typedef void (*packet_fn)(void *user, const AVPacket *packet);
 
 struct demuxer {
     fv_node *node;
+    const struct video_options *options; /* borrowed */
     const char *uri;
     struct tls tls;
     struct tls_tunnel *tunnel;
     AVFormatContext *format;
     int (*open_io)(AVFormatContext *, AVIOContext **, const char *, int, AVDictionary **);
-    bool tls_failed; /* for a part of a playlist */
+    bool tls_failed;        /* for a part of a playlist */
+    bool transport_refused; /* by an RTSP server */
     AVStream *stream;
     bool live;
     bool playlist;   /* its frames come a segment at a time */
@@ -27,6 +30,11 @@ struct demuxer {
     double timeout; /* seconds that a remote source or a device may stay silent; 0 for a file */
     double began, asked; /* when the call in progress began, and last asked whether to give up */
     struct holes holes;
+    bool reads_jpegs; /* by `mjpeg`, and not by FFmpeg */
+    struct mjpeg mjpeg;
+    GQueue unseen;         /* AVPacket, read only to learn whether it is live */
+    bool seems_live;       /* by its speed alone */
+    uint32_t first_packet; /* its checksum, if it is live */
 
     GQueue ahead; /* AVPacket, read and not yet handed out */
     guint depth;
@@ -43,8 +51,8 @@ bool demuxer_is_device(const char *uri);
 
 /* `self` starts zeroed, stays where it is, and has to be closed even if this fails. Here and in
  * reading, FV_TIMEOUT is a failure that may pass, and FV_INVALID a login that was refused. */
-FV_MUST_CHECK fv_status demuxer_open(struct demuxer *self, fv_node *node, const char *uri,
-                                     struct login login, struct tls tls, double timeout);
+FV_MUST_CHECK fv_status demuxer_open(struct demuxer *self, fv_node *node,
+                                     const struct video_options *options);
 void demuxer_close(struct demuxer *self);
 
 /* Keeps `depth` packets in `ahead`, and shows each to `on_packet` as it is read. */

@@ -1,12 +1,12 @@
 #include "source/video.h"
 
 #include "common/clock.h"
-#include "common/frame.h"
 #include "source/decoder.h"
-#include "source/nvdec.h"
+#include "source/display.h"
 #include "source/timeline.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 #include <math.h>
 
 /* Keeps rounding from moving a frame across `start` or the end. */
@@ -18,12 +18,12 @@ struct video {
     struct demuxer demuxer;
     struct decoder decoder;
     struct ordered_frame frame;
-    struct scaler scaler;
+    struct display display;
     struct timeline timeline;
     struct pace pace;
-    fv_orientation orientation;
     int64_t index; /* of `frame` */
     bool timed_by_arrival;
+    bool may_lack_rate;
     bool follows_damage;
     bool delivered;
 };
@@ -32,7 +32,7 @@ void video_free(struct video *self)
 {
     if (!self)
         return;
-    scaler_clear(&self->scaler);
+    display_clear(&self->display);
     decoder_close(&self->decoder);
     demuxer_close(&self->demuxer);
     g_free(self);
@@ -68,19 +68,24 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
 {
     g_autoptr(video) self = g_new(struct video, 1);
     *self = (struct video){.node = node, .options = *options, .index = -1};
-    FV_TRY(demuxer_open(&self->demuxer, node, options->uri, options->login, options->tls,
-                        options->timeout));
+    FV_TRY(demuxer_open(&self->demuxer, node, &self->options));
+    self->display.demuxer = &self->demuxer;
     const bool live = self->demuxer.live;
     FV_TRY(decoder_open(&self->decoder, &self->demuxer, options->threads, options->every,
-                        options->start > 0 && !live));
-    self->orientation = demuxer_orientation(&self->demuxer);
+                        options->start > 0 && !live && !options->fps));
     /* For these, FFmpeg makes timestamps up. */
     const AVInputFormat *format = self->demuxer.format->iformat;
     self->timed_by_arrival = live && ((format->flags & AVFMT_NOTIMESTAMPS) ||
                                       av_match_name(format->name, "mpjpeg,jpeg_pipe"));
+    /* The demuxers of raw streams have an option for the rate that they assume. */
+    self->may_lack_rate = !live && !options->fps && format->priv_class &&
+                          av_opt_find(self->demuxer.format->priv_data, "framerate", NULL, 0, 0);
+    /* Its guess would pass for the codec's word. */
+    if (self->may_lack_rate)
+        self->decoder.codec->framerate = (AVRational){0, 1};
     if (live)
-        self->options.start = self->options.duration = 0;
-    else
+        self->options.start = self->options.duration = self->options.fps = 0;
+    else if (!options->fps)
         announce_length(self);
     *opened = g_steal_pointer(&self);
     return FV_OK;
@@ -89,6 +94,16 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
 bool video_is_live(const struct video *self)
 {
     return self->demuxer.live;
+}
+
+bool video_seems_live(const struct video *self)
+{
+    return self->demuxer.seems_live;
+}
+
+uint32_t video_checksum(const struct video *self)
+{
+    return self->demuxer.first_packet;
 }
 
 static fv_status decode_frame(struct video *self)
@@ -102,6 +117,11 @@ static void time_frame(struct video *self)
 {
     if (self->timed_by_arrival) {
         timeline_advance(&self->timeline, clock_now(), 0);
+        return;
+    }
+    if (self->options.fps) {
+        timeline_advance(&self->timeline, (double)self->index / self->options.fps,
+                         1 / self->options.fps);
         return;
     }
     const int64_t stamp = self->frame.pts, ticks = self->frame.duration;
@@ -153,7 +173,7 @@ static bool is_early(const struct video *self)
 static fv_status next_frame(struct video *self)
 {
     do {
-        if (self->index == 0 && is_early(self)) {
+        if (self->index == 0 && is_early(self) && !self->options.fps) {
             FV_TRY(skip_ahead(self));
         } else {
             FV_TRY(decode_frame(self));
@@ -176,15 +196,17 @@ static fv_status explain_no_frames(const struct video *self)
                    self->options.start, self->options.uri, self->timeline.time);
 }
 
-static fv_status make_image(struct video *self, fv_image **upright)
+/* By its second frame, the codec has stated any rate that it has. */
+static void warn_of_guessed_rate(struct video *self)
 {
-    g_autoptr(fv_image) stored = NULL;
-    const AVFrame *frame = self->decoder.frame;
-    if (frame->format == AV_PIX_FMT_CUDA)
-        FV_TRY(nvdec_frame_to_image(frame, fv_node_queue(self->node), &self->scaler, &stored));
-    else
-        FV_TRY(frame_to_image(frame, &self->scaler, &stored));
-    return fv_image_orient(stored, self->orientation, upright, NULL);
+    if (!self->may_lack_rate || self->index == 0)
+        return;
+    self->may_lack_rate = false;
+    if (self->decoder.codec->framerate.num <= 0)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "%s states no frame rate, so its times assume %.4g frames a second; set `fps`",
+                    self->options.uri,
+                    self->timeline.duration > 0 ? 1 / self->timeline.duration : 25);
 }
 
 static fv_status explain_damage(const struct video *self)
@@ -218,6 +240,7 @@ fv_status video_read(struct video *self, struct video_frame *frame)
     if (self->demuxer.live && self->demuxer.playlist)
         FV_TRY(pace_wait(&self->pace, self->node, timeline->time));
 
+    warn_of_guessed_rate(self);
     self->delivered = true;
     *frame = (struct video_frame){.index = self->index,
                                   .time = timeline->time,
@@ -226,7 +249,8 @@ fv_status video_read(struct video *self, struct video_frame *frame)
     frame->discontinuity |= self->follows_damage && !self->frame.damaged;
     /* A frame that was spared is the one before it, at another time. */
     if (self->frame.outcome <= FRAME_SPARED && self->decoder.frame->buf[0])
-        FV_TRY(make_image(self, &frame->image));
+        FV_TRY(display_frame(&self->display, self->decoder.frame, self->index % self->options.every,
+                             &frame->image));
     return self->frame.damaged ? explain_damage(self) : FV_OK;
 }
 

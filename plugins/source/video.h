@@ -2,20 +2,9 @@
 #ifndef FOVEA_SOURCE_VIDEO_H
 #define FOVEA_SOURCE_VIDEO_H
 
-#include "common/tls.h"
+#include "source/options.h"
 
 #include <glib.h>
-
-struct video_options {
-    const char *uri; /* borrowed for the video's life */
-    struct login login;
-    struct tls tls;
-    double start;    /* a live video leaves this and `duration` to the caller */
-    double duration; /* 0 for all the rest */
-    double timeout;
-    int32_t threads;
-    int32_t every; /* a frame whose number is no multiple of it may repeat the image before */
-};
 
 struct video_frame {
     fv_image *image; /* the holder's own; NULL if it is lost, or could not be converted */
@@ -34,6 +23,10 @@ void video_free(struct video *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(video, video_free)
 
 bool video_is_live(const struct video *self);
+
+/* Whether it is live only by its speed; and after a frame, what tells its beginning from others. */
+bool video_seems_live(const struct video *self);
+uint32_t video_checksum(const struct video *self);
 
 /* Fills `frame` if it gives FV_OK or FV_BAD_DATA, as it does for a file's damaged and lost frames.
  * Otherwise as demuxer_read(). */

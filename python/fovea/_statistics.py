@@ -39,6 +39,8 @@ class Statistics:
     restarts: int  # how often it has failed while live
     restarting: bool
     interrupted: bool  # it is not live, and was drained or stopped with frames still to do
+    left_out: int  # entries of its folder that are not read
+    lost_packets: int  # of its camera
 
     @property
     def frames_per_second(self) -> float:

@@ -274,6 +274,8 @@ class fv_stream_statistics(Sized):
         restarts=c_int64,
         restarting=c_bool,
         interrupted=c_bool,
+        left_out=c_int64,
+        lost_packets=c_int64,
     )
 
 

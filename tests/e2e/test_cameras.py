@@ -194,7 +194,7 @@ def test_camera_whose_packets_stop_making_frames_goes_offline(tmp_path):
         mjpeg(tmp_path)(reader, writer)
         while True:
             writer.write(
-                b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\njunk\r\n"
+                b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\n\xff\xd8\xff\xd9"
             )
             time.sleep(0.01)
 

@@ -120,7 +120,7 @@ def test_odd_names_are_only_names(tmp_path):
     [
         ("empty", "has no pictures"),
         ("*.png", "no file matches"),
-        ("*.mp4", "no picture matches"),
+        ("*.txt", "has no pictures or videos"),
         ("missing.mp4", "No such file"),
         ("junk.mp4", "no video or picture"),
         ("nothing.mp4", "is empty"),

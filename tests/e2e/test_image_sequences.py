@@ -27,9 +27,9 @@ def test_pictures_and_their_errors_keep_their_order(tmp_path, threads):
     ]
 
 
-def test_files_of_several_pictures_are_named(tmp_path):
+def test_files_whose_further_pictures_are_not_read_are_named(tmp_path):
     (tmp_path / "in").mkdir()
-    kinds = ["gif", "mpo", "png", "tiff"]
+    kinds = ["mpo", "png"]
     for kind in kinds:
         first, *others = (Image.fromarray(patches(64, 48, red=(8, 8, x, 40))) for x in (20, 40, 60))
         first.save(tmp_path / f"in/many.{kind}", save_all=True, append_images=others)

@@ -1,5 +1,6 @@
 """Input past a limit of docs/limits.md is refused by its name, under caps on memory and work."""
 
+import io
 import json
 import struct
 import zlib
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from command import fovea, write_pipeline
 from onnx import helper
+from PIL import Image
 from toy import constant_model, patch_finder, patches, save_model
 
 from support import BUILD
@@ -97,6 +99,14 @@ def png_header(width, height):
     )
 
 
+def grown(format, layout, before=(), between=(), **settings):
+    """A small picture whose header says 30000x30000."""
+    file = io.BytesIO()
+    Image.new("L", (67, 45)).save(file, format, **settings)
+    old, new = (struct.pack(layout, *before, w, *between, h) for w, h in [(67, 45), (30000, 30000)])
+    return file.getvalue().replace(old, new)
+
+
 def test_pixels_are_refused_before_they_are_allocated():
     jpeg = cv2.imencode(".jpg", patches(24, 8))[1].tobytes()
     files = {
@@ -104,17 +114,20 @@ def test_pixels_are_refused_before_they_are_allocated():
         "a.png": png_header(50000, 5000),
         "a.y4m": b"YUV4MPEG2 W40000 H6000 F25:1 C420\nFRAME\n",
         "b.png": png_header(30000, 30000),
+        "a.tif": grown("TIFF", "<HHIIHHII", (256, 4, 1), (257, 4, 1), tiffinfo={278: 2**30}),
+        "a.j2k": grown("JPEG2000", ">II", no_jp2=True),
+        "a.avif": grown("AVIF", ">II"),
     }
     for name, content in files.items():
         Path(name).write_bytes(content)
     size, corners = {"width": 32768, "height": 32768}, [[0, 0], [9, 0], [9, 9], [0, 9]]
-    *exact, vague, heavy = run_each(
+    *exact, heavy = run_each(
         [DECODE, {"resize": size}],
         [DECODE, {"warp": {"corners": corners, **size}}],
         *([{"decode": {"uri": name}}] for name in [*files, huge("b.jpg")]),
     )
-    assert [PIXELS in message for message in exact] == [True] * 5, exact
-    assert "limit of 268435456 pixels" in vague and "limit of 1 GB" in heavy
+    assert [PIXELS in message for message in exact] == [True] * 9, exact
+    assert "limit of 1 GB" in heavy
 
 
 def negation(side):

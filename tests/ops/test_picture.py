@@ -7,7 +7,9 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from library import BAD_DATA, BGR, GRAY8, I420, INVALID, FoveaError, Image, check, i32, lib, options
 from PIL import Image as Pillow
 from PIL import ImageOps
@@ -15,6 +17,7 @@ from PIL import ImageOps
 from support import DATA, needs_data
 
 JPEG, PNG = range(2)
+pillow_heif.register_heif_opener()
 PictureOptions = options(type=i32, quality=i32)
 
 
@@ -23,6 +26,20 @@ def decode(data):
     handle = c.c_void_p()
     check(lib.fv_picture_decode(data, c.c_size_t(len(data)), c.byref(handle)))
     return Image(handle).planes()[0]
+
+
+def read_pages(data, bits=0):
+    picture, pages = c.c_void_p(), []
+    lib.fv_picture_count.restype = c.c_size_t
+    check(lib.fv_picture_open(data, c.c_size_t(len(data)), c.byref(picture)))
+    try:
+        for page in range(lib.fv_picture_count(data, c.c_size_t(len(data)))):
+            handle = c.c_void_p()
+            check(lib.fv_picture_read(picture, c.c_size_t(page), bits, c.byref(handle)))
+            pages.append(Image(handle).planes()[0])
+    finally:
+        lib.fv_picture_close(picture)
+    return pages
 
 
 def encode(image, **settings):
@@ -45,11 +62,26 @@ def saved(format, mode="RGB", **settings):
     return file.getvalue()
 
 
-def distance_from_opencv(data):
-    ours = decode(data)
-    theirs = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+def tiff(pixels, **settings):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **settings)
+    return file.getvalue()
+
+
+def distance(ours, theirs):
     assert ours.shape[:2] == theirs.shape[:2]
-    return np.abs(np.atleast_3d(ours).astype(int) - theirs)
+    return np.abs(np.atleast_3d(ours).astype(int) - np.atleast_3d(theirs))
+
+
+def distance_from_opencv(data):
+    """With what is transparent laid on white."""
+    data_array = np.frombuffer(data, np.uint8)
+    theirs = cv2.imdecode(data_array, cv2.IMREAD_COLOR)[..., ::-1]
+    whole = np.atleast_3d(cv2.imdecode(data_array, cv2.IMREAD_UNCHANGED))
+    if whole.shape[2] == 4:
+        opacity = whole[..., 3:] / np.iinfo(whole.dtype).max
+        theirs = np.rint(theirs * opacity + 255 * (1 - opacity))
+    return distance(decode(data), theirs)
 
 
 def refusal(data):
@@ -76,6 +108,8 @@ EXACT = {
     "bmp palette": saved("BMP", "P"),
     "tiff": saved("TIFF"),
     "tiff lzw": saved("TIFF", compression="tiff_lzw"),
+    "tiff big": saved("TIFF", big_tiff=True),
+    "jpeg 2000": saved("JPEG2000"),
     "ppm": saved("PPM"),
     "pgm": saved("PPM", "L"),
     "pbm": saved("PPM", "1"),
@@ -166,21 +200,88 @@ def test_other_bytes_are_refused():
     assert "not a JPEG, PNG" in refusal(b"<html>404</html>")
 
 
+def test_a_raw_file_is_named_and_its_preview_not_read():
+    assert "raw file" in refusal(saved("TIFF", tiffinfo={254: 1}))
+
+
+@pytest.mark.parametrize("orientation", [1, 6, 7])
+@pytest.mark.parametrize("format", ["HEIF", "AVIF"])
+def test_a_phones_photo_is_turned_once(format, orientation):
+    exif = Pillow.Exif()
+    exif[0x112] = orientation
+    data = saved(format, quality=95, exif=exif.tobytes())
+    upright = ImageOps.exif_transpose(Pillow.open(io.BytesIO(data))).convert("RGB")
+    assert upright.width == (67 if orientation == 1 else 45)
+    assert distance(decode(data), np.asarray(upright)).mean() < 6
+    assert "truncated" in refusal(data[:-200])
+
+
+GREY = scene()[..., 0]
+RAMP = np.tile(np.arange(256), (4, 1))
+TIFFS = {
+    "jpeg": (saved("TIFF", compression="jpeg", quality=100), scene()),
+    "zstd": (saved("TIFF", compression="zstd"), scene()),
+    "tiled": (tiff(scene(), tile=(16, 16), byteorder=">"), scene()),
+    "cmyk": (saved("TIFF", "CMYK"), scene()),
+    "planes": (tiff(scene().transpose(2, 0, 1), photometric="rgb", planarconfig=2), scene()),
+    "infrared": (tiff(np.dstack([scene(), GREY]), photometric="rgb", extrasamples=[0]), scene()),
+    "fractions": (tiff(np.float32(scene() / 255), photometric="rgb"), scene()),
+    "floats": (tiff(np.float32(GREY)), GREY),
+    "signed": (tiff(np.int16(RAMP * 8 - 1000)), RAMP),
+    "thermal": (tiff(np.uint16(RAMP * 4 + 29000)), RAMP),
+    "no data": (tiff(np.float32(np.where(RAMP == 0, np.nan, RAMP))), RAMP),
+}
+
+
+@pytest.mark.parametrize("kind", TIFFS)
+def test_kinds_of_tiff(kind):
+    data, expected = TIFFS[kind]
+    assert distance(decode(data), expected).mean() < 1
+
+
+def test_doubles_are_named():
+    assert "64 bits" in refusal(tiff(np.float64(GREY)))
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+@pytest.mark.parametrize("extension", [".png", ".tif", ".ppm"])
+def test_16_bits_of_which_some_are_used(extension, bits):
+    deep = np.uint16(scene()[..., ::-1] / 255 * (2**bits - 1))
+    data = cv2.imencode(extension, deep)[1].tobytes()
+    assert distance(decode(data), scene()).max() <= 1
+    assert distance(read_pages(data, bits=16)[0], deep[..., ::-1] / 257).max() <= 1
+
+
 @pytest.mark.parametrize(
-    ("data", "kind"),
-    [
-        (saved("TIFF", compression="jpeg"), "JPEG compression"),
-        (saved("TIFF", tiffinfo={254: 1}), "raw file"),
-        (saved("TIFF").replace(struct.pack("<HH", 284, 3), struct.pack("<HH", 322, 3)), "tiled"),
-        (saved("TIFF", big_tiff=True), "BigTIFF"),
-        (saved("WEBP", save_all=True, append_images=[Pillow.new("RGB", (67, 45))]), "animated"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC"),
-        (b"\0\0\0\x18ftypavif\0\0\0\0mif1avif", "AVIF"),
-    ],
-    ids=range(7),
+    ("format", "mode"), [("PNG", "RGBA"), ("PNG", "LA"), ("WEBP", "RGBA"), ("TIFF", "RGBA")]
 )
-def test_a_kind_that_is_not_read_is_named(data, kind):
-    assert kind in refusal(data)
+def test_transparency_is_shown_over_white(format, mode):
+    picture, file = Pillow.fromarray(np.dstack([scene(), GREY[::-1]])).convert(mode), io.BytesIO()
+    picture.save(file, format, lossless=True, exact=True)
+    white = Pillow.new("RGBA", picture.size, "white")
+    shown = np.asarray(Pillow.alpha_composite(white, picture.convert("RGBA")))[..., :3]
+    assert distance(decode(file.getvalue()), shown).max() <= 1
+
+
+@pytest.mark.parametrize("settings", [{}, {"bigtiff": True, "byteorder": ">"}])
+def test_a_tiffs_pages_of_any_size_are_read_and_its_previews_are_not(settings):
+    pages, file = [scene(), GREY[:9], scene(20, 30)], io.BytesIO()
+    with tifffile.TiffWriter(file, **settings) as writer:
+        for page in pages:
+            writer.write(GREY[:4, :4], subfiletype=1)
+            writer.write(page)
+    for ours, page in zip(read_pages(file.getvalue()), pages, strict=True):
+        assert np.array_equal(ours, page)
+
+
+@pytest.mark.parametrize("format", ["WEBP", "GIF"])
+def test_each_frame_of_an_animation_is_built_on_those_before(format):
+    frames, file = [np.zeros((20, 30, 3), np.uint8) for _ in range(6)], io.BytesIO()
+    for index, frame in enumerate(frames):
+        frame[4:12, : 4 * index] = 200
+    first, *others = map(Pillow.fromarray, frames)
+    first.save(file, format, save_all=True, append_images=others, lossless=True)
+    assert np.array_equal(read_pages(file.getvalue()), frames)
 
 
 @needs_data

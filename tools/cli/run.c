@@ -137,6 +137,9 @@ static int summarise(const struct job *job)
         append_count(line, end.skipped, "skipped");
         append_count(line, end.dropped, "dropped");
         append_count(line, end.failed, "failed");
+        append_count(line, end.lost_packets,
+                     end.lost_packets == 1 ? "packet lost" : "packets lost");
+        append_count(line, end.left_out, "left out (see above)");
         append_count(line, end.earlier_frames, "done earlier");
         append_count(line, end.earlier_failed, "failed earlier");
         append_count(line, end.restarts, end.restarts == 1 ? "restart" : "restarts");

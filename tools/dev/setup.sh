@@ -42,6 +42,7 @@ need_libraries() {
     need_packages build-essential cmake ninja-build pkg-config curl ca-certificates "${curl[@]}" \
         libglib2.0-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
+        libavfilter-dev libvips-dev \
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
         libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev \
         libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip "$@"

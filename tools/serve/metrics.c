@@ -18,6 +18,7 @@ static const struct metric metrics[] = {
     {"fovea_frames_skipped_total", NULL, "skipped", "Frames that a step left out"},
     {"fovea_frames_failed_total", NULL, "failed", "Frames that had an error"},
     {"fovea_frames_dropped_total", NULL, "dropped", "Frames dropped at a live source"},
+    {"fovea_packets_lost_total", NULL, "lost_packets", "Packets of a camera that never arrived"},
     {"fovea_objects_total", NULL, "objects", "Objects, summed over frames"},
     {"fovea_views_total", NULL, "views", "Pictures encoded for viewers"},
     {"fovea_events_total", "events", "count", "Events, by type and name"},

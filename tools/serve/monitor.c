@@ -192,7 +192,7 @@ json_t *monitor_describe(monitor *self, bool with_steps)
                         : running && error ? "degraded"
                                            : states[now.state];
     // clang-format off
-    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sI sb sb so so*}",
+    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sI sI sb sb so so*}",
         "name", json_text(self->name),
         "pipeline", self->tmpl->name,
         "state", state,
@@ -203,6 +203,7 @@ json_t *monitor_describe(monitor *self, bool with_steps)
         "skipped", (json_int_t)now.skipped,
         "failed", (json_int_t)now.failed,
         "dropped", (json_int_t)now.dropped,
+        "lost_packets", (json_int_t)now.lost_packets,
         "objects", (json_int_t)now.objects,
         "restarts", (json_int_t)now.restarts,
         "views", (json_int_t)view_encoded_count(self->view),

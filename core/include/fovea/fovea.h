@@ -142,6 +142,8 @@ typedef struct fv_stream_statistics {
     int64_t restarts; /* how often it has failed while live; it is FV_STREAM_STARTING meanwhile */
     bool restarting;  /* it has failed, and is not running again yet */
     bool interrupted; /* it is not live, and was drained or stopped with frames still to do */
+    int64_t left_out; /* entries of its folder that are not read */
+    int64_t lost_packets; /* of its camera */
 } fv_stream_statistics;
 
 typedef struct fv_step_statistics {

@@ -6,8 +6,9 @@
 
 FV_BEGIN_DECLS
 
-/* Reads JPEG, PNG, WebP, GIF, BMP, TIFF or PNM, told apart by content, and turns it upright as its
- * EXIF data says. FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
+/* Reads JPEG, PNG, WebP, HEIC, AVIF, TIFF, JPEG 2000, GIF, BMP or PNM, told apart by content, and
+ * turns it upright. What is transparent becomes white. Of several pages it gives the first.
+ * FV_BAD_DATA if it is corrupt, truncated or past the limits on images. */
 FV_API FV_MUST_CHECK fv_status fv_picture_decode(const void *bytes, size_t size, fv_image **image);
 
 /* The same, and faster where a small copy is mostly enough. If it is a JPEG picture whose longer
@@ -19,9 +20,23 @@ FV_API FV_MUST_CHECK fv_status fv_picture_decode_reduced(const void *bytes, size
                                                          fv_image **reduced,
                                                          fv_transform *to_image);
 
-/* How many pages or frames a TIFF, PNG, GIF or JPEG file has, of which those two read the first.
- * Previews do not count. 1 for any other bytes. */
+/* The name of the format that a file's first 32 bytes stand for, such as "PNG"; or NULL. */
+FV_API const char *fv_picture_format(const void *bytes, size_t size);
+
+/* How many pages or frames a file has. Previews do not count. 1 for any other bytes. */
 FV_API size_t fv_picture_count(const void *bytes, size_t size);
+
+/* A file whose pages are read, fastest in their order. It borrows the bytes until it is closed. */
+typedef struct fv_picture fv_picture;
+
+FV_API FV_MUST_CHECK fv_status fv_picture_open(const void *bytes, size_t size,
+                                               fv_picture **picture);
+FV_API void fv_picture_close(fv_picture *picture);
+
+/* `page` counts from 0; of JPEG and PNG, only that one can be read. `bits`, from 8 to 16, is how
+ * many are in use in samples that have more than 8; with 0, their values decide. */
+FV_API FV_MUST_CHECK fv_status fv_picture_read(fv_picture *picture, size_t page, int32_t bits,
+                                               fv_image **image);
 
 typedef enum fv_picture_type {
     FV_JPEG = 0,

@@ -29,6 +29,17 @@ class Plan:
     parts: list[Part]
 
 
+def _split(stream: str, files: list[bytes], batch: int) -> Generator[Part, None, None]:
+    """A file is listed once for each page, and those stay together."""
+    first = 0
+    while first < len(files):
+        end = first + batch
+        while end < len(files) and files[end] == files[end - 1]:
+            end += 1
+        yield Part(stream, first, tuple(files[first:end]))
+        first = end
+
+
 def plan(job: Job, batch: int) -> Plan:
     pipeline, parts = job.load(), []
     for index, stream in enumerate(pipeline.streams):
@@ -45,8 +56,7 @@ def plan(job: Job, batch: int) -> Plan:
         if obstacle or not files:
             parts.append(Part(stream))
         else:
-            firsts = range(0, len(files), batch)
-            parts += [Part(stream, first, tuple(files[first : first + batch])) for first in firsts]
+            parts += _split(stream, files, batch)
     return Plan(job, pipeline, parts)
 
 
