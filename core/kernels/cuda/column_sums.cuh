@@ -17,6 +17,12 @@ template <int32_t Count> struct fv_column_sums {
         }
     }
 
+    /* `sum` plus column `i`, in one instruction. */
+    __device__ __forceinline__ uint32_t plus(int32_t i, uint32_t sum) const
+    {
+        return __dp2a_lo(i % 2 ? odd[i / 4] : even[i / 4], i / 2 % 2 ? 0x100u : 1u, sum);
+    }
+
     __device__ __forceinline__ uint16_t operator[](int32_t i) const
     {
         return (uint16_t)((i % 2 ? odd[i / 4] : even[i / 4]) >> 16 * (i / 2 % 2));

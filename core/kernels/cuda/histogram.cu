@@ -8,11 +8,11 @@
 namespace
 {
 
-/* Interleaved copies of the counters, so that no picture makes more than two lanes share a bank. */
-constexpr int32_t COPIES = FV_LANES / 2;
+/* Interleaved copies of the counters, so that no picture makes two lanes share a bank. */
+constexpr int32_t COPIES = FV_LANES, QUADS = COPIES / 4;
 
 /* Bands are small enough to fill the card, and large enough to outweigh clearing and adding. */
-constexpr int64_t WANTED_BLOCKS = 2048, MIN_BAND_PIXELS = 1 << 13, MAX_BAND_PIXELS = 1 << 16;
+constexpr int64_t WANTED_BLOCKS = 2048, MIN_BAND_PIXELS = 1 << 14, MAX_BAND_PIXELS = 1 << 16;
 
 struct band {
     int32_t left, right, top, height;
@@ -82,11 +82,12 @@ __global__ void histogram(const __grid_constant__ fv_histogram_job job, int32_t 
     if (height <= 0)
         return;
 
-    __shared__ uint32_t counters[FV_LEVELS * COPIES];
+    __shared__ uint4 quads[FV_LEVELS * QUADS];
+    uint32_t *counters = (uint32_t *)quads;
     const int32_t thread = fv_thread_in_block();
 #pragma unroll
-    for (int32_t i = 0; i < COPIES; i++)
-        counters[i * FV_THREADS + thread] = 0;
+    for (int32_t i = 0; i < QUADS; i++)
+        quads[i * FV_THREADS + thread] = make_uint4(0, 0, 0, 0);
     __syncthreads();
 
     const int32_t edge = fv_clamp(job.source.width, left, right);
@@ -97,8 +98,11 @@ __global__ void histogram(const __grid_constant__ fv_histogram_job job, int32_t 
 
     uint32_t sum = 0;
 #pragma unroll
-    for (int32_t i = 0; i < COPIES; i++) /* each lane starts in a bank of its own */
-        sum += counters[thread * COPIES + (i + thread / 2) % COPIES];
+    for (int32_t i = 0; i < QUADS; i++) {
+        /* The lanes that are served together start in banks of their own. */
+        const uint4 four = quads[thread * QUADS + (i + thread) % QUADS];
+        sum += four.x + four.y + four.z + four.w;
+    }
     const size_t tile = (size_t)blockIdx.z * gridDim.y + blockIdx.y;
     if (sum)
         atomicAdd(&job.counts[tile * FV_LEVELS + thread], sum);

@@ -37,41 +37,56 @@ template <int32_t Radius, int32_t Channels> struct small_mean {
     }
 };
 
-/* A product with this many bits of reciprocal equals the quotient for every sum and window. */
-constexpr int32_t RECIPROCAL_BITS = 40;
+/* The high word of a sum's product with `factor` is the quotient, in its first or second byte. */
+struct reciprocal {
+    uint32_t factor;
+    uint32_t pick; /* __byte_perm()'s selector of that byte in two such words */
+};
 
-/* One word of padding after each lane's sums keeps the lanes in different banks. */
-FV_DEVICE int32_t padded(uint32_t index)
+/* Exact as long as any sum times the area is less than the power of two that is divided. */
+reciprocal reciprocal_of(uint32_t area)
 {
-    return index + index / FV_RUN_LENGTH;
+    if (area < 4096)
+        return {(uint32_t)((uint64_t{1} << 32) / area + 1), 0x0040};
+    return {(uint32_t)((uint64_t{1} << 40) / area + 1), 0x0051};
 }
 
-/* Sets entry padded(i) to the sum of the strip's columns before i, for i up to FV_STRIP_PIXELS. */
+/* One word of padding after each lane's sums keeps the lanes in different banks. */
+constexpr int32_t LANE_PITCH = FV_RUN_LENGTH + 1;
+
+/* From a lane's first sum to that of the column `offset` further on, which is the same for all. */
+FV_DEVICE int32_t padded(int32_t offset)
+{
+    return offset + (offset >> 4);
+}
+
+static_assert(FV_RUN_LENGTH == 1 << 4);
+
+/* Gives each of the lane's columns the sum of the strip's columns before it. */
 template <int32_t Channels>
 FV_DEVICE void sum_along(const fv_column_sums<FV_RUN_LENGTH * Channels> &columns, int32_t channel,
                          uint32_t *prefixes)
 {
-    uint32_t own = 0;
+    uint32_t own[FV_RUN_LENGTH + 1] = {};
 #pragma unroll
     for (int32_t i = 0; i < FV_RUN_LENGTH; i++)
-        own += columns[i * Channels + channel];
-    uint32_t sum = fv_sum_up_to_lane(own) - own;
+        own[i + 1] = columns.plus(i * Channels + channel, own[i]);
+    const uint32_t so_far = fv_sum_up_to_lane(own[FV_RUN_LENGTH]);
 #pragma unroll
-    for (int32_t i = 0; i < FV_RUN_LENGTH; i++) {
-        prefixes[padded(threadIdx.x * FV_RUN_LENGTH) + i] = sum;
-        sum += columns[i * Channels + channel];
-    }
+    for (int32_t i = 0; i < FV_RUN_LENGTH; i++)
+        prefixes[i] = so_far - own[FV_RUN_LENGTH] + own[i];
     if (threadIdx.x == FV_LANES - 1)
-        prefixes[padded(FV_STRIP_PIXELS)] = sum;
+        prefixes[LANE_PITCH] = so_far;
 }
 
 /* A block is one warp, which takes a band of a strip. */
 template <int32_t Channels>
 __global__ void large_mean(const __grid_constant__ fv_mean_job job, int32_t band_height,
-                           uint64_t reciprocal)
+                           reciprocal by_area)
 {
-    constexpr int32_t count = FV_RUN_LENGTH * Channels;
-    __shared__ uint32_t prefixes[Channels][FV_STRIP_PIXELS + FV_LANES + 1];
+    constexpr int32_t count = FV_RUN_LENGTH * Channels, pitch = FV_LANES * LANE_PITCH + 1;
+    __shared__ uint32_t memory[Channels * pitch];
+    uint32_t *prefixes = memory + threadIdx.x * LANE_PITCH;
     const int32_t radius = job.radius, half = (2 * radius + 1) * (2 * radius + 1) / 2;
     const int32_t top = blockIdx.y * band_height;
     const int32_t bottom = fv_min(top + band_height, job.source.height);
@@ -85,27 +100,34 @@ __global__ void large_mean(const __grid_constant__ fv_mean_job job, int32_t band
         columns.add(upper, 1);
         columns.add(lower, 1);
     }
+    fv_run<count> entering = lane.load(job.source, top + radius);
     for (int32_t y = top; y < bottom; y++) {
-        const fv_run<count> entering = lane.load(job.source, y + radius);
-        const fv_run<count> leaving = lane.load(job.source, y - radius);
         columns.add(entering, 1);
+        /* Both are on their way while this row is made. */
+        entering = lane.load(job.source, y + 1 + radius);
+        const fv_run<count> leaving = lane.load(job.source, y - radius);
 #pragma unroll
         for (int32_t c = 0; c < Channels; c++)
-            sum_along<Channels>(columns, c, prefixes[c]);
-        columns.add(leaving, -1);
+            sum_along<Channels>(columns, c, prefixes + c * pitch);
         __syncwarp();
         if (makes) {
-            uint8_t bytes[count];
+            uint32_t means[count];
 #pragma unroll
             for (int32_t i = 0; i < count; i++) {
-                const uint32_t *sums = prefixes[i % Channels];
-                const int32_t x = first + i / Channels;
-                const uint32_t sum = sums[padded(x + radius + 1)] - sums[padded(x - radius)];
-                bytes[i] = (uint8_t)((sum + half) * reciprocal >> RECIPROCAL_BITS);
+                const uint32_t *sums = prefixes + i % Channels * pitch;
+                const int32_t x = i / Channels;
+                means[i] = __umulhi(sums[padded(x + radius + 1)] - sums[padded(x - radius)] + half,
+                                    by_area.factor);
             }
-            fv_store(fv_row(&job.target, y), lane.x * Channels, fv_row_length(job.target),
-                     fv_pack(bytes));
+            fv_run<count> run;
+#pragma unroll
+            for (int32_t i = 0; i < count; i += 4)
+                run.words[i / 4] =
+                    __byte_perm(__byte_perm(means[i], means[i + 1], by_area.pick),
+                                __byte_perm(means[i + 2], means[i + 3], by_area.pick), 0x5410);
+            fv_store(fv_row(&job.target, y), lane.x * Channels, fv_row_length(job.target), run);
         }
+        columns.add(leaving, -1);
         __syncwarp();
     }
 }
@@ -122,11 +144,13 @@ cudaError_t fv_launch_mean(const fv_mean_job &job, int32_t rows, cudaStream_t st
     case 3:
         return fv_launch_small_window<small_mean, 3>(job, stream);
     }
-    /* A band starts by summing a whole window, so it grows with the window. */
-    const int32_t size = 2 * job.radius + 1, band_height = 8 + job.radius / 4;
-    const dim3 grid(fv_divide_up(job.source.width, fv_strip_width(job.radius)),
-                    fv_divide_up(rows, band_height));
+    /* A band starts by summing a whole window, so bands are as tall as still fills the card. */
+    constexpr int32_t wanted_bands = 4096;
+    const int32_t size = 2 * job.radius + 1;
+    const int32_t strips = fv_divide_up(job.source.width, fv_strip_width(job.radius));
+    const int32_t band_height = fv_max(8 + job.radius / 4, strips * rows / wanted_bands);
     const std::array kernels{large_mean<1>, large_mean<2>, large_mean<3>};
-    return fv_launch(kernels[job.source.channels - 1], grid, FV_LANES, 0, stream, job, band_height,
-                     (uint64_t{1} << RECIPROCAL_BITS) / (size * size) + 1);
+    return fv_launch(kernels[job.source.channels - 1],
+                     dim3(strips, fv_divide_up(rows, band_height)), FV_LANES, 0, stream, job,
+                     band_height, reciprocal_of(size * size));
 }

@@ -1,4 +1,5 @@
-/* Exact halving streams whole runs. Any other scale gathers its taps through the cache. */
+/* Exact halving streams whole runs. Other scales load the taps of a few neighbours together, as
+ * whole words, unless they lie so far apart that single bytes are less to fetch. */
 #include "kernels/cuda/rows.cuh"
 #include "kernels/cuda/taps.cuh"
 
@@ -60,6 +61,72 @@ sample_run(const fv_plane &source, const fv_short_taps (&columns)[RUN_PIXELS], f
     return fv_pack(bytes);
 }
 
+/* Eight bytes of a source row, which hold all the taps of a group of target pixels. They lie in
+ * three aligned words, all inside the row. */
+template <int32_t Channels> struct window {
+    static constexpr int32_t pixels = RUN_PIXELS / Channels, count = pixels * Channels;
+
+    int32_t start;            /* of the words */
+    uint32_t skew;            /* __byte_perm()'s selector of the window among them */
+    uint32_t pairs[2];        /* and those of the left and right taps of two target bytes each */
+    uint32_t weights[pixels]; /* of the left and right taps, in a word's halves */
+
+    /* False if some tap is outside it. `length` is that of the row's whole words. */
+    __device__ __forceinline__ bool place(const fv_short_taps *columns, int32_t length)
+    {
+        const int32_t first = fv_min(columns[0].first * Channels, length - 8);
+        start = fv_min(first & ~3, length - 12);
+        skew = 0x3210 + 0x1111 * (first - start);
+        pairs[0] = pairs[1] = 0;
+        int32_t last = 0;
+#pragma unroll
+        for (int32_t i = 0; i < count; i++) {
+            const fv_short_taps taps = columns[i / Channels];
+            const uint32_t left = taps.first * Channels + i % Channels - first;
+            const uint32_t right = taps.second * Channels + i % Channels - first;
+            pairs[i / 2] |= (left | right << 4) << 8 * (i % 2);
+            weights[i / Channels] = taps.weight << 16 | (FV_TAP_ONE - taps.weight);
+            last = fv_max(last, right);
+        }
+        return start >= 0 && last < 8;
+    }
+
+    /* As fv_blend_across(). */
+    __device__ __forceinline__ void blend_across(const uint8_t *row,
+                                                 uint32_t (&blends)[count]) const
+    {
+        const uint32_t *words = (const uint32_t *)(row + start);
+        const uint32_t low = __byte_perm(words[0], words[1], skew);
+        const uint32_t high = __byte_perm(words[1], words[2], skew);
+#pragma unroll
+        for (int32_t i = 0; i < count; i++) {
+            const uint32_t taps = __byte_perm(low, high, pairs[i / 2]),
+                           both = weights[i / Channels];
+            blends[i] = (i % 2 ? __dp2a_hi(both, taps, 0u) : __dp2a_lo(both, taps, 0u)) >>
+                        (FV_TAP_BITS - FV_CARRY_BITS);
+        }
+    }
+};
+
+template <int32_t Channels, int32_t Groups>
+FV_DEVICE fv_run<RUN_PIXELS * Channels> sample_windows(const fv_plane &source,
+                                                       const window<Channels> (&windows)[Groups],
+                                                       fv_short_taps rows)
+{
+    constexpr int32_t count = window<Channels>::count;
+    uint8_t bytes[RUN_PIXELS * Channels];
+#pragma unroll
+    for (int32_t group = 0; group < Groups; group++) {
+        uint32_t top[count], bottom[count];
+        windows[group].blend_across(fv_row(&source, rows.first), top);
+        windows[group].blend_across(fv_row(&source, rows.second), bottom);
+#pragma unroll
+        for (int32_t i = 0; i < count; i++)
+            bytes[group * count + i] = fv_blend_down(top[i], bottom[i], rows.weight);
+    }
+    return fv_pack(bytes);
+}
+
 template <int32_t Channels, bool Nearest>
 __global__ void resize(const __grid_constant__ fv_resize_job job)
 {
@@ -82,11 +149,26 @@ __global__ void resize(const __grid_constant__ fv_resize_job job)
 #pragma unroll
     for (int32_t i = 0; i < RUN_PIXELS; i++)
         columns[i] = tile_columns[first_column + i];
+    constexpr int32_t group = window<Channels>::pixels;
+    window<Channels> windows[RUN_PIXELS / group];
+    /* At twice the target's width, a window still has all of its group's taps. */
+    bool by_words = !Nearest && ((uintptr_t)source.data | source.stride) % 4 == 0 &&
+                    (group == 1 || job.across.from <= 2 * job.across.to);
+#pragma unroll
+    for (int32_t i = 0; i < RUN_PIXELS / group; i++)
+        by_words &= windows[i].place(columns + i * group, fv_row_length(source) & ~3);
+
     /* No store comes between the rows' loads, which leaves them free to overlap. */
     fv_run<RUN_PIXELS * Channels> runs[ROWS];
+    if (by_words) {
 #pragma unroll
-    for (int32_t k = 0; k < ROWS; k++)
-        runs[k] = sample_run<Channels, Nearest>(source, columns, tile_rows[first_row + k]);
+        for (int32_t k = 0; k < ROWS; k++)
+            runs[k] = sample_windows(source, windows, tile_rows[first_row + k]);
+    } else {
+#pragma unroll
+        for (int32_t k = 0; k < ROWS; k++)
+            runs[k] = sample_run<Channels, Nearest>(source, columns, tile_rows[first_row + k]);
+    }
 #pragma unroll
     for (int32_t k = 0; k < ROWS; k++) {
         if (top + first_row + k < target.height)

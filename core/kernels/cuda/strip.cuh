@@ -25,6 +25,7 @@ template <int32_t Channels> struct fv_strip_lane {
 
     int32_t x; /* of its first pixel */
     bool mirrored;
+    bool reversed; /* it is mirrored just once, and so is a run of the row read backwards */
     int32_t offsets[FV_RUN_LENGTH]; /* of its pixels in a row, if they are mirrored */
 
     __device__ __forceinline__ fv_strip_lane(int32_t width, int32_t radius)
@@ -35,17 +36,26 @@ template <int32_t Channels> struct fv_strip_lane {
 #pragma unroll
         for (int32_t i = 0; i < FV_RUN_LENGTH; i++)
             offsets[i] = mirrored ? fv_mirror_index(x + i, width) * Channels : 0;
+        reversed = offsets[0] - offsets[FV_RUN_LENGTH - 1] == count - Channels;
     }
 
     __device__ __forceinline__ fv_run<count> load(const fv_plane &source, int32_t y) const
     {
         const uint8_t *row = fv_mirrored_row(&source, y);
-        if (!mirrored)
-            return fv_load<count>(row, x * Channels, source.width * Channels);
         uint8_t bytes[count];
+        if (mirrored && !reversed) {
+#pragma unroll
+            for (int32_t i = 0; i < count; i++)
+                bytes[i] = row[offsets[i / Channels] + i % Channels];
+            return fv_pack(bytes);
+        }
+        const int32_t start = reversed ? offsets[FV_RUN_LENGTH - 1] : x * Channels;
+        const fv_run<count> run = fv_load<count>(row, start, source.width * Channels);
+        if (!reversed)
+            return run;
 #pragma unroll
         for (int32_t i = 0; i < count; i++)
-            bytes[i] = row[offsets[i / Channels] + i % Channels];
+            bytes[i] = run[count - Channels - i / Channels * Channels + i % Channels];
         return fv_pack(bytes);
     }
 };
