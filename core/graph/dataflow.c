@@ -372,6 +372,21 @@ static void choose_tensors(fv_report *report, fv_step *step, struct flow *flow,
     }
 }
 
+static void check_shown_tensors(fv_report *report, const fv_step *step, const struct flow *flows)
+{
+    const GPtrArray *hiders = flows[step->index].hiders;
+    const bool shows = step->shows_tensors || (step->plugin->makes & FV_IMAGE);
+    for (const fv_step **maker = step->tensor_steps; shows && maker && *maker; maker++) {
+        if (flows[(*maker)->index].hiders->len >= hiders->len)
+            continue;
+        const char *hider = ((const fv_step *)hiders->pdata[hiders->len - 1])->name;
+        fv_report_error(report, step->place,
+                        "'%s' would show what '%s' hides, since '%s' saw the frame before it; put "
+                        "'%s' after '%s'",
+                        step->name, hider, (*maker)->name, (*maker)->name, hider);
+    }
+}
+
 static void add_unread(const fv_step *step, struct flow *flow)
 {
     if (step->replaces_source)
@@ -506,6 +521,7 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
             check_needs(report, registry, step, flow);
             check_references(report, step, flow);
             choose_tensors(report, step, flow, flows);
+            check_shown_tensors(report, step, flows);
             add_products(step, flow);
             add_unread(step, flow);
         } else {

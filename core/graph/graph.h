@@ -22,7 +22,7 @@ typedef struct fv_step {
     struct fv_step **inputs;
     size_t input_count, reader_count;
     const struct fv_step **tensor_steps; /* whose tensors it reads, ending in NULL; NULL for all */
-    bool consumes_tensors;
+    bool consumes_tensors, shows_tensors;
     bool has_min_score; /* see fv_node_set_min_score() */
     double min_score;
     bool tensors_read;               /* its own, by a later step */

@@ -4,6 +4,7 @@
 #include "graph/history.h"
 #include "model/model.h"
 
+#include <fovea/coverage.h>
 #include <fovea/fovea.h>
 
 #include <math.h>
@@ -252,6 +253,12 @@ void fv_node_set_min_score(fv_node *node, double min_score)
         return;
     node->step->has_min_score = true;
     node->step->min_score = min_score;
+}
+
+void fv_node_show_tensors(fv_node *node)
+{
+    if (!node->pipeline)
+        node->step->shows_tensors = true;
 }
 
 void *fv_node_track_state(fv_node *node, int64_t track, size_t size)

@@ -1,3 +1,5 @@
+#include <fovea/coverage.h>
+
 #include "common/cleanup.h"
 #include "postprocess/outputs.h"
 #include "postprocess/prototypes.h"
@@ -193,6 +195,13 @@ static fv_status read_inference(void *state, fv_packet *packet, const fv_inferen
     return FV_OK;
 }
 
+static fv_status check(fv_node *node, const void *state)
+{
+    if (((const struct segment *)state)->as_image)
+        fv_node_show_tensors(node);
+    return FV_OK;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     return use_up_undecoded(node, packet, state, read_inference);
@@ -218,5 +227,5 @@ FV_PLUGIN(.name = "segment",
           .help = "Turn a model's scores into a class for each pixel, or on objects' crops into "
                   "their masks",
           .needs = FV_TENSORS | FV_UNDECODED, .flags = FV_PARALLEL | FV_STATELESS,
-          .state_size = sizeof(struct segment), .properties = FV_LIST(properties),
+          .state_size = sizeof(struct segment), .properties = FV_LIST(properties), .check = check,
           .process = process, .guess = guess);

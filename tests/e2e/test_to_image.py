@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from command import run_steps
+from command import fovea, run_steps, write_pipeline
 from onnx import helper
 from PIL import Image
 from toy import constant_model, found, patch_finder, patches, save_model
@@ -143,3 +143,12 @@ def test_espcn_enlarges_as_under_onnx_runtime(tmp_path):
     ours = (cv2.imread(str(tmp_path / f"x3/{i}.png"), cv2.IMREAD_GRAYSCALE) for i in range(20))
     scores = [cv2.PSNR(*pair) for pair in zip(truths, ours, strict=True)]
     assert np.mean(scores) == pytest.approx(25.71, abs=0.02)
+
+
+@pytest.mark.parametrize("reader", ["to_image", {"segment": {"as_image": True}}])
+def test_no_image_is_made_of_what_a_model_saw_before_a_blur(tmp_path, reader):
+    first = [{"decode": __file__}, {"infer": patch_finder(tmp_path)}, "boxes"]
+    infer = {"infer": {"name": "larger", "model": doubler(tmp_path), "input": ANY}}
+    fovea("check", write_pipeline(tmp_path, [*first, "blur", infer, reader]))
+    errors = fovea("check", write_pipeline(tmp_path, [*first, infer, "blur", reader]), expect=2).err
+    assert "would show what 'blur' hides" in errors and "put 'larger' after 'blur'" in errors

@@ -40,6 +40,10 @@ FV_API FV_MUST_CHECK fv_status fv_coverage_gaps(const fv_coverage *coverage,
 FV_API void fv_packet_mark_hidden(fv_packet *packet, const fv_rect *rects, size_t count,
                                   const fv_image *mask);
 
+/* For `check`: as it is set, the step makes an image of the tensors that it reads, so they may not
+ * be from before a step that hides things. One that makes FV_IMAGE need not say so. */
+FV_API void fv_node_show_tensors(fv_node *node);
+
 FV_END_DECLS
 
 #endif
