@@ -34,7 +34,7 @@ FORMATS: dict[int, Format] = {1: "gray8", 2: "rgb", 3: "bgr", 4: "i420", 5: "nv1
 MATRICES: Final = ("bt601", "bt709")
 RANGES: Final = ("limited", "full")
 DTYPES: Final = ("float32", "float16", "uint8", "int8", "int32", "int64")
-SHAPE_KINDS: Final = ("line", "polygon", "note", "box", "dots", "text", "mask")
+SHAPE_KINDS: Final = ("line", "polygon", "note", "box", "dots", "text", "mask", "arrow")
 STREAM_STATES: Final = ("new", "starting", "running", "finished", "failed")
 LOG_LEVELS: Final = ("debug", "info", "warning", "error")
 

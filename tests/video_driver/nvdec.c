@@ -70,6 +70,8 @@ CUresult cuvidMapVideoFrame64(CUvideodecoder handle, int surface, unsigned long 
     const fv_plane from = {(uint8_t *)self->frames + start, width, width, rows, 1};
     const fv_plane to = {(uint8_t *)*memory, *pitch, width, rows, 1};
     must(emulator()->upload(current_queue(how->output_stream), &from, &to, 1));
+    /* Its memory is not freed before that, even if nobody looks at the frame. */
+    must(emulator()->follow(current_queue(NULL), current_queue(how->output_stream)));
     driver_log("decoded");
     return CUDA_SUCCESS;
 }

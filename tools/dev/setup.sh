@@ -44,6 +44,7 @@ need_libraries() {
         gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
         libavfilter-dev libvips-dev \
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
+        libffmpeg-nvenc-dev \
         libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev \
         libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip "$@"
 }
