@@ -1,12 +1,15 @@
 """`infer` with `attention`, on scenes whose objects a test has placed itself."""
 
+import itertools
 import json
+import subprocess
+import time
 
 import cv2
 import numpy as np
 import pytest
-from command import fovea, run_steps, write_pipeline
-from media import ffmpeg, picture
+from command import FOVEA, fovea, run_steps, write_pipeline
+from media import ffmpeg, picture, read_request, reply, serving
 from onnx import TensorProto
 from onnx.helper import make_node
 from toy import save_model
@@ -243,3 +246,23 @@ def test_draw_and_the_profile_show_where_it_looked(street, tmp_path):
 def test_mistakes_are_named(tmp_path, infer, last, message):
     steps = steps_for(square_finder(tmp_path), **infer)[:last]
     assert message in fovea("check", write_pipeline(tmp_path, steps), expect=2).err
+
+
+def test_a_camera_is_followed_too(tmp_path):
+    def talk(reader, writer):
+        read_request(reader)
+        writer.write(reply("200 OK", {"Content-Type": "multipart/x-mixed-replace; boundary=b"}))
+        for frame in itertools.count():
+            jpeg = cv2.imencode(".jpg", scene(walkers(frame % 40))[..., ::-1])[1].tobytes()
+            head = b"--b\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+            writer.write(head + jpeg + b"\r\n")
+            time.sleep(1 / RATE)
+
+    with serving("http", talk) as uri:
+        steps = steps_for(square_finder(tmp_path), {"uri": uri})
+        command = [FOVEA, "run", write_pipeline(tmp_path, steps)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+            results = map(json.loads, itertools.islice(run.stdout, 900))
+            found = any(len(result.get("objects", [])) == 3 for result in results)
+            run.kill()
+    assert found

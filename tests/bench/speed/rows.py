@@ -20,7 +20,6 @@ HERE = Path(__file__).parent
 DETECT = [{"infer": "yolox-nano"}, "boxes"]
 SHORT = 300  # frames, for the rows that would otherwise take minutes
 REFERENCE_MAP = 30.54  # of the loop's method, on the COCO pictures
-PEER_PACKAGES = ["supervision==0.34.1", "trackers==2.6.1", f"onnxruntime=={version('onnxruntime')}"]
 
 
 @dataclass
@@ -58,6 +57,29 @@ def loop(setting, *arguments):
     return [sys.executable, HERE / "loop.py", model(), setting, *arguments]
 
 
+@functools.cache
+def peer_python(name, *packages):
+    """A peer's own environment, since its packages may want another OpenCV than the tests."""
+    python = FOLDER / f"{name}-venv" / "bin" / "python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    runtime = f"onnxruntime=={version('onnxruntime')}"
+    output_of(python, "-m", "pip", "install", "--quiet", runtime, *packages)
+    return python
+
+
+def tuned_loop(clip, side, engine):
+    python = peer_python("tuned", "av", "onnx", "opencv-python-headless", "openvino")
+    return [python, HERE / "tuned_loop.py", model(), clip, str(side), engine]
+
+
+@functools.cache
+def faster_engine():
+    engines = "onnxruntime", "openvino"
+    runs = take_turns(3, *([tuned_loop(inputs.opening(120), 416, engine)] for engine in engines))
+    return max(zip((run.rate for run in runs), engines, strict=True))[1]
+
+
 def fastest(command_for):
     """The loop's best thread setting, by a short run of each, and a second of the best two."""
     rates = {setting: measure(command_for(setting)).rate for setting in SETTINGS}
@@ -73,6 +95,15 @@ def video_setting():
 def accuracy(dataset, **decode):
     path = fovea("accuracy", "pictures", DETECT, **decode)[-1]
     return json.loads(output_of(FOVEA, "eval", path, dataset / "labels.json", "--json"))["ap"]
+
+
+def equal():
+    clip, engine = inputs.camera_clip(), faster_engine()
+    ours, theirs = take_turns(5, [fovea("equal", clip, DETECT)], [tuned_loop(clip, 416, engine)])
+    note = (
+        f"on {engine}, which takes {theirs.processor / ours.processor:.2f} times the processor time"
+    )
+    yield versus("Every frame, against the tuned loop", ours, theirs, 1.3, note)
 
 
 def one():
@@ -112,15 +143,6 @@ def parts():
     yield Line("One stream, against its parts", *rates, whole.rate / allowed, 0.93, note=note)
 
 
-def peer_python():
-    """supervision wants an OpenCV of its own."""
-    python = FOLDER / "supervision-venv" / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    output_of(python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES)
-    return python
-
-
 def encoder_settings(path):
     """As x264 writes them into the video."""
     return set(re.search(rb"options: ([^\0]*)", path.read_bytes())[1].split())
@@ -128,7 +150,8 @@ def encoder_settings(path):
 
 def annotate():
     clip, videos = inputs.opening(150), [FOLDER / "ours.mp4", FOLDER / "theirs.mp4"]
-    peer = [peer_python(), HERE / "annotating_loop.py", model()]
+    python = peer_python("supervision", "supervision==0.34.1", "trackers==2.6.1")
+    peer = [python, HERE / "annotating_loop.py", model()]
     setting = fastest(lambda setting: [*peer, setting, inputs.opening(30), videos[1]])
     steps = [*DETECT, "track", "draw", {"write_video": {"path": videos[0]}}]
     sides = [fovea("annotate", clip, steps)], [[*peer, setting, clip, videos[1]]]
@@ -226,4 +249,4 @@ def streams():
         yield Line(work, *rates, run.rate / runs[1].rate, 0.9, note=note)
 
 
-ROWS = [one, eight, parts, annotate, pictures, photos, every, motion, start, streams]
+ROWS = [equal, one, eight, parts, annotate, pictures, photos, every, motion, start, streams]
