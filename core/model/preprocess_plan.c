@@ -38,6 +38,13 @@ static int32_t round_up(int32_t length, int32_t step)
     return (length + step - 1) / step * step;
 }
 
+/* Half a step of padding stays, as far as `full` has room: a model that was trained with a border
+ * places the objects at the picture's edge worse without one. */
+static int32_t padded(int32_t length, int32_t full, int32_t step)
+{
+    return step ? round_up(MIN(length + step / 2, full), step) : full;
+}
+
 static void keep_middle(fv_rect *rect, int32_t width, int32_t height)
 {
     width = MIN(width, rect->width);
@@ -93,8 +100,8 @@ static void place(const struct fv_card_input *card, int32_t width, int32_t heigh
     const bool centered = card->align == FV_CARD_CENTER;
     const double scale = MIN((double)width / crop.width, (double)height / crop.height);
     fv_rect target = scale_size(crop, scale, centered);
-    options->width = card->multiple_of ? round_up(target.width, card->multiple_of) : width;
-    options->height = card->multiple_of ? round_up(target.height, card->multiple_of) : height;
+    options->width = padded(target.width, width, card->multiple_of);
+    options->height = padded(target.height, height, card->multiple_of);
     target.x = centered ? (options->width - target.width) / 2 : 0;
     target.y = centered ? (options->height - target.height) / 2 : 0;
     options->target = target;

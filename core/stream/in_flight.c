@@ -13,6 +13,14 @@ void fv_in_flight_count_streams(int32_t change)
     running_streams += change;
 }
 
+/* Those of its own file may not have started yet. */
+int32_t fv_node_core_share(const fv_node *node)
+{
+    const int32_t streams =
+        MAX(node->pipeline ? (int32_t)node->pipeline->graphs->len : 1, running_streams);
+    return MAX(1, fv_thread_count() / MAX(1, streams));
+}
+
 fv_frame_in_flight *fv_in_flight_new(fv_stream *stream)
 {
     fv_frame_in_flight *in_flight = g_atomic_rc_box_new0(fv_frame_in_flight);

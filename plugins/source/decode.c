@@ -46,7 +46,7 @@ static const fv_property properties[] = {
             .help = "Keep trying a camera that is offline; otherwise the stream fails"),
     FV_INT(struct decode, threads, .initial = 1, .min = 1, .max = 16,
            .help = "Threads that decode; each holds further frames in memory. Unless it is "
-                   "given, pictures get one a core, up to 8"),
+                   "given, they follow the cores, up to 8"),
     FV_INT(struct decode, reduce_to, .min = 0, .max = FV_MAX_IMAGE_SIDE,
            .help = "Decode a JPEG picture at a half, a quarter or an eighth of its size, as long "
                    "as its longer side keeps this many pixels; 0 for never"),
@@ -175,7 +175,7 @@ static fv_status start(fv_node *node, void *state)
         .start = self->start,
         .duration = self->duration,
         .timeout = self->timeout,
-        .threads = self->threads,
+        .threads = fv_node_has(node, "threads") ? self->threads : 0,
         .every = self->every,
         .fps = self->fps,
         .video_track = self->video_track,

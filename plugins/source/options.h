@@ -19,8 +19,8 @@ struct video_options {
     double start;    /* a live video leaves this and `duration` to the caller */
     double duration; /* 0 for all the rest */
     double timeout;
-    int32_t threads;
-    int32_t every; /* a frame whose number is no multiple of it may repeat the image before */
+    int32_t threads; /* 0 to follow the cores */
+    int32_t every;   /* a frame whose number is no multiple of it may repeat the image before */
     double fps;
     int32_t video_track; /* from 1 */
 

@@ -9,6 +9,11 @@
 #include <libavutil/opt.h>
 #include <math.h>
 
+enum {
+    USUAL_THREADS = 8, /* at most */
+    PIXELS_A_LIVE_THREAD = 3000000,
+};
+
 /* Keeps rounding from moving a frame across `start` or the end. */
 static const double time_tolerance = 1e-6;
 
@@ -64,6 +69,18 @@ static void announce_length(const struct video *self)
         fv_node_set_expected_frames(self->node, llround(frames));
 }
 
+/* Half of the stream's cores, since the other steps need the rest. Each further thread delays a
+ * camera by a frame, so that gets only what its size calls for. */
+static int32_t threads_for(const struct video *self)
+{
+    const AVCodecParameters *coded = self->demuxer.stream->codecpar;
+    const int64_t needed = 1 + (int64_t)coded->width * coded->height / PIXELS_A_LIVE_THREAD;
+    const int32_t share = CLAMP(fv_node_core_share(self->node) / 2, 1, USUAL_THREADS);
+    if (self->options.threads)
+        return self->options.threads;
+    return self->demuxer.live ? (int32_t)MIN(needed, share) : share;
+}
+
 fv_status video_open(fv_node *node, const struct video_options *options, struct video **opened)
 {
     g_autoptr(video) self = g_new(struct video, 1);
@@ -71,7 +88,7 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
     FV_TRY(demuxer_open(&self->demuxer, node, &self->options));
     self->display.demuxer = &self->demuxer;
     const bool live = self->demuxer.live;
-    FV_TRY(decoder_open(&self->decoder, &self->demuxer, options->threads, options->every,
+    FV_TRY(decoder_open(&self->decoder, &self->demuxer, threads_for(self), options->every,
                         options->start > 0 && !live && !options->fps));
     /* For these, FFmpeg makes timestamps up. */
     const AVInputFormat *format = self->demuxer.format->iformat;

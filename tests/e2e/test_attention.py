@@ -251,7 +251,9 @@ def test_mistakes_are_named(tmp_path, infer, last, message):
 def test_a_camera_is_followed_too(tmp_path):
     def talk(reader, writer):
         read_request(reader)
-        writer.write(reply("200 OK", {"Content-Type": "multipart/x-mixed-replace; boundary=b"}))
+        writer.write(
+            reply("HTTP/1.0 200 OK", {"Content-Type": "multipart/x-mixed-replace; boundary=b"})
+        )
         for frame in itertools.count():
             jpeg = cv2.imencode(".jpg", scene(walkers(frame % 40))[..., ::-1])[1].tobytes()
             head = b"--b\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)

@@ -99,7 +99,7 @@ def test_multiple_of_feeds_a_fixed_size_model_less_padding(tmp_path, align, size
     }
     result = detect(tmp_path, patches(*size), {"infer": infer}, {"boxes": {"min_score": 0}})
     fed = {item["label"]: round(item["score"] * 1000) for item in result["objects"]}
-    assert (fed["width"], fed["height"]) == {(320, 180): (128, 96), (190, 400): (64, 128)}[size]
+    assert (fed["width"], fed["height"]) == {(320, 180): (128, 96), (190, 400): (96, 128)}[size]
 
 
 def decoded(folder, decoder, outputs, boxes=None, side=64, **card):

@@ -179,6 +179,9 @@ FV_API bool fv_node_is_live(const fv_node *node);
 /* A live stream that fails is started again, unless one of its steps has called this. */
 FV_API void fv_node_forbid_restart(fv_node *node);
 
+/* The cores that its stream may count on, beside the other streams. At least 1. */
+FV_API int32_t fv_node_core_share(const fv_node *node);
+
 /* For a source: about how many frames there will be, for showing progress. */
 FV_API void fv_node_set_expected_frames(fv_node *node, int64_t frames);
 
