@@ -156,7 +156,7 @@ static bool follow(const struct patch *patch, const fv_plane *next, int steps,
     return false;
 }
 
-/* The middles of the grid's cells that no object covers. */
+/* The middles of the grid's cells whose patches no object reaches into. */
 static size_t choose_places(const fv_plane *plane, const fv_box *objects, size_t object_count,
                             struct flow *flows)
 {
@@ -166,8 +166,8 @@ static size_t choose_places(const fv_plane *plane, const fv_box *objects, size_t
         const int32_t y = PATCH + (plane->height - 2 * PATCH) * (i / GRID) / (GRID - 1);
         bool covered = false;
         for (const fv_box *box = objects; box < objects + object_count && !covered; box++)
-            covered =
-                2.0 * x > box->x0 && 2.0 * x < box->x1 && 2.0 * y > box->y0 && 2.0 * y < box->y1;
+            covered = 2.0 * x + PATCH > box->x0 && 2.0 * x - PATCH < box->x1 &&
+                      2.0 * y + PATCH > box->y0 && 2.0 * y - PATCH < box->y1;
         if (!covered)
             flows[count++].from = x + I * y;
     }
@@ -238,8 +238,21 @@ static struct similarity fit(const struct flow *flows, size_t count)
     return (struct similarity){product / spread, to - product / spread * from};
 }
 
+/* Or else they may all lie on one thing that crosses a plain ground. */
+static bool span_the_view(const struct flow *flows, size_t count, const fv_plane *plane)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (cabs(flows[i].from - flows[j].from) > MAX(plane->width, plane->height) / 2.0)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* RANSAC, on pairs that lie far apart and are always the same. */
-static bool fit_most(const struct flow *flows, size_t count, struct similarity *map)
+static bool fit_most(const struct flow *flows, size_t count, const fv_plane *plane,
+                     struct similarity *map)
 {
     struct flow inliers[GRID * GRID];
     size_t most = 0;
@@ -251,7 +264,7 @@ static bool fit_most(const struct flow *flows, size_t count, struct similarity *
             if (agrees(guess, &flows[j]))
                 inliers[agreed++] = flows[j];
         }
-        if (agreed > most && agreed >= LEAST_PATCHES) {
+        if (agreed > most && agreed >= LEAST_PATCHES && span_the_view(inliers, agreed, plane)) {
             most = agreed;
             *map = fit(inliers, agreed);
         }
@@ -275,7 +288,7 @@ bool camera_motion_update(struct camera_motion *self, const fv_plane *luma, cons
     struct similarity found = {1, 0};
     const bool moving = before->width == after->width && before->height == after->height &&
                         !stands_still(before, after, flows, count) &&
-                        fit_most(flows, measure(&self->last, &next, flows, count), &found);
+                        fit_most(flows, measure(&self->last, &next, flows, count), after, &found);
     camera_motion_clear(self);
     *self = (struct camera_motion){next, moving};
     *map = (fv_transform){{creal(found.factor), -cimag(found.factor), 2 * creal(found.offset),

@@ -64,6 +64,16 @@ def test_a_lorry_that_fills_half_the_view_is_no_pan(tmp_path):
     assert results[9]["objects"][0]["box"] == pytest.approx(boxes[0], abs=0.05)
 
 
+def test_one_thing_that_crosses_a_plain_ground_is_no_pan(tmp_path):
+    pictures = [np.full((*SIZE[::-1], 3), 110, np.uint8) for _ in range(10)]
+    thing = texture(2)[:110, :110]
+    for index, picture in enumerate(pictures):
+        picture[100:210, 20 + 6 * index : 130 + 6 * index] = thing
+    post = standing(280, 90)
+    results = replay(tmp_path, [Frame([post], size=SIZE)] * 10, ["track"], pictures=pictures)
+    assert results[9]["objects"][0]["box"] == list(post.box)
+
+
 def meet_and_turn_back(tmp_path, coats, steps):
     """Two walk up to each other, go unseen, and come back the way they came. The last frame's ids,
     from left to right. A coat is the colours of its left and right halves."""
