@@ -3,6 +3,7 @@
 #include "common/boxes.h"
 #include "common/labels.h"
 #include "common/windows.h"
+#include "postprocess/label_census.h"
 #include "postprocess/nms.h"
 #include "postprocess/outputs.h"
 #include "postprocess/quads.h"
@@ -27,6 +28,7 @@ struct boxes {
     const char *of;
     bool agnostic, weak;
     bool told_of_objects, told_of_candidates;
+    struct label_census census;
 };
 
 static const fv_property properties[] = {
@@ -53,7 +55,7 @@ static const fv_property properties[] = {
 };
 
 struct search {
-    const struct boxes *settings;
+    struct boxes *settings;
     const fv_inference *inference;
     GArray *candidates, *keypoints;
     GPtrArray *corners; /* owns those of the candidates */
@@ -72,10 +74,13 @@ static void collect(void *user, const fv_candidate *given)
         candidate.score < (float)by_class.items[candidate.class_id])
         return;
     char number[NUMBER_SIZE];
-    if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 || candidate.score <= search->min_score ||
-        !fv_labels_include(
-            search->settings->labels,
-            label_of(fv_model_labels(search->inference->model), candidate.class_id, number)))
+    if (!finite || box.x1 <= box.x0 || box.y1 <= box.y0 || candidate.score <= search->min_score)
+        return;
+    const char *label =
+        label_of(fv_model_labels(search->inference->model), candidate.class_id, number);
+    const bool wanted = fv_labels_include(search->settings->labels, label);
+    label_census_note(&search->settings->census, label, candidate.score, wanted);
+    if (!wanted)
         return;
     fv_point *corners = g_memdup2(candidate.corners, 4 * sizeof *corners);
     if (corners)
@@ -310,6 +315,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         g_array_append_vals(all, candidates->data, candidates->len);
         runs++;
     }
+    self->census.frames += runs > 0;
     if (runs > 1)
         nms_merge_views(all, rule, pieces, excess);
     drop_excess(node, self, packet, excess);
@@ -319,7 +325,18 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return runs || fv_packet_frame(packet)->searched || is_attended(packet) ? FV_OK : FV_SKIP;
 }
 
+static fv_status drain(fv_node *node, void *state)
+{
+    label_census_report(&((struct boxes *)state)->census, node);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    label_census_clear(&((struct boxes *)state)->census);
+}
+
 FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",
           .needs = FV_TENSORS | FV_DECODABLE, .makes = FV_OBJECTS, .flags = FV_STATELESS,
-          .state_size = sizeof(struct boxes), .properties = FV_LIST(properties),
-          .process = process);
+          .state_size = sizeof(struct boxes), .properties = FV_LIST(properties), .process = process,
+          .drain = drain, .stop = stop);

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from command import run_steps
-from toy import constant_model
+from toy import constant_model, patch_finder, patches
 
 CROP = {"crop": {"x": 60, "y": 40, "width": 80, "height": 40}}
 TOO_LARGE = [(0.9, -1, -1, 2, 2)]
@@ -81,3 +81,15 @@ def test_a_class_number_that_a_map_cannot_hold_fails_the_frame(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((8, 8, 3), np.uint8))
     steps = [{"decode": "a.png"}, {"infer": {"model": model}}, "segment", "write_json"]
     assert "class 300" in run_steps(tmp_path, steps, expect=1).results[0]["error"]
+
+
+@pytest.mark.parametrize(("cars", "told"), [(2, True), (12, False)])
+def test_a_run_tells_of_the_label_that_it_left_out_if_it_kept_less(tmp_path, cars, told):
+    for index in range(12):
+        boxes = {"red": (5, 5, 20, 20)} if index < cars else {}
+        boxes |= {"green": (30, 30, 50, 50)} if index else {}
+        cv2.imwrite(str(tmp_path / f"{index}.png"), patches(64, 64, **boxes))
+    finder = patch_finder(tmp_path, ["car", "cell phone", "dog"])
+    steps = [{"decode": "*.png"}, {"infer": finder}, {"boxes": {"labels": "car"}}]
+    said = run_steps(tmp_path, steps).err
+    assert ("left out a strong 'cell phone' in 11 of 12 frames" in said) == told
