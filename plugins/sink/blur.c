@@ -18,16 +18,19 @@ enum {
 };
 
 struct blur {
-    fv_texts objects;
+    fv_texts objects, heads;
     double margin;
     int32_t method, cells;
     bool strict, redraw;
+    const char **labels; /* both lists */
     fv_coverage *coverage;
     atomic_bool told_of_gaps;
 };
 
 static const fv_property properties[] = {
     FV_LABELS(struct blur, objects, .help = "Hide only objects with these labels"),
+    FV_LABELS(struct blur, heads,
+              .help = "Hide where the head may be in objects with these labels, such as person"),
     FV_NUMBER(struct blur, margin, .initial = 0.1, .min = 0, .max = 2,
               .help = "Also hide this share of an object's size on each side"),
     FV_CHOICE(struct blur, method, .choices = FV_CHOICES("smooth", "mosaic"),
@@ -98,6 +101,24 @@ static void add_rect(const struct blur *self, GArray *rects, fv_box box, const f
         g_array_append_val(rects, rect);
 }
 
+/* The whole width, since people lean. The wider a box is, the less of the body it shows: from a
+ * quarter of someone who stands to all of someone who lies, or is seen from above or close up. */
+static fv_box head_of(fv_box person)
+{
+    const float width = person.x1 - person.x0, height = person.y1 - person.y0;
+    person.y1 = person.y0 + CLAMP(0.6F * width, 0.25F * height, height);
+    return person;
+}
+
+static void add_hidden_part(const struct blur *self, GArray *rects, const char *label, fv_box box,
+                            const fv_image *source)
+{
+    if ((self->objects.count || !self->heads.count) && fv_labels_include(self->objects, label))
+        add_rect(self, rects, box, source);
+    else if (self->heads.count && fv_labels_include(self->heads, label))
+        add_rect(self, rects, head_of(box), source);
+}
+
 static int smallest_first(const void *left, const void *right)
 {
     const fv_rect *a = left, *b = right;
@@ -109,19 +130,18 @@ static int smallest_first(const void *left, const void *right)
 static GArray *find_rects(const struct blur *self, const fv_packet *packet, const fv_image *source)
 {
     GArray *rects = g_array_new(FALSE, FALSE, sizeof(fv_rect));
-    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL); /* by id */
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
-        if (!fv_labels_include(self->objects, object->label))
-            continue;
-        add_rect(self, rects, object->box, source);
-        g_hash_table_add(ids, GUINT_TO_POINTER(object->id));
+        add_hidden_part(self, rects, object->label, object->box, source);
+        g_hash_table_insert(labels, GUINT_TO_POINTER(object->id), (void *)object->label);
     }
     const fv_detection *detection;
     for (size_t i = 0; self->strict && (detection = fv_packet_detection(packet, i)); i++) {
-        if (fv_labels_include(self->objects, detection->label) ||
-            g_hash_table_contains(ids, GUINT_TO_POINTER(detection->object)))
-            add_rect(self, rects, detection->box, source);
+        add_hidden_part(self, rects, detection->label, detection->box, source);
+        const char *now = g_hash_table_lookup(labels, GUINT_TO_POINTER(detection->object));
+        if (now && strcmp(now, detection->label) != 0)
+            add_hidden_part(self, rects, now, detection->box, source);
     }
     g_array_sort(rects, smallest_first);
     return rects;
@@ -130,7 +150,11 @@ static GArray *find_rects(const struct blur *self, const fv_packet *packet, cons
 static fv_status start(fv_node *node, void *state)
 {
     struct blur *self = state;
-    self->coverage = fv_coverage_new(node, self->objects);
+    const size_t first = self->objects.count, count = first + self->heads.count;
+    self->labels = g_new(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        self->labels[i] = i < first ? self->objects.items[i] : self->heads.items[i - first];
+    self->coverage = fv_coverage_new(node, (fv_texts){self->labels, count});
     return FV_OK;
 }
 
@@ -171,7 +195,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
-    fv_coverage_free(((struct blur *)state)->coverage);
+    const struct blur *self = state;
+    fv_coverage_free(self->coverage);
+    g_free(self->labels);
 }
 
 FV_PLUGIN(.name = "blur",

@@ -261,3 +261,26 @@ def test_a_join_with_a_branch_from_before_the_blur_stays_hidden(tmp_path, order)
 def test_no_way_leads_around_a_blur(tmp_path, steps, message):
     start = [{"decode": "in.png"}, detector(tmp_path, "face"), "boxes"]
     assert message in fovea("check", write_pipeline(tmp_path, [*start, *steps]), expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("person", "head"),
+    [((20, 10, 40, 110), 25), ((20, 10, 70, 110), 30), ((20, 10, 140, 60), 50)],
+    ids=["standing", "close up", "lying"],
+)
+def test_heads_are_hidden_even_of_people_whom_a_step_dropped(tmp_path, person, head):
+    face = (100, 80, 130, 110)
+    steps = [detector(tmp_path, "person", fractions(0.4, *person))]
+    steps += [detector(tmp_path, "face", fractions(0.9, *face)), "boxes", "track"]
+    blur = {"heads": "person", "margin": 0}
+    top = (*person[:3], person[1] + head)
+    assert_hides(*changes(tmp_path, [*steps, {"blur": blur}]), area(top))
+    assert_hides(
+        *changes(tmp_path, [*steps, {"blur": blur | {"objects": "face"}}]), area(top, face)
+    )
+
+
+def test_heads_are_hidden_wherever_no_one_looked_for_people(tmp_path):
+    steps = [detector(tmp_path, "face"), LEFT, detector(tmp_path, "person"), "boxes"]
+    steps.append({"blur": {"objects": "face", "heads": "person"}})
+    assert_hides(*changes(tmp_path, steps), area((80, 0, WIDTH, HEIGHT)))
