@@ -1,5 +1,7 @@
 #include "analytics/label_vote.h"
 
+#include "common/labels.h"
+
 #include <glib.h>
 #include <math.h>
 
@@ -7,6 +9,8 @@
 static const double memory_seconds = 2;
 static const double least_kept = 0.8; /* at each vote, for a model that seldom looks */
 static const double lead_to_win = 1.5;
+/* A face that turns away keeps its mask, but one stray verdict does not last. */
+static const double weight_of_unknown = 0.5;
 
 void label_vote_cast(struct label_vote *self, const fv_object *object, double seconds)
 {
@@ -26,7 +30,7 @@ void label_vote_cast(struct label_vote *self, const fv_object *object, double se
         g_free(own->label);
         *own = (struct label_tally){g_strdup(object->label), object->class_id, 0};
     }
-    own->weight += object->score;
+    own->weight += object->score * (g_str_equal(own->label, LABEL_UNKNOWN) ? weight_of_unknown : 1);
     if (own->weight > lead_to_win * winner->weight) {
         const struct label_tally former = *winner;
         *winner = *own;

@@ -4,6 +4,7 @@
 #include "analytics/track_view.h"
 #include "analytics/tracker.h"
 #include "common/boxes.h"
+#include "common/objects.h"
 #include "common/stationary.h"
 #include "common/windows.h"
 
@@ -200,20 +201,6 @@ static fv_status identify(struct track *self, const struct detection *detection,
         return FV_OK;
     return report_event(packet, EVENT_TRACK_START, NULL, track->id, object->label,
                         track_path_to_json(&track->path, self->clock.now));
-}
-
-/* With all that was found within them. */
-static void remove_objects(fv_packet *packet, GHashTable *ids)
-{
-    const fv_object *object;
-    for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
-        if (!object->track && g_hash_table_contains(ids, GUINT_TO_POINTER(object->parent)))
-            g_hash_table_add(ids, GUINT_TO_POINTER(object->id));
-    }
-    for (size_t i = fv_packet_object_count(packet); i-- > 0;) {
-        if (g_hash_table_contains(ids, GUINT_TO_POINTER(fv_packet_object(packet, i)->id)))
-            fv_packet_remove_object(packet, i);
-    }
 }
 
 static void note_unmatched(struct track *self, const fv_object *object)

@@ -7,6 +7,9 @@
 
 #define NUMBER_SIZE 16
 
+/* Of an object that is there, but whose class could not be judged. */
+#define LABEL_UNKNOWN "unknown"
+
 /* A class with no label goes by its number. */
 static inline const char *label_of(fv_texts labels, int32_t class_id, char number[NUMBER_SIZE])
 {

@@ -44,6 +44,7 @@ SETUPS = {
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
     "read_coco": "path=labels.json",
     "read_text": "--before|infer: {model: scores.onnx, objects: person}",
+    "recheck": "model=patches.card",
     "resize": "width=40",
     "rtsp_out": "uri=rtsp://127.0.0.1:PORT/out",
     "segment": "--before|infer: {model: map.onnx}",

@@ -75,6 +75,8 @@ static bool is_gate(const GPtrArray *steps, guint position)
             break;
         if (cropped && (step->plugin->makes & FV_OBJECTS) && (step->plugin->needs & FV_TENSORS))
             return true;
+        if (step_runs_model(step) && (step->plugin->needs & FV_OBJECTS))
+            return true;
         cropped |= step_runs_model(step) && step_setting(step, "objects");
     }
     return false;
