@@ -66,7 +66,6 @@ fv_status fv_model_load(fv_model *model, fv_queue *queue)
     if (queue) {
         options.provider = card->provider;
         options.precision = card->precision;
-        options.add_batch_axis = card->batch != 1;
         fv_plan_bounds(card, &options.smallest, &options.largest);
     }
     model->queue = fv_queue_ref(queue);

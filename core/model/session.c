@@ -141,10 +141,10 @@ static fv_session *share(const fv_engine *engine, const char *path,
     g_autofree char *second = engine->weights_file ? engine->weights_file(path) : NULL;
     g_autofree char *file = identify(path), *weights = identify(second ? second : "");
     g_autofree char *key = g_strdup_printf(
-        "%s %p %s %s %d %d %d %d %d %dx%d %dx%d %d", engine->name, (void *)engine->load, file,
-        weights, options->threads, options->dynamic_shapes, options->device, options->provider,
+        "%s %p %s %s %d %d %d %d %d %dx%d %dx%d", engine->name, (void *)engine->load, file, weights,
+        options->threads, options->dynamic_shapes, options->device, options->provider,
         options->precision, options->smallest.width, options->smallest.height,
-        options->largest.width, options->largest.height, options->add_batch_axis);
+        options->largest.width, options->largest.height);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sessions_lock);
     if (!sessions)
         sessions = g_hash_table_new(g_str_hash, g_str_equal);

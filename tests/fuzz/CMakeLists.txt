@@ -14,6 +14,7 @@ target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c
                ${measure}/hungarian.c)
 target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/tools/cli
                            ${PROJECT_SOURCE_DIR}/plugins)
+target_include_directories(fuzz SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_link_libraries(fuzz PRIVATE
   fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
 foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full

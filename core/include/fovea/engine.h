@@ -38,7 +38,6 @@ typedef struct fv_engine_options {
     fv_provider provider;
     fv_precision precision;
     fv_rect smallest, largest; /* the sizes of the images that will come; zero if unknown */
-    bool add_batch_axis; /* to a model with a fixed batch of 1, if that gives the same outputs */
 } fv_engine_options;
 
 /* What a loaded model declares. Its tensors have names, no data, and -1 for a dynamic dimension. */

@@ -34,13 +34,13 @@ static Onnx__TensorProto *open_shape(onnx_file *file, const Onnx__TensorProto *o
     return opened;
 }
 
-static void rewrite(onnx_file *file, const char *input)
+void onnx_open_batch_axis(onnx_file *file, const char *input)
 {
     Onnx__GraphProto *graph = file->model->graph;
     for (size_t i = 0; i < graph->n_input; i++) {
-        if (g_strcmp0(graph->input[i]->name, input) == 0)
-            onnx_shape(graph->input[i])->dim[0]->value_case =
-                ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE__NOT_SET;
+        const Onnx__TensorShapeProto *shape = onnx_shape(graph->input[i]);
+        if (g_strcmp0(graph->input[i]->name, input) == 0 && shape && shape->n_dim)
+            shape->dim[0]->value_case = ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE__NOT_SET;
     }
     graph->n_value_info = 0;
     onnx_forget_output_shapes(graph);
@@ -157,7 +157,7 @@ static fv_status try_batch(const struct ort_single *single, const fv_signature *
     g_autoptr(onnx_file) copy = onnx_read(single->bytes);
     if (!copy)
         return fv_fail(FV_BAD_DATA, "it is nested too deeply");
-    rewrite(copy, image.name);
+    onnx_open_batch_axis(copy, image.name);
     g_autoptr(GBytes) bytes = onnx_write(copy->model);
     g_clear_pointer(&copy, onnx_file_free);
 
@@ -210,7 +210,7 @@ void ort_add_batch_axis(const struct ort_single *single, onnx_file *file, fv_sig
     if (!shape_sample(signature, single->options, &image) ||
         depends_on_content(file->model->graph) || !passes_trial(single, signature, &image))
         return;
-    rewrite(file, image.name);
+    onnx_open_batch_axis(file, image.name);
     fv_tensor *tensors = (fv_tensor *)signature->inputs;
     for (size_t i = 0; i < signature->input_count + signature->output_count; i++)
         tensors[i].shape[0] = -1;

@@ -5,6 +5,9 @@
 #include "engines/onnxruntime/onnx_file.h"
 #include "engines/onnxruntime/runtime.h"
 
+/* The rewrite alone, which may well change the outputs. */
+void onnx_open_batch_axis(onnx_file *file, const char *input);
+
 /* The model as it is, on the CPU. */
 struct ort_single {
     const struct ort_runtime *runtime;

@@ -70,10 +70,9 @@ static fv_status declare(struct gpu_model *model, onnx_file *file)
     FV_TRY(ort_session_from_bytes(bytes, settings, &session));
     FV_TRY(ort_read_signature(runtime->api, session, &model->signature));
     model->signature.on_gpu = true;
-    if (model->options.add_batch_axis)
-        ort_add_batch_axis(
-            &(struct ort_single){runtime, session, settings, bytes, &model->options, model->name},
-            file, &model->signature);
+    ort_add_batch_axis(
+        &(struct ort_single){runtime, session, settings, bytes, &model->options, model->name}, file,
+        &model->signature);
     return FV_OK;
 }
 

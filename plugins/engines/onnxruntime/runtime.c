@@ -12,7 +12,9 @@ fv_status ort_check(OrtStatus *outcome)
         return FV_OK;
     g_autofree char *message = g_strdup(opened.api->GetErrorMessage(outcome));
     opened.api->ReleaseStatus(outcome);
-    return fv_fail(FV_FAILED, "%s", g_strstrip(message));
+    /* Some begin with a place in its source and a code. */
+    const char *cause = g_strrstr(g_strstrip(message), " : FAIL : ");
+    return fv_fail(FV_FAILED, "%s", cause ? cause + strlen(" : FAIL : ") : message);
 }
 
 /* Its errors also come back as statuses, which is where the user hears of them. Of its warnings,

@@ -1,8 +1,10 @@
 /* The bytes of an ONNX file, through all that reads or edits them before ONNX Runtime does. */
 #include "fuzz.h"
 
+#include "engines/onnxruntime/batch_axis.h"
 #include "engines/onnxruntime/fusions.h"
 #include "engines/onnxruntime/graph.h"
+#include "engines/onnxruntime/half.h"
 
 /* What an edit leaves can be written, and reads back as the same. */
 static void check_round_trip(const onnx_file *file)
@@ -32,5 +34,9 @@ void fuzz_editor(const uint8_t *bytes, size_t size)
     onnx_fuse_convolutions(file, 8);
     check_round_trip(file);
     onnx_fold_focus(file);
+    check_round_trip(file);
+    if (graph->n_input && graph->input[0]->name)
+        onnx_open_batch_axis(file, graph->input[0]->name);
+    onnx_convert_to_half(file);
     check_round_trip(file);
 }
