@@ -172,7 +172,7 @@ fv_status fv_node_start(fv_node *node)
         fv_model *model = node->models->pdata[i];
         fv_model_set_min_score(model, (float)unread_score(node->graph, node->step));
         FV_TRY(blame(node, fv_model_load(model, node->queue)));
-        node->model_on_cpu = fv_model_device(model) == FV_CPU;
+        node->ran_on_cpu = fv_model_device(model) == FV_CPU;
     }
     if (node->stopping)
         return FV_END;
@@ -288,6 +288,8 @@ static fv_status process_on_device(fv_node *node, fv_packet *packet)
         fv_packet_set_image(packet, moved, NULL);
     }
     FV_TRY(plugin->process(node, node->state, packet));
+    if ((plugin->flags & FV_SOURCE) && packet->current.image)
+        node->ran_on_cpu = !fv_image_queue(packet->current.image);
     return fv_queue_check(node->queue);
 }
 

@@ -54,7 +54,7 @@ struct fv_node {
     atomic_int open_calls;
     atomic_int_fast64_t active_at; /* when a call last began or returned */
     struct fv_meter transfers;
-    atomic_bool model_on_cpu; /* even if the step has a queue */
+    atomic_bool ran_on_cpu; /* its model or decoder, even if it has a queue */
     atomic_bool stopping;
     atomic_bool misconfigured; /* its last failure was FV_INVALID, which no retry would cure */
     atomic_bool ended;         /* it returned FV_END or failed the stream, and is called no more */

@@ -305,7 +305,7 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
                                     .calls = node->calls,
                                     .dropped = node->dropped,
                                     .down = outage != NULL,
-                                    .device = node->model_on_cpu ? FV_CPU : node->step->device,
+                                    .device = node->ran_on_cpu ? FV_CPU : node->step->device,
                                     .uploads = node->transfers.uploads,
                                     .uploaded_bytes = node->transfers.uploaded_bytes,
                                     .downloads = node->transfers.downloads,

@@ -336,7 +336,14 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     label_census_clear(&((struct boxes *)state)->census);
 }
 
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct boxes *self = state;
+    fv_node_set_min_score(node, (float)self->min_score * (self->weak ? WEAK_SHARE : 1));
+    return FV_OK;
+}
+
 FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",
           .needs = FV_TENSORS | FV_DECODABLE, .makes = FV_OBJECTS, .flags = FV_STATELESS,
-          .state_size = sizeof(struct boxes), .properties = FV_LIST(properties), .process = process,
-          .drain = drain, .stop = stop);
+          .state_size = sizeof(struct boxes), .properties = FV_LIST(properties), .check = check,
+          .process = process, .drain = drain, .stop = stop);

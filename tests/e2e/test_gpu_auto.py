@@ -80,8 +80,8 @@ def test_a_wrong_result_is_remembered_until_the_doctor_clears_it(tmp_path, clip)
     assert re.search(r"Kernels +ok +on cuda:1 .*mean_filter \d", report)
     assert re.search(r"CUDA models +ok +a convolution on cuda:1 is right: \d+ ms", report)
     # Without a model, a stream does not need the runtime.
-    outcome = fovea("run", path, "--profile", env={"PRETEND_BROKEN": "CUDA"})
-    assert devices(outcome) == {"cuda:0"}
+    outcome = fovea("run", path, "--devices", env={"PRETEND_BROKEN": "CUDA"})
+    assert "where each step ran: decode cpu, equalize cuda:0" in outcome.err
 
 
 def test_the_doctor_fails_a_gpu_that_cannot_convolve():

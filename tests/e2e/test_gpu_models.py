@@ -296,6 +296,17 @@ class TestCandidates:
         (folder / "table.card").write_text(json.dumps({"output": {"decoder": decoder}}))
         return {"model": "table.card"}, table
 
+    @pytest.mark.parametrize("decoder", ["yolox", "yolov5", "yolov8"])
+    def test_only_they_are_downloaded(self, tmp_path, clip, decoder):
+        model, table = self.table_model(tmp_path, decoder)
+        steps = [clip, {"infer": model | {"tiles": [4, 2], "whole": False}}, "boxes", "write_json"]
+        outcome = on_both(write_pipeline(tmp_path, steps))
+        assert all(result["objects"] for result in outcome.results)
+        inputs = sum(runs()) * 3 * 128 * 128 * 4  # which the pretended runtime fetches
+        # A count for each batch; for each tile, three good ones and the last, with their indices.
+        expected = 4 * len(runs()) + FRAMES * 8 * 4 * (4 + table.nbytes // self.CELLS)
+        assert counts()["download_bytes"] - inputs == expected and max(runs()) >= 8
+
     def test_another_reader_gets_the_whole_output(self, tmp_path, clip):
         model, table = self.table_model(tmp_path, "yolox")
         writer = {"write_tensors": "{frame}.st"}

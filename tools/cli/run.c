@@ -19,6 +19,7 @@ struct job {
     fv_manager *manager;
     struct monitor *monitor;
     fv_job_options options;
+    bool says_devices;
 };
 
 static fv_stream_statistics statistics_of(const struct job *job, const char *stream)
@@ -118,6 +119,18 @@ static bool append_steps_drops(GString *line, const struct job *job, size_t inde
     return lost;
 }
 
+static void say_devices(const struct job *job, const char *stream)
+{
+    g_autoptr(GString) line = g_string_new("  where each step ran:");
+    fv_step_statistics step = {.struct_size = sizeof step};
+    for (size_t i = 0; fv_manager_step_statistics(job->manager, stream, i, &step) == FV_OK; i++) {
+        g_autofree char *gpu = g_strdup_printf("cuda:%d", step.device);
+        g_string_append_printf(line, "%s %s %s", i ? "," : "", step.name,
+                               step.device < 0 ? "cpu" : gpu);
+    }
+    console_say("%s", line->str);
+}
+
 static int summarise(const struct job *job)
 {
     bool failed = false, interrupted = false;
@@ -148,6 +161,8 @@ static int summarise(const struct job *job)
                     end.state == FV_STREAM_FAILED ? "; the stream failed"
                     : end.interrupted             ? "; interrupted before its end"
                                                   : "");
+        if (job->says_devices)
+            say_devices(job, stream);
         monitor_say_profile(job->monitor, i, job->manager);
     }
     return failed ? EXIT_FAILED : interrupted ? process_interrupted_code() : EXIT_DONE;
@@ -223,7 +238,7 @@ static int run_job(const struct job *job, const struct monitor_options *monitori
 static int run_command(const struct command *command, char **arguments)
 {
     struct monitor_options monitoring = {.dump = DUMP_DEFAULTS};
-    gboolean resume = FALSE;
+    gboolean resume = FALSE, devices = FALSE;
     fv_job_options asked = {.struct_size = sizeof asked};
     const GOptionEntry options[] = {
         {"resume", 0, 0, G_OPTION_ARG_NONE, &resume,
@@ -232,6 +247,7 @@ static int run_command(const struct command *command, char **arguments)
          "Note the progress this often, for a run that carries on", "SECONDS"},
         {"at-once", 0, 0, G_OPTION_ARG_INT, &asked.at_once,
          "Run only this many streams together; with --resume, by default one a core", "COUNT"},
+        {"devices", 0, 0, G_OPTION_ARG_NONE, &devices, "End with where each step ran", NULL},
         {"profile", 0, 0, G_OPTION_ARG_NONE, &monitoring.profile,
          "End with each step's times and transfers, and the bottleneck", NULL},
         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &monitoring.trace,
@@ -246,7 +262,7 @@ static int run_command(const struct command *command, char **arguments)
         /* Only videos that have ended are kept, so they must not all end together. */
         if (resume && asked.at_once == 0)
             asked.at_once = fv_thread_count();
-        const struct job job = {pipeline, fv_manager_new(), monitor_new(pipeline), asked};
+        const struct job job = {pipeline, fv_manager_new(), monitor_new(pipeline), asked, devices};
         code = run_job(&job, &monitoring);
         fv_manager_free(job.manager);
         if (!monitor_finish(job.monitor) && code == EXIT_DONE)
