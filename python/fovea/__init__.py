@@ -9,7 +9,7 @@ from ._image import Format, Image
 from ._library import version as _version
 from ._manager import Manager, Ticket
 from ._pipeline import Pipeline, PipelineSource
-from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Object, Shape
+from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Mask, Object, Shape
 from ._result import Result
 from ._run import Run, run
 from ._sending import Sendable
@@ -32,6 +32,7 @@ __all__ = [
     "InvalidError",
     "Keypoint",
     "Manager",
+    "Mask",
     "Object",
     "Pipeline",
     "PipelineSource",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ._numpy import NDArray, np
@@ -42,6 +42,25 @@ class Classification:
 
 
 @dataclass(frozen=True, slots=True)
+class Mask:
+    """The pixels of the source image that an object covers, run-length encoded."""
+
+    width: int  # of that image
+    height: int
+    area: int  # in pixels
+    _runs: bytes = field(repr=False)  # an array of fv_mask_run
+
+    def to_array(self) -> NDArray[np.bool_]:
+        """[height, width], true on the object."""
+        x, y0, y1 = np.frombuffer(self._runs, np.int32).reshape(-1, 3).T
+        x = np.minimum(x, self.width)
+        ends = np.zeros((self.height + 1, self.width + 1), bool)
+        for y in (y0, y1):
+            np.logical_xor.at(ends, (np.minimum(y, self.height), x), True)
+        return np.ascontiguousarray(np.logical_xor.accumulate(ends)[:-1, :-1])
+
+
+@dataclass(frozen=True, slots=True)
 class Object:
     id: int  # unique in the frame
     label: str
@@ -53,6 +72,9 @@ class Object:
     attributes: Mapping[str, Classification | float]  # a number is a measurement
     keypoints: list[Keypoint]
     children: list[Object]  # what was found within it
+    mask: Mask | None = None
+    corners: list[tuple[float, float]] | None = None  # of an oriented box, from its top left
+    skeleton: list[tuple[int, int]] = field(default_factory=list)  # the keypoints to join
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from ._errors import InvalidError
 from ._image import Image, share_image
 from ._library import Handle, c, decode, decode_optional, take_text
 from ._numpy import NDArray, np
-from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Object, Shape
+from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Mask, Object, Shape
 
 
 class Result:
@@ -78,7 +78,7 @@ class Result:
         outermost: list[Object] = []
         by_id: dict[int, Object] = {}
         for pointer in _each(c.fv_packet_object, self._packet):
-            found, parent = _read_object(pointer), by_id.get(pointer.contents.parent)
+            found, parent = _read_object(pointer, self), by_id.get(pointer.contents.parent)
             (parent.children if parent else outermost).append(found)
             by_id[found.id] = found
         return outermost
@@ -160,8 +160,15 @@ def _read_class(found: s.fv_attribute) -> Classification:
     return Classification(name, label, _class_id(found.class_id), found.score, value)
 
 
-def _read_object(pointer: Any) -> Object:
+def _read_mask(mask: s.fv_mask, result: Result) -> Mask:
+    runs = ctypes.string_at(mask.runs, mask.count * ctypes.sizeof(s.fv_mask_run))
+    return Mask(result.width or 0, result.height or 0, c.fv_mask_area(mask), runs)
+
+
+def _read_object(pointer: Any, result: Result) -> Object:
     found = pointer.contents
+    mask, corners = c.fv_object_mask(pointer), c.fv_object_corners(pointer)
+    limbs = _each(c.fv_object_limb, pointer) if found.keypoint_count else ()
     points = found.keypoints[: found.keypoint_count]
     attributes = (item.contents for item in _each(c.fv_object_attribute, pointer))
     return Object(
@@ -178,6 +185,9 @@ def _read_object(pointer: Any) -> Object:
         },
         keypoints=[Keypoint(point.x, point.y, _known(point.score)) for point in points],
         children=[],
+        mask=_read_mask(mask.contents, result) if mask else None,
+        corners=[(point.x, point.y) for point in corners[:4]] if corners else None,
+        skeleton=[(getattr(limb.contents, "from"), limb.contents.to) for limb in limbs],
     )
 
 

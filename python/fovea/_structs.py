@@ -118,6 +118,18 @@ class fv_keypoint(Structure):
     _fields_ = _fields(x=c_float, y=c_float, score=c_float)
 
 
+class fv_limb(Structure):
+    _fields_ = _fields(**{"from": c_int32, "to": c_int32})
+
+
+class fv_mask_run(Structure):
+    _fields_ = _fields(x=c_int32, y0=c_int32, y1=c_int32)
+
+
+class fv_mask(Structure):
+    _fields_ = _fields(runs=POINTER(fv_mask_run), count=c_size_t)
+
+
 class fv_object(Structure):
     _fields_ = _fields(
         id=c_uint32,

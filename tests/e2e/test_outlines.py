@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import onnx
 import pytest
-from command import fovea, run_steps
+from command import fovea, run_steps, write_pipeline
 from onnx import helper
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
@@ -387,3 +387,12 @@ def test_read_coco_names_what_it_cannot_use(tmp_path):
     (tmp_path / "in.png").rename(tmp_path / "other.png")
     steps = [{"decode": "other.png"}, label_file(tmp_path), "write_json"]
     assert "has no image" in run_steps(tmp_path, steps, expect=1).results[0]["error"]
+
+
+def test_compare_sees_masks_that_differ(tmp_path):
+    triangle(tmp_path)
+    write_pipeline(tmp_path, [DECODE, {"infer": bright_finder(tmp_path)}, "boxes"])
+    arguments = ["compare", "test.pipeline", "--json", "--versus", "infer.input.color=bgr"]
+    [report] = fovea(*arguments, cwd=tmp_path, expect=1).results
+    [step] = [line for line in report["steps"] if line["step"] == "boxes"]
+    assert (step["class_map"], step["boxes"]) == (100, 0)

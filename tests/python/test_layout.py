@@ -55,7 +55,13 @@ def claims():
 
 def complaints(claims):
     include = ROOT / "core" / "include"
-    headers = ("fovea/capture", "fovea/job", "fovea-private/graph", "fovea-private/parts")
+    headers = (
+        "fovea/capture",
+        "fovea/job",
+        "fovea/outline",
+        "fovea-private/graph",
+        "fovea-private/parts",
+    )
     source = "".join(f"#include <{header}.h>\n" for header in headers) + PRELUDE
     source += "".join(f'static_assert({claim}, "{claim}");\n' for claim in claims)
     command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{include}", "-xc++", "-"]

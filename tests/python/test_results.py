@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 
 import cv2
 import numpy as np
+import pycocotools.mask
 import pytest
 from setups import png, started, stream
 
@@ -130,3 +131,18 @@ def test_decoding_a_picture():
     for corrupt in (b"", png(NOISE)[:99]):
         with pytest.raises(fovea.BadDataError):
             fovea.Image.decode(corrupt)
+
+
+def test_an_object_has_its_mask_corners_and_skeleton(tmp_path):
+    row = [16, 14, 30, 20, 0.9, 0, 4, 5, 1, 8, 9, 1, 1, 0.1]
+    logits = np.random.default_rng(2).normal(size=(1, 1, 8, 8))
+    model = constant_model(tmp_path / "m.onnx", 32, rows=[[row]], planes=logits)
+    output = {"decoder": "end-to-end", "keypoints": 2, "skeleton": [[1, 0]], "masks": 1}
+    infer = {"infer": {"model": str(model), "output": output | {"oriented": True}}}
+    result = next(fovea.run(stream("counter", infer, "boxes")))
+    (found,), (line,) = result.objects, result.to_dict()["objects"]
+    expected = pycocotools.mask.decode([line["mask"]])[..., 0] > 0
+    assert np.array_equal(found.mask.to_array(), expected) and found.mask.area == expected.sum() > 0
+    np.testing.assert_allclose(found.corners, line["corners"], atol=0.051)
+    assert found.skeleton == [(1, 0)]
+    assert pickle.loads(pickle.dumps(found)) == found

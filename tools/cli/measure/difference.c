@@ -1,5 +1,7 @@
 #include "measure/difference.h"
 
+#include "measure/spans.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,6 +167,23 @@ static void compare_points(struct gauge *gauge, float x0, float y0, float x1, fl
     note(gauge, GAP_BOXES, fmaxf(fabsf(x0 - x1), fabsf(y0 - y1)), gauge->side);
 }
 
+static void compare_outlines(struct gauge *gauge, const fv_object *a, const fv_object *b)
+{
+    const fv_point *ours = fv_object_corners(a), *theirs = fv_object_corners(b);
+    const fv_mask *one = fv_object_mask(a), *other = fv_object_mask(b);
+    note_unmatched(gauge, !ours != !theirs || !one != !other);
+    for (size_t i = 0; ours && theirs && i < 4; i++)
+        compare_points(gauge, (float)ours[i].x, (float)ours[i].y, (float)theirs[i].x,
+                       (float)theirs[i].y);
+    if (!one || !other)
+        return;
+    g_autoptr(GArray) first = spans_of_mask(*one, FV_MAX_IMAGE_SIDE);
+    g_autoptr(GArray) second = spans_of_mask(*other, FV_MAX_IMAGE_SIDE);
+    const double shared = (double)spans_shared_area(first, second);
+    const double either = (double)(spans_area(first) + spans_area(second)) - shared;
+    note(gauge, GAP_CLASS_MAP, either > 0 ? 100 * (1 - shared / either) : 0, 100);
+}
+
 static void compare_objects(struct gauge *gauge, const fv_object *a, const fv_object *b)
 {
     note(gauge, GAP_SCORES, fabsf(a->score - b->score), 1);
@@ -174,6 +193,7 @@ static void compare_objects(struct gauge *gauge, const fv_object *a, const fv_ob
     for (size_t i = 0; i < MIN(a->keypoint_count, b->keypoint_count); i++)
         compare_points(gauge, a->keypoints[i].x, a->keypoints[i].y, b->keypoints[i].x,
                        b->keypoints[i].y);
+    compare_outlines(gauge, a, b);
     for (size_t i = 0; fv_object_attribute(a, i) || fv_object_attribute(b, i); i++)
         compare_attributes(gauge, fv_object_attribute(a, i), fv_object_attribute(b, i));
 }

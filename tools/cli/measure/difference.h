@@ -7,10 +7,10 @@
 /* Each is the largest that was seen, but for the one that counts. */
 enum gap {
     GAP_PIXELS,    /* in levels */
-    GAP_CLASS_MAP, /* in percent of its pixels */
+    GAP_CLASS_MAP, /* and objects' masks, in percent of their pixels */
     GAP_TENSORS,
     GAP_UNMATCHED, /* objects, attributes, classes and events that only one side has */
-    GAP_BOXES,     /* and keypoints, in pixels */
+    GAP_BOXES,     /* and keypoints and corners, in pixels */
     GAP_SCORES,
     GAP_COUNT,
 };
