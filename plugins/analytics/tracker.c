@@ -27,6 +27,8 @@ static const int32_t usual_score_span = 30; /* boxes */
 /* One box that scores 0.85 is enough, or two of 0.62, or three of 0.5. */
 static const double evidence_to_confirm = 1.89;
 
+static const int32_t weak_a_strong = 2; /* boxes that carry a track which has never moved */
+
 static const double longest_prediction = 1; /* seconds for which a velocity is taken to hold */
 
 /* Boxes that are further apart than this err more independently, and so are more evidence. */
@@ -240,6 +242,7 @@ static void note_place(struct tracked *track, double now)
 {
     const fv_box box = kalman_filter_predict(&track->filter, 0);
     const double iou = box_overlap(box, track->rest);
+    track->has_moved |= box_overlap(box, track->origin) == 0;
     if (iou >= rest_iou)
         track->last_at_rest = now;
     else if (iou < rest_iou / 2 || now - track->last_at_rest > time_to_leave) {
@@ -259,8 +262,11 @@ static void note_detection(struct tracker *self, struct tracked *track, struct d
     track->usual_score += (track->score - track->usual_score) / track->hits;
     /* As if each box were wrong by a chance of its own. */
     const double weight = CLAMP((now - track->last_seen) / evidence_interval, 1, most_weight);
-    if (tracker_finds_strong(self, detection))
+    const bool strong = tracker_finds_strong(self, detection);
+    if (strong)
         track->evidence -= weight * log(CLAMP(1 - track->score, 1e-3, 0.9));
+    track->strong_hits += strong;
+    track->weak_hits += !strong;
     track->confirmed |= track->evidence >= evidence_to_confirm;
     if (!track->confirmed)
         track_path_add(&track->path, (struct track_box){now, detection->object->box});
@@ -270,8 +276,16 @@ static void note_detection(struct tracker *self, struct tracked *track, struct d
     detection->track = track;
 }
 
+/* A post that passed for a person a few times would otherwise be one for good. */
+static bool has_outlived_evidence(const struct tracked *track)
+{
+    return !track->has_moved && track->weak_hits >= weak_a_strong * (track->strong_hits + 2);
+}
+
 static bool takes_part(const struct round *round, const struct tracked *track, double now)
 {
+    if (round->weak_boxes && has_outlived_evidence(track))
+        return false;
     if (round->takes == BY_APPEARANCE)
         return track->confirmed;
     if (round->takes == BY_DISTANCE)
@@ -446,6 +460,7 @@ static int32_t start_tracks(struct tracker *self, double now, struct detection *
         }
         struct tracked *track = g_new(struct tracked, 1);
         *track = (struct tracked){.filter = kalman_filter_new(detection->object->box),
+                                  .origin = detection->object->box,
                                   .first_seen = now,
                                   .last_seen = now,
                                   .last_sought = now};
@@ -481,6 +496,7 @@ void tracker_move_view(struct tracker *self, const fv_transform *map)
         struct tracked *track = self->tracks->pdata[i];
         kalman_filter_transform(&track->filter, map);
         track->rest = box_carried(track->rest, map);
+        track->origin = box_carried(track->origin, map);
     }
 }
 

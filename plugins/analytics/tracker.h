@@ -28,6 +28,9 @@ struct tracked {
     double part_time;   /* for which its box has been a part of another track's */
     fv_box rest;        /* the place that it has kept lately */
     double rest_since, last_at_rest;
+    fv_box origin;  /* its first box */
+    bool has_moved; /* right off that */
+    int64_t strong_hits, weak_hits;
     struct track_path path; /* until it was confirmed */
     /* In the frame at hand: */
     fv_box expected;
