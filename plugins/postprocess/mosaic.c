@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-/* Of a patch's side. Tiles overlap by at least twice this, so nothing shows through a seam. */
+/* Of a patch's side: the rim, where a model's output rings, is left out, and then it fades in.
+ * Tiles overlap by at least twice the whole, so nothing shows through a seam. */
+#define RIM 0.0125
 #define FEATHER 0.025
 
 struct pasting {
@@ -51,7 +53,7 @@ static float opacity_at(const struct pasting *pasting, int32_t x, int32_t y)
     double least = FEATHER;
     for (size_t i = 0; i < G_N_ELEMENTS(margins); i++)
         least = pasting->faded[i] ? MIN(least, margins[i]) : least;
-    return least > 0 ? (float)(least / FEATHER) : 0;
+    return least > RIM ? (float)((least - RIM) / (FEATHER - RIM)) : 0;
 }
 
 static float luma_of(const uint8_t *pixel, fv_format format)

@@ -14,6 +14,26 @@ static bool is_channel_count(int64_t length)
     return length == 1 || length == 3;
 }
 
+/* A letterbox fills whole pixels of the input, while `to_source` has the exact scale, as boxes need
+ * it. This maps the former to the latter, so that the picture's edges are the source's. */
+static fv_transform unround(const fv_inference *inference)
+{
+    const fv_box content = inference->content;
+    const fv_box wider = {content.x0 - 2, content.y0 - 2, content.x1 + 2, content.y1 + 2};
+    fv_transform to_input;
+    if (!fv_transform_invert(&inference->to_source, &to_input))
+        return fv_transform_identity();
+    const fv_box exact = fv_transform_box(&to_input, fv_inference_map_box(inference, wider));
+    if (!(fabsf(exact.x0 - content.x0) + fabsf(exact.x1 - content.x1) <= 1 &&
+          fabsf(exact.y0 - content.y0) + fabsf(exact.y1 - content.y1) <= 1 && box_area(exact) > 0 &&
+          box_area(content) > 0))
+        return fv_transform_identity();
+    const double across = (double)(exact.x1 - exact.x0) / (content.x1 - content.x0);
+    const double down = (double)(exact.y1 - exact.y0) / (content.y1 - content.y0);
+    return (fv_transform){{across, 0, exact.x0 - content.x0 * across, 0, down,
+                           exact.y0 - content.y0 * down, 0, 0, 1}};
+}
+
 static void place(struct pixel_map *map, fv_rect all)
 {
     const fv_inference *inference = map->inference;
@@ -28,9 +48,10 @@ static void place(struct pixel_map *map, fv_rect all)
     part.height = MIN((int32_t)lroundf(content.y1), all.height) - part.y;
     map->part = MIN(part.width, part.height) > 0 && MIN(part.x, part.y) >= 0 ? part : all;
 
-    const fv_transform to_input = fv_transform_between(all, input);
+    const fv_transform to_input = fv_transform_between(all, input), to_exact = unround(inference);
     map->to_source = (fv_transform){{1, 0, map->part.x, 0, 1, map->part.y, 0, 0, 1}};
     map->to_source = fv_transform_chain(&map->to_source, &to_input);
+    map->to_source = fv_transform_chain(&map->to_source, &to_exact);
     map->to_source = fv_transform_chain(&map->to_source, &inference->to_source);
 }
 

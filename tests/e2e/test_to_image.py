@@ -63,6 +63,12 @@ def test_the_output_is_read_as_the_input_was_made_less_its_padding(tmp_path, col
     assert (image_after(tmp_path, picture, infer, "to_image") == doubled(picture)).all()
 
 
+def test_a_scale_gives_that_size_whatever_the_letterbox_rounds(tmp_path):
+    infer = {"infer": {"model": doubler(tmp_path, side=32), "input": {"fit": "letterbox"}}}
+    result = image_after(tmp_path, noise(301, 97), infer, {"to_image": {"scale": 3}})
+    assert result.shape == (291, 903, 3)
+
+
 def test_tiles_are_joined_with_no_seam(tmp_path):
     infer = {"infer": {"model": doubler(tmp_path), "input": ANY, "tiles": [3, 2], "whole": False}}
     picture = noise(131, 90)
