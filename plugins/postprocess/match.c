@@ -18,8 +18,9 @@ static const fv_property properties[] = {
     FV_MODEL(struct match, model, .required = true,
              .help =
                  "The model that made the embeddings, which is run on the gallery at the start"),
-    FV_NUMBER(struct match, min_score, .initial = 0.5, .min = -1, .max = 1,
-              .help = "Give no name unless the cosine similarity reaches this"),
+    FV_NUMBER(struct match, min_score, .required = true, .min = -1, .max = 1,
+              .help = "The name is `unknown` unless the cosine similarity reaches this, which "
+                      "depends on the model"),
     FV_TEXT(struct match, attribute, .initial_text = "identity", .help = "What to call the result"),
     FV_TEXT(struct match, vector, .help = "The model's output that `embed` read, if not its first"),
 };
@@ -61,8 +62,8 @@ static fv_status identify(const struct match *self, fv_packet *packet, fv_object
                        "the gallery's embeddings are not of %zu numbers; give the "
                        "'output' of 'embed' as 'vector' here",
                        embedding->count);
-    if (similarity < self->min_score)
-        return FV_OK;
+    /* A stranger gets a label too, so that `vote` weighs it against a chance match. */
+    name = similarity < self->min_score ? "unknown" : name;
     const fv_attribute *found = FV_OPTIONS(fv_attribute, .name = self->attribute, .label = name,
                                            .class_id = -1, .score = MIN(similarity, 1));
     return object ? fv_object_set_attribute(object, found) : fv_packet_add_class(packet, found);

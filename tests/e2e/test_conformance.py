@@ -39,7 +39,8 @@ SETUPS = {
     "kafka": "brokers=127.0.0.1:PORT",
     "keypoints": "--before|infer: {model: map.onnx, objects: person}",
     "lines": "points=[[40, 0], [40, 64]]",
-    "match": "--before|infer: scores.onnx|--before|embed|model=scores.onnx|gallery=known",
+    "match": "--before|infer: scores.onnx|--before|embed|model=scores.onnx"
+    "|gallery=known|min_score=0.5",
     "mqtt": "host=127.0.0.1|port=PORT",
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
     "read_coco": "path=labels.json",

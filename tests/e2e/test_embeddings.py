@@ -61,17 +61,21 @@ def test_each_object_gets_its_own_in_json_csv_and_coco(folder):
 
 
 @pytest.mark.parametrize("gallery", ["known [1]", "./known [1]/"])
-def test_objects_are_named_after_files_and_subfolders_or_not_at_all(folder, gallery):
+def test_objects_are_named_after_files_and_subfolders_or_are_unknown(folder, gallery):
     swatch(folder / "known [1]/Dr. Rød.png", (200, 0, 0))
     swatch(folder / "known [1]/olive/a.png", (90, 120, 0))
     swatch(folder / "known [1]/olive/old/b.png", (120, 90, 0))
     (folder / "known [1]/notes.txt").write_text("not a picture")
-    steps = [*CROPS, {"embed": {"write": False}}, {"match": {"gallery": gallery} | COLOURS}]
+    steps = [
+        *CROPS,
+        {"embed": {"write": False}},
+        {"match": {"gallery": gallery, "min_score": 0.5} | COLOURS},
+    ]
     [result] = run_steps(folder, [*steps, "write_json"]).results
     assert {o["label"]: o.get("attributes") for o in result["objects"]} == {
         "red": {"identity": {"label": "Dr. Rød", "score": 1}},
         "green": {"identity": {"label": "olive", "score": 0.8}},
-        "blue": None,
+        "blue": {"identity": {"label": "unknown", "score": 0}},
     }
     assert "embeddings" not in json.dumps(result)
 
@@ -83,7 +87,12 @@ def test_objects_are_named_after_files_and_subfolders_or_not_at_all(folder, gall
 def test_a_gallery_that_cannot_be_read_is_named(folder, file, message):
     (folder / file).parent.mkdir(exist_ok=True)
     (folder / file).touch()
-    steps = [*CROPS, "embed", {"match": {"gallery": "known"} | COLOURS}, "write_json"]
+    steps = [
+        *CROPS,
+        "embed",
+        {"match": {"gallery": "known", "min_score": 0.5} | COLOURS},
+        "write_json",
+    ]
     assert message in run_steps(folder, steps, expect=1).err
 
 
