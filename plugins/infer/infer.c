@@ -30,7 +30,7 @@ struct infer {
     int32_t feed, min_size, once, looks;
     fv_numbers tiles;
     double overlap;
-    bool whole;
+    bool whole, fallback;
     const char *of;
     bool attention;
     double budget;
@@ -50,6 +50,9 @@ static const fv_property properties[] = {
                        "top, right, bottom]"),
     FV_INT(struct infer, min_size, .initial = 1, .min = 1, .max = FV_MAX_IMAGE_SIDE,
            .help = "Leave out objects whose shorter side has fewer pixels"),
+    FV_BOOL(struct infer, fallback,
+            .help = "With `objects`, run on the whole of a still picture that has none, since that "
+                    "may be a close-up"),
     FV_CHOICE(struct infer, once, .choices = FV_CHOICES("frame", "track"), .needs = FV_TRACKS,
               .help = "Look at an object once in each frame, or only when its track is new"),
     FV_INT(struct infer, looks, .initial = 1, .min = 1, .max = 1000,
@@ -76,10 +79,10 @@ static const fv_property properties[] = {
 
 static fv_status check(fv_node *node, const void *state)
 {
-    static const char *const companions[][2] = {{"margin", "objects"}, {"min_size", "objects"},
-                                                {"once", "objects"},   {"looks", "once"},
-                                                {"overlap", "tiles"},  {"whole", "tiles"},
-                                                {"of", "feed"},        {"budget", "attention"}};
+    static const char *const companions[][2] = {
+        {"margin", "objects"}, {"min_size", "objects"}, {"fallback", "objects"},
+        {"once", "objects"},   {"looks", "once"},       {"overlap", "tiles"},
+        {"whole", "tiles"},    {"of", "feed"},          {"budget", "attention"}};
     const struct infer *self = state;
     for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
         if (fv_node_has(node, companions[i][0]) && !fv_node_has(node, companions[i][1]))
@@ -303,6 +306,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     else if (self->tiles.count)
         add_tiles(self, whole, regions);
     else
+        g_array_append_val(regions, whole);
+    if (self->fallback && regions->len == 0 && whole.image && isnan(fv_packet_frame(packet)->time))
         g_array_append_val(regions, whole);
 
     return run_on_regions(self, regions, packet);

@@ -139,6 +139,24 @@ def test_lines_of_any_length_and_slant_are_read_into_every_format(folder):
     assert {a["attributes"]["text"] for a in annotations} == meant
 
 
+def test_lines_are_joined_in_reading_order_on_a_page_that_is_askew(folder):
+    picture = black()
+    for text, centre in {
+        "rg": (50, 70),
+        "gb": (200, 30),
+        "bgr": (66, 105),
+        "rb": (210, 67),
+    }.items():
+        write(picture, text, centre, -15)
+    cv2.imwrite(str(folder / "a.png"), picture)
+    [result] = run_steps(folder, [{"decode": "a.png"}, *OCR, "join_text", "write_json"]).results
+    assert result["text"] == "rg gb\nbgr rb"
+    sign = Frame([Seen((0, 0, 256, 160), "sign")], size=(256, 160))
+    steps = [{"infer": FINDER | {"objects": "*"}}, *OCR[1:], "join_text"]
+    result = replay(folder, [sign], steps, pictures=[picture])[0]
+    assert result["objects"][0]["attributes"]["text"]["label"] == "rg gb\nbgr rb"
+
+
 def test_a_margin_follows_a_slanted_line(folder):
     cv2.imwrite(str(folder / "a.png"), write(black(), "rgbr", (100, 80), 40))
     reader = {"infer": READER | {"objects": "text", "margin": [-0.55, 0, 0, 0]}}
@@ -214,6 +232,13 @@ def test_a_vehicle_keeps_the_text_that_was_found_in_it(folder):
     assert misread["children"][0]["attributes"]["text"]["label"] == "rgr"
     assert {car["attributes"]["text"]["label"] for car in (misread, hidden)} == {"rgb"}
     assert [(e["label"], e["data"]["value"]) for e in events(results, "vote")] == [("car", "rgb")]
+
+
+def test_a_close_up_is_searched_whole(folder):
+    close_up = [Frame(size=(256, 160), time=time) for time in (float("nan"), 1)]
+    steps = [{"infer": FINDER | {"objects": "*", "fallback": True}}, "boxes"]
+    results = replay(folder, close_up, steps, pictures=[write(black(), "rgb", (100, 80))] * 2)
+    assert [len(result["objects"]) for result in results[:2]] == [1, 0]
 
 
 def evaluated(folder, steps, dataset, expect=0):

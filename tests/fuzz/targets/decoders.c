@@ -152,7 +152,8 @@ void fuzz_decoders(const uint8_t *bytes, size_t size)
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(fv_harness) harness = NULL;
     if (fv_harness_load(g_array_index(parts, struct fuzz_part, 0).text, NULL, &harness) != FV_OK ||
-        !g_strv_contains(FV_CHOICES("boxes", "classify", "segment", "keypoints", "read_text"),
+        !g_strv_contains(FV_CHOICES("boxes", "classify", "segment", "keypoints", "read_text",
+                                    "embed", "to_image"),
                          harness->node->step->plugin->name))
         return;
     FUZZ_REQUIRE(fv_harness_start(harness) == FV_OK);
