@@ -62,6 +62,7 @@ static void keep_time(struct encoder *self, const fv_frame *frame)
 
 static void describe_video(AVCodecContext *context, const fv_image_info *video, double rate)
 {
+    context->sample_aspect_ratio = (AVRational){1, 1};
     context->width = video->width;
     context->height = video->height;
     context->pix_fmt = AV_PIX_FMT_YUV420P;

@@ -19,22 +19,22 @@ struct demuxer {
     struct tls_tunnel *tunnel;
     AVFormatContext *format;
     int (*open_io)(AVFormatContext *, AVIOContext **, const char *, int, AVDictionary **);
+    AVStream *stream;
+    int64_t packets;        /* read so far */
+    uint32_t first_packet;  /* its checksum, if it is live */
     bool tls_failed;        /* for a part of a playlist */
     bool transport_refused; /* by an RTSP server */
-    AVStream *stream;
     bool live;
+    bool seems_live; /* by its speed alone */
     bool playlist;   /* its frames come a segment at a time */
-    int64_t packets; /* read so far */
     bool timed_out;
-    bool cut_short; /* the input ended in the middle of a packet */
+    bool cut_short;   /* the input ended in the middle of a packet */
+    bool reads_jpegs; /* by `mjpeg`, and not by FFmpeg */
+    struct mjpeg mjpeg;
     double timeout; /* seconds that a remote source or a device may stay silent; 0 for a file */
     double began, asked; /* when the call in progress began, and last asked whether to give up */
     struct holes holes;
-    bool reads_jpegs; /* by `mjpeg`, and not by FFmpeg */
-    struct mjpeg mjpeg;
-    GQueue unseen;         /* AVPacket, read only to learn whether it is live */
-    bool seems_live;       /* by its speed alone */
-    uint32_t first_packet; /* its checksum, if it is live */
+    GQueue unseen; /* AVPacket, read only to learn whether it is live */
 
     GQueue ahead; /* AVPacket, read and not yet handed out */
     guint depth;

@@ -27,7 +27,7 @@ def test_pixels_are_made_square_and_outputs_keep_the_shape(tmp_path, aspect, siz
     assert [(result["width"], result["height"]) for result in outcome.results] == [size] * 2
     assert outcome.err.count("`pixel_aspect: 1` keeps the stored 96x64") == 1
     written = probe(tmp_path / "out.mp4")
-    assert (written["width"], written["height"]) == size
+    assert (written["width"], written["height"], written["sample_aspect_ratio"]) == (*size, "1:1")
     assert column(decode(tmp_path, path, pixel_aspect=1).results, "height") == [64, 64]
 
 
