@@ -125,7 +125,10 @@ static const fv_value *split_step(fv_scope *scope, const fv_value *item, const f
         return NULL;
     }
     const fv_value *name = item->keys[0];
-    *settings = fv_scope_open(scope, item->items[0]);
+    /* A param with no value is no mistake yet, since a setting or an edit may take its place. */
+    fv_scope lenient = *scope;
+    lenient.allow_unset = true;
+    *settings = fv_scope_open(&lenient, item->items[0]);
     if (item->count > 1) {
         fv_report_error(scope->report, item->keys[1]->place,
                         "'%s' stands beside '%s'; indent it further if it is a property, or start "
@@ -189,12 +192,18 @@ static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv
 {
     fv_step *step = FV_ARENA_NEW(scope->report->arena, fv_step, 1);
     const fv_value *settings;
-    const fv_value *plugin = split_step(scope, fv_scope_open(scope, item), &settings);
+    const fv_value *opened = fv_scope_open(scope, item);
+    const fv_value *plugin = split_step(scope, opened, &settings);
     const fv_value *name = fv_scope_text(scope, settings, "name");
     const fv_plugin *known = plugin ? fv_registry_find(registry, plugin->text) : NULL;
     const int number = fv_step_note_name(scope, item, names);
     step->position = names->len - 1;
     step->name = names->pdata[step->position];
+    const bool unknown = settings && settings->kind == FV_VALUE_UNKNOWN;
+    if (unknown && known && known->main_property && stands_for_main(known, settings))
+        settings = opened->items[0]->kind == FV_VALUE_TEXT ? opened->items[0] : settings;
+    else if (unknown)
+        fv_scope_open(scope, opened->items[0]);
     settings = spell_out(scope->report->arena, known, settings);
     if (known && (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP)) {
         settings = fv_overrides_apply(scope->overrides, known, step->name, number, settings);

@@ -222,7 +222,9 @@ def test_a_class_map_scores_by_its_pixels(tmp_path):
         "model": constant_model(tmp_path / "map.onnx", 64, out=scores),
         "output": {"labels": ["void", "A", "bee"]},
     }
-    write_pipeline(tmp_path, [DECODE, {"infer": infer}, "segment"])
+    steps = [{"decode": "${input}"}, {"infer": infer}, "segment"]
+    write_pipeline(tmp_path, steps, params={"input": None})
+    assert "'input' has no value" in fovea("run", "test.pipeline", cwd=tmp_path, expect=2).err
     table = np.zeros((3, 3))
     for number, (width, height) in enumerate(SIZES):
         truth = np.zeros((height, width), int)
