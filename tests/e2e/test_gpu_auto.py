@@ -5,7 +5,17 @@ import re
 import pytest
 from command import fovea, write_pipeline
 
-from gpu import asked_of_runtime, clip, counts, detector, emulator, on_both, pretended, transfers
+from gpu import (
+    FRAMES,
+    asked_of_runtime,
+    clip,
+    counts,
+    detector,
+    emulator,
+    on_both,
+    pretended,
+    transfers,
+)
 from support import BUILD
 
 __all__ = ["clip", "emulator", "pretended"]  # fixtures
@@ -47,7 +57,8 @@ def notices(outcome):
     ],
 )
 def test_a_fault_ends_on_the_cpu_with_one_notice(path, fault, cause_and_fix):
-    outcome = on_both(path, "in.mp4", "in.mp4", env=fault)
+    outcome = fovea("run", path, "in.mp4", "in.mp4", "--profile", env=fault)
+    assert outcome.out.count('"green"') == 2 * FRAMES
     [notice] = notices(outcome)
     assert re.search(f"'device: auto' uses the CPU.*{cause_and_fix}", notice)
     assert devices(outcome) == {"cpu"}

@@ -20,3 +20,7 @@ add_library(stand_in_driver MODULE stand_in_driver.c)
 set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test/stand-in-driver)
 target_link_options(stand_in_driver PRIVATE LINKER:-soname,libcuda.so.1)
+
+# Only for its warnings: the tests link it themselves, with what the wheel at hand needs.
+add_library(stand_in_runtime OBJECT stand_in_runtime.c)
+target_include_directories(stand_in_runtime PRIVATE ../../core ../../core/include)

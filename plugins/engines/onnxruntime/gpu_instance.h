@@ -8,8 +8,8 @@ typedef struct gpu_instance gpu_instance;
 
 FV_MUST_CHECK fv_status gpu_instance_new(struct gpu_model *model, fv_queue *queue,
                                          const fv_tensor *inputs, gpu_instance **instance);
-void gpu_instance_free(gpu_instance *instance);
-FV_MUST_CHECK fv_status gpu_instance_run(gpu_instance *instance, OrtRunOptions *options,
+void gpu_instance_free(gpu_instance *self);
+FV_MUST_CHECK fv_status gpu_instance_run(gpu_instance *self, OrtRunOptions *options,
                                          const fv_tensor *inputs, fv_tensor *outputs);
 
 /* Making or releasing a session waits for the whole device, and that spoils any CUDA graph that is
