@@ -28,13 +28,16 @@ if(FOVEA_KERNELS_ONLY)
   return()
 endif()
 
-add_executable(nvdec_alone nvdec_alone.c side_by_side.c)
-target_link_libraries(nvdec_alone PRIVATE PkgConfig::GLIB PkgConfig::CODECS PkgConfig::AVFORMAT)
+add_executable(nvdec_alone nvdec_alone.c side_by_side.c ../../../plugins/common/hw_device.c)
+target_include_directories(nvdec_alone PRIVATE ../../../plugins)
+target_link_libraries(nvdec_alone PRIVATE fovea PkgConfig::GLIB PkgConfig::CODECS PkgConfig::AVFORMAT)
+add_executable(engine_alone engine_alone.c side_by_side.c)
+target_link_libraries(engine_alone PRIVATE fovea PkgConfig::GLIB)
 
 # All that ./dev bench gpu runs, on a card or on the mocks.
 add_custom_target(gpu_benchmarks)
-add_dependencies(gpu_benchmarks nvdec_alone gpu_bandwidth_emulated
-                 gpu_fused_pass_emulated pretend_runtime)
+add_dependencies(gpu_benchmarks engine_alone nvdec_alone gpu_bandwidth_emulated
+                 gpu_fused_pass_emulated check_kernels check_module pretend_runtime)
 if(FOVEA_HAS_CUDA)
   add_dependencies(gpu_benchmarks gpu_bandwidth gpu_fused_pass)
 endif()

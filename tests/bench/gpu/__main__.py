@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bench.common import ENVIRONMENT
 from bench.gpu import pipelines
 from bench.gpu.pipelines import Skipped
 from places import BUILD
@@ -52,7 +53,9 @@ def main():
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {unknown.pop()}; there are {', '.join(ROWS)}")
-    size = pipelines.use_mocks() if arguments.mocked else pipelines.FULL
+    size = pipelines.MOCKED if arguments.mocked else pipelines.FULL
+    if size.mocked:
+        ENVIRONMENT.update(pipelines.mocks())
 
     sys.stdout.reconfigure(line_buffering=True)
     verdicts = {}

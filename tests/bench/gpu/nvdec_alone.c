@@ -1,19 +1,16 @@
 /* usage: nvdec_alone CLIP STREAMS SECONDS
  *
- * Prints how many frames a second the first GPU decodes through FFmpeg, with nothing of Fovea's.
- * The frames stay on the card. */
+ * Prints how many frames a second the first GPU decodes through FFmpeg, with no pipeline. Each
+ * stream has a thread and a CUDA stream, and its frames stay on the card. */
+#include "common/hw_device.h"
 #include "side_by_side.h"
 
 #include <glib.h>
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 
-struct task {
-    const char *clip;
-    AVBufferRef *gpu;
-};
-
 struct stream {
+    fv_queue *queue;
     AVFormatContext *file;
     AVCodecContext *decoder;
     AVPacket *packet;
@@ -24,6 +21,14 @@ static void check(int result, const char *what)
 {
     if (result < 0) {
         fprintf(stderr, "nvdec_alone: cannot %s: %s\n", what, av_err2str(result));
+        exit(2);
+    }
+}
+
+static void check_status(fv_status status)
+{
+    if (status != FV_OK) {
+        fprintf(stderr, "nvdec_alone: %s\n", fv_error_message());
         exit(2);
     }
 }
@@ -39,19 +44,21 @@ static int32_t decode_frame(void *worker)
     }
     check(result, "decode");
     check(stream->frame->format == AV_PIX_FMT_CUDA ? 0 : AVERROR(ENOSYS), "use NVDEC");
+    check_status(fv_queue_finish(stream->queue));
     av_frame_unref(stream->frame);
     return 1;
 }
 
-static void *open_stream(const void *data)
+static void *open_stream(const void *clip)
 {
-    const struct task *task = data;
     struct stream *stream = g_new0(struct stream, 1);
-    check(avformat_open_input(&stream->file, task->clip, NULL, NULL), "open the clip");
+    check(avformat_open_input(&stream->file, clip, NULL, NULL), "open the clip");
     const AVCodecParameters *video = stream->file->streams[0]->codecpar;
     stream->decoder = avcodec_alloc_context3(avcodec_find_decoder(video->codec_id));
     check(avcodec_parameters_to_context(stream->decoder, video), "set up a decoder");
-    stream->decoder->hw_device_ctx = av_buffer_ref(task->gpu);
+    check_status(fv_queue_new(0, &stream->queue));
+    check_status(hw_device_new(stream->queue, "libnvcuvid.so.1", "cuvidCreateDecoder",
+                               &stream->decoder->hw_device_ctx));
     check(avcodec_open2(stream->decoder, NULL, NULL), "open a decoder");
     stream->packet = av_packet_alloc();
     stream->frame = av_frame_alloc();
@@ -66,6 +73,7 @@ static void close_stream(void *worker)
     av_packet_free(&stream->packet);
     avcodec_free_context(&stream->decoder);
     avformat_close_input(&stream->file);
+    fv_queue_unref(stream->queue);
     g_free(stream);
 }
 
@@ -75,11 +83,8 @@ int main(int argc, char **argv)
         fputs("usage: nvdec_alone CLIP STREAMS SECONDS\n", stderr);
         return 2;
     }
-    struct task task = {.clip = argv[1]};
-    check(av_hwdevice_ctx_create(&task.gpu, AV_HWDEVICE_TYPE_CUDA, "0", NULL, 0), "open the GPU");
     const struct work work = {open_stream, decode_frame, close_stream};
     printf("%f\n",
-           side_by_side(&work, &task, (int32_t)strtol(argv[2], NULL, 10), strtod(argv[3], NULL)));
-    av_buffer_unref(&task.gpu);
+           side_by_side(&work, argv[1], (int32_t)strtol(argv[2], NULL, 10), strtod(argv[3], NULL)));
     return 0;
 }

@@ -30,7 +30,7 @@ class Skipped(Exception):
 
 class Size(NamedTuple):
     streams: int
-    frame: tuple[int, int]  # of 16:9, which the model takes as 416x256
+    frame: tuple[int, int]  # which the model takes as 416x256
     frames: int
     repeats: int  # of the clip, to outlast a run on any card
     seconds: float  # measured, after as many to warm up
@@ -44,34 +44,41 @@ class Size(NamedTuple):
 
 
 FULL = Size(16, (1920, 1080), 300, 80, 10, (1, 2, 4), (1, 2, 4, 8, 16, 32))
-MOCKED = Size(2, (416, 234), 5, 2, 0.01, (1,), (2,), mocked=True)
-
-
-MOCKS = {
-    "FOVEA_CUDA_MODULE": str(BUILD / "lib/test/cuda_emulated.so"),
-    "FOVEA_ONNXRUNTIME": str(BUILD / "lib/test/pretend_runtime.so"),
-    "PRETEND_LOG": os.devnull,
-}
-
-
-def use_mocks():
-    ENVIRONMENT.update(MOCKS)
-    return MOCKED
+MOCKED = Size(2, (416, 240), 6, 1, 0, (1,), (2,), mocked=True)
 
 
 def make_clip(size):
     """The demo's people, as a camera would send them. With no container, so that copies join."""
     if not size.clip.exists():
         FOLDER.mkdir(exist_ok=True)
-        partial = size.clip.with_stem("partial")
-        source = ["-f", "lavfi", "-i", "testsrc2"]
-        if not size.mocked:
-            source = ["-r", "30", "-i", ROOT / "build/clips/vtest.avi"]
-        options = f"-s {size.frame[0]}x{size.frame[1]} -aspect 16:9 -frames:v {size.frames}"
+        partial, people = size.clip.with_stem("partial"), ROOT / "build/clips/vtest.avi"
+        source = ["-r", "30", "-i", people]
+        if size.mocked and not people.exists():
+            source = ["-f", "lavfi", "-i", "testsrc2"]
+        options = f"-vf scale={size.frame[0]}:{size.frame[1]},setsar=1 -frames:v {size.frames}"
         options += " -c:v libx264 -preset veryfast -b:v 4M -g 60 -pix_fmt yuv420p"
-        output_of("ffmpeg", "-y", *source, *options.split(), partial)
+        output_of("ffmpeg", "-y", *source, *options.split(), *["-bf", "0"] * size.mocked, partial)
         partial.rename(size.clip)
     return size.clip
+
+
+def mocks():
+    """The variables that put the tests' mocks in the place of a card."""
+    driver, frames = FOLDER / "mock-driver", MOCKED.clip.with_suffix(".nv12")
+    if not frames.exists():  # which the mock of NVDEC gives, since it decodes nothing
+        output_of("ffmpeg", "-i", make_clip(MOCKED), "-f", "rawvideo", "-pix_fmt", "nv12", frames)
+    driver.mkdir(exist_ok=True)
+    for name in ("libcuda.so.1", "libnvcuvid.so.1", "libnvidia-encode.so.1"):
+        if not (driver / name).is_symlink():
+            (driver / name).symlink_to(BUILD / "lib/test/video_driver.so")
+    return {
+        "FOVEA_CUDA_MODULE": str(BUILD / "lib/test/cuda_emulated.so"),
+        "FOVEA_ONNXRUNTIME": str(BUILD / "lib/test/pretend_runtime.so"),
+        "LD_LIBRARY_PATH": str(driver),
+        "DRIVER_FRAMES": str(frames),
+        "DRIVER_LOG": os.devnull,
+        "PRETEND_LOG": os.devnull,
+    }
 
 
 @contextlib.contextmanager
@@ -102,11 +109,11 @@ def steady_rate(size, command, **variables):
         process = subprocess.Popen(
             command, env=ENVIRONMENT | variables, stdout=subprocess.PIPE, stderr=messages
         )
-        samples, lines, stopped = [], 0, False
+        samples, stopped = [(time.perf_counter(), 0)], False
         while not stopped and (chunk := os.read(process.stdout.fileno(), 1 << 20)):
-            lines += chunk.count(b"\n")
-            samples.append((time.perf_counter(), lines))
-            stopped = len(samples) > 2 and samples[-1][0] > samples[0][0] + 2 * size.seconds
+            if lines := chunk.count(b"\n"):
+                samples.append((time.perf_counter(), samples[-1][1] + lines))
+                stopped = samples[-1][0] > samples[1][0] + 2 * size.seconds
         if stopped:
             process.send_signal(signal.SIGINT)
         process.communicate()
@@ -116,7 +123,7 @@ def steady_rate(size, command, **variables):
         sys.exit(f"This failed: {' '.join(map(str, command))}\n{said}")
     if notice := FELL_BACK.search(said):
         sys.exit(notice[0])
-    (began, _), (ended, total) = samples[0], samples[-1]
+    (began, _), (ended, total) = samples[1], samples.pop()
     since, before = max(sample for sample in samples if sample[0] <= (began + ended) / 2)
     return (total - before) / (ended - since)
 
@@ -135,10 +142,10 @@ def best_of_engine(size):
     return max((float(rate), pair) for pair, rate in rates)
 
 
-def verdict(size, text, met):
-    """On mocks the figures mean nothing, so no speed is judged."""
-    print(f"\n{text}: {'not judged on mocks' if size.mocked else 'met' if met else 'missed'}.")
-    return met or size.mocked
+def verdict(text, met, judged=True):
+    """No speed is judged on mocks."""
+    print(f"\n{text}: {'not judged' if not judged else 'met' if met else 'missed'}.")
+    return met or not judged
 
 
 def streams(size):
@@ -158,7 +165,7 @@ def streams(size):
         print(f"| NVDEC alone, through FFmpeg | {theirs:.0f} |")
     share = whole / min(max(ours, theirs), engine)
     text = f"{share:.0%} of the lesser of NVDEC and the engine, against {STREAMS_TARGET:.0%}"
-    return verdict(size, text, share >= STREAMS_TARGET)
+    return verdict(text, share >= STREAMS_TARGET, not size.mocked)
 
 
 def peer_variables():
@@ -190,7 +197,7 @@ def loop(size):
     print(f"| Fovea, {size.streams} streams | {ours:.0f} |")
     print(f"| A Python loop over OpenCV and ONNX Runtime's {provider} | {theirs:.0f} |")
     text = f"{ours / theirs:.1f} times the loop, against {LOOP_TARGET}"
-    return verdict(size, text, ours / theirs >= LOOP_TARGET)
+    return verdict(text, ours / theirs >= LOOP_TARGET, not size.mocked)
 
 
 def labelled_set(size):
@@ -218,4 +225,4 @@ def accuracy(size):
         print(f"| {device} | {precision} | {scores[-1]:.2f} |")
     gap = max(abs(score - scores[0]) for score in scores)
     text = f"At most {gap:.2f} from the CPU's mAP, against {MAP_TOLERANCE}"
-    return verdict(size, text, scores[0] > 0 and gap <= MAP_TOLERANCE)
+    return verdict(text, scores[0] > 0 and gap <= MAP_TOLERANCE)

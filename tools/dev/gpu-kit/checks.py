@@ -23,7 +23,6 @@ KIT = Path(__file__).resolve().parent
 BUILD = KIT / "build"
 FOVEA = BUILD / "bin/fovea"
 RUNTIME = BUILD / "lib/fovea/gpu-runtime"
-CLIP = KIT / "clips/h264.mp4"
 SKIPPED = 77
 
 
@@ -68,13 +67,23 @@ class Kit:
         self.environment.update(PYTHONPATH=str(KIT / "tests"), FOVEA_TEST_DATA=str(KIT / "data"))
         if folder := nvidia_wheels():
             self.environment["FOVEA_NVIDIA_LIBRARIES"] = folder
+        self.clips = sorted(KIT.glob("clips/*"))  # the first is H.264 of 1080p
         if mocks:
-            shutil.copytree(mocks / "lib/test", BUILD / "lib/test", dirs_exist_ok=True)
-            for program in ("check_kernels", "check_module", "gpu_bandwidth_emulated"):
-                shutil.copy(mocks / "bin" / program, BUILD / "bin")
-            sys.path.append(str(KIT / "tests"))
-            self.environment.update(importlib.import_module("bench.gpu.pipelines").MOCKS)
-            self.module = Path(self.environment["FOVEA_CUDA_MODULE"])
+            self.use_mocks(mocks)
+
+    def use_mocks(self, build: Path) -> None:
+        """Those of a build in which ./dev bench gpu --mocked has run."""
+        shutil.copytree(build / "lib/test", BUILD / "lib/test", dirs_exist_ok=True)
+        for program in ("check_kernels", "check_module", "gpu_bandwidth_emulated"):
+            shutil.copy(build / "bin" / program, BUILD / "bin")
+        os.environ["FOVEA_BUILD"] = str(BUILD)
+        sys.path.append(str(KIT / "tests"))
+        bench = importlib.import_module("bench.gpu.pipelines")
+        self.clips = [bench.MOCKED.clip]
+        for path in (build / "bench").glob(f"{bench.MOCKED.clip.stem}.*"):
+            shutil.copy(path, BUILD / "bench")
+        self.environment.update(bench.mocks())
+        self.module = Path(self.environment["FOVEA_CUDA_MODULE"])
 
     def describe(self) -> str:
         card = "mocks" if self.mocked else ask_driver("name,driver_version") or "none found"
@@ -155,8 +164,7 @@ class Kit:
 
     def compare(self, pipeline: str, clip: Path, *options: str) -> str:
         devices = ["--device=cpu", "--versus", "--device=cuda"]
-        frames = ["--frames=2"] * self.mocked
-        return self.run(FOVEA, "compare", pipeline, clip, *frames, *options, *devices)
+        return self.run(FOVEA, "compare", pipeline, clip, *options, *devices)
 
 
 def nvdec(kit: Kit) -> str:
@@ -166,15 +174,14 @@ def nvdec(kit: Kit) -> str:
         kit.mocked or ctypes.CDLL("libnvcuvid.so.1")
     except OSError as reason:
         raise Skipped(f"the driver lacks its video part: {reason}") from None
-    kit.run(BUILD / "bin/nvdec_alone", CLIP, "1", "0")
-    clips = sorted(CLIP.parent.iterdir())
-    for clip in clips:
+    kit.run(BUILD / "bin/nvdec_alone", kit.clips[0], "1", "0")
+    for clip in kit.clips:
         # Decoding is exact, but for the rounding of 10 bits to 8.
         tolerance = 1.5 / 255 if "10-bit" in clip.name else 0
         output = kit.compare("decode.pipeline", clip, f"--tolerance={tolerance}")
         if notice := re.search(r".*so the CPU decodes.*", output):
             raise Failed(f"{clip.name}: {notice[0]}")
-    return f"the CPU's frames, for {', '.join(clip.stem for clip in clips)}"
+    return f"the CPU's frames, for {', '.join(clip.stem for clip in kit.clips)}"
 
 
 def doctor(kit: Kit) -> str:
@@ -187,9 +194,7 @@ def find_people(kit: Kit, device: str, *options: str) -> tuple[int, int, str]:
     """How many frames and people, and what the command said."""
     results = BUILD / f"people-{device}.jsonl"
     settings = [f"--device={device}", f"--set=json={results}", *options]
-    said = kit.run(
-        FOVEA, "run", "pedestrian", CLIP, *settings, *["--set=duration=100ms"] * kit.mocked
-    )
+    said = kit.run(FOVEA, "run", "pedestrian", kit.clips[0], *settings)
     frames = [json.loads(line) for line in results.read_text().splitlines()]
     return len(frames), sum(len(frame["objects"]) for frame in frames), said
 
@@ -211,7 +216,7 @@ def inference(kit: Kit) -> str:
 
 def steps(kit: Kit) -> str:
     kit.need_gpu()
-    return "\n" + kit.compare("steps.pipeline", CLIP, "--tolerance=0")
+    return "\n" + kit.compare("steps.pipeline", kit.clips[0], "--tolerance=0")
 
 
 def kernels(kit: Kit) -> str:

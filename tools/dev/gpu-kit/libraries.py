@@ -11,11 +11,13 @@ SYSTEM = re.compile(r"ld-linux|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so")
 
 # FFmpeg links to 170 MB of other codecs and protocols. It keeps these, and gets stubs for the rest.
 FFMPEG = re.compile(r"lib(av|sw)")
-FFMPEG_KEEPS = re.compile(r"lib(av(codec|filter|format|util)|sw|x264|z\.)")
+FFMPEG_KEEPS = re.compile(r"lib(av(codec|filter|format|util)|sw|gme|x264|z\.)")
 ALWAYS_A_STUB = re.compile(r"libcurl")
 
-# Called as FFmpeg lists its codecs, or starts up. They give 0.
-HARMLESS = re.compile(r"x265_api_get|(aom|vpx)_codec_(version|get_caps|\w+_cx)|gnutls_global_")
+# Called as FFmpeg starts up, lists its codecs or probes a file. They give 0.
+HARMLESS = re.compile(
+    r"gnutls_global_|x265_api_get|(aom|vpx)_codec_(version|get_caps|\w+_cx)|openmpt_(probe|is)_"
+)
 
 STAND_IN = """#include <stdio.h>
 #include <stdlib.h>

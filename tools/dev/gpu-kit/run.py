@@ -47,7 +47,7 @@ def main() -> int:
         except (Failed, OSError, ValueError) as reason:
             verdict, detail = "FAILED", str(reason)
         verdicts.add(verdict)
-        detail = detail.strip().replace("\n", "\n    ")
+        detail = detail.rstrip().replace("\n", "\n    ")
         report(f"{name:<11}{verdict:<8}{time.monotonic() - start:4.0f} s  {detail}")
     print(f"The log is {kit.log}")
     return 1 if "FAILED" in verdicts else 0 if "passed" in verdicts else SKIPPED
