@@ -93,7 +93,8 @@ def check_packages():
 
 
 def test_demo():
-    assert "Found people" in run("./dev", "demo")
+    said = run("./dev", "demo")
+    assert "Found people" in said and "where each step ran: decode cpu, infer cpu" in said
     (SOURCE / "build/nvcc/bin/nvcc").stat()
     check_loaded(run("build/bin/fovea", "doctor", LD_DEBUG="files"), SOURCE / "build")
 

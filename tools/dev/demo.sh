@@ -43,7 +43,7 @@ demo() {
     say "Finding people in ${duration:+the first $duration of }$demo_clip with $model"
     build/bin/fovea run pipelines/pedestrian.pipeline "$demo_clip" --set "model=$model" \
         --set "duration=$duration" --set json=$demo_folder/people.jsonl \
-        --set video=$demo_folder/people.mp4
+        --set video=$demo_folder/people.mp4 --devices
 
     local run="build/bin/fovea run pipelines/pedestrian.pipeline"
     [[ $model == yolox-nano ]] || run+=" --set model=$model"

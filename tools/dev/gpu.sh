@@ -17,7 +17,7 @@ gpu_kit() {
 }
 
 bench_gpu() {
-    need_libraries ffmpeg libffmpeg-nvenc-dev
+    need_libraries ffmpeg
     need_python tests/requirements.txt
     FOVEA_CUDA=${FOVEA_CUDA:-ON} build release installable gpu_benchmarks video_driver
     need_demo_clip
