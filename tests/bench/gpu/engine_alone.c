@@ -109,7 +109,7 @@ static void load(fv_catalog *catalog, const char *path, struct task *task)
         if (g_str_equal(task->engine->name, "onnxruntime"))
             break;
     }
-    check(task->engine ? FV_OK : fv_fail(FV_FAILED, "there is no engine onnxruntime"));
+    g_assert(task->engine);
     g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "fovea", "engines", NULL);
     const fv_rect size = {.width = task->width, .height = task->height};
     const fv_engine_options options = {.threads = 1,

@@ -67,7 +67,7 @@ class Kit:
         self.environment.update(PYTHONPATH=str(KIT / "tests"), FOVEA_TEST_DATA=str(KIT / "data"))
         if folder := nvidia_wheels():
             self.environment["FOVEA_NVIDIA_LIBRARIES"] = folder
-        self.clips = sorted(KIT.glob("clips/*"))  # the first is H.264 of 1080p
+        self.clips = sorted(KIT.glob("clips/*"), key=lambda clip: (clip.stem != "h264", clip))
         if mocks:
             self.use_mocks(mocks)
 
@@ -175,13 +175,16 @@ def nvdec(kit: Kit) -> str:
     except OSError as reason:
         raise Skipped(f"the driver lacks its video part: {reason}") from None
     kit.run(BUILD / "bin/nvdec_alone", kit.clips[0], "1", "0")
+    lines = []
     for clip in kit.clips:
         # Decoding is exact, but for the rounding of 10 bits to 8.
         tolerance = 1.5 / 255 if "10-bit" in clip.name else 0
         output = kit.compare("decode.pipeline", clip, f"--tolerance={tolerance}")
-        if notice := re.search(r".*so the CPU decodes.*", output):
-            raise Failed(f"{clip.name}: {notice[0]}")
-    return f"the CPU's frames, for {', '.join(clip.stem for clip in kit.clips)}"
+        notice = re.search(r".*so the CPU decodes.*", output)
+        if notice and clip == kit.clips[0]:  # not every card has the other codecs
+            raise Failed(notice[0])
+        lines.append(f"{clip.stem}: {notice[0] if notice else 'NVDEC gives the frames of the CPU'}")
+    return "\n" + "\n".join(lines)
 
 
 def doctor(kit: Kit) -> str:
@@ -200,7 +203,8 @@ def find_people(kit: Kit, device: str, *options: str) -> tuple[int, int, str]:
 
 
 def inference(kit: Kit) -> str:
-    """As a user would run it: under `auto`, with an annotated video."""
+    """As a user would run it: under `auto`, with an annotated video. Attention makes small
+    differences grow, so precision is left to `accuracy`."""
     kit.need_runtime()
     kit.need_gpu()
     video = BUILD / "people.mp4"
@@ -208,7 +212,7 @@ def inference(kit: Kit) -> str:
     count, people, said = find_people(kit, "auto", f"--set=video={video}", "--devices", "--profile")
     if not re.search(r"\binfer cuda:\d", said):
         raise Failed(f"the model did not run on the GPU:\n{said}")
-    if count != frames or not abs(people - expected) <= 0.03 * expected > 0:
+    if count != frames or not abs(people - expected) <= 0.1 * expected > 0:
         raise Failed(f"{people} people in {count} frames, and {expected} in {frames} on the CPU")
     kit.run(FOVEA, "run", "decode.pipeline", video, "--device=cpu")
     return f"{people} people in {count} frames, and {expected} on the CPU\n{said}"

@@ -11,7 +11,7 @@ SYSTEM = re.compile(r"ld-linux|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so")
 
 # FFmpeg links to 170 MB of other codecs and protocols. It keeps these, and gets stubs for the rest.
 FFMPEG = re.compile(r"lib(av|sw)")
-FFMPEG_KEEPS = re.compile(r"lib(av(codec|filter|format|util)|sw|gme|x264|z\.)")
+FFMPEG_KEEPS = re.compile(r"lib(av(codec|filter|format|util)|sw|dav1d|gme|x264|z\.)")
 ALWAYS_A_STUB = re.compile(r"libcurl")
 
 # Called as FFmpeg starts up, lists its codecs or probes a file. They give 0.

@@ -47,6 +47,7 @@ FONTS = (
 )
 # The main paths through NVDEC, besides H.264.
 OTHER_CLIPS = {
+    "av1.mkv": "-c:v libaom-av1 -usage realtime -cpu-used 8 -pix_fmt yuv420p",
     "hevc.mp4": "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p",
     "hevc-10-bit.mp4": "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p10le",
     "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -pix_fmt yuv420p",
