@@ -27,7 +27,10 @@ static const int32_t usual_score_span = 30; /* boxes */
 /* One box that scores 0.85 is enough, or two of 0.62, or three of 0.5. */
 static const double evidence_to_confirm = 1.89;
 
-static const int32_t weak_a_strong = 2; /* boxes that carry a track which has never moved */
+/* A track that has not moved off its first box in this time gets only so many weak boxes. */
+static const double moved_iou = 0.1;
+static const double time_to_move = 2; /* seconds */
+static const int32_t weak_a_strong = 2;
 
 static const double longest_prediction = 1; /* seconds for which a velocity is taken to hold */
 
@@ -242,7 +245,7 @@ static void note_place(struct tracked *track, double now)
 {
     const fv_box box = kalman_filter_predict(&track->filter, 0);
     const double iou = box_overlap(box, track->rest);
-    track->has_moved |= box_overlap(box, track->origin) == 0;
+    track->has_moved |= box_overlap(box, track->origin) < moved_iou;
     if (iou >= rest_iou)
         track->last_at_rest = now;
     else if (iou < rest_iou / 2 || now - track->last_at_rest > time_to_leave) {
@@ -277,14 +280,15 @@ static void note_detection(struct tracker *self, struct tracked *track, struct d
 }
 
 /* A post that passed for a person a few times would otherwise be one for good. */
-static bool has_outlived_evidence(const struct tracked *track)
+static bool has_outlived_evidence(const struct tracked *track, double now)
 {
-    return !track->has_moved && track->weak_hits >= weak_a_strong * (track->strong_hits + 2);
+    return !track->has_moved && now - track->first_seen > time_to_move &&
+           track->weak_hits >= weak_a_strong * track->strong_hits;
 }
 
 static bool takes_part(const struct round *round, const struct tracked *track, double now)
 {
-    if (round->weak_boxes && has_outlived_evidence(track))
+    if (round->weak_boxes && has_outlived_evidence(track, now))
         return false;
     if (round->takes == BY_APPEARANCE)
         return track->confirmed;

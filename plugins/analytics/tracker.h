@@ -29,7 +29,7 @@ struct tracked {
     fv_box rest;        /* the place that it has kept lately */
     double rest_since, last_at_rest;
     fv_box origin;  /* its first box */
-    bool has_moved; /* right off that */
+    bool has_moved; /* off that */
     int64_t strong_hits, weak_hits;
     struct track_path path; /* until it was confirmed */
     /* In the frame at hand: */

@@ -116,9 +116,9 @@ def test_weak_boxes_continue_tracks_and_start_none(tmp_path, keep, expected):
     assert tracks(results)[-1] == expected
 
 
-@pytest.mark.parametrize(("step", "strong", "lasts"), [(0, 4, False), (0, 40, True), (9, 12, True)])
+@pytest.mark.parametrize(("step", "strong", "lasts"), [(0, 4, False), (0, 40, True), (3, 4, True)])
 def test_weak_boxes_do_not_carry_for_good_what_never_moved(tmp_path, step, strong, lasts):
-    frames = walk(strong, step=step) + walk(60, start=100 + step * strong, step=0, score=0.15)
+    frames = walk(strong, step=step) + walk(60, start=100 + step * strong, step=step, score=0.15)
     assert tracks(replay(tmp_path, frames, ["track"]))[-1] == ([1] if lasts else [])
 
 
