@@ -25,12 +25,12 @@ FV_MUST_CHECK fv_status fv_inspection_of_file(struct fv_guessers guessers, const
 fv_inspection *fv_inspection_of_sample(struct fv_guessers guessers, const fv_signature *signature,
                                        const fv_inference *inference);
 
-const fv_signature *fv_inspection_signature(const fv_inspection *inspection);
+const fv_signature *fv_inspection_signature(const fv_inspection *self);
 
 /* If it takes an image: a card that only makes it run. */
-const fv_draft *fv_inspection_plain(const fv_inspection *inspection);
+const fv_draft *fv_inspection_plain(const fv_inspection *self);
 
 /* Why it could not be run on a picture; or NULL. */
-const char *fv_inspection_failure(const fv_inspection *inspection);
+const char *fv_inspection_failure(const fv_inspection *self);
 
 #endif

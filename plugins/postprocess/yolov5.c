@@ -9,8 +9,16 @@ enum {
     FIRST_CLASS = 5,
 };
 
+struct yolov5 {
+    struct trailer trailer;
+    double multi_label_below;
+};
+
 static const fv_property properties[] = {
     TRAILER_PROPERTIES,
+    FV_NUMBER(struct yolov5, multi_label_below, .initial = 0.05, .min = 0, .max = 1,
+              .help = "With a `min_score` below this, as for measuring mAP, a box has each class "
+                      "that scores enough, as in its makers' validation; otherwise only its best"),
 };
 
 static int64_t count_classes(const void *state, const fv_inference *inference)
@@ -32,17 +40,22 @@ static fv_status decode(const void *state, const fv_inference *inference,
                        output.rows, output.columns);
     FV_TRY(require_scores(fields_in_rows(output, OBJECTNESS, 1 + classes)));
     FV_TRY(require_pixels(inference, fields_in_rows(output, 0, 4)));
+    const struct yolov5 *self = state;
+    const bool every_class = sink->min_score < (float)self->multi_label_below;
     for (int64_t i = 0; i < output.rows; i++) {
         const float *row = output.values + i * output.columns;
         if (!(row[OBJECTNESS] > sink->min_score))
             continue;
-        const int32_t best = best_of(row + FIRST_CLASS, classes, 1);
-        const float score = row[OBJECTNESS] * row[FIRST_CLASS + best];
-        if (score > sink->min_score)
-            trailer_add(state, row + FIRST_CLASS + classes, 1,
-                        FV_OPTIONS(fv_candidate, .box = box_around(row[0], row[1], row[2], row[3]),
-                                   .score = score, .class_id = best, .row = i),
-                        sink);
+        const fv_box box = box_around(row[0], row[1], row[2], row[3]);
+        const int32_t first = every_class ? 0 : best_of(row + FIRST_CLASS, classes, 1);
+        for (int32_t id = first; id < (every_class ? classes : first + 1); id++) {
+            const float score = row[OBJECTNESS] * row[FIRST_CLASS + id];
+            if (score > sink->min_score)
+                trailer_add(
+                    state, row + FIRST_CLASS + classes, 1,
+                    FV_OPTIONS(fv_candidate, .box = box, .score = score, .class_id = id, .row = i),
+                    sink);
+        }
     }
     return FV_OK;
 }
@@ -101,6 +114,6 @@ static bool find_scores(const void *state, const fv_inference *inference, fv_sco
 FV_DECODER(.name = "yolov5",
            .help = "YOLOv5, v6 and v7: rows of a centre and size in pixels, an objectness and "
                    "class scores",
-           .state_size = sizeof(struct trailer), .properties = FV_LIST(properties),
-           .decode = decode, .count_classes = count_classes, .finish = finish, .guess = guess,
+           .state_size = sizeof(struct yolov5), .properties = FV_LIST(properties), .decode = decode,
+           .count_classes = count_classes, .finish = finish, .guess = guess,
            .find_scores = find_scores);

@@ -54,6 +54,16 @@ def test_a_makers_export_needs_no_card(tmp_path, name):
     assert ("guess" in draft, "guess" in outcome.err) == (is_guess, is_guess)
 
 
+def test_yolov5_gives_a_box_every_class_only_at_the_thresholds_of_validation(tmp_path):
+    table = np.zeros((1, 9, 7))
+    table[0, 0] = 16, 16, 8, 8, 1, 0.5, 0.4
+    infer = {"model": constant_model(tmp_path / "m.onnx", 32, out=table)}
+    for least, scores in ((0.3, [0.5]), (0.01, [0.5, 0.4])):
+        steps = [DECODE, {"infer": infer | {"output": {"decoder": "yolov5"}}}]
+        outcome = run_steps(tmp_path, [*steps, {"boxes": {"min_score": least}}, "write_json"])
+        assert [found["score"] for found in outcome.results[0]["objects"]] == scores
+
+
 def test_a_model_whose_tensors_are_taken_as_they_are_gets_no_guess(tmp_path):
     EXPORTS["yolov6"].save(tmp_path / "m.onnx")
     assert "guess" not in check(tmp_path, {"infer": "m.onnx"}, {"write_tensors": "t.safetensors"})

@@ -26,16 +26,16 @@ typedef struct fv_inspection fv_inspection;
 /* The catalog must outlive it. */
 FV_API FV_MUST_CHECK fv_status fv_catalog_inspect(fv_catalog *catalog, const char *path,
                                                   fv_inspection **inspection);
-FV_API void fv_inspection_free(fv_inspection *inspection);
+FV_API void fv_inspection_free(fv_inspection *self);
 
 /* The likeliest first; NULL past the end. */
-FV_API const fv_draft *fv_inspection_draft(const fv_inspection *inspection, size_t index);
+FV_API const fv_draft *fv_inspection_draft(const fv_inspection *self, size_t index);
 
 /* The input that takes the picture, as declared; NULL if there is none. */
-FV_API const fv_tensor *fv_inspection_image(const fv_inspection *inspection);
+FV_API const fv_tensor *fv_inspection_image(const fv_inspection *self);
 
 /* The model under that card, on the CPU. It lasts as long as the inspection. */
-FV_API FV_MUST_CHECK fv_status fv_inspection_model(fv_inspection *inspection, const fv_draft *draft,
+FV_API FV_MUST_CHECK fv_status fv_inspection_model(fv_inspection *self, const fv_draft *draft,
                                                    fv_model **model);
 
 /* The same tensors, as if `model` had made them, so that one run serves several decoders. */

@@ -21,13 +21,13 @@ typedef struct trials {
 } trials_t;
 
 fv_status trials_new(fv_inspection *inspection, const dataset_t *pictures, trials_t **trials);
-void trials_free(trials_t *trials);
+void trials_free(trials_t *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(trials_t, trials_free)
 
 /* The same trial for the same card. The draft's texts must last. */
-struct trial *trials_find(trials_t *trials, const fv_draft *draft);
+struct trial *trials_find(trials_t *self, const fv_draft *draft);
 
 /* Brings each of `some` to at least so many pictures. */
-fv_status trials_run(trials_t *trials, const GPtrArray *some, guint pictures);
+fv_status trials_run(trials_t *self, const GPtrArray *some, guint pictures);
 
 #endif
