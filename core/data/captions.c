@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MAX_PLACES = 10,
+    MAX_PLACES = 8,
     FRAMES_TO_STAY = 30, /* in a place that is still free, before a better one is sought */
 };
 
@@ -101,7 +101,8 @@ static fv_box tag_at(const struct layout *layout, fv_point corner, fv_point size
     return (fv_box){(float)x, (float)y, (float)(x + size.x), (float)(y + size.y)};
 }
 
-/* The top left corners that a tag may have, the best first. Gives their number. */
+/* The top left corners that a tag may have, the best first. It always touches what it names. Gives
+ * their number. */
 static size_t list_places(const struct layout *layout, const struct fv_display_item *item,
                           fv_point size, fv_point places[MAX_PLACES])
 {
@@ -118,9 +119,8 @@ static size_t list_places(const struct layout *layout, const struct fv_display_i
     const double left = fmax(box.x0, 0), right = fmin(box.x1, layout->target.width) - size.x;
     const double above = box.y0 - size.y, top = fmax(box.y0, 0);
     const fv_point all[MAX_PLACES] = {
-        {left, above},           {right, above},         {left, box.y1},         {right, box.y1},
-        {left, box.y1 - size.y}, {box.x1, top},          {box.x0 - size.x, top}, {left, top},
-        {left, above - size.y},  {left, box.y1 + size.y}};
+        {left, above},           {right, above}, {left, box.y1},         {right, box.y1},
+        {left, box.y1 - size.y}, {box.x1, top},  {box.x0 - size.x, top}, {left, top}};
     memcpy(places, all, sizeof all);
     return MAX_PLACES;
 }

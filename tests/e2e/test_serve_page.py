@@ -103,7 +103,7 @@ def check_watching(page, folder):
         """The picture has no green; the outline around its blue patch has."""
         picture = page.picture()
         row = picture[picture.shape[0] * 80 // 128]
-        edges = (4 + np.flatnonzero(row[4:-4, 1] > 150)) * 128 / len(row)
+        edges = (4 + np.flatnonzero(row[4:-4, 1] > 100)) * 128 / len(row)
         return row[len(row) // 2, 0] > 240 and set(edges.round()) == {32, 96}
 
     until(box_is_drawn)
