@@ -91,7 +91,7 @@ static fv_status add_round(struct gallery *self, fv_node *node, const char *fold
                            const char *output, char **paths, size_t count)
 {
     g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func((GDestroyNotify)fv_image_unref);
-    fv_region regions[PICTURES_A_ROUND];
+    g_autofree fv_region *regions = g_new(fv_region, count);
     for (size_t i = 0; i < count; i++) {
         FV_TRY(read_picture(node, paths[i], images));
         regions[i] =
