@@ -107,6 +107,8 @@ INSTANT: dict[str, tuple[Any, ...]] = {
     "fv_packet_event": (POINTER(s.fv_event), _handle, c_size_t),
     "fv_packet_inference": (POINTER(s.fv_inference), _handle, c_size_t),
     "fv_object_attribute": (POINTER(s.fv_attribute), POINTER(s.fv_object), c_size_t),
+    "fv_object_embedding": (POINTER(s.fv_embedding), POINTER(s.fv_object), c_size_t),
+    "fv_packet_embedding": (POINTER(s.fv_embedding), _handle, c_size_t),
     "fv_object_corners": (POINTER(s.fv_point), POINTER(s.fv_object)),
     "fv_object_mask": (POINTER(s.fv_mask), POINTER(s.fv_object)),
     "fv_object_limb": (POINTER(s.fv_limb), POINTER(s.fv_object), c_size_t),

@@ -75,6 +75,8 @@ class Object:
     mask: Mask | None = None
     corners: list[tuple[float, float]] | None = None  # of an oriented box, from its top left
     skeleton: list[tuple[int, int]] = field(default_factory=list)  # the keypoints to join
+    # By their models' names. Arrays have no one answer to ==, so they are not compared.
+    embeddings: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,6 +89,11 @@ class Result:
         return [_read_class(item.contents) for item in _each(c.fv_packet_class, self._packet)]
 
     @cached_property
+    def embeddings(self) -> Mapping[str, NDArray[np.float32]]:
+        """Those of the whole frame, by their models' names."""
+        return _read_embeddings(c.fv_packet_embedding, self._packet)
+
+    @cached_property
     def events(self) -> list[Event]:
         return [_read_event(item.contents) for item in _each(c.fv_packet_event, self._packet)]
 
@@ -165,6 +170,16 @@ def _read_mask(mask: s.fv_mask, result: Result) -> Mask:
     return Mask(result.width or 0, result.height or 0, c.fv_mask_area(mask), runs)
 
 
+def _read_embeddings(
+    getter: Callable[[Any, int], Any], owner: object
+) -> dict[str, NDArray[np.float32]]:
+    found = (item.contents for item in _each(getter, owner))
+    return {
+        decode(item.name): np.ctypeslib.as_array(item.values, (item.count,)).copy()
+        for item in found
+    }
+
+
 def _read_object(pointer: Any, result: Result) -> Object:
     found = pointer.contents
     mask, corners = c.fv_object_mask(pointer), c.fv_object_corners(pointer)
@@ -188,6 +203,7 @@ def _read_object(pointer: Any, result: Result) -> Object:
         mask=_read_mask(mask.contents, result) if mask else None,
         corners=[(point.x, point.y) for point in corners[:4]] if corners else None,
         skeleton=[(getattr(limb.contents, "from"), limb.contents.to) for limb in limbs],
+        embeddings=_read_embeddings(c.fv_object_embedding, pointer),
     )
 
 

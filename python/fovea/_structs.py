@@ -114,6 +114,16 @@ class fv_attribute(Sized):
     )
 
 
+class fv_embedding(Sized):
+    _fields_ = _fields(
+        struct_size=c_size_t,
+        name=c_char_p,
+        values=POINTER(c_float),
+        count=c_size_t,
+        unlisted=c_bool,
+    )
+
+
 class fv_keypoint(Structure):
     _fields_ = _fields(x=c_float, y=c_float, score=c_float)
 

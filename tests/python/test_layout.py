@@ -57,6 +57,7 @@ def complaints(claims):
     include = ROOT / "core" / "include"
     headers = (
         "fovea/capture",
+        "fovea/embedding",
         "fovea/job",
         "fovea/outline",
         "fovea-private/graph",

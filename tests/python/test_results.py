@@ -133,6 +133,16 @@ def test_decoding_a_picture():
             fovea.Image.decode(corrupt)
 
 
+def test_embeddings_reach_python_even_if_json_has_none(tmp_path):
+    model = {"model": str(constant_model(tmp_path / "m.onnx", 8, out=[[3, 4.0]]))}
+    crops = {"infer": model | {"name": "crops", "objects": "*"}}
+    quiet = {"embed": {"write": False}}
+    result = next(fovea.run(stream("counter", "furnish", {"infer": model}, quiet, crops, quiet)))
+    for vectors in result.embeddings, result.objects[0].children[0].embeddings:
+        assert {name: list(v) for name, v in vectors.items()} == {"m": pytest.approx([0.6, 0.8])}
+    assert "embeddings" not in result.to_json()
+
+
 def test_an_object_has_its_mask_corners_and_skeleton(tmp_path):
     row = [16, 14, 30, 20, 0.9, 0, 4, 5, 1, 8, 9, 1, 1, 0.1]
     logits = np.random.default_rng(2).normal(size=(1, 1, 8, 8))
