@@ -240,7 +240,7 @@ def benchmark(row: str, target: str | None, kit: Kit) -> str:
     if target:
         kit.make(target)
     output = kit.run(sys.executable, "-m", "bench.gpu", row, *["--mocked"] * kit.mocked)
-    return "\n" + output.partition(f"## {row}")[2]
+    return "\n" + output.partition(f"## {row}")[2].strip()
 
 
 def sanitize(tool: str, cases: int, options: list[str], kit: Kit) -> str:
