@@ -28,25 +28,32 @@ def frames_of(*arguments):
     return [result for result in results_of(*arguments) if "frame" in result]
 
 
-def one_look(min_score):
-    """The mAP of the mask model by itself."""
-    steps = [{"decode": PICTURES}, {"infer": "face-mask"}]
+def one_look(source, min_score):
+    """The mask model by itself."""
+    steps = [{"decode": source}, {"infer": "face-mask"}]
     steps += [{"boxes": {"min_score": min_score, "iou": 0.3}}, "write_json"]
-    return scoring.score(frames_of(write_pipeline("one-look", steps)), LABELS)[0]
+    return frames_of(write_pipeline("one-look", steps))
+
+
+def labels_a_frame(frames):
+    labels = Counter(item["label"] for frame in frames for item in frame["objects"])
+    return {name: labels[name] / len(frames) for name in ("no_mask", "mask", "unknown")}
 
 
 def measure_mask():
     """Rows of a name, a figure, and the least and the most that it may be."""
-    for name, setting, least in (
-        ("mAP at the default threshold", [], one_look(0.5)),
-        ("mAP at 0.01", ["--set=min_score=0.01"], one_look(0.01)),
+    for name, setting, threshold in (
+        ("mAP at the default threshold", [], 0.5),
+        ("mAP at 0.01", ["--set=min_score=0.01"], 0.01),
     ):
+        least = scoring.score(one_look(PICTURES, threshold), LABELS)[0]
         yield name, scoring.score(frames_of("mask", PICTURES, *setting), LABELS)[0], least, np.inf
-    frames = frames_of("mask", camera_clip())
-    labels = Counter(item["label"] for frame in frames for item in frame["objects"])
-    yield "`no_mask` a frame in the shop", labels["no_mask"] / len(frames), 0, 0.05
-    yield "`mask` a frame", labels["mask"] / len(frames), 1, np.inf
-    yield "`unknown` a frame", labels["unknown"] / len(frames), 0, np.inf
+    for name, figure in labels_a_frame(one_look(camera_clip(), 0.5)).items():
+        yield f"`{name}` a frame in the shop, with one look", figure, 0, np.inf
+    labels = labels_a_frame(frames_of("mask", camera_clip()))
+    yield "`no_mask` a frame in the shop", labels["no_mask"], 0, 0.05
+    yield "`mask` a frame", labels["mask"], 1, np.inf
+    yield "`unknown` a frame", labels["unknown"], 0, np.inf
 
 
 def anonymize(source, field, chosen=()):

@@ -175,20 +175,21 @@ def test_accuracy_equals_that_of_the_usual_script(tmp_path, model, dataset, expe
 
 @needs_data
 @pytest.mark.parametrize(
-    ("sample", "clip", "seconds", "labels"),
+    ("sample", "clip", "settings", "labels"),
     [
-        ("pedestrian", "pedestrians", 2, ["person"]),
-        ("vehicle", "vehicles", 2, ["car"]),
-        ("mask", "masks", 11, ["mask", "no_mask"]),
+        ("pedestrian", "pedestrians", ["duration=2"], ["person"]),
+        ("vehicle", "vehicles", ["duration=2"], ["car"]),
+        ("mask", "masks", ["duration=11", "decode.every=5"], ["mask", "no_mask"]),
     ],
 )
 @release_only
-def test_the_samples_find_their_objects_in_real_footage(sample, clip, seconds, labels):
+def test_the_samples_find_their_objects_in_real_footage(sample, clip, settings, labels):
     arguments = [ROOT / "pipelines" / f"{sample}.pipeline", DATA / "video" / f"{clip}.mp4"]
     environment = {"FOVEA_MODEL_PATH": DATA / "models"}
-    results = fovea("run", *arguments, "--set", f"duration={seconds}", env=environment).results
+    arguments += [f"--set={setting}" for setting in settings]
+    results = fovea("run", *arguments, env=environment).results
     for label in labels:
-        assert sum(label in found(result) for result in results) >= 10
+        assert sum(label in found(result) for result in results if "objects" in result) >= 10
 
 
 def test_a_sample_runs_with_another_model_and_writes_both_outputs(tmp_path):
