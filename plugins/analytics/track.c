@@ -4,6 +4,8 @@
 #include "analytics/track_view.h"
 #include "analytics/tracker.h"
 #include "common/boxes.h"
+#include "common/cleanup.h"
+#include "common/device.h"
 #include "common/objects.h"
 #include "common/stationary.h"
 #include "common/windows.h"
@@ -306,13 +308,17 @@ static fv_status add_predictions(const struct track *self, fv_packet *packet, do
 }
 
 /* Frames that no model saw are read only while the camera moves. */
-static fv_status read_pixels(struct track *self, const fv_packet *packet, bool after_break)
+static fv_status read_pixels(const fv_node *node, struct track *self, const fv_packet *packet,
+                             bool after_break)
 {
     if (after_break)
         camera_motion_clear(&self->pixels.camera);
     const bool needed =
         was_seen(packet) ? self->appearance || self->camera_motion : self->pixels.camera.moving;
-    FV_TRY(track_view_read(&self->pixels, needed ? fv_packet_source_image(packet) : NULL));
+    g_autoptr(fv_image) source = NULL;
+    if (needed && fv_packet_source_image(packet))
+        FV_TRY(image_for_step(node, fv_packet_source_image(packet), &source));
+    FV_TRY(track_view_read(&self->pixels, source));
     if (self->camera_motion)
         track_view_follow_camera(&self->pixels, packet, &self->tracker);
     return FV_OK;
@@ -331,7 +337,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const bool seen = was_seen(packet);
     if (reason || seen)
         g_array_set_size(self->unmatched, 0);
-    FV_TRY(read_pixels(self, packet, reason));
+    FV_TRY(read_pixels(node, self, packet, reason));
     if (seen)
         FV_TRY(follow(node, self, packet, now));
     else if (frame->index >= 0)
@@ -353,6 +359,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "track", .help = "Follow objects from frame to frame, and give each an id",
           .needs = FV_OBJECTS, .makes = FV_TRACKS | FV_EVENTS,
           .events = FV_CHOICES(EVENT_TRACK_START, EVENT_TRACK_END),
-          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct track),
-          .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
-          .stop = stop);
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_ON_DEVICE | FV_OWN_TRANSFERS,
+          .state_size = sizeof(struct track), .properties = FV_LIST(properties), .check = check,
+          .start = start, .process = process, .stop = stop);

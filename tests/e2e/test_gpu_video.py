@@ -90,7 +90,17 @@ def test_no_frame_comes_back_from_the_decoder_to_the_encoder(tmp_path, pretended
     for step in ("decode", "resize", "equalize", "mean_filter", "blur", "write_video"):
         assert moved[step] == ("cuda:0", 0, 0)
     assert moved["draw"] == ("cuda:0", FRAMES, 0)  # its strokes
-    assert moved["motion"] == ("cuda:0", 0, FRAMES)  # its thumbnail
+    assert moved["motion"] == moved["track"] == ("cuda:0", 0, FRAMES)  # their thumbnails
+
+
+def test_track_fetches_only_its_thumbnail_of_a_large_frame(tmp_path, pretended):
+    ffmpeg(*f"-f lavfi -i color=red:s=960x64:r=1:d=1 {H264} in.mkv".split())
+    ffmpeg("-i", "in.mkv", "-f", "rawvideo", "-pix_fmt", "nv12", "in.nv12")
+    *detect, track, _ = analysis(tmp_path)
+    run(tmp_path, [{"decode": "in.mkv"}, *detect])
+    without = counts()["download_bytes"]
+    run(tmp_path, [{"decode": "in.mkv"}, *detect, track])
+    assert counts()["download_bytes"] - without == 480 * 32 * 3 // 2
 
 
 def test_the_emulator_counts_no_download_but_the_mock_encoders(tmp_path):
