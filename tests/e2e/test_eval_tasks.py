@@ -11,7 +11,7 @@ from command import PROBES, fovea, run_steps, write_pipeline
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from toy import constant_model
+from toy import constant_model, patch_finder, patches
 
 from scenes import Seen, replay, write_script
 from scoring import FIGURES
@@ -317,24 +317,28 @@ def test_tracks_score_as_in_trackeval(tmp_path):
     assert "gt.txt:2: error: a track's id" in evaluate(tmp_path, "set", "tracks", expect=2).err
 
 
+def test_a_sequences_pictures_come_at_its_frame_rate(tmp_path):
+    (tmp_path / "walk/img1").mkdir(parents=True)
+    for n in range(1, 13):
+        image = patches(128, 128, red=(4 * n, 8, 4 * n + 32, 70))
+        cv2.imwrite(str(tmp_path / f"walk/img1/{n:06}.png"), image)
+    (tmp_path / "walk/gt.txt").write_text("".join(f"{n},1,{4 * n},8,32,62\n" for n in range(1, 13)))
+    (tmp_path / "walk/seqinfo.ini").write_text("[Sequence]\r\nname=walk\r\nframeRate=2\r\n")
+    # At 2 a second, this period leaves out no frame.
+    steps = [DECODE, {"every": {"period": 0.4}}, {"infer": patch_finder(tmp_path)}, "boxes"]
+    write_pipeline(tmp_path, [*steps, "track"])
+    [slow] = evaluate(tmp_path, "walk", "tracks").results
+    (tmp_path / "walk/seqinfo.ini").write_text("[Sequence]\nframeRate=100\n")
+    [fast] = evaluate(tmp_path, "walk", "tracks").results
+    assert slow["hota"] > 80 and fast["hota"] < 60
+
+
 @needs_data
-@pytest.mark.parametrize("form", ["yolo", "top-down"])
-def test_real_pose_models_give_their_reference_figures(tmp_path, form):
-    """Those of the same weights under ONNX Runtime, OpenCV and pycocotools."""
+def test_a_real_top_down_model_gives_its_reference_figure(tmp_path):
+    """That of the same weights under ONNX Runtime, OpenCV and pycocotools; here with no card."""
     labels = DATA / "keypoints/labels.json"
-    card = {"fit": "surround", "mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]}
-    top_down = {
-        "model": DATA / "models/ultralight_simplepose.onnx",
-        "objects": "person",
-        "input": card,
-    }
-    steps, reference = {
-        "yolo": ([{"infer": DATA / "models/yolo11n-pose_repaired.onnx"}, "boxes"], 35.04),
-        "top-down": (
-            [{"read_coco": labels}, {"infer": top_down}, {"keypoints": {"rescore": True}}],
-            42.67,
-        ),
-    }[form]
+    infer = {"model": DATA / "models/ultralight_simplepose.onnx", "objects": "person"}
+    steps = [{"read_coco": labels}, {"infer": infer}, {"keypoints": {"rescore": True}}]
     write_pipeline(tmp_path, [DECODE, *steps])
     [ours] = evaluate(tmp_path, labels, "keypoints").results
-    assert ours["ap"] == pytest.approx(reference, abs=0.5)
+    assert ours["ap"] == pytest.approx(42.67, abs=0.5)

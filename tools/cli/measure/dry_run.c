@@ -103,6 +103,8 @@ static fv_status prepare(dry_run_t *run, const struct variant *variant)
         edit_input(steps, options->pictures->len ? options->pictures->pdata[0] : ".", edits);
     else if (options->input)
         edit_input(steps, options->input, edits);
+    if (options->fps > 0)
+        edit_frame_rate(steps, options->fps, edits);
     FV_TRY(load(variant, edits, false, &run->pipeline));
 
     run->stream = fv_pipeline_stream_name(run->pipeline, stream);

@@ -12,6 +12,7 @@ struct dry_run_options {
     bool every_stream;   /* all at once, unless the variant names one */
     int64_t most_frames; /* of each stream; 0 for all */
     double most_seconds; /* from the first frame; 0 for no limit */
+    double fps;          /* if above 0, of an `input` that is a folder of a video's frames */
 };
 
 typedef struct dry_run dry_run_t;

@@ -115,3 +115,13 @@ void edit_input(const GPtrArray *steps, const char *input, GArray *edits)
             set(edits, step, step->input_property, input);
     }
 }
+
+void edit_frame_rate(const GPtrArray *steps, double fps, GArray *edits)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (guint i = 0; i < steps->len; i++) {
+        const struct step *step = steps->pdata[i];
+        if (step->input_property && step_property(step, "fps"))
+            set(edits, step, "fps", g_ascii_dtostr(text, sizeof text, fps));
+    }
+}

@@ -18,4 +18,7 @@ void edit_lower_thresholds(const GPtrArray *steps, double min_score, GArray *edi
 /* Makes each source that has an input path read `input`. */
 void edit_input(const GPtrArray *steps, const char *input, GArray *edits);
 
+/* Of each source that has a property `fps`. */
+void edit_frame_rate(const GPtrArray *steps, double fps, GArray *edits);
+
 #endif

@@ -96,7 +96,8 @@ static fv_status score_sequence(const struct variant *variant,
     struct collector collector = {
         .step = options->step, .labels = options->classes, .found = found, .people = people};
     g_autoptr(dry_run_t) run = NULL;
-    FV_TRY(dry_run_new(variant, &(struct dry_run_options){.input = sequence->input}, &run));
+    FV_TRY(dry_run_new(
+        variant, &(struct dry_run_options){.input = sequence->input, .fps = sequence->fps}, &run));
     FV_TRY(require_tracker(run));
     FV_TRY(dry_run_require_step(run, options->step));
     FV_TRY(dry_run_run(run, sequence->name, on_step, &collector));

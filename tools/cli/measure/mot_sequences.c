@@ -52,6 +52,15 @@ static char *find_input(const char *folder)
     return NULL;
 }
 
+static double frame_rate_in(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "seqinfo.ini", NULL);
+    g_autoptr(GKeyFile) about = g_key_file_new();
+    return g_key_file_load_from_file(about, path, G_KEY_FILE_NONE, NULL)
+               ? g_key_file_get_double(about, "Sequence", "frameRate", NULL)
+               : 0;
+}
+
 static fv_status add_sequence(const char *truth, const struct dataset_options *options,
                               GPtrArray *sequences)
 {
@@ -69,7 +78,8 @@ static fv_status add_sequence(const char *truth, const struct dataset_options *o
     struct mot_sequence *sequence = g_new(struct mot_sequence, 1);
     *sequence =
         (struct mot_sequence){g_path_get_basename(folder), g_canonicalize_filename(input, NULL),
-                              g_array_new(FALSE, FALSE, sizeof(struct track_box))};
+                              g_array_new(FALSE, FALSE, sizeof(struct track_box)),
+                              g_file_test(input, G_FILE_TEST_IS_DIR) ? frame_rate_in(folder) : 0};
     g_ptr_array_add(sequences, sequence);
     g_autofree char *text = NULL;
     FV_TRY(read_text_file(truth, MAX_FILE_BYTES, &text));

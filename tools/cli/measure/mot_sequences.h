@@ -9,6 +9,7 @@ struct mot_sequence {
     char *name;
     char *input;    /* its video, or its folder of pictures */
     GArray *truths; /* of `struct track_box` */
+    double fps;     /* of its pictures; 0 if unknown, or for a video */
 };
 
 /* `path` is a gt.txt, a sequence's folder, or a folder of those. The result owns its sequences. */
