@@ -78,7 +78,7 @@ def test_additions_pass(edited):
         appended("plugin.h", "fv_plugin"),
         appended("packet.h", "fv_object"),
         appended("property.h", "fv_property"),
-        appended("base.h", "fv_status", "FV_LATER = 99,"),
+        appended("base.h", "fv_status", "FV_NEWER = 99,"),
         ("base.h", "FV_API void fv_free(", "FV_API void fv_later(void);\nFV_API void fv_free("),
         added=["fv_later"],
     )

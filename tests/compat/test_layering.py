@@ -103,9 +103,13 @@ def find_circle(uses):
     return None
 
 
-def symbols_of(path, option):
-    listing = subprocess.run(["nm", "-gj", option, path], capture_output=True, check=True).stdout
-    return set(listing.split())
+def symbols_of(paths, option):
+    """By each file's path."""
+    command, symbols = ["nm", "-gAP", option, *paths], defaultdict(set)
+    listing = subprocess.check_output(command, text=True) if paths else ""
+    for path, name in re.findall(r"^(.*): (\S+)", listing, re.MULTILINE):
+        symbols[Path(path)].add(name)
+    return symbols
 
 
 def uses_within(folder, objects):
@@ -117,10 +121,10 @@ def uses_within(folder, objects):
             if Path(name).parent.name in ("", folder.name):
                 uses[path.stem].add(Path(name).stem)
     built = {path.stem: objects[path] for path in sources if path in objects}
-    defined = {name: symbols_of(path, "--defined-only") for name, path in built.items()}
+    defined = symbols_of(built.values(), "--defined-only")
+    needed = symbols_of(built.values(), "--undefined-only")
     for name, path in built.items():
-        needed = symbols_of(path, "--undefined-only")
-        uses[name] |= {other for other in built if needed & defined[other]}
+        uses[name] |= {other for other in built if needed[path] & defined[built[other]]}
     return {name: others - {name} for name, others in uses.items()}
 
 

@@ -39,7 +39,7 @@ def normed_model(folder):
         {"features": [1, 32, 64, 64], "size": [4]},
         **{"kernel": KERNEL, "gain": GAIN, "bias": BIAS, "mean": MEAN, "variance": VARIANCE},
     )
-    feeding = "color: bgr, std: 255, fit: letterbox, width: 64, height: 64, multiple_of: 32"
+    feeding = "color: bgr, std: 255, fit: letterbox, width: 64, height: 32, multiple_of: 32"
     (folder / "normed.card").write_text(f"input: {{{feeding}}}")
     cv2.imwrite(str(folder / "in.png"), PICTURE)
     return path
