@@ -40,6 +40,9 @@ fv_status hw_device_new(fv_queue *queue, const char *library, const char *symbol
                        "the driver's %s does not load; install it, or give the container "
                        "NVIDIA_DRIVER_CAPABILITIES=compute,utility,video",
                        library);
+    /* Which readies this thread, perhaps a camera's own, for FFmpeg's calls of CUDA. Otherwise they
+     * would fail whenever a model is capturing a CUDA graph. */
+    FV_TRY(fv_queue_finish(queue));
     CUcontext primary;
     FV_TRY(find_primary_context(fv_queue_device(queue), &primary));
     if (!(*device = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import fovea, write_pipeline
-from media import distance, ffmpeg, probe, read_frames, read_picture
+from media import distance, ffmpeg, http_reply, probe, read_frames, read_picture, serving
 from toy import patch_finder, patches
 
 from gpu import counts, emulator, pretended, transfers
@@ -133,6 +133,13 @@ def test_nvdec_decodes_and_the_cpu_takes_over_what_it_refuses(tmp_path, coding):
     assert len(asked_of_driver("decoded")) == FRAMES
     np.testing.assert_array_equal(saved("cuda1"), saved("cpu"))
     np.testing.assert_array_equal(saved("cuda"), saved("cpu"))
+
+
+def test_a_cameras_own_thread_can_use_nvdec_while_a_graph_is_captured(tmp_path):
+    body = Path(clip()["decode"]).read_bytes()
+    with serving("http", http_reply(body, {"Content-Length": len(body)})) as uri:
+        run(tmp_path, [{"decode": uri}])
+    assert len(asked_of_driver("decoded")) == FRAMES
 
 
 @pytest.mark.skipif(

@@ -32,9 +32,21 @@ bool driver_lacks(const char *what)
     return g_strcmp0(g_getenv("DRIVER_LACKS"), what) == 0;
 }
 
+static void *find_in_emulator(const char *symbol)
+{
+    return dlsym(dlopen(g_getenv("FOVEA_CUDA_MODULE"), RTLD_NOW), symbol);
+}
+
 const struct fv_gpu_module *emulator(void)
 {
-    return dlsym(dlopen(g_getenv("FOVEA_CUDA_MODULE"), RTLD_NOW), "fv_gpu_module");
+    return find_in_emulator("fv_gpu_module");
+}
+
+/* On any other thread, an allocation fails while a model is capturing a CUDA graph. */
+static void require_ready_thread(void)
+{
+    bool (*ignores_captures)(void) = find_in_emulator("emulator_thread_ignores_captures");
+    g_assert_true(ignores_captures());
 }
 
 void must(const char *cause)
@@ -78,6 +90,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device G_GNUC_UNUSED, unsigned *fla
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
+    require_ready_thread();
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!contexts[device].stream)
         must(emulator()->open(device, &contexts[device]));
@@ -87,6 +100,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 CUresult cuCtxPushCurrent_v2(CUcontext context)
 {
+    require_ready_thread();
     g_assert_true(pushes == 0 || current == (struct fv_gpu_queue *)context);
     pushes++;
     current = (struct fv_gpu_queue *)context;

@@ -70,11 +70,18 @@ cudaError_t cudaMemGetInfo(size_t *unused, size_t *total)
     return cudaSuccess;
 }
 
+static thread_local cudaStreamCaptureMode threads_mode;
+
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode)
 {
-    static thread_local cudaStreamCaptureMode threads_mode;
     std::swap(threads_mode, *mode);
     return cudaSuccess;
+}
+
+/* For the mock of the driver, since a real one shares each thread's mode with the runtime. */
+extern "C" [[gnu::visibility("default")]] bool emulator_thread_ignores_captures()
+{
+    return threads_mode != cudaStreamCaptureModeGlobal;
 }
 
 cudaError_t cudaSetDevice(int device)
