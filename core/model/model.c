@@ -343,8 +343,8 @@ static fv_status request_image(struct batch *batch, fv_region region, struct fv_
         FV_TRY(straighten(batch, &region));
     FV_TRY(fv_plan_preprocessing(model->card, fv_session_signature(model->session), &region,
                                  &request->plan));
-    if (fv_model_device(model) != FV_CPU && trims_letterbox(model->card))
-        fv_plan_round_size(model->card, &request->plan);
+    if (region.unscaled && fv_model_device(model) != FV_CPU && trims_letterbox(model->card))
+        fv_plan_pad_mosaic(model->card, &request->plan);
     return fv_plan_attach(&request->plan, region.image, batch->images);
 }
 

@@ -9,7 +9,6 @@ enum {
     /* The most that a cover scales of a long picture, in lengths of what it keeps. */
     MAX_COVER_EXCESS = 8,
     MOST_MOSAIC_SIDES = 3, /* of the card's, in a mosaic's longer side */
-    ROUNDED_LENGTHS = 8,
     /* What networks usually divide a side by, so that a shorter one may leave no cell at all. */
     USUAL_STRIDE = 32,
 };
@@ -356,14 +355,7 @@ fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image,
     return FV_OK;
 }
 
-static int32_t round_length(int32_t length, int32_t usual, int32_t multiple, bool is_mosaic)
-{
-    const int32_t whole = round_up(usual, multiple);
-    const int32_t step = round_up(whole, ROUNDED_LENGTHS * multiple) / ROUNDED_LENGTHS;
-    return is_mosaic ? round_up(length, whole) : MIN(round_up(length, step), MAX(whole, length));
-}
-
-void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan)
+void fv_plan_pad_mosaic(const fv_card *card, struct fv_preprocess_plan *plan)
 {
     const struct fv_card_input *input = &card->input;
     fv_tensor_options *options = &plan->options;
@@ -371,9 +363,9 @@ void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan)
     if (!input->width || !input->height)
         return;
     sides[0] = options->height =
-        round_length(options->height, input->height, input->multiple_of, plan->unscaled);
+        round_up(options->height, round_up(input->height, input->multiple_of));
     sides[1] = options->width =
-        round_length(options->width, input->width, input->multiple_of, plan->unscaled);
+        round_up(options->width, round_up(input->width, input->multiple_of));
 }
 
 void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest)

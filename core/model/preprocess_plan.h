@@ -31,10 +31,10 @@ FV_MUST_CHECK fv_status fv_plan_preprocessing(const fv_card *card, const fv_sign
 FV_MUST_CHECK fv_status fv_plan_attach(struct fv_preprocess_plan *plan, const fv_image *image,
                                        GPtrArray *keep);
 
-/* Pads a letterbox that follows `multiple_of` further, on the right and below, to one of at most
- * eight lengths a side; a mosaic, whose sides both change all the time, to whole times the card's.
- * A GPU plans for each size, and batches only like ones. */
-void fv_plan_round_size(const fv_card *card, struct fv_preprocess_plan *plan);
+/* For a card with `multiple_of`: pads on the right and below, to whole times the card's size. Both
+ * sides of a mosaic change all the time, and a GPU plans for each size and batches only like ones.
+ */
+void fv_plan_pad_mosaic(const fv_card *card, struct fv_preprocess_plan *plan);
 
 /* The sizes between which the card's images lie; zero if it leaves that open. */
 void fv_plan_bounds(const fv_card *card, fv_rect *smallest, fv_rect *largest);

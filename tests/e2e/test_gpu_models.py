@@ -104,21 +104,21 @@ class TestBatches:
         assert "short of memory" in on_both(path, env={"FOVEA_EMULATOR_FAIL": "busy"}).err
         assert len(asked_of_runtime("CUDA")) == 1
 
-    def test_pictures_of_many_proportions_come_in_a_few_sizes(self, tmp_path):
+    def test_a_trimmed_letterbox_is_the_cpus(self, tmp_path):
         model = save_model(
             tmp_path / "any.onnx",
-            [make_node("GlobalMaxPool", ["image"], ["out"])],
-            {"image": [1, 3, 64, 64]},
-            {"out": [1, 3, 1, 1]},
+            [make_node("Neg", ["image"], ["out"])],
+            {"image": [1, 3, 416, 416]},
+            {"out": [1, 3, 416, 416]},
         )
-        (tmp_path / "in").mkdir()
-        for height in range(4, 65, 4):
-            cv2.imwrite(f"in/{height}.png", np.zeros((height, 64, 3), np.uint8))
-        sizes = {"fit": "letterbox", "width": 64, "height": 64, "multiple_of": 4}
-        steps = [{"decode": "in"}, {"infer": {"model": model, "input": sizes, "batch": 1}}]
-        fovea("run", write_pipeline(tmp_path, steps))
-        heights = {int(row[3].split("x")[2]) for row in asked_of_runtime("run")}
-        assert heights == set(range(8, 65, 8))
+        cv2.imwrite("in.png", RANDOM.integers(0, 256, (48, 64, 3), np.uint8))
+        sizes = {"fit": "letterbox", "width": 416, "height": 416, "multiple_of": 32}
+        steps = [{"decode": "in.png"}, {"infer": {"model": model, "input": sizes}}]
+        for device in ("cuda", "cpu"):
+            path = write_pipeline(tmp_path, [*steps, {"write_tensors": f"{device}.st"}])
+            fovea("run", path, "--device", device)
+        assert runs() == [1]
+        assert_close(load_file("cuda.st"), load_file("cpu.st"), 0)
 
 
 class TestBatchAxis:
@@ -152,7 +152,7 @@ class TestBatchAxis:
     @release_only
     def test_a_batch_of_8_gives_the_outputs_of_8_single_runs_of_yolox_nano(self, tmp_path):
         picture, env = min((DATA / "coco/images").iterdir()), {"FOVEA_MODEL_PATH": DATA / "models"}
-        keys = {"input": {"width": 256, "height": 256}}  # at which both devices pad alike
+        keys = {"input": {"width": 256, "height": 256}}  # which is quicker
         ours, expected = (
             strip_outputs(tmp_path, "yolox-nano", device, picture, env, batch=batch, **keys)[0]
             for device, batch in (("cuda", 8), ("cpu", 1))
