@@ -1,7 +1,7 @@
 /* Downloading a file: retries, resuming and the checksum. */
-#include "model/http.h"
+#include "model/download.h"
 
-#include <fovea-private/download.h>
+#include "model/http.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,8 +117,8 @@ static fv_status save(struct fv_http_get *get, const char *sha256, const char *p
     return status == FV_BAD_DATA ? FV_FAILED : status;
 }
 
-fv_status fv_download(const char *url, const char *sha256, const char *path,
-                      const atomic_bool *cancelled)
+fv_status fv_download_until(const char *url, const char *sha256, const char *path,
+                            const atomic_bool *cancelled)
 {
     g_autofree char *address = fv_http_mirror(url);
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -139,4 +139,9 @@ fv_status fv_download(const char *url, const char *sha256, const char *path,
         status = save(&get, sha256, partial, path);
     close(file);
     return status;
+}
+
+fv_status fv_download(const char *url, const char *sha256, const char *path)
+{
+    return fv_download_until(url, sha256, path, NULL);
 }

@@ -1,8 +1,7 @@
 #include "model/store.h"
 
 #include "base/folders.h"
-
-#include <fovea-private/download.h>
+#include "model/download.h"
 
 /* The checksum in the folder's name keeps apart two cards, or two versions, with one file name. */
 static char *cached_path(const fv_card *card, const char *file)
@@ -67,7 +66,7 @@ static fv_status download_any(const fv_card *card, const char *file, const atomi
     g_autoptr(GString) causes = g_string_new(NULL);
     for (size_t i = 0; i < card->source_count; i++) {
         const struct fv_card_source *source = &card->sources[i];
-        const fv_status status = fv_download(source->url, source->sha256, target, cancelled);
+        const fv_status status = fv_download_until(source->url, source->sha256, target, cancelled);
         if (status == FV_OK)
             *path = g_steal_pointer(&target);
         if (status == FV_OK || status == FV_END)

@@ -75,7 +75,7 @@ static enum activation apparent_activation(struct table logits)
         const float *values = logits.values + row * logits.columns;
         const int32_t best = best_of(values, logits.columns, 1);
         last_leads += best == logits.columns - 1 && values[best] > 0;
-        all_low += values[best] < 0;
+        all_low += best != logits.columns - 1 && values[best] < 0;
     }
     return 2 * last_leads > logits.rows ? SOFTMAX : 2 * all_low > logits.rows ? SIGMOID : AUTO;
 }

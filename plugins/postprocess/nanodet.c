@@ -83,6 +83,10 @@ static int32_t bins_of(const fv_inference *inference)
     const fv_tensor *last = &inference->tensors[inference->tensor_count - 1];
     const int64_t labels = (int64_t)fv_model_labels(inference->model).count;
     const int64_t logits = last->rank ? last->shape[last->rank - 1] : 0;
+    for (const fv_tensor *output = inference->tensors + 1; output < last; output++) {
+        if (output->rank && output->shape[output->rank - 1] == 4 * USUAL_BINS)
+            return USUAL_BINS;
+    }
     if (inference->tensor_count > 1)
         return (int32_t)CLAMP(logits / 4, 2, MAX_BINS);
     /* Only its makers' other settings, so that a wrong list of labels is still found out. */

@@ -20,6 +20,14 @@ PACKAGE = ROOT / "python"
 PIPELINES["docs/analytics-1"]["results"][6]["events"].remove(
     {"type": "occupancy", "step": "till", "name": "till", "data": {"count": 0}}
 )
+# These defaults are now read from the tensors and labels, and are the same wherever they fitted.
+for default in [
+    "detr.activation is softmax",
+    "nanodet.bins is 8",
+    "nanodet.strides is [8, 16, 32, 64]",
+    "yolox.strides is [8, 16, 32]",
+]:
+    NAMES["steps"].remove(default)
 
 
 @pytest.fixture(scope="module")

@@ -53,7 +53,7 @@ static int inspect_model(const char *path)
 
 static int download(const char *url, const char *sha256, const char *path)
 {
-    const fv_status status = fv_download(url, sha256, path, NULL);
+    const fv_status status = fv_download(url, sha256, path);
     return status == FV_OK ? EXIT_DONE : process_fail(status);
 }
 
