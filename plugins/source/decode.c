@@ -44,7 +44,7 @@ static const fv_property properties[] = {
                 .help = "How long a URL or a camera may send no video before it is offline"),
     FV_BOOL(struct decode, reconnect, .initial = true,
             .help = "Keep trying a camera that is offline; otherwise the stream fails"),
-    FV_INT(struct decode, threads, .initial = 1, .min = 1, .max = 16,
+    FV_INT(struct decode, threads, .min = 1, .max = 16,
            .help = "Threads that decode; each holds further frames in memory. Unless it is "
                    "given, they follow the cores, up to 8"),
     FV_INT(struct decode, reduce_to, .min = 0, .max = FV_MAX_IMAGE_SIDE,
@@ -175,7 +175,7 @@ static fv_status start(fv_node *node, void *state)
         .start = self->start,
         .duration = self->duration,
         .timeout = self->timeout,
-        .threads = fv_node_has(node, "threads") ? self->threads : 0,
+        .threads = self->threads,
         .every = self->every,
         .fps = self->fps,
         .video_track = self->video_track,

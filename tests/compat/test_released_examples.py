@@ -28,6 +28,8 @@ for default in [
     "yolox.strides is [8, 16, 32]",
 ]:
     NAMES["steps"].remove(default)
+# It follows the cores, which changes no result.
+NAMES["steps"].remove("decode.threads is 1")
 
 
 @pytest.fixture(scope="module")

@@ -105,8 +105,8 @@ def test_calibration_sees_what_the_pipeline_feeds_and_rounding_errors_cancel(tmp
     nodes = [helper.make_node("Conv", ["image", "kernel"], ["out"], pads=[2] * 4)]
     shapes = {"image": [1, 3, 64, 64]}, {"out": [1, 16, 64, 64]}
     save_model(tmp_path / "wide.onnx", nodes, *shapes, kernel=kernel)
-    # Trimmed to a multiple of 32, these pictures get none of the padding.
-    feeding = "fit: letterbox, pad: 255, width: 64, height: 64, multiple_of: 32"
+    # At the card's size, these pictures get none of the padding.
+    feeding = "fit: letterbox, pad: 255, width: 64, height: 32, multiple_of: 32"
     (tmp_path / "wide.card").write_text(
         f"input: {{{feeding}, color: bgr, mean: 90, std: [1, 2, 4]}}"
     )

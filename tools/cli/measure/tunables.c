@@ -75,11 +75,8 @@ static void add_thread_counts(GPtrArray *tunables, const struct step *step)
     if (!property || property->type != FV_TYPE_INT)
         return;
     const int most = (int)MIN(property->max > 0 ? property->max : MOST_THREADS, MOST_THREADS);
-    /* With more cores, a step that is given no number may choose another than its initial one. */
-    const double usual =
-        step_number(step, "threads", fv_thread_count() < 4 ? property->initial : 0);
     for (int threads = 1; threads <= MIN(fv_thread_count(), most); threads *= 2) {
-        if (threads >= property->min && threads != usual)
+        if (threads >= property->min && threads != step_number(step, "threads", property->initial))
             add_number(tunables, step, "threads", threads);
     }
 }
