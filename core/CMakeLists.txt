@@ -24,6 +24,9 @@ set_target_properties(fovea PROPERTIES SOVERSION 1
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 add_library(vips_codec MODULE codec/modules/vips.c)
+if(FOVEA_SANITIZE)
+  target_sources(vips_codec PRIVATE codec/modules/quark_leak.c)
+endif()
 target_include_directories(vips_codec PRIVATE .)
 target_link_libraries(vips_codec PRIVATE fovea PkgConfig::VIPS)
 set_target_properties(vips_codec PROPERTIES PREFIX "" OUTPUT_NAME vips

@@ -114,6 +114,14 @@ static bool is_still_webp(const fv_picture *picture)
                                         picture->bytes[WEBP_FLAGS_AT] & WEBP_IS_ANIMATED);
 }
 
+/* libvips makes up the rest of a GIF's last frame. Some have a few bytes after their end. */
+static bool is_cut_gif(const fv_picture *picture)
+{
+    const size_t tail = MIN(picture->size, 64);
+    return has(picture, 0, "GIF8") &&
+           !memmem(picture->bytes + picture->size - tail, tail, "\0;", 2);
+}
+
 static fv_status count_pages(fv_picture *picture)
 {
     const struct format *format = picture->format;
@@ -220,6 +228,8 @@ fv_status fv_picture_read(fv_picture *picture, size_t page, int32_t bits, fv_ima
         return fv_codec_decode(picture->format->loader, picture->format->name, picture->bytes,
                                picture->size, white, image);
 
+    if (page == picture->page_count - 1 && is_cut_gif(picture))
+        return fv_fail(FV_BAD_DATA, "the GIF picture is truncated");
     if (page < picture->first_held || page >= picture->first_held + picture->held)
         FV_TRY(decode_pages(picture, page));
     struct fv_raster raster = picture->raster;

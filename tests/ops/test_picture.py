@@ -282,6 +282,8 @@ def test_each_frame_of_an_animation_is_built_on_those_before(format):
     first, *others = map(Pillow.fromarray, frames)
     first.save(file, format, save_all=True, append_images=others, lossless=True)
     assert np.array_equal(read_pages(file.getvalue()), frames)
+    with pytest.raises(FoveaError, match="truncated"):
+        read_pages(file.getvalue()[:-6])
 
 
 @needs_data

@@ -21,7 +21,8 @@ static void split_into_jpegs(const uint8_t *bytes, size_t size)
     AVIOContext *input = avio_alloc_context(av_malloc(64), 64, 0, stream, give_bytes, NULL, NULL);
     AVPacket *packet = av_packet_alloc();
     for (struct mjpeg mjpeg = {0}; mjpeg_read(&mjpeg, input, packet) == 0; av_packet_unref(packet))
-        FUZZ_REQUIRE(memcmp(packet->data, "\xff\xd8", 2) == 0 && bitstream_jpeg_ends(packet));
+        FUZZ_REQUIRE(memcmp(packet->data, "\xff\xd8", 2) == 0 &&
+                     memcmp(packet->data + packet->size - 2, "\xff\xd9", 2) == 0);
     av_packet_free(&packet);
     av_free(input->buffer);
     avio_context_free(&input);
