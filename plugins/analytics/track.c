@@ -218,7 +218,8 @@ static void note_unmatched(struct track *self, const fv_object *object)
 static bool was_seen(const fv_packet *packet)
 {
     return fv_packet_frame(packet)->searched &&
-           (!is_attended(packet) || packet_window(packet, 0) || fv_packet_object(packet, 0));
+           (!is_attended(packet) || packet_window(packet, 0) || fv_packet_object(packet, 0) ||
+            has_plain_detector(packet, NULL));
 }
 
 static fv_status follow(fv_node *node, struct track *self, fv_packet *packet, double now)
@@ -269,8 +270,10 @@ static bool outlasts_miss(const struct track *self, const struct tracked *track,
     const double missed_for = now - track->first_missed + CLOCK_SLACK;
     /* What goes missing at a side of the frame has more likely left. */
     const bool inside = !is_proper(self->view) || (box.x0 > 1 && box.x1 < self->view.x1 - 1);
-    /* With attention, one slip of the model's would lose a good track for several frames. */
-    const bool slipped = self->attended && !track->missed_twice && missed_for < LONGEST_SLIP &&
+    /* With attention, one slip of the model's would lose a good track for several frames. Where
+     * one frame lasts longer than a slip may, the object has more likely gone. */
+    const bool slipped = self->attended && !track->missed_twice &&
+                         fmax(missed_for, self->clock.frame_interval) < LONGEST_SLIP &&
                          track->usual_score >= self->min_score;
     return missed_for < self->coast || (inside && slipped) ||
            (inside && missed_for < self->occlusion &&

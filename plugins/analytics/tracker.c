@@ -483,7 +483,7 @@ int32_t tracker_update(struct tracker *self, const fv_packet *packet, double now
     for (guint i = 0; i < self->tracks->len; i++) {
         struct tracked *track = self->tracks->pdata[i];
         track->expected = tracked_box_at(track, now);
-        track->sought = was_in_view(packet, track->expected);
+        track->sought = was_in_view(packet, track->vote.tallies[0].label, track->expected);
         track->matched = false;
     }
     find_overlaps(detections, count);

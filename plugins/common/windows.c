@@ -2,6 +2,8 @@
 
 #include "common/boxes.h"
 
+#include <string.h>
+
 /* In the model's pixels: a detector ends the box of a cut object about this short of the edge. */
 static const float edge_slack = 4;
 
@@ -33,12 +35,19 @@ const fv_meta_type window_type = {.struct_size = sizeof(fv_meta_type),
                                   .transform = transform,
                                   .write_json = write_json};
 
-static const fv_meta_type attended_type = {
-    .struct_size = sizeof(fv_meta_type), .name = "fovea.attended", .size = sizeof(bool)};
+struct attended {
+    const char *step;
+    fv_texts labels;
+};
 
-fv_status mark_attended(fv_packet *packet)
+static const fv_meta_type attended_type = {.struct_size = sizeof(fv_meta_type),
+                                           .name = "fovea.attended",
+                                           .size = sizeof(struct attended),
+                                           .many = true};
+
+fv_status mark_attended(fv_packet *packet, const char *step, fv_texts labels)
 {
-    return fv_packet_add_meta(packet, &attended_type, &(bool){true}, NULL);
+    return fv_packet_add_meta(packet, &attended_type, &(struct attended){step, labels}, NULL);
 }
 
 bool is_attended(const fv_packet *packet)
@@ -50,7 +59,8 @@ const struct window *window_of(const fv_packet *packet, const fv_inference *infe
 {
     const struct window *window;
     for (size_t i = 0; (window = packet_window(packet, i)); i++) {
-        if (window->model == inference->model && window->content.x0 == inference->content.x0 &&
+        if (g_strcmp0(window->step, inference->step) == 0 &&
+            window->content.x0 == inference->content.x0 &&
             window->content.y0 == inference->content.y0)
             break;
     }
@@ -67,16 +77,51 @@ bool window_shows_all_of(const struct window *window, fv_box box)
            (box.y1 <= view.y1 - slack || view.y1 > frame.y1 - slack);
 }
 
-bool was_in_view(const fv_packet *packet, fv_box box)
+static const fv_meta_type plain_type = {.struct_size = sizeof(fv_meta_type),
+                                        .name = "fovea.plain_detector",
+                                        .size = sizeof(fv_texts),
+                                        .many = true};
+
+fv_status mark_plain_detector(fv_packet *packet, fv_texts labels)
 {
-    if (!is_attended(packet))
-        return true;
-    const struct window *window;
-    for (size_t i = 0; (window = packet_window(packet, i)); i++) {
-        if (window_shows_all_of(window, box))
+    return fv_packet_add_meta(packet, &plain_type, &labels, NULL);
+}
+
+bool has_plain_detector(const fv_packet *packet, const char *label)
+{
+    const fv_texts *labels;
+    for (size_t i = 0; (labels = fv_packet_meta(packet, &plain_type, i)); i++) {
+        if (!label || fv_labels_include(*labels, label))
             return true;
     }
     return false;
+}
+
+/* Of that step, or of any if it is NULL. */
+static bool is_in_window(const fv_packet *packet, const char *step, fv_box box)
+{
+    const struct window *window;
+    for (size_t i = 0; (window = packet_window(packet, i)); i++) {
+        if (window_shows_all_of(window, box) && (!step || strcmp(window->step, step) == 0))
+            return true;
+    }
+    return false;
+}
+
+bool was_in_view(const fv_packet *packet, const char *label, fv_box box)
+{
+    bool is_followed = false;
+    const struct attended *attended;
+    for (size_t i = 0; (attended = fv_packet_meta(packet, &attended_type, i)); i++) {
+        if (!fv_labels_include(attended->labels, label))
+            continue;
+        if (is_in_window(packet, attended->step, box))
+            return true;
+        is_followed = true;
+    }
+    /* A label that no detector knows is one that a later step gave. */
+    return !is_followed && (!is_attended(packet) || has_plain_detector(packet, label) ||
+                            is_in_window(packet, NULL, box));
 }
 
 void windows_draw(const fv_packet *packet, fv_display_list *list)

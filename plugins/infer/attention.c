@@ -24,6 +24,7 @@ struct attention {
     fv_model *model;
     double budget;
     bool is_limit, is_camera;
+    GPtrArray *labels; /* the model's that a later step keeps */
     struct planner planner;
     double input_pixels; /* of the card's size; 1 if the model takes no mosaic */
 
@@ -38,15 +39,15 @@ struct attention {
 
 static atomic_int cameras;
 
-static GArray *classes_that_are_kept(const fv_node *node, const fv_model *model)
+static void choose_classes(struct attention *self)
 {
-    const fv_texts labels = fv_model_labels(model);
-    GArray *classes = g_array_new(FALSE, FALSE, sizeof(bool));
+    const fv_texts labels = fv_model_labels(self->model);
     for (size_t i = 0; i < labels.count; i++) {
-        const bool kept = !*labels.items[i] || fv_node_label_is_kept(node, labels.items[i]);
-        g_array_append_val(classes, kept);
+        const bool kept = !*labels.items[i] || fv_node_label_is_kept(self->node, labels.items[i]);
+        g_array_append_val(self->planner.targets.classes, kept);
+        if (kept)
+            g_ptr_array_add(self->labels, (void *)labels.items[i]);
     }
-    return classes;
 }
 
 fv_status attention_new(fv_node *node, fv_model *model, double budget, bool is_limit,
@@ -59,10 +60,12 @@ fv_status attention_new(fv_node *node, fv_model *model, double budget, bool is_l
                                model,
                                budget,
                                is_limit,
+                               .labels = g_ptr_array_new(),
                                .planner.sizes = sizes,
                                .input_pixels = MAX(1, sizes.width * sizes.height)};
     self->planner.targets = (struct targets){g_array_new(FALSE, FALSE, sizeof(struct target)),
-                                             classes_that_are_kept(node, model)};
+                                             g_array_new(FALSE, FALSE, sizeof(bool))};
+    choose_classes(self);
     return FV_OK;
 }
 
@@ -74,6 +77,7 @@ void attention_free(struct attention *self)
     planner_forget(&self->planner);
     g_array_unref(self->planner.targets.all);
     g_array_unref(self->planner.targets.classes);
+    g_ptr_array_unref(self->labels);
     g_free(self);
 }
 
@@ -124,8 +128,8 @@ static fv_status look_at_whole(struct attention *self, const fv_region *whole, f
     pay(self, 1, clock_now() - started);
     fv_packet_add_inference(packet, result);
     const fv_box frame = box_of_image(whole->image), content = result->content;
-    const struct window window = {frame, frame, (content.x1 - content.x0) / frame.x1, self->model,
-                                  content};
+    const struct window window = {frame, frame, (content.x1 - content.x0) / frame.x1,
+                                  fv_node_name(self->node), content};
     return fv_packet_add_meta(packet, &window_type, &window, &whole->to_source);
 }
 
@@ -149,7 +153,7 @@ static fv_status look(struct attention *self, const fv_region *whole, const stru
         windows[i] = (struct window){box_of_rect(laid->crop), box_of_image(whole->image),
                                      (float)(laid->target.width + laid->target.height) /
                                          (float)(laid->crop.width + laid->crop.height),
-                                     self->model, results[i]->content};
+                                     fv_node_name(self->node), results[i]->content};
         add_to_map(self, &windows[i]);
         FV_TRY(fv_packet_add_meta(packet, &window_type, &windows[i], &whole->to_source));
     }
@@ -182,7 +186,9 @@ fv_status attention_process(struct attention *self, fv_packet *packet)
     const double budget = budget_now(self);
     /* What a quiet spell saves is not spent in a burst, and no look puts the next off for long. */
     self->credit = CLAMP(self->credit + budget * interval, -fmax(1, budget), budget * interval);
-    FV_TRY(mark_attended(packet));
+    FV_TRY(mark_attended(
+        packet, fv_node_name(self->node),
+        (fv_texts){.items = (const char *const *)self->labels->pdata, .count = self->labels->len}));
     if (self->credit < 0)
         return FV_OK;
     if (!self->planner.sizes.width)

@@ -1,6 +1,7 @@
 #include <fovea/plugin.h>
 
 #include "common/boxes.h"
+#include "common/windows.h"
 #include "infer/attention.h"
 #include "infer/straight_crop.h"
 #include "infer/targets.h"
@@ -309,7 +310,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         g_array_append_val(regions, whole);
     if (self->fallback && regions->len == 0 && whole.image && isnan(fv_packet_frame(packet)->time))
         g_array_append_val(regions, whole);
-
+    if (!self->objects.count && fv_model_decoder(self->model))
+        FV_TRY(mark_plain_detector(packet, fv_model_labels(self->model)));
     return run_on_regions(self, regions, packet);
 }
 

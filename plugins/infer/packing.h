@@ -24,7 +24,7 @@ struct layout {
     fv_mosaic_window windows[MAX_WINDOWS];
 };
 
-/* Joins struct regions wherever one larger one costs about as little, and shows more context. */
+/* Joins regions wherever one larger one costs about as little, and shows more context. */
 void regions_merge(GArray *regions);
 
 /* False if they do not fit. Windows grow into any room that is left. */

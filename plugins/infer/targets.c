@@ -42,7 +42,7 @@ static void collect(void *user, const fv_candidate *candidate)
 {
     const struct search *search = user;
     const GArray *classes = search->classes;
-    if (classes && (guint)candidate->class_id < classes->len &&
+    if ((guint)candidate->class_id < classes->len &&
         !g_array_index(classes, bool, candidate->class_id))
         return;
     const fv_box content = search->window->content, view = search->window->box;

@@ -20,10 +20,9 @@ struct target {
     double seen_at;
 };
 
-/* Starts zeroed. */
 struct targets {
     GArray *all;     /* of struct target */
-    GArray *classes; /* of bool, by class: whether any later step keeps it. NULL for all */
+    GArray *classes; /* of bool, by class: whether any later step keeps it */
 };
 
 fv_box target_box_at(const struct target *target, double now);

@@ -57,7 +57,7 @@ def square_finder(folder, **card_input):
         ]
     corner = np.ones((2, 1, 9, 9), np.float32)
     corner[:, :, 0, :] = corner[:, :, :, 0] = 0
-    corner[:, :, 0, 4] = corner[:, :, 4, 0] = -1
+    corner[:, :, 0, 4] = corner[:, :, 4, 0] = -2
     numbers = {"zero": 0, "one": 1, "two": 2}
     floats = {"half": 127.5, "nearly": 62.5, "sure": 0.9, "nothing": 0, "unit": 1, "far": 1e4}
     save_model(
@@ -89,8 +89,8 @@ def scene(squares):
     return pixels
 
 
-def film(folder, frames):
-    source = f"-f rawvideo -pix_fmt rgb24 -s {WIDTH}x{HEIGHT} -r {RATE} -i -"
+def film(folder, frames, rate=RATE):
+    source = f"-f rawvideo -pix_fmt rgb24 -s {WIDTH}x{HEIGHT} -r {rate} -i -"
     pixels = b"".join(scene(squares).tobytes() for squares in frames)
     ffmpeg(*source.split(), "-c:v", "utvideo", folder / "clip.avi", stdin=pixels)
 
@@ -194,6 +194,31 @@ def test_it_follows_only_the_labels_that_are_kept(tmp_path):
         for label in LABELS
     )
     assert ignoring < following / 2
+
+
+@pytest.mark.parametrize("green_attends", [False, True])
+def test_a_track_answers_only_to_its_own_detector(tmp_path, green_attends):
+    parked = ("red", 100, 100, 80)
+    film(
+        tmp_path,
+        [[parked, ("green", 200 + frame, 100, 80)] for frame in range(40)] + [[parked]] * 15,
+    )
+    card = square_finder(tmp_path)
+    steps = [{"decode": "clip.avi"}]
+    for label, attention in (("red", True), ("green", green_attends)):
+        steps.append({"infer": {"name": label, "model": card, "attention": attention}})
+        steps.append({"boxes": {"of": label, "labels": [label]}})
+    results = run_steps(tmp_path, [*steps, {"track": {"events": False}}, "write_json"]).results
+    for result in results[:40]:
+        assert sorted(item["label"] for item in result["objects"]) == ["green", "red"]
+    for result in results[44:]:
+        assert_finds(result, [parked])
+
+
+def test_a_time_lapse_shows_nothing_that_has_gone(tmp_path):
+    film(tmp_path, [[("red", 100, 100, 80)]] * 3 + [[]], rate=1)
+    results = run_steps(tmp_path, steps_for(square_finder(tmp_path))).results
+    assert [len(result["objects"]) for result in results] == [1, 1, 1, 0]
 
 
 def test_boxes_are_in_the_source_s_pixels_after_a_crop(street, tmp_path):
