@@ -114,10 +114,13 @@ static void pay(struct attention *self, double inputs, double seconds)
 {
     self->credit -= inputs;
     self->inputs += inputs;
-    /* The first run of a model also sets it up. */
+    /* The first run of a model also sets it up. On a GPU so does the first at each size, so there
+     * one slow look counts for little, and only a run of them brings the budget down. */
+    double each = seconds / inputs;
+    if (fv_node_queue(self->node))
+        each = fmin(each, 2 * fmax(self->seconds_an_input, live_share / self->budget));
     if (self->looks++)
-        self->seconds_an_input +=
-            (seconds / inputs - self->seconds_an_input) / (double)MIN(self->looks - 1, 8);
+        self->seconds_an_input += (each - self->seconds_an_input) / (double)MIN(self->looks - 1, 8);
 }
 
 static fv_status look_at_whole(struct attention *self, const fv_region *whole, fv_packet *packet)
