@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -153,3 +154,20 @@ def test_a_property_for_another_kind_of_source_is_refused(tmp_path):
     streams = {key: [{"decode": {"uri": "rtsp://a/b", key: wrong[key]}}] for key in wrong}
     (tmp_path / "a.pipeline").write_text(json.dumps({"streams": streams}))
     assert fovea("check", tmp_path / "a.pipeline", expect=2).err.count("error:") == len(wrong)
+
+
+def test_a_camera_that_refuses_tcp_is_asked_for_udp(tmp_path):
+    asked = []
+
+    def talk(reader, writer):
+        while request := read_request(reader):
+            headers = dict(line.split(": ", 1) for line in request[1:])
+            asked.extend(re.findall("TCP|UDP", headers.get("Transport", "")))
+            body = b"v=0\r\nm=video 0 RTP/AVP 26\r\n" if request[0].startswith("DESCRIBE") else b""
+            status = "461 Unsupported Transport" if "Transport" in headers else "200 OK"
+            answer = {"CSeq": headers["CSeq"], "Content-Length": len(body)}
+            writer.write(reply(f"RTSP/1.0 {status}", answer, body))
+
+    with serving("rtsp", talk) as uri:
+        decode(tmp_path, uri, reconnect=False, expect=1)
+    assert asked[:2] == ["TCP", "UDP"]

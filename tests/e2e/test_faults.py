@@ -164,8 +164,7 @@ def test_names_stay_one_part_of_a_path():
 
 
 def test_running_out_of_descriptors_is_named_with_the_limit():
-    slow = {"counter": {"frames": 2, "period": "1s"}}
-    streams = {f"s{i}": [slow, {"write_json": f"{i}.jsonl"}] for i in range(12)}
+    streams = {"many": [ONE, *({"write_json": f"{i}.jsonl"} for i in range(20))]}
     told = fovea("run", beside_another(streams), limits=["--nofile=16"], expect=1).err
     errors = [line for line in told.splitlines() if line.startswith("error")]
     assert errors and all("out of file descriptors: raise its limit of 16" in e for e in errors)

@@ -121,13 +121,13 @@ def test_pixels_are_refused_before_they_are_allocated():
     for name, content in files.items():
         Path(name).write_bytes(content)
     size, corners = {"width": 32768, "height": 32768}, [[0, 0], [9, 0], [9, 9], [0, 9]]
-    *exact, heavy = run_each(
+    *exact, avif, heavy = run_each(
         [DECODE, {"resize": size}],
         [DECODE, {"warp": {"corners": corners, **size}}],
         *([{"decode": {"uri": name}}] for name in [*files, huge("b.jpg")]),
     )
-    assert [PIXELS in message for message in exact] == [True] * 9, exact
-    assert "limit of 1 GB" in heavy
+    assert [PIXELS in message for message in exact] == [True] * 8, exact
+    assert "limit of 16384 pixels" in avif and "limit of 1 GB" in heavy
 
 
 def negation(side):

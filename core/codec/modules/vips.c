@@ -67,14 +67,15 @@ static int32_t count(const char *loader, const void *bytes, size_t size)
 }
 
 /* libvips has one buffer of errors for all threads, so its text may be about another picture. */
-static fv_status fail(const char *format)
+static fv_status fail(const char *loader, const char *format)
 {
     g_autofree char *causes = vips_error_buffer_copy();
     fv_log(FV_LOG_DEBUG, "libvips: %s", g_strchomp(causes));
-    return fv_fail(FV_BAD_DATA,
-                   "the %s picture is corrupt, truncated, too large, or of a kind that libvips "
-                   "lacks; --verbose says more",
-                   format);
+    return fv_fail(
+        FV_BAD_DATA,
+        "the %s picture is corrupt, truncated, %sor of a kind that libvips lacks; "
+        "--verbose says more",
+        format, g_str_has_prefix(loader, "heif") ? "past the limit of 16384 pixels a side, " : "");
 }
 
 static fv_status check_size(const VipsImage *image)
@@ -113,7 +114,7 @@ static fv_status decode(const char *loader, const char *format, const void *byte
         return fv_fail(FV_BAD_DATA, "this build of libvips can't read %s pictures", format);
     g_autoptr(owned_image) image = load(loader, bytes, size, page, MIN(*pages, 1));
     if (!image)
-        return fail(format);
+        return fail(loader, format);
     FV_TRY(check_size(image));
     *pages = CLAMP(PIXELS_AT_A_TIME / (image->Xsize * image->Ysize), 1, MAX(*pages, 1));
     if (*pages > 1) {
@@ -122,7 +123,7 @@ static fv_status decode(const char *loader, const char *format, const void *byte
     }
     VipsImage *samples = image ? read_samples(image) : NULL;
     if (!samples)
-        return fail(format);
+        return fail(loader, format);
     *owner = samples;
     *raster =
         (struct fv_raster){.data = samples->data,
