@@ -56,8 +56,7 @@ void fv_hidden_mark(GPtrArray **metadata, const fv_rect *rects, size_t count, co
     } else if (mask) {
         boxes[mark.count++] = (fv_box){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE};
     }
-    if (mark.count || mark.mask)
-        fv_meta_list_put(metadata, fv_meta_new(&mark_type, &mark, NULL));
+    fv_meta_list_put(metadata, fv_meta_new(&mark_type, &mark, NULL));
 }
 
 GPtrArray *fv_hidden_marks(const GPtrArray *metadata)
@@ -93,7 +92,7 @@ bool fv_hides_point(const GPtrArray *marks, fv_point point)
     return false;
 }
 
-bool fv_hides_box(const GPtrArray *marks, fv_box box)
+bool fv_hides_box(const GPtrArray *marks, fv_box box, float share)
 {
     const float area = (box.x1 - box.x0) * (box.y1 - box.y0);
     for (guint i = 0; marks && i < marks->len; i++) {
@@ -104,7 +103,7 @@ bool fv_hides_box(const GPtrArray *marks, fv_box box)
             const fv_box *hidden = &mark->boxes[j];
             const float width = MIN(box.x1, hidden->x1) - MAX(box.x0, hidden->x0);
             const float height = MIN(box.y1, hidden->y1) - MAX(box.y0, hidden->y0);
-            if (width >= 0 && height >= 0 && 2 * width * height >= area)
+            if (width >= 0 && height >= 0 && width * height >= share * area)
                 return true;
         }
     }

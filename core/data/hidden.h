@@ -9,13 +9,13 @@
 /* Adds to a packet's metadata, as fv_packet_mark_hidden(). */
 void fv_hidden_mark(GPtrArray **metadata, const fv_rect *rects, size_t count, const fv_image *mask);
 
-/* References, in an array for the caller to release; NULL if nothing is hidden. */
+/* References, in an array for the caller to release; NULL if no step hides anything. */
 GPtrArray *fv_hidden_marks(const GPtrArray *metadata);
 
 bool fv_hides_point(const GPtrArray *marks, fv_point point);
 
-/* Half of it or more. */
-bool fv_hides_box(const GPtrArray *marks, fv_box box);
+/* That share of it or more. */
+bool fv_hides_box(const GPtrArray *marks, fv_box box, float share);
 
 /* Sets each pixel that the box touches to 0. */
 void fv_mask_erase(const fv_plane *mask, fv_box box);

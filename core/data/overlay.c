@@ -68,9 +68,12 @@ static void draw_all(const GPtrArray *metadata, fv_display_list *list)
     }
 }
 
-/* An attribute's label may be a name, or the text of a plate. */
-static char *caption_of(const fv_object *object, bool with_score, bool hidden)
+/* A label of no class is a name or read text, which may have come from a hidden face or plate
+ * within the object: in this frame or, along a track, in another. */
+static char *caption_of(const fv_object *object, bool with_score, const GPtrArray *marks,
+                        bool hidden)
 {
+    const bool hides_text = marks && (object->track || fv_hides_box(marks, object->box, 0));
     GString *caption = g_string_new(object->label);
     if (object->track)
         g_string_append_printf(caption, "\t#%" G_GINT64_FORMAT, object->track);
@@ -78,7 +81,7 @@ static char *caption_of(const fv_object *object, bool with_score, bool hidden)
         fv_caption_add_number(caption, "%.2f", object->score);
     const fv_attribute *attribute;
     for (size_t i = 0; (attribute = fv_object_attribute(object, i)); i++) {
-        if (!hidden || !attribute->label)
+        if (!attribute->label || !(hidden || (hides_text && attribute->class_id < 0)))
             fv_caption_add_attribute(caption, attribute);
     }
     return g_string_free(caption, FALSE);
@@ -181,9 +184,9 @@ static void dim_around(fv_display_list *list, const fv_packet *packet, const GPt
 static void add_object(fv_display_list *list, const fv_object *object, float halo)
 {
     const fv_display_options *options = list->options;
-    const bool hidden = fv_hides_box(list->hidden, object->box);
+    const bool hidden = fv_hides_box(list->hidden, object->box, 0.5f);
     g_autofree char *caption =
-        options->no_captions ? NULL : caption_of(object, !options->no_scores, hidden);
+        options->no_captions ? NULL : caption_of(object, !options->no_scores, list->hidden, hidden);
     list->owner = (struct fv_shape_owner){
         .color = fv_object_color_with(object, options), .track = object->track, .halo = halo};
     add_box(list, object, caption, 1);

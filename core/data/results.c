@@ -96,6 +96,9 @@ static void write_class(const void *value, fv_json *parent, const char *key)
 static void draw_class(const void *value, fv_display_list *list)
 {
     const fv_attribute *found = value;
+    /* A name or read text may be that of something hidden. */
+    if (list->hidden && found->label && found->class_id < 0)
+        return;
     g_autoptr(GString) caption = g_string_new(NULL);
     fv_caption_add_attribute(caption, found);
     if (found->label)

@@ -175,6 +175,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 
     if (!rects->len && !gaps && !blind) {
         fv_packet_set_source_image(packet, g_steal_pointer(&source));
+        /* A track may still bear the text of a plate that other frames hide. */
+        if (!self->redraw)
+            fv_packet_mark_hidden(packet, NULL, 0, NULL);
         return FV_OK;
     }
 

@@ -145,3 +145,19 @@ def test_nothing_redraws_what_blur_has_hidden(tmp_path):
     assert lit(hidden)[map_outside]
     caption = np.s_[:20, 100:]  # the car's, which loses the colour
     assert 0.5 < lit(hidden)[caption].sum() / lit(shown)[caption].sum() < 0.9
+
+
+def test_a_vehicle_does_not_show_the_text_of_its_hidden_plate(tmp_path):
+    """The text is the vehicle's, as after `vote`. In the second frame no plate is found."""
+
+    def pictures(text, *steps):
+        car, plate = (
+            Seen((60, 60, 260, 200), "car", colour=text),
+            Seen((140, 170, 190, 185), "plate"),
+        )
+        return draw(tmp_path, [[car, plate], [car]], [*steps, "draw"])[0]
+
+    blur = {"blur": "plate"}
+    for steps, shown in ([blur], [False, True]), (["track", blur], [False, False]):
+        one, other = pictures("AB123", *steps), pictures("XY987", *steps)
+        assert [(one[frame] != other[frame]).any() for frame in (0, 1)] == shown
