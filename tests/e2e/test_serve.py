@@ -16,7 +16,7 @@ from command import FOVEA, fovea
 from media import probe, serving
 from prometheus_client.parser import text_string_to_metric_families
 from rest import CAMERA, OPENAPI, serve, until, write_file
-from toy import found, patch_finder, patches
+from toy import constant_model, found, patch_finder, patches
 
 
 def png(picture):
@@ -192,6 +192,17 @@ def test_a_view_never_shows_what_blur_hid(tmp_path):
         assert stripes("join") < 5
         assert not server.wait_for("apart", "finished")["has_view"]
         server.ask("GET", "/v1/streams/apart/view", expect=409)
+
+
+def test_a_view_shows_a_whole_frame_that_a_model_made(tmp_path):
+    cv2.imwrite(str(tmp_path / "in.png"), patches(128, 128, red=(32, 32, 96, 96)))
+    constant_model(tmp_path / "grey.onnx", 8, out=np.full((1, 3, 8, 8), 100))
+    start, part = {"decode": "in.png"}, {"crop": {"x": 0, "y": 0, "width": 64, "height": 64}}
+    made = [{"infer": {"model": "grey.onnx", "input": {"std": 1}}}, "to_image"]
+    streams = {"made": [start, *made, "write_json"], "part": [start, part, *made]}
+    with serve(tmp_path, write_file(tmp_path, "images", streams)) as server:
+        assert np.abs(pixels(server.view("made")) - 100.0).max() < 3
+        assert pixels(server.view("part"))[64, 64, 2] > 200
 
 
 def test_a_frozen_camera_is_offline_and_can_be_removed(tmp_path):

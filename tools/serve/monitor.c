@@ -23,10 +23,10 @@ monitor *monitor_new(fv_manager *manager, struct event_log *events,
                       .tmpl = tmpl,
                       .graph = json_take(fv_pipeline_stream_to_json(pipeline, index)),
                       .events = events,
-                      .view = view_new(),
                       .event_counts = json_array()};
     const json_t *steps = json_object_get(self->graph, "steps");
     self->shown_step = view_choose_step(pipeline, index, steps);
+    self->view = view_new(view_has_model_image(pipeline, index, steps, self->shown_step));
     self->last_step = json_array_size(steps) - 1;
     return self;
 }

@@ -13,6 +13,8 @@ enum {
 static const int32_t longest_sides[VIEW_SIZE_COUNT] = {[VIEW_LARGE] = 1280, [VIEW_SMALL] = 320};
 
 struct view {
+    bool current;
+
     GMutex lock; /* all that the stream takes, and never held for long */
     GCond changed;
     fv_packet *latest;
@@ -57,9 +59,25 @@ size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t
     return best;
 }
 
-struct view *view_new(void)
+bool view_has_model_image(const fv_pipeline *pipeline, size_t stream, const json_t *steps,
+                          size_t step)
+{
+    while (step < json_array_size(steps)) {
+        const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, step, NULL);
+        if (plugin->makes & FV_IMAGE || plugin->flags & FV_REPLACES_SOURCE ||
+            strcmp(plugin->name, "draw") == 0)
+            return plugin->needs & FV_TENSORS;
+        const json_t *first =
+            json_array_get(json_object_get(json_array_get(steps, step), "from"), 0);
+        step = first ? (size_t)json_integer_value(first) : SIZE_MAX;
+    }
+    return false;
+}
+
+struct view *view_new(bool current)
 {
     struct view *view = g_new0(struct view, 1);
+    view->current = current;
     view->captions = fv_caption_history_new();
     return view;
 }
@@ -200,15 +218,30 @@ static json_t *describe_display_list(const fv_packet *packet, fv_caption_history
     return shapes;
 }
 
-/* The source image, since results refer to it, `draw` leaves it alone and `blur` replaces it. */
-static fv_status encode_picture(const fv_packet *packet, int32_t longest_side, char **base64)
+static bool current_covers_source(const fv_packet *packet)
 {
-    const fv_image *source = fv_packet_source_image(packet);
-    const fv_image_info *info = fv_image_describe(source);
+    fv_transform map;
+    const fv_image_info *own = fv_image_describe(fv_packet_image(packet, &map));
+    const fv_image_info *source = fv_image_describe(fv_packet_source_image(packet));
+    const fv_point near = fv_transform_point(&map, (fv_point){0, 0});
+    const fv_point far = fv_transform_point(&map, (fv_point){own->width, own->height});
+    return hypot(near.x, near.y) + hypot(far.x - source->width, far.y - source->height) <
+           hypot(source->width, source->height) / 100;
+}
+
+/* Most often the source image, since results refer to it, `draw` leaves it alone and `blur`
+ * replaces it. */
+static fv_status encode_picture(const struct view *view, const fv_packet *packet,
+                                int32_t longest_side, char **base64)
+{
+    const fv_image *shown = view->current && current_covers_source(packet)
+                                ? fv_packet_image(packet, NULL)
+                                : fv_packet_source_image(packet);
+    const fv_image_info *info = fv_image_describe(shown);
     const double scale = MIN(1.0, (double)longest_side / MAX(info->width, info->height));
     g_autoptr(fv_image) scaled = NULL;
     FV_TRY(
-        fv_image_resize(source,
+        fv_image_resize(shown,
                         FV_OPTIONS(fv_resize_options, .width = MAX(1, lround(info->width * scale)),
                                    .height = MAX(1, lround(info->height * scale)),
                                    .method = scale < 0.5 ? FV_RESIZE_AREA : FV_RESIZE_BILINEAR),
@@ -223,7 +256,7 @@ static fv_status encode(struct view *view, enum view_size size, const fv_packet 
     struct encoded *encoded = &view->encoded[size];
     if (!encoded->json || encoded->sequence < sequence) {
         g_autofree char *picture = NULL;
-        FV_TRY(encode_picture(packet, longest_sides[size], &picture));
+        FV_TRY(encode_picture(view, packet, longest_sides[size], &picture));
         json_auto_t *whole =
             json_pack("{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result",
                       json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet),

@@ -16,7 +16,12 @@ enum view_size {
  * `steps` is from fv_pipeline_stream_to_json(). */
 size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps);
 
-struct view *view_new(void);
+/* Whether the current image at that step is one that a model made, with nothing drawn on it. */
+bool view_has_model_image(const fv_pipeline *pipeline, size_t stream, const json_t *steps,
+                          size_t step);
+
+/* With `current`, it shows the current image wherever that covers the source image. */
+struct view *view_new(bool current);
 void view_free(struct view *view);
 
 void view_update(struct view *view, const fv_packet *packet);
