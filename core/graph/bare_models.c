@@ -162,6 +162,34 @@ static void complete(fv_report *report, const fv_registry *registry, fv_step *st
     step->sound = report->error_count == errors_before;
 }
 
+/* A step that runs a file again for its own ends, as `match` does on its gallery, must feed it as
+ * `infer` did, or the two results cannot be compared. */
+static void feed_as_before(fv_report *report, const fv_registry *registry, const GPtrArray *steps,
+                           guint index, size_t property)
+{
+    fv_step *step = steps->pdata[index];
+    const char *name = step->plugin->properties.items[property].name;
+    const fv_value *model = fv_value_get(step->settings, name);
+    if (!model || step->plugin->makes & FV_TENSORS || fv_value_get(step->settings, "input"))
+        return;
+    while (index-- > 0) {
+        const fv_step *earlier = steps->pdata[index];
+        const fv_value *its = fv_value_get(earlier->settings, "model");
+        const fv_value *input = fv_value_get(earlier->settings, "input");
+        if (!earlier->enabled || !earlier->sound || !its || g_strcmp0(its->text, model->text) != 0)
+            continue;
+        if (!input)
+            return;
+        fv_value *inherited = fv_value_new(report->arena, FV_VALUE_MAP, model, 1);
+        inherited->keys[0] = fv_value_new_text(report->arena, model, "input");
+        inherited->items[0] = input;
+        step->cards[property] = fv_card_resolve(
+            report, model, fv_value_overlay(report->arena, inherited, step->settings),
+            registry->decoders, registry->engines);
+        return;
+    }
+}
+
 void fv_guess_bare_models(fv_report *report, const fv_registry *registry, const GPtrArray *steps)
 {
     for (guint i = 0; i < steps->len; i++) {
@@ -174,6 +202,8 @@ void fv_guess_bare_models(fv_report *report, const fv_registry *registry, const 
             const fv_plugin *reader = guessing_reader(registry, steps, i, card);
             if (demand != UNWANTED || reader)
                 complete(report, registry, step, j, demand, reader);
+            else
+                feed_as_before(report, registry, steps, i, j);
         }
     }
 }

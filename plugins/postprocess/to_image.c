@@ -298,5 +298,6 @@ FV_PLUGIN(.name = "to_image",
           .help = "Make a model's output the current image, for super-resolution, low light or "
                   "depth",
           .needs = FV_TENSORS | FV_UNDECODED, .makes = FV_IMAGE,
-          .flags = FV_PARALLEL | FV_STATELESS, .state_size = sizeof(struct to_image),
-          .properties = FV_LIST(properties), .check = check, .process = process, .guess = guess);
+          .flags = FV_PARALLEL | FV_STATELESS | FV_GUESSES_INPUT,
+          .state_size = sizeof(struct to_image), .properties = FV_LIST(properties), .check = check,
+          .process = process, .guess = guess);

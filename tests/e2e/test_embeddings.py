@@ -80,6 +80,14 @@ def test_objects_are_named_after_files_and_subfolders_or_are_unknown(folder, gal
     assert "embeddings" not in json.dumps(result)
 
 
+def test_the_gallery_is_fed_as_infer_feeds_the_same_file(folder):
+    swatch(folder / "known/a.png", (200, 100, 0))
+    steps = [{"decode": "known/a.png"}, {"infer": COLOURS | {"input": {"mean": 128}}}, "embed"]
+    steps += [{"match": {"gallery": "known", "min_score": 0.99} | COLOURS}, "write_json"]
+    [result] = run_steps(folder, steps).results
+    assert [(found["label"], found["score"]) for found in result["classes"]] == [("a", 1)]
+
+
 @pytest.mark.parametrize(
     ("file", "message"),
     [("known", "is not a folder"), ("known/a.txt", "has no pictures"), ("known/a.jpg", "a.jpg in")],
