@@ -291,7 +291,8 @@ void fv_plan_input_sizes(const fv_card *card, const fv_signature *signature, fv_
     const struct fv_card_input *input = &card->input;
     const fv_tensor *declared;
     *sizes = (fv_input_sizes){.struct_size = sizeof *sizes};
-    if (input->fit == FV_CARD_SHORT_SIDE || find_image_input(card, signature, &declared) != FV_OK)
+    const bool follows_image = input->fit == FV_CARD_SHORT_SIDE || input->fit == FV_CARD_NATIVE;
+    if (follows_image || find_image_input(card, signature, &declared) != FV_OK)
         return;
     /* Whatever is wrong with the card is told when the model is run. */
     struct fv_preprocess_plan square = {

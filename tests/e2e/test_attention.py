@@ -20,7 +20,7 @@ WIDTH, HEIGHT, RATE, SIDE = 640, 352, 30, 128
 LABELS = ["red", "green"]
 
 
-def square_finder(folder, **card_input):
+def square_finder(folder, side=SIDE, **card_input):
     """A convolutional detector of red and green squares, blind to any under 8 of its pixels.
 
     Each pixel that has a square's top left corner gives the box, whose side is that of the run of
@@ -63,7 +63,7 @@ def square_finder(folder, **card_input):
     save_model(
         folder / "squares.onnx",
         nodes,
-        {"image": [1, 3, SIDE, SIDE]},
+        {"image": [1, 3, side, side]},
         {"scores": [1, None, 2], "boxes": [1, None, 4]},
         corner=corner,
         flat=np.int64([0, 0, -1]),
@@ -72,9 +72,9 @@ def square_finder(folder, **card_input):
         **{name: np.int64([value]) for name, value in numbers.items()},
         **{name: np.float32(value) for name, value in floats.items()},
     )
-    size = {"width": SIDE, "height": SIDE, "multiple_of": 8}
+    size = {"width": side, "height": side, "multiple_of": 8, "align": "top-left"} if side else {}
     card = {
-        "input": {"color": "rgb", "fit": "letterbox", "align": "top-left"} | size | card_input,
+        "input": {"color": "rgb", "fit": "letterbox"} | size | card_input,
         "output": {"decoder": "corners", "units": "pixels", "labels": LABELS},
     }
     (folder / "squares.card").write_text(json.dumps(card))
@@ -213,6 +213,13 @@ def test_a_track_answers_only_to_its_own_detector(tmp_path, green_attends):
         assert sorted(item["label"] for item in result["objects"]) == ["green", "red"]
     for result in results[44:]:
         assert_finds(result, [parked])
+
+
+def test_a_model_with_no_size_of_its_own_gets_whole_frames(tmp_path):
+    parked = [("red", 100, 100, 12)]
+    film(tmp_path, [parked])
+    (result,) = run_steps(tmp_path, steps_for(square_finder(tmp_path, None, fit="native"))).results
+    assert_finds(result, parked)
 
 
 def test_a_time_lapse_shows_nothing_that_has_gone(tmp_path):
