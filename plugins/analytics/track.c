@@ -8,6 +8,7 @@
 #include "common/device.h"
 #include "common/objects.h"
 #include "common/stationary.h"
+#include "common/weak.h"
 #include "common/windows.h"
 
 #include <math.h>
@@ -45,7 +46,8 @@ struct track {
 static const fv_property properties[] = {
     FV_LABELS(struct track, objects, .help = "Track only objects with these labels"),
     FV_NUMBER(struct track, min_score, .initial = 0.5, .min = 0, .max = 1,
-              .help = "A box that scores less can continue a track, but not start one"),
+              .help = "A box that scores less can continue a track, but not start one. Unless it "
+                      "is given, it is that of an earlier step with `weak`"),
     FV_NUMBER(struct track, min_iou, .initial = 0.2, .min = 0, .max = 1,
               .help = "How much a box must overlap the place where a track is expected"),
     FV_DURATION(struct track, max_age, .initial = 2, .min = 0, .max = LONGEST_ABSENCE,
@@ -274,7 +276,7 @@ static bool outlasts_miss(const struct track *self, const struct tracked *track,
      * one frame lasts longer than a slip may, the object has more likely gone. */
     const bool slipped = self->attended && !track->missed_twice &&
                          fmax(missed_for, self->clock.frame_interval) < LONGEST_SLIP &&
-                         track->usual_score >= self->min_score;
+                         track->usual_score >= self->tracker.min_score;
     return missed_for < self->coast || (inside && slipped) ||
            (inside && missed_for < self->occlusion &&
             tracker_finds_hidden(&self->tracker, track, now));
@@ -284,8 +286,8 @@ static bool outlasts_miss(const struct track *self, const struct tracked *track,
  * track. */
 static bool is_shown(const struct track *self, const struct tracked *track)
 {
-    return track->id ||
-           (self->attended && self->keep == KEEP_STRONG && track->score >= (float)self->min_score);
+    return track->id || (self->attended && self->keep == KEEP_STRONG &&
+                         track->score >= (float)self->tracker.min_score);
 }
 
 static fv_status add_predictions(const struct track *self, fv_packet *packet, double now, bool seen)
@@ -337,6 +339,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const char *reason = find_break(self, packet);
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
+    if (!fv_node_has(node, "min_score"))
+        self->tracker.min_score = strong_score_of(packet, self->tracker.min_score);
     const bool seen = was_seen(packet);
     if (reason || seen)
         g_array_set_size(self->unmatched, 0);

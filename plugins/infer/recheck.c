@@ -6,6 +6,7 @@
 #include "common/boxes.h"
 #include "common/labels.h"
 #include "common/objects.h"
+#include "common/weak.h"
 
 #include <math.h>
 #include <string.h>
@@ -207,10 +208,8 @@ static int best_first(const void *left, const void *right)
 }
 
 /* The weak, and those that have turned out to be another's double. */
-static void drop_the_rest(const struct recheck *self, GPtrArray *objects, fv_packet *packet)
+static void drop_the_rest(GPtrArray *objects, float min_score, fv_packet *packet)
 {
-    const bool keeps_weak = self->weak && !isnan(fv_packet_frame(packet)->time);
-    const float min_score = (float)self->min_score * (keeps_weak ? weak_share : 1);
     g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
     g_ptr_array_sort(objects, best_first);
     guint kept = 0;
@@ -257,8 +256,9 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
         FV_TRY(look(self, image, all, first, (int32_t)MIN(cells, views->len - first)));
     for (guint i = 0; i < objects->len; i++)
         judge(self, all + (size_t)i * VIEWS, objects->pdata[i]);
-    drop_the_rest(self, objects, packet);
-    return FV_OK;
+    const bool keeps_weak = self->weak && !isnan(fv_packet_frame(packet)->time);
+    drop_the_rest(objects, (float)self->min_score * (keeps_weak ? weak_share : 1), packet);
+    return keeps_weak ? set_strong_score(packet, self->min_score) : FV_OK;
 }
 
 FV_PLUGIN(.name = "recheck",

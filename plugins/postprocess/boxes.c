@@ -2,6 +2,7 @@
 
 #include "common/boxes.h"
 #include "common/labels.h"
+#include "common/weak.h"
 #include "common/windows.h"
 #include "postprocess/label_census.h"
 #include "postprocess/nms.h"
@@ -292,6 +293,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const struct nms rule = {(float)self->iou, self->agnostic};
     const bool keeps_weak = self->weak && !isnan(fv_packet_frame(packet)->time);
     const float min_score = (float)self->min_score * (keeps_weak ? WEAK_SHARE : 1);
+    if (keeps_weak)
+        FV_TRY(set_strong_score(packet, self->min_score));
     const fv_inference *inference;
     size_t runs = 0;
     for (size_t i = 0; (inference = fv_packet_inference(packet, i)); i++) {

@@ -252,6 +252,15 @@ def test_unrelated_pictures_are_never_carried_over(tmp_path):
     assert "after 8 of 9" in again and "see those again" not in again
 
 
+def test_the_threshold_of_boxes_still_rules_the_bundled_pipeline(tmp_path):
+    film(tmp_path, [[("red", 100, 100, 80)]] * 2)
+    settings = f"--set=model={square_finder(tmp_path)}", "--set=boxes.labels=red"
+    arguments = "run", ROOT / "pipelines/pedestrian.pipeline", "clip.avi", *settings
+    for min_score, count in ((0.85, 1), (0.95, 0)):  # the model says 0.9
+        results = fovea(*arguments, f"--set=boxes.min_score={min_score}", cwd=tmp_path).results
+        assert [len(result["objects"]) for result in results] == [count] * 2
+
+
 def test_draw_and_the_profile_show_where_it_looked(street, tmp_path):
     steps = steps_for(square_finder(tmp_path), street / "clip.avi")
     steps += [{"draw": {"attention": True}}, {"write_images": "{frame}.png"}]
