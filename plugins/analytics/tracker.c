@@ -17,15 +17,15 @@ static const double duplicate_iou = 0.7;
 /* A part lies this far inside the whole, and spans this much of its width or height. So a child in
  * front of an adult is no part. */
 static const double part_inside = 0.8;
-static const double part_span = 0.7;
+static const double part_span = 0.8;
 
 /* Each detector has its own range of scores. A box well below its track's usual score shows a part
  * of the object, or two objects as one, however high the score is. */
 static const double doubtful_share = 0.75;
 static const int32_t usual_score_span = 30; /* boxes */
 
-/* One box that scores 0.85 is enough, or two of 0.62, or three of 0.5. */
-static const double evidence_to_confirm = 1.89;
+/* One box that scores 0.95 is enough, or two of 0.62, or three of 0.5. */
+static const double evidence_to_confirm = 1.89, evidence_of_one_box = 2.99;
 
 /* A track that has not moved off its first box in this time gets only so many weak boxes. */
 static const double moved_iou = 0.1;
@@ -270,7 +270,8 @@ static void note_detection(struct tracker *self, struct tracked *track, struct d
         track->evidence -= weight * log(CLAMP(1 - track->score, 1e-3, 0.9));
     track->strong_hits += strong;
     track->weak_hits += !strong;
-    track->confirmed |= track->evidence >= evidence_to_confirm;
+    track->confirmed |=
+        track->evidence >= (track->hits == 1 ? evidence_of_one_box : evidence_to_confirm);
     if (!track->confirmed)
         track_path_add(&track->path, (struct track_box){now, detection->object->box});
     track->last_seen = now;

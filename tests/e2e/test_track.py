@@ -69,7 +69,7 @@ def test_smooth_off_leaves_the_detectors_boxes(tmp_path):
     assert [tuple(r["objects"][0]["box"]) for r in results[:5]] == [f[0].box for f in frames]
 
 
-@pytest.mark.parametrize(("score", "boxes"), [(0.85, 1), (0.62, 2), (0.5, 3)])
+@pytest.mark.parametrize(("score", "boxes"), [(0.95, 1), (0.9, 2), (0.62, 2), (0.5, 3)])
 def test_a_doubtful_object_takes_longer_to_be_confirmed(tmp_path, score, boxes):
     results = replay(tmp_path, walk(6, score=score), ["track"])
     assert tracks(results) == [[None]] * (boxes - 1) + [[1]] * (7 - boxes)
@@ -209,7 +209,7 @@ CAR, HALF = (200, 200, 320, 260), (200, 202, 255, 260)
 
 @pytest.mark.parametrize("score", [0.7, 0.99], ids=["weaker", "stronger"])
 def test_part_of_an_object_gets_no_track_of_its_own(tmp_path, score):
-    car, half = Seen(CAR, "car", 0.9), Seen(HALF, "car", score)
+    car, half = Seen(CAR, "car", 0.96), Seen(HALF, "car", score)
     results = replay(tmp_path, [[car]] * 5 + [[car, half]] * 20, ["track"])
     assert tracks(results) == [[1]] * 25
 
