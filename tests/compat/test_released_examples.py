@@ -20,6 +20,9 @@ PACKAGE = ROOT / "python"
 PIPELINES["docs/analytics-1"]["results"][6]["events"].remove(
     {"type": "occupancy", "step": "till", "name": "till", "data": {"count": 0}}
 )
+# The filter takes a tall box to be no faster for its height, and so lags by a tenth of a pixel.
+for name in ("analytics-1", "serve-1", "tracking-1", "tracking-2"):
+    PIPELINES[f"docs/{name}"]["results"][2]["objects"][0]["box"][1::2] = [19.9, 59.9]
 # These defaults are now read from the tensors and labels, and are the same wherever they fitted.
 for default in [
     "detr.activation is softmax",
