@@ -1,4 +1,4 @@
-/* Reading BMP and PNM, and writing PNG, through libavcodec. */
+/* Reading BMP, PNM and TIFF of YCbCr, and writing PNG, through libavcodec. */
 #include "codec/formats.h"
 #include "codec/raster.h"
 #include "data/image.h"
@@ -40,10 +40,13 @@ static int prepare(struct job *job, const AVCodec *codec)
     return job->codec && job->packet && job->frame ? 0 : AVERROR(ENOMEM);
 }
 
+/* Damaged pixels fail the picture. To be strict from the start would also refuse each TIFF with a
+ * tag that FFmpeg does not know. */
 static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
 {
     if (MAX(frame->width, frame->height) > FV_MAX_IMAGE_SIDE)
         return AVERROR(EINVAL);
+    codec->err_recognition = AV_EF_EXPLODE;
     return avcodec_default_get_buffer2(codec, frame, flags);
 }
 
@@ -54,7 +57,6 @@ static int decode(struct job *job, const AVCodec *codec, const uint8_t *bytes, i
         return result;
     job->codec->max_pixels = FV_MAX_IMAGE_PIXELS;
     job->codec->get_buffer2 = get_buffer;
-    job->codec->err_recognition = AV_EF_EXPLODE;
     result = avcodec_open2(job->codec, NULL, NULL);
     if (result < 0 || (result = av_new_packet(job->packet, size)) < 0)
         return result;
@@ -64,7 +66,7 @@ static int decode(struct job *job, const AVCodec *codec, const uint8_t *bytes, i
     return avcodec_receive_frame(job->codec, job->frame);
 }
 
-static fv_status to_image(const AVFrame *frame, float white, fv_image **image)
+static fv_status to_image(const AVFrame *frame, float white, bool full_range, fv_image **image)
 {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     const bool grey = layout->nb_components == 1 && !(layout->flags & AV_PIX_FMT_FLAG_PAL);
@@ -75,9 +77,12 @@ static fv_status to_image(const AVFrame *frame, float white, fv_image **image)
     g_autoptr(AVFrame) packed = av_frame_alloc();
     struct SwsContext *scaler =
         sws_getContext(frame->width, frame->height, frame->format, frame->width, frame->height,
-                       format, SWS_POINT | SWS_ACCURATE_RND, NULL, NULL, NULL);
+                       format, SWS_POINT | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT, NULL, NULL, NULL);
     int result = packed && scaler ? 0 : AVERROR(ENOMEM);
     if (result == 0) {
+        const int *matrix = sws_getCoefficients(SWS_CS_ITU601);
+        if (full_range)
+            sws_setColorspaceDetails(scaler, matrix, 1, matrix, 1, 0, 1 << 16, 1 << 16);
         packed->width = frame->width;
         packed->height = frame->height;
         packed->format = format;
@@ -100,7 +105,7 @@ static fv_status to_image(const AVFrame *frame, float white, fv_image **image)
 }
 
 fv_status fv_codec_decode(const char *name, const char *format, const uint8_t *bytes, size_t size,
-                          float white, fv_image **image)
+                          float white, bool full_range, fv_image **image)
 {
     if (size > INT_MAX - AV_INPUT_BUFFER_PADDING_SIZE)
         return fv_fail(FV_BAD_DATA, "the %s picture is past the limit of 2 GB", format);
@@ -117,7 +122,7 @@ fv_status fv_codec_decode(const char *name, const char *format, const uint8_t *b
                        "the %s picture is corrupt, truncated, of a kind that FFmpeg lacks, or "
                        "past the limit of %d pixels",
                        format, FV_MAX_IMAGE_PIXELS);
-    return to_image(job.frame, white, image);
+    return to_image(job.frame, white, full_range, image);
 }
 
 static int encode(struct job *job, const fv_plane *plane)

@@ -21,11 +21,12 @@ struct fv_jpeg_reduction {
     int32_t full_width, full_height; /* as it is stored */
 };
 
-/* Both give FV_GRAY8 or FV_RGB, upright. `format` is for messages, and `white` is a raster's. */
+/* Both give FV_GRAY8 or FV_RGB, upright. `format` is for messages, `white` is a raster's, and
+ * `full_range` is of YCbCr samples. */
 fv_status fv_jpeg_decode(const uint8_t *bytes, size_t size, struct fv_jpeg_reduction *reduction,
                          fv_image **image);
 fv_status fv_codec_decode(const char *name, const char *format, const uint8_t *bytes, size_t size,
-                          float white, fv_image **image);
+                          float white, bool full_range, fv_image **image);
 
 /* Both take FV_GRAY8 or FV_RGB. */
 fv_status fv_jpeg_encode(const fv_image *image, int32_t quality, void **bytes, size_t *size);

@@ -11,7 +11,14 @@
 
 enum {
     TIFF_BITS_PER_SAMPLE = 258,
+    TIFF_COMPRESSION = 259,
+    TIFF_PHOTOMETRIC = 262,
+    TIFF_ORIENTATION = 274,
     TIFF_EXTRA_SAMPLES = 338, /* 0 for a channel of no stated meaning, such as infrared */
+    TIFF_REFERENCE_BLACK = 532,
+    COMPRESSION_OLD_JPEG = 6,
+    COMPRESSION_JPEG = 7,
+    PHOTOMETRIC_YCBCR = 6,
     WEBP_FLAGS_AT = 20,
     WEBP_IS_ANIMATED = 2,
 };
@@ -175,9 +182,17 @@ void fv_picture_close(fv_picture *picture)
     g_free(picture);
 }
 
+/* Of the page that was isolated last. */
+static uint32_t tiff_tag(const fv_picture *picture, uint16_t tag)
+{
+    return fv_tiff_tag(picture->bytes, picture->size, tag);
+}
+
 /* libvips walks all of a TIFF's directories many times for each page, so it is shown just one. */
 static fv_status isolate(fv_picture *picture, size_t page)
 {
+    if (picture->page_count == 1 && !tiff_tag(picture, FV_TIFF_SUBFILE_TYPE))
+        return FV_OK;
     if (!picture->copy && !(picture->copy = g_try_malloc(picture->size)))
         return fv_fail(FV_FAILED, "out of memory for a TIFF picture");
     if (picture->bytes != picture->copy)
@@ -192,9 +207,6 @@ static fv_status decode_pages(fv_picture *picture, size_t page)
     const struct format *format = picture->format;
     FV_TRY(load_vips(format));
     release_pages(picture);
-    if (format->kind == TIFF && (picture->page_count > 1 ||
-                                 fv_tiff_tag(picture->bytes, picture->size, FV_TIFF_SUBFILE_TYPE)))
-        FV_TRY(isolate(picture, page));
     int32_t pages = format->kind == COLLECTION;
     /* Whoever wants the first frame seldom wants more. */
     if (format->kind == ANIMATION)
@@ -202,16 +214,32 @@ static fv_status decode_pages(fv_picture *picture, size_t page)
     const fv_status status =
         vips->decode(format->loader, format->name, picture->bytes, picture->size, (int32_t)page,
                      &pages, &picture->raster, &picture->owner);
-    if (status != FV_OK && format->kind == TIFF &&
-        fv_tiff_tag(picture->bytes, picture->size, TIFF_BITS_PER_SAMPLE) == 64)
+    if (status != FV_OK && format->kind == TIFF && tiff_tag(picture, TIFF_BITS_PER_SAMPLE) == 64)
         return fv_fail(status,
                        "libvips can't read a TIFF picture of 64 bits a sample; save it with 32");
     FV_TRY(status);
     if (format->kind == TIFF)
-        picture->raster.alpha = fv_tiff_tag(picture->bytes, picture->size, TIFF_EXTRA_SAMPLES) != 0;
+        picture->raster.alpha = tiff_tag(picture, TIFF_EXTRA_SAMPLES) != 0;
     picture->first_held = page;
     picture->held = pages;
     return FV_OK;
+}
+
+/* FFmpeg writes a video's frames so. libvips refuses it, or takes the samples for RGB. */
+static bool is_plain_ycbcr(const fv_picture *picture)
+{
+    const uint32_t compression = tiff_tag(picture, TIFF_COMPRESSION);
+    return tiff_tag(picture, TIFF_PHOTOMETRIC) == PHOTOMETRIC_YCBCR &&
+           compression != COMPRESSION_JPEG && compression != COMPRESSION_OLD_JPEG;
+}
+
+static fv_status read_ycbcr(const fv_picture *picture, fv_image **image)
+{
+    g_autoptr(fv_image) stored = NULL;
+    FV_TRY(fv_codec_decode("tiff", "TIFF", picture->bytes, picture->size, 0,
+                           tiff_tag(picture, TIFF_REFERENCE_BLACK) == 0, &stored));
+    return fv_image_orient(stored, fv_exif_orientation(tiff_tag(picture, TIFF_ORIENTATION)), image,
+                           NULL);
 }
 
 fv_status fv_picture_read(fv_picture *picture, size_t page, int32_t bits, fv_image **image)
@@ -226,7 +254,12 @@ fv_status fv_picture_read(fv_picture *picture, size_t page, int32_t bits, fv_ima
         return fv_jpeg_decode(picture->bytes, picture->size, &(struct fv_jpeg_reduction){0}, image);
     if (picture->format->kind == FFMPEG)
         return fv_codec_decode(picture->format->loader, picture->format->name, picture->bytes,
-                               picture->size, white, image);
+                               picture->size, white, false, image);
+    if (picture->format->kind == TIFF) {
+        FV_TRY(isolate(picture, page));
+        if (is_plain_ycbcr(picture))
+            return read_ycbcr(picture, image);
+    }
 
     if (page == picture->page_count - 1 && is_cut_gif(picture))
         return fv_fail(FV_BAD_DATA, "the GIF picture is truncated");

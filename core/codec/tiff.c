@@ -7,6 +7,7 @@
 enum {
     BIG_TIFF = 43,
     TYPE_LONG = 4,
+    TYPE_RATIONAL = 5,
     IS_PREVIEW_OR_MASK = 1 | 4,
 };
 
@@ -47,16 +48,17 @@ static uint64_t end_of(const struct tiff *tiff, uint64_t directory)
     return directory + tiff->count_size + MIN(count, UINT16_MAX) * tiff->entry_size;
 }
 
-/* Its first value, if it is among the first `most` entries and its values fit in the entry. */
+/* Its first value, or that one's numerator, if it is among the first `most` entries. */
 static uint32_t find_tag(const struct tiff *tiff, uint64_t directory, uint16_t tag, uint64_t most)
 {
     const uint64_t end = MIN(end_of(tiff, directory), tiff->file.size);
     for (uint64_t at = directory + tiff->count_size; at < end && most--; at += tiff->entry_size) {
         if (fv_number_at(&tiff->file, at, 2) != tag)
             continue;
-        const size_t length = fv_number_at(&tiff->file, at + 2, 2) == TYPE_LONG ? 4 : 2;
+        const uint64_t type = fv_number_at(&tiff->file, at + 2, 2), values = at + 4 + tiff->word;
+        const size_t length = type == TYPE_RATIONAL ? 8 : type == TYPE_LONG ? 4 : 2;
         const bool fits = offset_at(tiff, at + 4) <= tiff->word / length;
-        return fits ? fv_number_at(&tiff->file, at + 4 + tiff->word, length) : 0;
+        return fv_number_at(&tiff->file, fits ? values : offset_at(tiff, values), MIN(length, 4));
     }
     return 0;
 }

@@ -3,6 +3,7 @@
 import ctypes as c
 import io
 import struct
+import subprocess
 import zlib
 
 import cv2
@@ -223,6 +224,7 @@ TIFFS = {
     "zstd": (saved("TIFF", compression="zstd"), scene()),
     "tiled": (tiff(scene(), tile=(16, 16), byteorder=">"), scene()),
     "cmyk": (saved("TIFF", "CMYK"), scene()),
+    "ycbcr": (saved("TIFF", "YCbCr"), scene()),
     "planes": (tiff(scene().transpose(2, 0, 1), photometric="rgb", planarconfig=2), scene()),
     "infrared": (tiff(np.dstack([scene(), GREY]), photometric="rgb", extrasamples=[0]), scene()),
     "fractions": (tiff(np.float32(scene() / 255), photometric="rgb"), scene()),
@@ -237,6 +239,13 @@ TIFFS = {
 def test_kinds_of_tiff(kind):
     data, expected = TIFFS[kind]
     assert distance(decode(data), expected).mean() < 1
+
+
+def test_a_tiff_as_ffmpeg_writes_a_frame_of_video():
+    command = "ffmpeg -v error -i - -vf crop=66:44 -pix_fmt yuv420p -c:v tiff -f image2pipe -"
+    data = subprocess.check_output(command.split(), input=saved("PNG"))
+    expected = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+    assert distance(decode(data), expected).mean() < 2
 
 
 def test_doubles_are_named():
