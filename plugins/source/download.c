@@ -15,8 +15,11 @@ static const double usual_duration = 1.0 / 30;
 
 static const double least_speed = 2;
 
-bool download_is_recording(AVFormatContext *format, const AVStream *stream, GQueue *packets)
+bool download_is_recording(struct demuxer *demuxer)
 {
+    AVFormatContext *format = demuxer->format;
+    const AVStream *stream = demuxer->stream;
+    GQueue *packets = &demuxer->unseen;
     const double began = clock_now();
     double played = 0, judged_at = began, played_then = 0;
     for (int64_t bytes = 0; bytes < MAX_BYTES && packets->length < MAX_PACKETS;) {
@@ -33,6 +36,9 @@ bool download_is_recording(AVFormatContext *format, const AVStream *stream, GQue
             played += packet->duration > 0 ? (double)packet->duration * av_q2d(stream->time_base)
                                            : usual_duration;
         const double now = clock_now();
+        /* The timeout is for silence, and judging may take longer. */
+        if (packet->stream_index == stream->index)
+            demuxer->began = now;
         if (played - (now - began) > longest_buffer)
             return true;
         if (now < judged_at + window)

@@ -2,12 +2,10 @@
 #ifndef FOVEA_SOURCE_DOWNLOAD_H
 #define FOVEA_SOURCE_DOWNLOAD_H
 
-#include <glib.h>
-#include <libavformat/avformat.h>
-#include <stdbool.h>
+#include "source/demuxer.h"
 
-/* Reads packets into `packets` for as long as they come much faster than they play, and tells
+/* Reads packets into `unseen` for as long as they come much faster than they play, and tells
  * whether that was longer than a camera's buffer lasts, or to the end. */
-bool download_is_recording(AVFormatContext *format, const AVStream *stream, GQueue *packets);
+bool download_is_recording(struct demuxer *demuxer);
 
 #endif

@@ -70,6 +70,15 @@ def test_a_recording_in_chunks_is_read_whole_and_once(tmp_path):
         assert "utc" in decode(tmp_path, uri, live=True, reconnect=False, expect=1).results[0]
 
 
+def test_a_recording_that_takes_longer_to_tell_than_the_timeout(tmp_path):
+    body = clip(tmp_path / "a.ts", f"{H264} -bf 0", frames=160).read_bytes()
+    size = len(body) // 40 + 1
+    chunks = [body[at : at + size] for at in range(0, len(body), size)]
+    with serving("http", chunked("video/mp2t", chunks, pause=0.04)) as uri:
+        outcome = decode(tmp_path, uri, timeout=1)
+    assert frames(outcome)[-1]["frame"] == 159
+
+
 def test_a_slow_recording_ends_when_it_begins_again(tmp_path):
     body = clip(tmp_path / "a.ts", f"{H264} -bf 0", frames=30, rate=25).read_bytes()
     size = len(body) // 12 + 1
