@@ -1,8 +1,11 @@
 #include <fovea/plugin.h>
 
 #include "common/path.h"
+#include "common/pictures.h"
 #include "sink/mp4.h"
 #include "sink/retention.h"
+
+#include <math.h>
 
 enum {
     SECONDS_BETWEEN_KEY_FRAMES = 4,
@@ -17,6 +20,10 @@ struct write_video {
     struct locked_file output;
     struct mp4 *file; /* NULL until a frame gives the size */
     struct retention *retention;
+
+    /* For {stem} over several videos. */
+    char *source;               /* of the open file */
+    GHashTable *source_by_path; /* of the files that are finished */
 };
 
 static const fv_property properties[] = {
@@ -50,18 +57,31 @@ static fv_status start(fv_node *node, void *state)
                                                      .preset = self->preset,
                                                      .fps = self->fps,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES};
+    self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     self->retention = retention_new(node, self->path, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 
-static fv_status open_file(fv_node *node, struct write_video *self, const fv_packet *first)
+/* Sets `*path`, unless it is standard output. a/1.mp4 and b/1.mp4 have the same stem. */
+static fv_status name_file(fv_node *node, struct write_video *self, const fv_packet *first,
+                           char **path)
 {
     if (g_str_equal(self->path, "-"))
-        return mp4_open(node, &self->output, self->path, &self->encoder, &self->file);
-    g_autofree char *path = NULL;
-    FV_TRY(fv_node_output_path(node, self->path, first, &path));
-    FV_TRY(mp4_open(node, &self->output, path, &self->encoder, &self->file));
-    return retention_begin_file(self->retention, path);
+        return FV_OK;
+    FV_TRY(fv_node_output_path(node, self->path, first, path));
+    const char *owner = g_hash_table_lookup(self->source_by_path, *path);
+    if (owner)
+        return fv_fail(FV_BAD_DATA, "%s was already written for %s; add {frame} to the path", *path,
+                       owner);
+    g_free(self->source);
+    self->source = g_strdup(fv_packet_frame(first)->source);
+    return FV_OK;
+}
+
+static fv_status open_file(fv_node *node, struct write_video *self, const char *path)
+{
+    FV_TRY(mp4_open(node, &self->output, path ? path : "-", &self->encoder, &self->file));
+    return path ? retention_begin_file(self->retention, path) : FV_OK;
 }
 
 static fv_status write_encoded(struct write_video *self)
@@ -101,18 +121,38 @@ static fv_status leave_rotated_file(fv_node *node, struct write_video *self)
     return FV_OK;
 }
 
+/* Pictures stay together, as the frames of one video. */
+static bool is_next_video(fv_node *node, const struct write_video *self, const fv_frame *frame)
+{
+    return self->file && self->source && frame->source && strstr(self->path, "{stem}") &&
+           !g_str_equal(frame->source, self->source) && !fv_node_is_live(node) &&
+           !isnan(frame->time) && !is_picture(frame->source);
+}
+
+static fv_status finish_video(fv_node *node, struct write_video *self)
+{
+    g_hash_table_insert(self->source_by_path, g_strdup(self->output.path),
+                        g_steal_pointer(&self->source));
+    return finish_file(node, self);
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct write_video *self = state;
     const double time = encoder_time_of(&self->encoder, fv_packet_frame(packet));
     if (fv_node_is_live(node) && locked_file_was_rotated(&self->output))
         FV_TRY(leave_rotated_file(node, self));
+    else if (is_next_video(node, self, fv_packet_frame(packet)))
+        FV_TRY(finish_video(node, self));
     else if (self->segment > 0 && time > self->segment - 1.0 / TICKS_A_SECOND)
         FV_TRY(finish_file(node, self));
     retention_tidy(self->retention);
+    g_autofree char *path = NULL;
+    if (!self->file)
+        FV_TRY(name_file(node, self, packet, &path));
     FV_TRY(encoder_send(&self->encoder, packet));
     if (!self->file)
-        FV_TRY(open_file(node, self, packet));
+        FV_TRY(open_file(node, self, path));
     return write_encoded(self);
 }
 
@@ -122,6 +162,8 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     mp4_free(self->file);
     encoder_clear(&self->encoder);
     retention_free(self->retention);
+    g_free(self->source);
+    g_clear_pointer(&self->source_by_path, g_hash_table_unref);
 }
 
 FV_PLUGIN(.name = "write_video", .help = "Save the current images as an H.264 video",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from command import PROBES, fovea, write_pipeline
-from media import clip, picture, quarters, read_picture
+from media import clip, picture, probe, quarters, read_picture
 from PIL import Image
 from test_decode import column, decode, names
 
@@ -69,6 +69,20 @@ def test_a_folder_of_videos_is_one_stream_that_outlives_a_bad_one(tmp_path):
     assert column(results, "time") == pytest.approx([0, 0.1, None, 0.2, 0.4, 0.6])
     assert "can't open" in results[2]["error"] and results[3]["discontinuity"]
     assert results[4]["in_source"] == {"frame": 1, "time": 0.2}
+
+
+def test_each_video_of_a_folder_is_written_under_its_own_stem(tmp_path):
+    clip(tmp_path / "in/a.mkv", frames=2)
+    clip(tmp_path / "in/a.mp4", frames=1)
+    clip(tmp_path / "in/b.mp4", frames=3, size="32x48")
+    steps = [{"decode": "in"}, {"write_video": "out/{stem}.mp4"}]
+    outcome = fovea("run", write_pipeline(tmp_path, steps), expect=1)
+    assert "out/a.mp4 was already written for " in outcome.err
+    videos = [probe(f"out/{stem}.mp4") for stem in "ab"]
+    assert [(video["width"], video["times"]) for video in videos] == [
+        (96, [0, 0.1]),
+        (32, [0, 0.1, 0.2]),
+    ]
 
 
 def job(tmp_path, *more):
