@@ -1,5 +1,6 @@
 #include <fovea/plugin.h>
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum action {
@@ -52,6 +53,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     case WAIT:
         return fv_node_wait(node, self->seconds);
     default:
+        prctl(PR_SET_NAME, "hanging"); /* for a test to wait for */
         for (;;)
             pause();
     }

@@ -14,7 +14,7 @@ from e2e.media import probe
 from support import ROOT
 
 CTRL_C = """
-import os, signal, threading, fovea
+import os, signal, subprocess, threading, fovea
 
 def interrupted(name, wait):
     try:
@@ -43,10 +43,10 @@ interrupted("two", two.wait)
 for _ in range(10):
     interrupted("busy", fovea.run("streams: {a: [counter: {frames: 1000000000}]}").wait)
 
-manager.load("streams: {stuck: [counter, output, act: {action: hang}]}")
+manager.load("streams: {stuck: [counter, act: {action: hang}]}")
 manager.start("stuck")
-for _ in range(2):
-    manager.receive("stuck")
+while subprocess.run(f"grep -qs hanging /proc/{os.getpid()}/task/*/comm", shell=True).returncode:
+    pass
 interrupted("stop", manager.stop)
 os._exit(0)
 """
