@@ -155,7 +155,7 @@ def test_a_model_that_is_corrupt_or_does_not_fit_its_decoder_is_named(tmp_path):
     cv2.imwrite(str(tmp_path / "in.png"), patches(8, 8))
     infer = {"infer": {"model": "m.onnx", "output": {"decoder": "yolox"}}}
     steps = [{"decode": {"uri": "in.png"}}, infer, "boxes"]
-    constant_model(tmp_path / "m.onnx", 64, out=np.zeros((1, 86, 84)))
+    constant_model(tmp_path / "m.onnx", 64, out=np.zeros((1, 90, 84)))
     assert "should give [1, 84, 5 + classes]" in run_steps(tmp_path, steps, expect=1).err
     (tmp_path / "m.onnx").write_text("<html>Not found</html>")
     assert "cannot load m.onnx as an ONNX model" in run_steps(tmp_path, steps, expect=1).err
