@@ -237,13 +237,12 @@ static fv_status open_address(struct demuxer *self, const char *settings)
     return open_url(self, url, NULL, settings);
 }
 
-/* The session's description names the codec; probing would only delay the first frame. Over TCP,
- * FFmpeg notices lost packets only if it has a queue for them. */
+/* The session's description names the codec; probing would only delay the first frame. Over TCP, a
+ * reorder queue would count gaps, but drop all that follows a step back in the packets' numbers. */
 static fv_status open_rtsp(struct demuxer *self)
 {
     self->live = true;
-    fv_status status =
-        open_address(self, "rtsp_transport=tcp reorder_queue_size=2 allowed_media_types=video");
+    fv_status status = open_address(self, "rtsp_transport=tcp allowed_media_types=video");
     if (self->transport_refused && !g_str_equal(g_uri_peek_scheme(self->uri), "rtsps"))
         status = open_address(self, "rtsp_transport=udp+udp_multicast allowed_media_types=video");
     FV_TRY(status);

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -120,19 +121,56 @@ def test_a_digest_that_ffmpeg_lacks_is_no_wrong_password(tmp_path, scheme, algor
     assert not [line for line in seen if "Basic" in line or PASSWORD in line]
 
 
-def test_lost_packets_are_counted(tmp_path):
+def test_a_camera_that_refuses_tcp_is_read_over_udp_and_its_losses_counted(tmp_path):
     play = rtsp_session(clip(tmp_path / "a.h264", f"{H264} -bf 0", frames=20).read_bytes(), rate=10)
 
-    class Lossy:
+    class OverUdp:
+        """Stands between the session and its connection, and loses three packets."""
+
+        def __init__(self, reader, writer):
+            self.reader, self.writer, self.port = reader, writer, None
+
+        def readline(self):
+            line = self.reader.readline()
+            if asked := re.search(rb"client_port=(\d+)", line):
+                self.port = int(asked[1])
+            return line
+
+        def write(self, data):
+            if data[:1] == b"$":
+                if int.from_bytes(data[6:8]) not in (7, 8, 14):
+                    sender.sendto(data[4:], ("127.0.0.1", self.port))
+                time.sleep(0.02)
+            elif self.port:
+                self.writer.write(data.replace(b"/TCP;interleaved=0-1", b";unicast"))
+            elif b"CSeq: 3\r" in data:  # the answer to SETUP
+                self.writer.write(data.replace(b"200 OK", b"461 Unsupported Transport"))
+            else:
+                self.writer.write(data)
+
+    def talk(reader, writer):
+        both = OverUdp(reader, writer)
+        play(both, both)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as sender, serving("rtsp", talk) as uri:
+        assert "3 packets lost" in decode(tmp_path, uri, reconnect=False, timeout=2, expect=1).err
+
+
+def test_a_camera_whose_packet_numbers_step_back_goes_on(tmp_path):
+    play = rtsp_session(clip(tmp_path / "a.h264", f"{H264} -bf 0", frames=20).read_bytes(), rate=10)
+
+    class Renumbering:
         def __init__(self, writer):
             self.writer = writer
 
         def write(self, data):
-            if data[:1] != b"$" or int.from_bytes(data[6:8]) not in (7, 8, 14):
-                self.writer.write(data)
+            number = int.from_bytes(data[6:8])
+            if data[:1] == b"$" and number < 10:
+                data = data[:6] + (number + 50).to_bytes(2) + data[8:]
+            self.writer.write(data)
 
-    with serving("rtsp", lambda reader, writer: play(reader, Lossy(writer))) as uri:
-        assert "3 packets lost" in decode(tmp_path, uri, reconnect=False, expect=1).err
+    with serving("rtsp", lambda reader, writer: play(reader, Renumbering(writer))) as uri:
+        assert frames(decode(tmp_path, uri, reconnect=False, expect=1))[-1]["frame"] >= 17
 
 
 @pytest.fixture(scope="module")
@@ -163,20 +201,3 @@ def test_a_property_for_another_kind_of_source_is_refused(tmp_path):
     streams = {key: [{"decode": {"uri": "rtsp://a/b", key: wrong[key]}}] for key in wrong}
     (tmp_path / "a.pipeline").write_text(json.dumps({"streams": streams}))
     assert fovea("check", tmp_path / "a.pipeline", expect=2).err.count("error:") == len(wrong)
-
-
-def test_a_camera_that_refuses_tcp_is_asked_for_udp(tmp_path):
-    asked = []
-
-    def talk(reader, writer):
-        while request := read_request(reader):
-            headers = dict(line.split(": ", 1) for line in request[1:])
-            asked.extend(re.findall("TCP|UDP", headers.get("Transport", "")))
-            body = b"v=0\r\nm=video 0 RTP/AVP 26\r\n" if request[0].startswith("DESCRIBE") else b""
-            status = "461 Unsupported Transport" if "Transport" in headers else "200 OK"
-            answer = {"CSeq": headers["CSeq"], "Content-Length": len(body)}
-            writer.write(reply(f"RTSP/1.0 {status}", answer, body))
-
-    with serving("rtsp", talk) as uri:
-        decode(tmp_path, uri, reconnect=False, expect=1)
-    assert asked[:2] == ["TCP", "UDP"]
