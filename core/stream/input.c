@@ -129,6 +129,30 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
                    status == FV_END ? "takes no more" : "has a full queue");
 }
 
+static void write_count(const void *value, fv_json *parent, const char *key)
+{
+    fv_json_add_integer(parent, key, *(const int64_t *)value);
+}
+
+static const fv_meta_type pages_left_out = {.struct_size = sizeof pages_left_out,
+                                            .name = "pages_left_out",
+                                            .size = sizeof(int64_t),
+                                            .write_json = write_count};
+
+/* A send has one result, so the sender learns there that the file held more. */
+static fv_status decode_first_page(struct delivery *delivery, fv_packet *packet)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(delivery->picture, &size);
+    FV_TRY(fv_picture_decode(bytes, size, &delivery->image));
+    const int64_t rest = (int64_t)fv_picture_count(bytes, size) - 1;
+    if (rest == 0)
+        return FV_OK;
+    fv_log_once(FV_LOG_WARNING, "a picture that was sent has several pages or frames, and only the "
+                                "first is read; send each by itself");
+    return fv_packet_add_meta(packet, &pages_left_out, &rest, NULL);
+}
+
 static fv_status unpack(struct delivery *delivery, fv_packet *packet)
 {
     if (delivery->ticket)
@@ -136,8 +160,7 @@ static fv_status unpack(struct delivery *delivery, fv_packet *packet)
     fv_packet_set_source_name(packet, delivery->source);
     fv_packet_set_time(packet, delivery->time, 0);
     if (delivery->picture)
-        FV_TRY(fv_picture_decode(g_bytes_get_data(delivery->picture, NULL),
-                                 g_bytes_get_size(delivery->picture), &delivery->image));
+        FV_TRY(decode_first_page(delivery, packet));
     if (delivery->tensors)
         fv_packet_add_inference(packet, g_steal_pointer(&delivery->tensors));
     if (delivery->image)

@@ -107,6 +107,10 @@ def test_posted_pictures_get_their_own_results(tmp_path):
     with serve(tmp_path, file) as server:
         path = "/v1/streams/photos/pictures"
 
+        cv2.imwritemulti(str(tmp_path / "scan.tif"), [patches(128, 128)] * 3)
+        scan = server.ask("POST", path, (tmp_path / "scan.tif").read_bytes())
+        assert scan.json["pages_left_out"] == 2
+
         def box_found(left):
             picture = png(patches(128, 128, green=(left, 8, left + 30, 40)))
             return found(server.ask("POST", path, picture).json)
