@@ -11,7 +11,9 @@ add_executable(fuzz ${targets} fuzz.c fence.c parts.c
 set(measure ${PROJECT_SOURCE_DIR}/tools/cli/measure)
 target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c
                ${measure}/spans.c ${measure}/mot_rows.c ${measure}/track_score.c
-               ${measure}/hungarian.c)
+               ${measure}/hungarian.c ${measure}/dataset.c ${measure}/dataset_load.c
+               ${measure}/dataset_coco.c ${measure}/dataset_voc.c ${measure}/dataset_yolo.c
+               ${measure}/label_rows.c ${measure}/outline.c ${measure}/../files.c)
 target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools ${PROJECT_SOURCE_DIR}/tools/cli
                            ${PROJECT_SOURCE_DIR}/plugins)
 target_include_directories(fuzz SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})

@@ -13,6 +13,7 @@ static const struct fuzz_target targets[] = {
     {"editor", fuzz_editor, false},
     {"decoders", fuzz_decoders, true},
     {"text_labels", fuzz_text_labels, true},
+    {"data_sets", fuzz_data_sets, true},
     {"outlines", fuzz_outlines, true},
     {"requests", fuzz_requests, true},
     {"exif", fuzz_exif, false},

@@ -16,6 +16,7 @@ void fuzz_side_files(const uint8_t *bytes, size_t size);
 void fuzz_card(const uint8_t *bytes, size_t size);
 void fuzz_editor(const uint8_t *bytes, size_t size);
 void fuzz_decoders(const uint8_t *bytes, size_t size);
+void fuzz_data_sets(const uint8_t *bytes, size_t size);
 void fuzz_outlines(const uint8_t *bytes, size_t size);
 void fuzz_requests(const uint8_t *bytes, size_t size);
 void fuzz_text_labels(const uint8_t *bytes, size_t size);
