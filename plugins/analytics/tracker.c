@@ -11,13 +11,13 @@
 #include <string.h>
 
 /* A doubtful box, or one with a new label, is believed only this close to where a track expects. */
-static const double close_iou = 0.5;
+static const double close_iou = 0.45;
 static const double duplicate_iou = 0.7;
 
 /* A part lies this far inside the whole, and spans this much of its width or height. So a child in
  * front of an adult is no part. */
 static const double part_inside = 0.8;
-static const double part_span = 0.8;
+static const double part_span = 0.75;
 
 /* Each detector has its own range of scores. A box well below its track's usual score shows a part
  * of the object, or two objects as one, however high the score is. */
