@@ -62,7 +62,7 @@ def shop():
         size = (f"infer.input.{axis}={side}" for axis in ("width", "height"))
         commands[peer, str(side)] = rows.tuned_loop(clip, side, engine)
         commands[whole, str(side)] = pedestrian("attention=false", "min_score=0.3", *size)
-    runs = dict(zip(commands, take_turns(3, *([c] for c in commands.values())), strict=True))
+    runs = dict(zip(commands, take_turns(2, *([c] for c in commands.values())), strict=True))
     print(f"The tuned loop runs on {engine}.\n")
     print("| Run | Setting | Recall | Precision | Processor seconds | Of the loop's at 832 |")
     print("|---|---|--:|--:|--:|--:|")
