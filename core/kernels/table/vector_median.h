@@ -80,7 +80,7 @@ FV_INLINE void slide_window(struct window_totals *totals, const column_totals *c
 static void median_row(struct strip strip, int32_t size, uint8_t *target, ptrdiff_t channels)
 {
     const int32_t rank = size * size / 2;
-    struct window_totals coarse = add_columns(strip.coarse, size), fine[BINS];
+    struct window_totals coarse = add_columns(strip.coarse, size), fine[BINS] = {0};
     /* A bin's fine totals catch up only when the median is in it. */
     int32_t fine_at[BINS];
     for (int32_t bin = 0; bin < BINS; bin++)
