@@ -275,7 +275,7 @@ static void judge_by_speed(struct demuxer *self)
         self->options->live != SETTING_AUTO || is_pictures(self))
         return;
     start_waiting(self);
-    self->live = !download_is_recording(self);
+    self->live = !download_is_recording(self->format, self->stream, &self->unseen, &self->began);
     self->seems_live = self->live;
     if (!self->live)
         fv_node_log(self->node, FV_LOG_INFO,

@@ -15,11 +15,9 @@ static const double usual_duration = 1.0 / 30;
 
 static const double least_speed = 2;
 
-bool download_is_recording(struct demuxer *demuxer)
+bool download_is_recording(AVFormatContext *format, const AVStream *stream, GQueue *packets,
+                           double *heard_at)
 {
-    AVFormatContext *format = demuxer->format;
-    const AVStream *stream = demuxer->stream;
-    GQueue *packets = &demuxer->unseen;
     const double began = clock_now();
     double played = 0, judged_at = began, played_then = 0;
     for (int64_t bytes = 0; bytes < MAX_BYTES && packets->length < MAX_PACKETS;) {
@@ -38,7 +36,7 @@ bool download_is_recording(struct demuxer *demuxer)
         const double now = clock_now();
         /* The timeout is for silence, and judging may take longer. */
         if (packet->stream_index == stream->index)
-            demuxer->began = now;
+            *heard_at = now;
         if (played - (now - began) > longest_buffer)
             return true;
         if (now < judged_at + window)
