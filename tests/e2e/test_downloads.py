@@ -14,6 +14,8 @@ from command import fovea
 from converting import PYTHON, convert
 from exports import EXPORTS
 
+from support import release_only
+
 BODY = bytes(range(256)) * 40
 TOKEN = "hf_synthetic"
 
@@ -132,6 +134,7 @@ CONFIG = {
 }
 
 
+@release_only
 def test_convert_takes_a_repositorys_own_onnx_file(serve, tmp_path):
     hub = serve()
     files = {
@@ -148,6 +151,7 @@ def test_convert_takes_a_repositorys_own_onnx_file(serve, tmp_path):
 
 
 @pytest.mark.skipif("FOVEA_PYTHON" in os.environ, reason=f"{PYTHON} may have Optimum")
+@release_only
 def test_convert_says_what_it_would_install_or_which_files_there_are(serve, tmp_path):
     hub = serve()
     publish(hub, {"config.json": json.dumps(CONFIG).encode(), "../outside.onnx": b"x"})
