@@ -54,9 +54,11 @@ def encoded(coding):
     ]
     raw = f"-f rawvideo -pix_fmt bgr24 -s {WIDTH}x{HEIGHT} -r 1 -i -"
     ffmpeg(*raw.split(), *coding.split(), "in.mkv", stdin=np.stack(frames).tobytes())
-    same_levels = "-vf scale=in_range=tv:out_range=tv -f rawvideo -pix_fmt nv12"
-    ffmpeg("-i", "in.mkv", *same_levels.split(), "in.nv12")
-    return {name: Path(name).read_bytes() for name in ("in.mkv", "in.nv12")}
+    # Interleaved here, since FFmpeg's conversion to NV12 may squeeze a full range of levels.
+    planar = np.frombuffer(ffmpeg("-i", "in.mkv", "-f", "rawvideo", "-"), np.uint8)
+    y, u, v = np.hsplit(planar.reshape(FRAMES, -1), [WIDTH * HEIGHT, WIDTH * HEIGHT * 5 // 4])
+    nv12 = np.hstack([y, np.dstack([u, v]).reshape(FRAMES, -1)])
+    return {"in.mkv": Path("in.mkv").read_bytes(), "in.nv12": nv12.tobytes()}
 
 
 def clip(coding=H264):

@@ -8,10 +8,10 @@
     }
 
 // clang-format off
-X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceComputeCapability) X(cuCtxCreate_v2)
-X(cuCtxSetLimit) X(cuCtxDestroy_v2) X(cuMemAllocPitch_v2) X(cuMemAllocManaged) X(cuMemsetD8Async)
-X(cuMemcpy) X(cuMemcpyAsync) X(cuMemcpy2D_v2) X(cuMemcpy2DAsync_v2) X(cuMemcpyHtoD_v2)
-X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoH_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoD_v2)
+X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceComputeCapability)
+X(cuCtxCreate_v2) X(cuCtxSetLimit) X(cuCtxDestroy_v2) X(cuMemAllocPitch_v2) X(cuMemAllocManaged)
+X(cuMemsetD8Async) X(cuMemcpy) X(cuMemcpyAsync) X(cuMemcpy2D_v2) X(cuMemcpy2DAsync_v2)
+X(cuMemcpyHtoD_v2) X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoH_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoD_v2)
 X(cuMemcpyDtoDAsync_v2) X(cuCtxGetDevice) X(cuCtxGetCurrent) X(cuDevicePrimaryCtxRelease)
 X(cuDevicePrimaryCtxSetFlags) X(cuDevicePrimaryCtxReset) X(cuStreamCreate) X(cuStreamQuery)
 X(cuStreamSynchronize) X(cuStreamDestroy_v2) X(cuStreamAddCallback) X(cuStreamWaitEvent)

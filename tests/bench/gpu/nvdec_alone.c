@@ -59,6 +59,10 @@ static void *open_stream(const void *clip)
     check_status(fv_queue_new(0, &stream->queue));
     check_status(hw_device_new(stream->queue, "libnvcuvid.so.1", "cuvidCreateDecoder",
                                &stream->decoder->hw_device_ctx));
+#ifdef AV_HWACCEL_FLAG_UNSAFE_OUTPUT
+    /* Otherwise FFmpeg copies each frame off its surface, which is no part of decoding. */
+    stream->decoder->hwaccel_flags |= AV_HWACCEL_FLAG_UNSAFE_OUTPUT;
+#endif
     check(avcodec_open2(stream->decoder, NULL, NULL), "open a decoder");
     stream->packet = av_packet_alloc();
     stream->frame = av_frame_alloc();
