@@ -70,6 +70,11 @@ void concealment_clear(struct concealment *self)
     g_mutex_clear(&self->lock);
 }
 
+bool concealment_is_watched(const AVCodecContext *decoder)
+{
+    return decoder->get_buffer2 == begin_pixels;
+}
+
 int64_t concealment_next(struct concealment *self, int64_t finished)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);

@@ -24,6 +24,10 @@ struct concealment {
 void concealment_attach(struct concealment *self, AVCodecContext *decoder, bool live);
 void concealment_clear(struct concealment *self);
 
+/* If not, damage is known only when its frame comes out, which is after the B-frames that use it.
+ */
+bool concealment_is_watched(const AVCodecContext *decoder);
+
 /* Gives a packet a number above 0, which its frame then has. */
 void packet_set_serial(AVPacket *packet, int64_t serial);
 int64_t frame_serial(const AVFrame *frame);

@@ -57,6 +57,7 @@ fv_status decoder_open(struct decoder *self, struct demuxer *demuxer, int32_t th
 
 void decoder_close(struct decoder *self)
 {
+    g_queue_clear_full(&self->held, (GDestroyNotify)frame_free);
     av_frame_free(&self->frame);
     av_frame_free(&self->ahead);
     av_packet_free(&self->packet);
@@ -70,6 +71,7 @@ void decoder_close(struct decoder *self)
 void decoder_flush(struct decoder *self)
 {
     avcodec_flush_buffers(self->codec);
+    g_queue_clear_full(&self->held, (GDestroyNotify)frame_free);
     av_frame_unref(self->ahead);
     reorder_clear(&self->reorder);
     self->draining = false;
@@ -219,10 +221,41 @@ static fv_status decode_ahead(struct decoder *self)
     return FV_END;
 }
 
+static bool must_hold(const struct decoder *self, const AVFrame *frame)
+{
+    enum {
+        MAX_B_FRAMES = 16
+    };
+    /* NVDEC flags nothing, and has few surfaces to spare. */
+    return !self->demuxer->live && !frame->hw_frames_ctx && !concealment_is_watched(self->codec) &&
+           self->held.length <= MAX_B_FRAMES &&
+           reorder_awaits_earlier(&self->reorder, frame_serial(frame));
+}
+
+/* Puts the next frame in `ahead`, once it is known whether those that it refers to are damaged. */
+static fv_status decode_and_hold(struct decoder *self)
+{
+    while (!self->held.head || must_hold(self, self->held.head->data)) {
+        const fv_status status = decode_ahead(self);
+        if (status != FV_OK && self->draining && self->held.head)
+            break;
+        FV_TRY(status);
+        reorder_note_output(&self->reorder, frame_serial(self->ahead));
+        AVFrame *frame = av_frame_alloc();
+        if (!frame)
+            return fv_fail(FV_FAILED, "out of memory for a video");
+        av_frame_move_ref(frame, self->ahead);
+        g_queue_push_tail(&self->held, frame);
+    }
+    av_frame_move_ref(self->ahead, self->held.head->data);
+    frame_free(g_queue_pop_head(&self->held));
+    return FV_OK;
+}
+
 fv_status decoder_read(struct decoder *self, struct ordered_frame *next)
 {
     for (;;) {
-        const fv_status status = self->ahead->buf[0] ? FV_OK : decode_ahead(self);
+        const fv_status status = self->ahead->buf[0] ? FV_OK : decode_and_hold(self);
         if (status != FV_OK) {
             const bool whole = self->has_decoded && !fv_node_stopping(self->demuxer->node);
             return whole && reorder_take(&self->reorder, 0, next) ? FV_OK : status;

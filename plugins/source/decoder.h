@@ -17,6 +17,7 @@ struct decoder {
     AVPacket *packet;
     AVFrame *frame;     /* the latest that was decoded and given out */
     AVFrame *ahead;     /* decoded, and waiting for the missing frames before it */
+    GQueue held;        /* AVFrame, decoded, and waiting for those that they may refer to */
     int64_t serial;     /* of the latest packet */
     int64_t damaged_at; /* that of the latest damaged one, or 0 */
     int64_t next_index; /* the caller's number for the next frame, or 0 while that is not certain */

@@ -21,6 +21,7 @@ struct entry {
     int64_t serial, gop;
     bool leading; /* shown before its key frame, so it may refer to the group before */
     bool doubtful;
+    bool out; /* the decoder has given its frame, or one that is shown after it */
 };
 
 void reorder_clear(struct reorder *self)
@@ -135,6 +136,26 @@ void reorder_doubt(struct reorder *self, int count)
         struct entry *entry = link->data;
         entry->doubtful |= entry->serial > self->serial - count;
     }
+}
+
+void reorder_note_output(struct reorder *self, int64_t serial)
+{
+    const GList *own = find_serial(self, serial);
+    for (const GList *link = own; link; link = link->prev) {
+        struct entry *entry = link->data;
+        entry->out |= link == own || entry->frame.pts != AV_NOPTS_VALUE;
+    }
+}
+
+bool reorder_awaits_earlier(const struct reorder *self, int64_t serial)
+{
+    for (const GList *link = self->entries.tail; link; link = link->prev) {
+        const struct entry *entry = link->data;
+        if (entry->serial < serial && entry->state == WAITING && !entry->out &&
+            entry->frame.outcome != FRAME_HOLE)
+            return true;
+    }
+    return false;
 }
 
 static void forget_old(struct reorder *self)

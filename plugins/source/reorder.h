@@ -47,6 +47,10 @@ bool reorder_damage(struct reorder *self, int64_t serial);
 /* Any of the last `count` packets that gives no frame is damaged. */
 void reorder_doubt(struct reorder *self, int count);
 
+/* Whether a packet before `serial` may still give a frame, by the frames that have been noted. */
+void reorder_note_output(struct reorder *self, int64_t serial);
+bool reorder_awaits_earlier(const struct reorder *self, int64_t serial);
+
 /* Call it when the frame of `serial` has come out, until it gives FRAME_DECODED: it first gives
  * those before it that have not. False if that frame is to be dropped, since it was given as lost.
  * With a serial of 0, at the end, it gives the rest, and then false. */

@@ -104,6 +104,15 @@ def test_concealed_frame_fails_with_all_that_follow_it_to_the_key_frame(tmp_path
     assert [r["frame"] for r in results if "error" in r] == list(range(21, 30))
 
 
+def test_b_frames_of_mpeg2_fail_with_the_concealed_frame_that_they_refer_to(tmp_path):
+    path = film(tmp_path / "a.mp4", MPEG2)
+    packet = packets(path)[1]  # shown as frame 3
+    begin, size = int(packet["pos"]), int(packet["size"])
+    overwrite(path, begin + size // 4, begin + size, 0xFF)
+    results = decode(tmp_path, path, expect=1).results
+    assert ["error" in result for result in results[:4]] == [False, True, True, True]
+
+
 @pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.avi", "a.flv"])
 def test_the_lost_stretch_is_named_though_all_that_is_left_decodes(tmp_path, name):
     path = film(tmp_path / name, f"{H264} -g 1")
