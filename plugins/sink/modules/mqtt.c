@@ -55,6 +55,9 @@ static fv_status judge(const struct session *session, int result)
     if (session->answer == CONNACK_REFUSED_BAD_USERNAME_PASSWORD ||
         session->answer == CONNACK_REFUSED_NOT_AUTHORIZED)
         return fv_fail(FV_INVALID, "it refused the user or the password");
+    /* OpenSSL has nothing to say where it was the socket that failed. */
+    if (result == MOSQ_ERR_TLS && !session->complaint && session->answer == UNANSWERED)
+        return fv_fail(FV_FAILED, "%s", g_strerror(ECONNREFUSED));
     g_autofree char *reason =
         g_strdup(session->answer > 0  ? mosquitto_connack_string(session->answer)
                  : session->complaint ? session->complaint
@@ -75,7 +78,7 @@ static fv_status turn(const struct session *session, int milliseconds)
         FV_TRY(judge(session, mosquitto_loop_read(client, 1)));
     if (socket.revents & POLLOUT)
         FV_TRY(judge(session, mosquitto_loop_write(client, 1)));
-    /* Under TLS, the library takes a connection that failed for one that is still opening. */
+    /* Under TLS, an older library takes a connection that failed for one that is still opening. */
     if ((socket.revents & POLLHUP) && session->answer == UNANSWERED)
         return fv_fail(FV_FAILED, "%s", g_strerror(ECONNREFUSED));
     return judge(session, mosquitto_loop_misc(client));
