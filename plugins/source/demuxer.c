@@ -126,7 +126,7 @@ static bool sends_jpegs(const struct demuxer *self, AVIOContext *io)
 }
 
 /* FFmpeg passes no TLS options on to the parts of a playlist, so each opening gets them here. What
- * it opens by other ways, as for DASH, meets the blacklist. */
+ * it opens by other ways, as 5.1 does for DASH, meets the blacklist. */
 static int open_io(AVFormatContext *format, AVIOContext **io, const char *url, int flags,
                    AVDictionary **options)
 {

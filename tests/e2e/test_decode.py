@@ -178,7 +178,8 @@ def test_colors(tmp_path, name, options):
 
 @pytest.mark.parametrize(("matrix", "size"), [("bt601", (720, 576)), ("bt709", (1280, 720))])
 def test_untagged_color_goes_by_size(tmp_path, matrix, size):
-    path = quarters_clip(tmp_path / "a.mp4", f"-vf scale=out_color_matrix={matrix} {H264}", *size)
+    filters = f"scale=out_color_matrix={matrix},format=yuv420p,setparams=colorspace=unknown"
+    path = quarters_clip(tmp_path / "a.mp4", f"-vf {filters} {H264}", *size)
     assert "color_space" not in probe(path)
     assert distance(quarter_colors(decode_pixels(tmp_path, path)[1][0]), COLORS).max() <= 4
 

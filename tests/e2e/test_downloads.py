@@ -102,8 +102,8 @@ def test_the_next_run_resumes_and_a_corrupt_part_is_fetched_again(serve, tmp_pat
 
 
 def test_retry_after_is_honoured_within_reason(serve, tmp_path):
-    server = serve((429, {"Retry-After": 86400}), (429, {"Retry-After": 1}))
-    assert "asks to wait 86400 seconds" in fetch(tmp_path, server, expect=1).err
+    server = serve((429, {"Retry-After": 3600}), (429, {"Retry-After": 1}))
+    assert "asks to wait 3600 seconds" in fetch(tmp_path, server, expect=1).err
     start = time.monotonic()
     fetch(tmp_path, server)
     assert time.monotonic() - start >= 1 and len(server.requests) == 3

@@ -127,7 +127,9 @@ def test_pixels_are_refused_before_they_are_allocated():
         *([{"decode": {"uri": name}}] for name in [*files, huge("b.jpg")]),
     )
     assert [PIXELS in message for message in exact] == [True] * 8, exact
-    assert "limit of 16384 pixels" in avif and "limit of 1 GB" in heavy
+    # An older libheif refuses it first, by a limit of its own.
+    assert PIXELS in avif or "limit of 16384 pixels" in avif
+    assert "limit of 1 GB" in heavy
 
 
 def negation(side):

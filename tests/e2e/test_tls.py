@@ -187,12 +187,19 @@ def test_servers_that_https_leads_to_are_verified(tmp_path, keys, shown, way):
         assert requests == [] and all(words in outcome.err for words in ADVICE)
 
 
-def test_dash_is_read_only_without_verification(tmp_path, keys):
-    clip(tmp_path / "a.mpd", STREAMED)
-    with web_server(tmp_path, context_of(keys, "server")) as (url, requests):
+@pytest.mark.parametrize("shown", ["other", "stranger"])
+def test_dash_segments_are_never_fetched_unverified(tmp_path, keys, shown):
+    manifest = clip(tmp_path / "a.mpd", STREAMED)
+    with (
+        web_server(tmp_path, context_of(keys, shown)) as (second, requests),
+        web_server(tmp_path, context_of(keys, "server")) as (url, _),
+    ):
+        base = f"<BaseURL>{second}/</BaseURL><Period"
+        manifest.write_text(manifest.read_text().replace("<Period", base))
         outcome = decode(tmp_path, f"{url}/a.mpd", expect=1, **trusting(keys, "authority"))
-        assert requests == ["/a.mpd"] and "DASH" in outcome.err
+        assert requests == [] and "`tls_verify: false`" in outcome.err
         assert frame_count(decode(tmp_path, f"{url}/a.mpd", tls_verify=False)) == 10
+        assert requests
 
 
 @pytest.mark.parametrize(
