@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 from command import PROBES, fovea, write_pipeline
 
 from support import BUILD, ROOT
@@ -185,6 +186,16 @@ def test_text_that_is_not_unicode_is_refused(tmp_path):
 )
 def test_the_bundled_pipelines_are_sound(path):
     assert fovea("check", path, "--no-models").err.startswith("no errors")
+
+
+def test_no_bundled_pipeline_writes_beside_itself_by_default():
+    """A relative default would start from the folder that it is installed in."""
+    defaults = []
+    for path in ROOT.glob("pipelines/*.pipeline"):
+        text = path.read_text()
+        params = yaml.safe_load(text)["params"]
+        defaults += [params[name] for name in re.findall(r'path: "\$\{(\w+)', text)]
+    assert len(defaults) > 10 and set(defaults) <= {None, "", "-"}
 
 
 @pytest.mark.parametrize(
