@@ -125,6 +125,7 @@ FV_INLINE int32_t fv_crossing(const struct fv_paint_job *job,
     if ((a.y <= y) == (b.y <= y))
         return -1;
     const float x = a.x + (b.x - a.x) * ((y - a.y) / (b.y - a.y));
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): what is negative becomes 0 anyway
     return fv_max((int32_t)(x * (job->shift ? 0.5f : 1) + 0.5f), 0);
 }
 
