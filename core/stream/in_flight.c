@@ -4,8 +4,6 @@
 
 enum {
     LONGEST_LIVE_TRANSIT = 200000, /* microseconds */
-    /* A decoder gives B-frames in a burst, between which a stream's several cores would idle. */
-    DECODER_BURST = 4,
 };
 
 static atomic_int running_streams;
@@ -49,7 +47,7 @@ static int32_t room_for(const fv_stream *stream)
     const int32_t streams = MAX(1, running_streams);
     const int32_t workers = (fv_thread_count() + streams - 1) / streams;
     if (!stream->nodes[0]->live)
-        return stream->stages + workers + 1 + (workers > 1 ? DECODER_BURST : 0);
+        return stream->stages + workers + 1;
     const bool quick = stream->transit > 0 && !is_lagging(stream);
     return quick ? stream->stages + workers - 1 : workers;
 }
