@@ -114,12 +114,6 @@ bool tracker_finds_strong(const struct tracker *self, const struct detection *de
     return !detection->duplicate && detection->object->score >= (float)self->min_score;
 }
 
-static fv_box padded(fv_box box, float share)
-{
-    const float x = (box.x1 - box.x0) * share, y = (box.y1 - box.y0) * share;
-    return (fv_box){box.x0 - x, box.y0 - y, box.x1 + x, box.y1 + y};
-}
-
 static double likeness_of(const struct matching *matching, const struct tracked *track,
                           const struct detection *detection)
 {
@@ -144,8 +138,8 @@ static double gain_by_overlap(const struct matching *matching, const struct trac
 {
     const struct round *round = matching->round;
     const fv_object *object = detection->object;
-    const double iou =
-        box_overlap(padded(track->expected, round->padding), padded(object->box, round->padding));
+    const double iou = box_overlap(box_grown(track->expected, round->padding),
+                                   box_grown(object->box, round->padding));
     if (iou <= matching->tracker->min_iou)
         return 0;
     const bool familiar = label_vote_knows(&track->vote, object->label);
@@ -197,7 +191,7 @@ static void offer_boxes(void *user, int32_t index, struct assignment_row *row)
     const struct matching *matching = user;
     const struct tracked *track = matching->tracks->pdata[index];
     const float reach = reach_of(matching, track);
-    const fv_box box = padded(track->expected, matching->round->padding);
+    const fv_box box = box_grown(track->expected, matching->round->padding);
     guint count;
     const guint *near = box_grid_near(
         matching->grid, (fv_box){box.x0 - reach, box.y0 - reach, box.x1 + reach, box.y1 + reach},
@@ -214,7 +208,8 @@ static box_grid *grid_of(const GPtrArray *detections, float padding)
 {
     g_autofree fv_box *boxes = g_new(fv_box, detections->len);
     for (guint i = 0; i < detections->len; i++)
-        boxes[i] = padded(((const struct detection *)detections->pdata[i])->object->box, padding);
+        boxes[i] =
+            box_grown(((const struct detection *)detections->pdata[i])->object->box, padding);
     box_grid *grid = box_grid_new(boxes, sizeof *boxes, detections->len);
     for (guint i = 0; i < detections->len; i++)
         box_grid_add(grid, i, boxes[i]);
