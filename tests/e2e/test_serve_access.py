@@ -1,8 +1,9 @@
 """`fovea serve`: who may ask, and what a request may reach."""
 
 import json
+import re
 
-from command import PROBES
+from command import PROBES, fovea
 from media import PASSWORD, http_reply, picture, serving
 from rest import CAMERA, OPENAPI, TOKEN, serve, until, write_file
 from toy import patch_finder
@@ -22,6 +23,33 @@ def test_a_token_guards_all_but_the_page_and_health(tmp_path):
                 server.ask(method.upper(), path.format(name="main"), expect=200 if is_open else 401)
         server.ask("GET", "/")
     assert TOKEN not in server.log.read_text()
+
+
+def test_the_read_only_token_looks_and_changes_nothing(tmp_path):
+    viewer = {"Authorization": f"Bearer {TOKEN[::-1]}"}
+    file = write_file(tmp_path, "main", [CAMERA])
+    with serve(tmp_path, file, token=TOKEN, env={"FOVEA_READ_TOKEN": TOKEN[::-1]}) as server:
+        assert server.get("/v1/access") == {"role": "admin"}
+        assert server.ask("GET", "/v1/access", headers=viewer).json == {"role": "viewer"}
+        for path, operations in OPENAPI["paths"].items():
+            for method in set(operations) - {"parameters", "get"}:
+                named = re.sub(r"{\w+}", "main", path)
+                refusal = server.ask(method.upper(), named, headers=viewer, expect=403)
+                assert "read-only" in refusal.json["error"]
+        for path in "/metrics", "/v1/streams", "/v1/streams/main":
+            assert b'"main"' in server.ask("GET", path, headers=viewer).body
+
+
+def test_the_read_only_token_alone_locks_the_server(tmp_path):
+    (tmp_path / "token").write_text(TOKEN)
+    file = write_file(tmp_path, "main", [CAMERA])
+    with serve(tmp_path, file, "--read-token-file", "token") as server:
+        server.ask("DELETE", "/v1/streams/main", expect=401)
+        server.headers = {"Authorization": f"Bearer {TOKEN}"}
+        server.ask("DELETE", "/v1/streams/main", expect=403)
+        assert server.stream("main")
+    same = {"FOVEA_TOKEN": TOKEN, "FOVEA_READ_TOKEN": TOKEN}
+    assert "the same as the full one" in fovea("serve", file, env=same, expect=2).err
 
 
 def test_other_sites_cannot_drive_it(tmp_path):

@@ -14,18 +14,19 @@ static void clear_options(struct serve_options *options)
     g_free(options->device);
     g_free(options->host);
     g_free(options->token);
+    g_free(options->read_token);
 }
 
 typedef struct serve_options owned_options;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(owned_options, clear_options)
 
 /* There is no option for the token itself, since anyone on the machine can read a command line. */
-static fv_status read_token(const char *path, char **token)
+static fv_status read_token(const char *flag, const char *path, const char *variable, char **token)
 {
-    g_autofree char *text = path ? NULL : g_strdup(g_getenv("FOVEA_TOKEN"));
+    g_autofree char *text = path ? NULL : g_strdup(g_getenv(variable));
     g_autoptr(GError) error = NULL;
     if (path && !g_file_get_contents(path, &text, NULL, &error))
-        return fv_fail(FV_INVALID, "--token-file: %s", error->message);
+        return fv_fail(FV_INVALID, "%s: %s", flag, error->message);
     if (!text)
         return FV_OK;
     *token = g_strstrip(g_strdup(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0)));
@@ -33,7 +34,16 @@ static fv_status read_token(const char *path, char **token)
         return fv_fail(FV_INVALID,
                        "%s must hold 16 to 512 ASCII characters with no spaces; 'openssl rand "
                        "-hex 16' makes a token",
-                       path ? path : "FOVEA_TOKEN");
+                       path ? path : variable);
+    return FV_OK;
+}
+
+static fv_status read_tokens(const char *path, const char *read_path, struct serve_options *options)
+{
+    FV_TRY(read_token("--token-file", path, "FOVEA_TOKEN", &options->token));
+    FV_TRY(read_token("--read-token-file", read_path, "FOVEA_READ_TOKEN", &options->read_token));
+    if (options->token && g_strcmp0(options->token, options->read_token) == 0)
+        return fv_fail(FV_INVALID, "the read-only token is the same as the full one; make another");
     return FV_OK;
 }
 
@@ -55,6 +65,7 @@ static int serve_command(const struct command *command, char **arguments)
                                      .max_clients = 128,
                                      .wait_for_interruption = process_wait_for_interruption};
     g_autofree char *token_file = NULL;
+    g_autofree char *read_token_file = NULL;
     const GOptionEntry entries[] = {
         {"input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.inputs,
          "Start a stream of the first file on this input", "INPUT"},
@@ -68,6 +79,8 @@ static int serve_command(const struct command *command, char **arguments)
          "PORT"},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
          "Require the token in this file, rather than FOVEA_TOKEN's", "PATH"},
+        {"read-token-file", 0, 0, G_OPTION_ARG_FILENAME, &read_token_file,
+         "Let the token in this file look but not change, rather than FOVEA_READ_TOKEN's", "PATH"},
         {"allow-camera", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.cameras,
          "Let requests name cameras at this host, host:port or network/bits", "HOST"},
         {"max-streams", 0, 0, G_OPTION_ARG_INT, &options.max_streams, "64 by default", "N"},
@@ -83,7 +96,7 @@ static int serve_command(const struct command *command, char **arguments)
     if (options.max_streams < 1 || options.max_clients < 4)
         return usage_error(command, "--max-streams must be at least 1, and --max-clients 4");
 
-    fv_status status = read_token(token_file, &options.token);
+    fv_status status = read_tokens(token_file, read_token_file, &options);
     if (status == FV_OK)
         status = serve(&options);
     if (status == FV_OK)

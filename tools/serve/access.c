@@ -1,8 +1,13 @@
-/* Who may ask: whoever has the token or, if there is none, is on this machine; never another site.
- */
+/* Who may ask: whoever has a token or, if there is none, is on this machine; never another site. */
 #include "handlers.h"
 
 #include <string.h>
+
+enum role {
+    ROLE_NONE,
+    ROLE_VIEWER,
+    ROLE_ADMIN,
+};
 
 /* A site that has pointed its own name at 127.0.0.1 still sends that name. */
 static bool names_loopback(const char *host)
@@ -26,7 +31,7 @@ static bool comes_from_another_site(const struct request *request, const char *h
 static bool has_token(const struct request *request, const char *token)
 {
     const char *header = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!header || g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
+    if (!token || !header || g_ascii_strncasecmp(header, "Bearer ", strlen("Bearer ")) != 0)
         return false;
     g_autofree char *given =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, header + strlen("Bearer "), -1);
@@ -37,23 +42,51 @@ static bool has_token(const struct request *request, const char *token)
     return difference == 0;
 }
 
+static bool needs_token(const struct serve_options *options)
+{
+    return options->token || options->read_token;
+}
+
+static enum role role_of(const struct request *request)
+{
+    const struct serve_options *options = request->server->options;
+    if (!needs_token(options) || has_token(request, options->token))
+        return ROLE_ADMIN;
+    return has_token(request, options->read_token) ? ROLE_VIEWER : ROLE_NONE;
+}
+
+/* With the challenge of RFC 6750. */
+static struct reply refuse(unsigned status, const char *challenge, const char *message)
+{
+    const struct reply reply = reply_error(status, "%s", message);
+    MHD_add_response_header(reply.response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, challenge);
+    return reply;
+}
+
 struct reply access_check(const struct request *request)
 {
-    const char *token = request->server->options->token;
     const char *host = request_header(request, MHD_HTTP_HEADER_HOST);
     const struct route *route = request->route;
-    if (!token && !names_loopback(host))
+    if (!needs_token(request->server->options) && !names_loopback(host))
         return reply_error(MHD_HTTP_FORBIDDEN, "with no token, the server answers only to "
                                                "localhost or 127.0.0.1; use one, or set a token");
     /* Any site may link to the page. */
     const bool is_page = route && strcmp(route->path, "/") == 0;
     if (!is_page && comes_from_another_site(request, host))
         return reply_error(MHD_HTTP_FORBIDDEN, "requests from other web sites are refused");
-    if (!token || (route && route->open) || has_token(request, token))
-        return (struct reply){0};
-    const struct reply reply =
-        reply_error(MHD_HTTP_UNAUTHORIZED,
-                    "the token is missing or wrong; send it as 'Authorization: Bearer TOKEN'");
-    MHD_add_response_header(reply.response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-    return reply;
+    const enum role role = role_of(request);
+    if (role == ROLE_NONE && !(route && route->open))
+        return refuse(MHD_HTTP_UNAUTHORIZED, "Bearer",
+                      "the token is missing or wrong; send it as 'Authorization: Bearer TOKEN'");
+    /* By the method, so that a new route needs no mark to be safe. No GET may change anything. */
+    if (role != ROLE_ADMIN && route && strcmp(route->method, MHD_HTTP_METHOD_GET) != 0)
+        return refuse(MHD_HTTP_FORBIDDEN, "Bearer error=\"insufficient_scope\"",
+                      "this token is read-only; the request needs the full one");
+    return (struct reply){0};
+}
+
+struct reply get_access(const struct request *request)
+{
+    const char *role = role_of(request) == ROLE_ADMIN ? "admin" : "viewer";
+    return reply_json(MHD_HTTP_OK, json_pack("{ss}", "role", role));
 }

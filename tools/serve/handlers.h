@@ -6,6 +6,7 @@
 
 /* access.c: the refusal, or a reply with no response if the request may go on. */
 struct reply access_check(const struct request *request);
+struct reply get_access(const struct request *request);
 
 /* assets.c, sse.c and metrics.c */
 struct reply get_asset(const struct request *request);

@@ -201,6 +201,7 @@ const struct route routes[] = {
     {"GET", "/openapi.json", get_asset, .open = true},
     {"GET", "/health", get_health, .open = true},
     {"GET", "/metrics", .handle = get_metrics},
+    {"GET", "/v1/access", .handle = get_access},
     {"GET", "/v1/pipelines", .handle = list_pipelines},
     {"GET", "/v1/events", .handle = get_events},
     {"GET", "/v1/streams", .handle = list_streams},

@@ -8,7 +8,7 @@
 struct serve_options {
     char **files, **inputs, **settings, **cameras;
     char *device, *host;
-    char *token; /* NULL for none */
+    char *token, *read_token; /* NULL for none */
     int port, max_streams, max_clients;
     void (*wait_for_interruption)(void);
 };

@@ -58,7 +58,7 @@ static fv_status open_socket(const struct serve_options *options, int *listener)
     if (error)
         return fv_fail(FV_INVALID, "--host: error: '%s': %s; give an address of this machine", host,
                        gai_strerror(error));
-    if (!options->token && !is_loopback(found->ai_addr))
+    if (!options->token && !options->read_token && !is_loopback(found->ai_addr))
         return fv_fail(FV_INVALID,
                        "--host: error: other machines could reach '%s'; set FOVEA_TOKEN, or give "
                        "--token-file",
