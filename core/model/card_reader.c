@@ -8,22 +8,9 @@
 #include "model/own_card.h"
 #include "model/store.h"
 
+#include <fovea-private/card_keys.h>
+
 #include <string.h>
-
-static const fv_property card_rows[] = {
-    FV_TEXT(fv_card, name, .help = "Its name in messages"),
-    FV_TEXT(fv_card, about, .help = "One line on what it finds"),
-    FV_TEXT(fv_card, license, .help = "The licence of its weights"),
-    FV_TEXT(fv_card, file, .help = "The name of its model file"),
-};
-
-static const fv_property engine_rows[] = {
-    FV_CHOICE(fv_card, provider, .choices = FV_CHOICES("auto", "cuda", "tensorrt")),
-    FV_CHOICE(fv_card, precision, .choices = FV_CHOICES("fp32", "fp16")),
-    FV_INT(fv_card, workers, .min = 0, .max = 1024),
-    FV_INT(fv_card, threads, .initial = 1, .min = 1, .max = 1024),
-    FV_INT(fv_card, batch, .min = 0, .max = FV_MAX_BATCH),
-};
 
 static const fv_property source_rows[] = {
     FV_TEXT(struct fv_card_source, url, .required = true),
@@ -33,29 +20,6 @@ static const fv_property source_rows[] = {
 static const fv_property convert_rows[] = {
     FV_TEXT(struct fv_card_conversion, from, .required = true),
     FV_TEXT(struct fv_card_conversion, command, .required = true),
-};
-
-static const fv_property input_rows[] = {
-    FV_CHOICE(struct fv_card_input, color, .choices = FV_CHOICES("rgb", "bgr", "gray")),
-    FV_CHOICE(struct fv_card_input, fit,
-              .choices = FV_CHOICES("stretch", "letterbox", "short-side", "cover", "height",
-                                    "native", "surround")),
-    FV_CHOICE(struct fv_card_input, method,
-              .choices = FV_CHOICES("bilinear", "nearest", "area", "antialias", "bicubic",
-                                    "bicubic-antialias")),
-    FV_NUMBER(struct fv_card_input, zoom, .initial = 1, .min = 1, .max = 4),
-    FV_NUMBER(struct fv_card_input, context, .initial = 1.25, .min = 1, .max = 4),
-    FV_CHOICE(struct fv_card_input, align, .choices = FV_CHOICES("center", "top-left")),
-    FV_NUMBERS(struct fv_card_input, pad, .initial_text = "0", .min = 0, .max = 255, .min_count = 1,
-               .max_count = 3),
-    FV_INT(struct fv_card_input, width, .min = 1, .max = FV_MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, height, .min = 1, .max = FV_MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, multiple_of, .min = 0, .max = FV_MAX_INPUT_SIDE),
-    FV_INT(struct fv_card_input, short_side, .min = 1, .max = FV_MAX_INPUT_SIDE / 4.0),
-    FV_NUMBER(struct fv_card_input, max_aspect, .initial = 4, .min = 1, .max = 4),
-    FV_NUMBERS(struct fv_card_input, mean, .initial_text = "0", .min_count = 1, .max_count = 3),
-    FV_NUMBERS(struct fv_card_input, std, .initial_text = "1", .min = 1e-6, .max = 1e6,
-               .min_count = 1, .max_count = 3),
 };
 
 /* Reads one of the card's maps, which may be absent. */
@@ -91,8 +55,8 @@ static void read_sources(fv_report *report, fv_card *card, const fv_value *list)
 static void read_input(fv_report *report, fv_card *card, const fv_value *map, fv_place place)
 {
     struct fv_card_input *input = &card->input;
-    if (!read_section(report, (fv_property_list)FV_LIST(input_rows), map, "'input'",
-                      FV_CHOICES("others"), place, input) ||
+    if (!read_section(report, *fv_card_keys(FV_CARD_INPUT), map, "'input'", FV_CHOICES("others"),
+                      place, input) ||
         !map)
         return;
     input->others = fv_other_inputs_read(report, fv_value_get(map, "others"));
@@ -189,7 +153,7 @@ static const fv_value *read_card_file(fv_report *report, fv_card *card, const ch
     const fv_value *root = fv_document_load(report, path, blame);
     if (!root || !fv_value_expect(report, root, FV_VALUE_MAP, "the card", "a map"))
         return NULL;
-    read_section(report, (fv_property_list)FV_LIST(card_rows), root, "a card",
+    read_section(report, *fv_card_keys(FV_CARD_ABOUT), root, "a card",
                  FV_CHOICES("sources", "convert", FV_CARD_STEP_KEYS), blame, card);
     card->path = root->place.file;
     card->folder = root->folder ? root->folder : ".";
@@ -286,8 +250,7 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
     const fv_value *output =
         fv_value_overlay(report->arena, fv_value_get(root, "output"), fv_value_get(step, "output"));
     const fv_value *keys = fv_value_overlay(report->arena, root, step);
-    fv_properties_read(report, &(fv_property_list)FV_LIST(engine_rows), keys, "a card",
-                       model->place, card);
+    fv_properties_read(report, fv_card_keys(FV_CARD_RUNNING), keys, "a card", model->place, card);
     card->engine = fv_engine_choose(report, engines, keys, card->file, model->place);
     read_input(report, card, input, model->place);
     read_output(report, card, output, model->place, decoders);

@@ -62,8 +62,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "every",
-          .help = "Let only some frames reach the model, and mark the rest skipped",
+FV_PLUGIN(.name = "every", .help = "Frame skipping: let only some frames reach the model",
           .flags = FV_TEMPORAL, .state_size = sizeof(struct every),
           .properties = FV_LIST(properties), .main_property = "frames", .check = check,
           .process = process);

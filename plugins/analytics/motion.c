@@ -32,7 +32,7 @@ struct motion {
 
 static const fv_property properties[] = {
     FV_INT(struct motion, threshold, .initial = 12, .min = 1, .max = 255,
-           .help = "By how many levels of grey a spot must change"),
+           .help = "By how much a cell's mean pixel value must change"),
     FV_NUMBER(struct motion, min_area, .initial = 0.001, .min = 0, .max = 1,
               .help = "What share of the watched area must change"),
     FV_DURATION(struct motion, hold, .initial = 1,
@@ -212,7 +212,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     g_free(self->changes);
 }
 
-FV_PLUGIN(.name = "motion", .help = "Mark frames skipped while nothing moves, to spare the model",
+FV_PLUGIN(.name = "motion", .help = "Motion detection: skip inference while nothing moves",
           .makes = FV_EVENTS, .events = FV_CHOICES("motion_start", "motion_end"),
           .flags = FV_SEES_SKIPPED | FV_TEMPORAL | FV_ON_DEVICE | FV_OWN_TRANSFERS,
           .state_size = sizeof(struct motion), .properties = FV_LIST(properties), .check = check,

@@ -363,7 +363,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     track_ids_close(self->ids);
 }
 
-FV_PLUGIN(.name = "track", .help = "Follow objects from frame to frame, and give each an id",
+FV_PLUGIN(.name = "track", .help = "Multi-object tracking: give each object an id that lasts",
           .needs = FV_OBJECTS, .makes = FV_TRACKS | FV_EVENTS,
           .events = FV_CHOICES(EVENT_TRACK_START, EVENT_TRACK_END),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_ON_DEVICE | FV_OWN_TRANSFERS,

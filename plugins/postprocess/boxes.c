@@ -346,7 +346,7 @@ static fv_status check(fv_node *node, const void *state)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "boxes", .help = "Turn a detector's tensors into objects on the source image",
+FV_PLUGIN(.name = "boxes", .help = "Decode a detector's tensors into bounding boxes, with NMS",
           .needs = FV_TENSORS | FV_DECODABLE, .makes = FV_OBJECTS, .flags = FV_STATELESS,
           .state_size = sizeof(struct boxes), .properties = FV_LIST(properties), .check = check,
           .process = process, .drain = drain, .stop = stop);

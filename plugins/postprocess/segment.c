@@ -36,7 +36,7 @@ static const fv_property properties[] = {
         .help =
             "For a model with one score a pixel, the most that is still class 0; use 0 for logits"),
     FV_BOOL(struct segment, as_image,
-            .help = "Also make the map the current image, with classes as grey levels"),
+            .help = "Also make the map the current image, with classes as pixel values"),
     FV_TEXT(struct segment, output, .help = "The model's output to read, if not its first"),
     OF_PROPERTY(struct segment),
 };

@@ -7,7 +7,8 @@ struct clahe {
 
 static const fv_property properties[] = {
     FV_NUMBER(struct clahe, clip_limit, .initial = 2, .min = 0.01, .max = 256,
-              .help = "Higher gives more contrast, and more noise"),
+              .help = "In multiples of a histogram bin's mean count. Higher gives more contrast, "
+                      "and more noise; 256 is no limit"),
     FV_INT(struct clahe, columns, .initial = 8, .min = 1, .max = FV_MAX_CLAHE_TILES,
            .help = "Tiles across"),
     FV_INT(struct clahe, rows, .initial = 8, .min = 1, .max = FV_MAX_CLAHE_TILES,
@@ -26,7 +27,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "clahe", .help = "Equalise luma tile by tile, with a limit on the contrast added",
+FV_PLUGIN(.name = "clahe", .help = "Contrast-limited adaptive histogram equalisation of luma",
           .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct clahe), .properties = FV_LIST(properties),
           .process = process);

@@ -6,7 +6,8 @@ struct contrast {
 
 static const fv_property properties[] = {
     FV_POINTS(struct contrast, points, .required = true, .min = 0, .max = 255, .min_count = 1,
-              .help = "[old, new] levels, joined by lines from [0, 0] to [255, 255]"),
+              .help = "[old, new] pixel values, the old ones rising, joined by lines from [0, 0] "
+                      "to [255, 255]; a point at 0 or 255 moves that end"),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -32,6 +33,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "contrast", .help = "Stretch or compress ranges of levels", .needs = FV_IMAGE,
-          .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct contrast),
-          .properties = FV_LIST(properties), .check = check, .process = process);
+FV_PLUGIN(.name = "contrast", .help = "Stretch or compress ranges of pixel values",
+          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
+          .state_size = sizeof(struct contrast), .properties = FV_LIST(properties), .check = check,
+          .process = process);

@@ -33,6 +33,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "crop", .help = "Keep a rectangle of the image", .needs = FV_IMAGE,
+FV_PLUGIN(.name = "crop", .help = "Keep a rectangle, clipped to the image", .needs = FV_IMAGE,
           .flags = FV_ON_DEVICE | FV_STATELESS, .state_size = sizeof(struct crop),
           .properties = FV_LIST(properties), .process = process);

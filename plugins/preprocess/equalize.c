@@ -10,5 +10,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "equalize", .help = "Spread the histogram of luma from black to white",
-          .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS, .process = process);
+FV_PLUGIN(.name = "equalize", .help = "Histogram equalisation of luma", .needs = FV_IMAGE,
+          .flags = FV_ON_DEVICE | FV_STATELESS, .process = process);

@@ -7,9 +7,9 @@ struct gaussian {
 
 static const fv_property properties[] = {
     FV_INT(struct gaussian, size, .min = 0, .max = FV_MAX_FILTER_SIZE,
-           .help = "Side of the window, in pixels; odd. 0: to suit sigma, or else 3"),
+           .help = "Kernel size, in pixels; odd. 0: 6 * sigma + 1, or else 3"),
     FV_NUMBER(struct gaussian, sigma, .min = 0, .max = FV_MAX_GAUSSIAN_SIGMA,
-              .help = "Standard deviation, in pixels. 0: to suit size"),
+              .help = "Standard deviation, in pixels. 0: from the size, as in OpenCV"),
 };
 
 static fv_status check(fv_node *node, const void *state)

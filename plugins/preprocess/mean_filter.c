@@ -28,7 +28,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "mean_filter", .help = "Smooth by the mean of the square around each pixel",
+FV_PLUGIN(.name = "mean_filter", .help = "Box blur: the mean of the square around each pixel",
           .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct mean_filter), .properties = FV_LIST(properties),
           .check = check, .process = process);

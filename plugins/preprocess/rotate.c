@@ -9,7 +9,9 @@ struct rotate {
 
 /* The flips are in the order of fv_orientation. */
 static const fv_property properties[] = {
-    FV_NUMBER(struct rotate, angle, .min = -360, .max = 360, .help = "Degrees clockwise"),
+    FV_NUMBER(
+        struct rotate, angle, .min = -360, .max = 360,
+        .help = "Degrees clockwise; the result is the smallest upright frame that holds all of it"),
     FV_CHOICE(struct rotate, flip, .choices = FV_CHOICES("none", "horizontal", "vertical", "both"),
               .help = "Mirror the turned image; horizontal swaps left and right"),
     FV_INT(struct rotate, pad, .min = 0, .max = 255,

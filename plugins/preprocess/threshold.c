@@ -7,9 +7,9 @@ struct threshold {
 
 static const fv_property properties[] = {
     FV_CHOICE(struct threshold, method, .choices = FV_CHOICES("fixed", "otsu"),
-              .help = "otsu chooses the level for each frame"),
+              .help = "otsu chooses the threshold for each frame"),
     FV_INT(struct threshold, level, .initial = 128, .min = 1, .max = 255,
-           .help = "Lowest level that turns white"),
+           .help = "Lowest pixel value that turns white: one more than OpenCV's thresh"),
     FV_BOOL(struct threshold, invert, .help = "Exchange black and white"),
 };
 

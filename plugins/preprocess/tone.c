@@ -10,17 +10,18 @@ struct tone {
 
 static const fv_property properties[] = {
     FV_NUMBER(struct tone, gain, .initial = 1, .min = 0.001, .max = 255,
-              .help = "Multiplies each level"),
+              .help = "Multiplies each pixel value; the properties act in this order"),
     FV_NUMBER(struct tone, offset, .min = -65025, .max = 255, .help = "Is then added to it"),
     FV_CHOICE(struct tone, curve, .choices = FV_CHOICES("linear", "log", "exponential"),
-              .help = "log opens up the shadows, and exponential the highlights"),
+              .help = "log opens up the shadows, as log(1 + strength * x) / log(1 + strength); "
+                      "exponential is its inverse"),
     FV_NUMBER(struct tone, strength, .initial = 255, .min = 0.001, .max = 100000,
               .help = "How far that curve bends"),
     FV_NUMBER(struct tone, gamma, .initial = 1, .min = 0.01, .max = 100,
               .help = "Exponent: below 1 brightens, above 1 darkens"),
     FV_BOOL(struct tone, invert, .help = "Make a negative"),
     FV_INT(struct tone, levels, .initial = 256, .min = 2, .max = 256,
-           .help = "How many levels to keep"),
+           .help = "Posterise to this many evenly spaced pixel values"),
 };
 
 static fv_status check(fv_node *node, const void *state)

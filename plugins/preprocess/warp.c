@@ -9,7 +9,8 @@ struct warp {
 
 static const fv_property properties[] = {
     FV_POINTS(struct warp, corners, .required = true, .min_count = 4, .max_count = 4,
-              .help = "Pixels that become the top left, top right, bottom right and bottom left"),
+              .help = "Pixels that become the top left, top right, bottom right and bottom left. "
+                      "They go round a convex shape, and may lie outside the image"),
     FV_INT(struct warp, width, .min = 0, .max = FV_MAX_IMAGE_SIDE,
            .help = "Width of the result; 0 takes the longer of the top and bottom edges"),
     FV_INT(struct warp, height, .min = 0, .max = FV_MAX_IMAGE_SIDE,
@@ -51,7 +52,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-FV_PLUGIN(.name = "warp", .help = "Straighten a four-sided part of the image into a rectangle",
+FV_PLUGIN(.name = "warp",
+          .help = "Perspective transform: straighten a quadrilateral into a rectangle",
           .needs = FV_IMAGE, .flags = FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct warp), .properties = FV_LIST(properties), .check = check,
           .process = process);

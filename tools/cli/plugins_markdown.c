@@ -1,6 +1,9 @@
 /* The reference page. */
 #include "plugins_text.h"
 
+#include <fovea-private/card_keys.h>
+#include <fovea/harness.h>
+
 #include <stdio.h>
 
 /* So that it ends no table cell, and starts no emphasis or tag. */
@@ -42,9 +45,31 @@ static void print_section(const char *name, const char *help, const char *traits
         print_row(&table->items[i]);
 }
 
+static void print_card_keys(void)
+{
+    puts("\n## Card keys\n\n[Models](models.md) shows a whole card.");
+    print_section("Top of a card", "What the model is", "", fv_card_keys(FV_CARD_ABOUT));
+    print_section("Running a model", "At the top of a card, or beside a step's `model`", "",
+                  fv_card_keys(FV_CARD_RUNNING));
+    print_section("A card's input", "Under `input`, in a card or beside a step's `model`", "",
+                  fv_card_keys(FV_CARD_INPUT));
+}
+
+static void print_rules(void)
+{
+    puts("\n## Conformance rules\n\nWhat `fovea test-plugin` holds [a plugin](plugins.md) to.\n\n"
+         "| Rule | Requires |\n|---|---|");
+    const fv_conformance_rule *rule;
+    for (size_t i = 0; (rule = fv_conformance_rule_at(i)); i++) {
+        printf("| `%s` | ", rule->name);
+        print_text(rule->help);
+        puts(" |");
+    }
+}
+
 void print_markdown(fv_catalog *catalog)
 {
-    puts("# Steps and decoders\n\n"
+    puts("# Steps, decoders and cards\n\n"
          "`fovea plugins --markdown > docs/reference.md` makes this page from the plugins' own "
          "tables.\nEvery step also takes the [keys that belong to core](pipelines.md#steps).\n\n"
          "| Step | Does |\n|---|---|");
@@ -64,4 +89,6 @@ void print_markdown(fv_catalog *catalog)
     const fv_decoder *decoder;
     for (size_t i = 0; (decoder = fv_catalog_decoder(catalog, i)); i++)
         print_section(decoder->name, decoder->help, "", &decoder->properties);
+    print_card_keys();
+    print_rules();
 }

@@ -2,6 +2,8 @@
  * installation, and this adds the plugins and decoders to its definitions. */
 #include "plugins_text.h"
 
+#include <fovea-private/card_keys.h>
+
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -126,6 +128,13 @@ static json_t *keys_of(json_t *definitions, const char *name)
     return json_object_get(json_object_get(definitions, name), "properties");
 }
 
+static void add_card_keys(json_t *definitions, const char *definition, fv_card_section section)
+{
+    const fv_property_list *table = fv_card_keys(section);
+    for (const fv_property *row = table->items; row < table->items + table->count; row++)
+        json_object_set_new(keys_of(definitions, definition), row->name, property_schema(row));
+}
+
 /* A map of the table's properties, and of the keys of the definition `shared`. */
 static json_t *map_of(json_t *definitions, const fv_property_list *table, const char *shared,
                       json_t *required)
@@ -191,6 +200,8 @@ int print_schema(fv_catalog *catalog)
         return EXIT_FAILED;
     }
     json_t *definitions = json_object_get(schema, "definitions");
+    add_card_keys(definitions, "card_keys", FV_CARD_RUNNING);
+    add_card_keys(definitions, "input", FV_CARD_INPUT);
     const fv_plugin *plugin;
     for (size_t i = 0; (plugin = fv_catalog_plugin(catalog, i)); i++)
         add_plugin(definitions, plugin);
