@@ -6,6 +6,10 @@
 
 #define ROI_MAX_POINTS 256
 
+/* In pixels. A box that the frame clips has its anchor right on the edge of an area that ends
+ * there. */
+#define ROI_EDGE_WIDTH 0.5
+
 /* Starts zeroed. */
 struct roi {
     fv_point points[ROI_MAX_POINTS]; /* in pixels */

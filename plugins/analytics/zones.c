@@ -2,9 +2,6 @@
 #include "analytics/roi.h"
 #include "analytics/track_table.h"
 
-/* A box that the frame clips has its anchor right on the edge of a zone that ends there. */
-static const double edge_width = 0.5;
-
 enum {
     UNKNOWN = -1,
     UNTOLD = -2,
@@ -100,7 +97,7 @@ static fv_status stay(struct zones *self, struct visitor *visitor, double time, 
 
 static double distance_of(const struct zones *self, fv_box box)
 {
-    return roi_distance(&self->roi, anchor_of(box, self->anchor)) - edge_width;
+    return roi_distance(&self->roi, anchor_of(box, self->anchor)) - ROI_EDGE_WIDTH;
 }
 
 static fv_status enter(const struct zones *self, struct visitor *visitor, double time,
