@@ -4,37 +4,36 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _structs as s
-from ._library import Handle
+from ._library import Pointer, ffi, words
 from ._numpy import NDArray, np
+
+DTYPES: dict[int, str] = words("fv_dtype")
 
 
 class _Memory:
     """The `base` of a view, which keeps its owner alive."""
 
-    def __init__(self, owner: Handle, **interface: object) -> None:
+    def __init__(self, owner: object, data: Pointer, writable: bool, **interface: object) -> None:
         self._owner = owner
-        self.__array_interface__ = {"version": 3, **interface}
+        address = int(ffi.cast("uintptr_t", data))
+        self.__array_interface__ = {"version": 3, "data": (address, not writable), **interface}
 
 
-def view_plane(owner: Handle, plane: s.fv_plane, writable: bool = False) -> NDArray[np.uint8]:
+def view_plane(owner: object, plane: Pointer, writable: bool = False) -> NDArray[np.uint8]:
     rank = 2 if plane.channels == 1 else 3
-    memory = _Memory(
-        owner,
-        data=(plane.data, not writable),
-        typestr="|u1",
-        shape=(plane.height, plane.width, plane.channels)[:rank],
-        strides=(plane.stride, plane.channels, 1)[:rank],
+    shape = (plane.height, plane.width, plane.channels)[:rank]
+    strides = (plane.stride, plane.channels, 1)[:rank]
+    return np.asarray(
+        _Memory(owner, plane.data, writable, typestr="|u1", shape=shape, strides=strides)
     )
-    return np.asarray(memory)
 
 
-def view_tensor(owner: Handle, tensor: s.fv_tensor) -> NDArray[Any]:
-    dtype, shape = np.dtype(s.DTYPES[tensor.dtype]), tuple(tensor.shape[: tensor.rank])
+def view_tensor(owner: object, tensor: Pointer) -> NDArray[Any]:
+    dtype, shape = np.dtype(DTYPES[tensor.dtype]), tuple(tensor.shape[0 : tensor.rank])
     if 0 in shape:  # it may then have no address
         return np.empty(shape, dtype)
-    return np.asarray(_Memory(owner, data=(tensor.data, True), typestr=dtype.str, shape=shape))
+    return np.asarray(_Memory(owner, tensor.data, False, typestr=dtype.str, shape=shape))
 
 
-def read_transform(transform: s.fv_transform) -> NDArray[np.float64]:
-    return np.array(transform.m, np.float64).reshape(3, 3)
+def read_transform(transform: Pointer) -> NDArray[np.float64]:
+    return np.array(list(transform.m), np.float64).reshape(3, 3)

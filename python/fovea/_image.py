@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NoReturn
 
-from . import _structs as s
 from ._arrays import view_plane
 from ._errors import InvalidError
-from ._library import Handle, c, check
+from ._library import Pointer, c, check, ffi, own, peek, take, words
 from ._numpy import NDArray, np
-from ._structs import Format as Format
 
-_FORMAT_NUMBERS = {name: number for number, name in s.FORMATS.items()}
+Format = Literal["gray8", "rgb", "bgr", "i420", "nv12"]
+_FORMATS: dict[int, Format] = words("fv_format")
+_MATRICES, _RANGES = words("fv_matrix"), words("fv_range", "FV_RANGE_")
+_FORMAT_NUMBERS = {name: number for number, name in _FORMATS.items()}
 
 
 class Image:
     """Upright 8-bit pixels that never change. Its arrays are read-only, and may outlive it."""
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Pointer) -> None:
         """Private: images come from results, `from_array` and `decode`."""
         self._handle = handle
-        info = c.fv_image_describe(handle).contents
-        self.format: Format = s.FORMATS[info.format]
+        info = peek.fv_image_describe(handle)
+        self.format: Format = _FORMATS[info.format]
         self.width: int = info.width
         self.height: int = info.height
         # Of i420 and nv12 only.
-        self.matrix: Literal["bt601", "bt709"] = s.MATRICES[info.matrix]
-        self.range: Literal["limited", "full"] = s.RANGES[info.range]
+        self.matrix: Literal["bt601", "bt709"] = _MATRICES[info.matrix]
+        self.range: Literal["limited", "full"] = _RANGES[info.range]
 
     @classmethod
     def from_array(cls, array: NDArray[np.uint8], format: Literal["bgr", "rgb"] = "bgr") -> Image:
@@ -42,8 +43,9 @@ class Image:
             )
         height, width = (min(side, 2**31 - 1) for side in array.shape[:2])
         number = _FORMAT_NUMBERS[format if array.shape[2:] == (3,) else "gray8"]
-        handle, pixels = Handle(c.fv_image_unref), s.fv_pixels()
-        check(c.fv_image_new(s.fv_image_info(number, width, height), handle, pixels))
+        made, pixels = ffi.new("fv_image **"), ffi.new("fv_pixels *")
+        check(c.fv_image_new(ffi.new("fv_image_info *", (number, width, height)), made, pixels))
+        handle = own(made[0], c.fv_image_unref)
         target = view_plane(handle, pixels.planes[0], writable=True)
         np.copyto(target, array.reshape(target.shape))
         return cls(handle)
@@ -51,16 +53,15 @@ class Image:
     @classmethod
     def decode(cls, picture: bytes) -> Image:
         """Reads the bytes of a JPEG, PNG, WebP, GIF, BMP, TIFF or PNM file."""
-        data, handle = np.frombuffer(picture, np.uint8), Handle(c.fv_image_unref)
-        check(c.fv_picture_decode(data.ctypes.data, data.size, handle))
-        return cls(handle)
+        data = ffi.from_buffer(picture)
+        return cls(take(c.fv_picture_decode, data, len(data), release=c.fv_image_unref))
 
     @cached_property
     def planes(self) -> tuple[NDArray[np.uint8], ...]:
         """Views of the pixels where they lie. Those on a GPU are fetched first."""
-        pixels = s.fv_pixels()
+        pixels = ffi.new("fv_pixels *")
         check(c.fv_image_pixels(self._handle, pixels))
-        planes = pixels.planes[: pixels.plane_count]
+        planes = pixels.planes[0 : pixels.plane_count]
         return tuple(view_plane(self._handle, plane) for plane in planes)
 
     def convert(self, format: Format) -> Image:
@@ -69,9 +70,8 @@ class Image:
             return self
         if format not in _FORMAT_NUMBERS:
             raise InvalidError(f"there is no format {format!r}; give one of {[*_FORMAT_NUMBERS]}")
-        handle = Handle(c.fv_image_unref)
-        check(c.fv_image_convert(self._handle, _FORMAT_NUMBERS[format], handle))
-        return Image(handle)
+        number = _FORMAT_NUMBERS[format]
+        return Image(take(c.fv_image_convert, self._handle, number, release=c.fv_image_unref))
 
     def rgb(self) -> NDArray[np.uint8]:
         """[height, width, 3], as Pillow and Matplotlib take it."""
@@ -85,10 +85,13 @@ class Image:
         """[height, width], over all of 0..255."""
         return self.convert("gray8").planes[0]
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an image is the library's memory; copy or pickle its arrays instead")
+
     def __repr__(self) -> str:
         return f"<fovea.Image {self.width}x{self.height} {self.format}>"
 
 
-def share_image(address: int) -> Image:
+def share_image(image: Pointer) -> Image:
     """Takes a reference of its own to an image that the library lent."""
-    return Image(Handle(c.fv_image_unref, c.fv_image_ref(address)))
+    return Image(own(peek.fv_image_ref(image), c.fv_image_unref))

@@ -1,4 +1,7 @@
-"""Opening libfovea, and the habits of its calls: ownership, text, statuses, waits and the log."""
+"""Opening libfovea, and the habits of its calls: ownership, text, statuses, waits and the log.
+
+`c` has every function and constant of the headers, through the binding that the build generates.
+"""
 
 import atexit
 import ctypes
@@ -9,15 +12,14 @@ import operator
 import os
 import threading
 import time
-from collections.abc import Callable
-from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
-from importlib.util import find_spec
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-from . import _structs as s
 from ._errors import BadDataError, EndOfStream, Error, FailedError, InvalidError, Timeout
+
+Pointer = Any  # cffi's, whose type is known only at run time
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries its own prefix. In a checkout, the build folder is laid out as one.
@@ -32,116 +34,78 @@ for _folder in getattr(find_spec("nvidia"), "submodule_search_locations", None) 
         os.environ.setdefault("FOVEA_NVIDIA_LIBRARIES", _folder)
 _PATH = str(PREFIX / "lib" / "libfovea.so.1")
 
+_BINDING = PREFIX / "lib" / "fovea" / "python" / "binding.py"
+
 _SIGNAL_CHECK_SECONDS = 0.05
-_FOREVER = -1.0
-_EXCEPTIONS: dict[int, type[Error]] = {
-    s.FV_END: EndOfStream,
-    s.FV_TIMEOUT: Timeout,
-    s.FV_BAD_DATA: BadDataError,
-    s.FV_INVALID: InvalidError,
-}
-
-_LogHandler = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_void_p)
-_handle, _out, _status = c_void_p, POINTER(c_void_p), c_int
-
-# Each signature is the result's type, and then the arguments'.
-# These run without the GIL: they may wait, work for long, or log.
-WORKING: dict[str, tuple[Any, ...]] = {
-    "fv_set_log_handler": (None, _LogHandler, c_void_p),
-    "fv_pipeline_load_file": (_status, c_char_p, POINTER(s.fv_load_options), _out),
-    "fv_pipeline_load_text": (_status, c_char_p, POINTER(s.fv_load_options), _out),
-    "fv_pipeline_capture_results": (_status, _handle),
-    "fv_pipeline_to_dot": (c_void_p, _handle),
-    "fv_pipeline_list_files": (_status, _handle, c_size_t, s.FileCallback, c_void_p),
-    "fv_pipeline_merge_parts": (_status, _handle, c_size_t, c_size_t, POINTER(c_char_p), c_char_p),
-    "fv_pipeline_unref": (None, _handle),
-    "fv_manager_new": (_handle,),
-    "fv_manager_free": (None, _handle),
-    "fv_manager_add": (_status, _handle, _handle, c_char_p),
-    "fv_manager_set_part": (_status, _handle, c_char_p, POINTER(s.fv_part)),
-    "fv_manager_start": (_status, _handle, c_char_p),
-    "fv_manager_wait": (_status, _handle, c_char_p, c_double),
-    "fv_manager_drain": (_status, _handle, c_char_p, c_double),
-    "fv_manager_stop": (_status, _handle, c_char_p, c_double),
-    "fv_manager_remove": (_status, _handle, c_char_p, c_double),
-    "fv_manager_send": (_status, _handle, c_char_p, POINTER(s.fv_input), c_double, _out),
-    "fv_manager_receive": (_status, _handle, c_char_p, c_double, _out),
-    "fv_manager_statistics": (_status, _handle, c_char_p, POINTER(s.fv_stream_statistics)),
-    "fv_manager_step_statistics": (
-        _status,
-        _handle,
-        c_char_p,
-        c_size_t,
-        POINTER(s.fv_step_statistics),
-    ),
-    "fv_ticket_wait": (_status, _handle, c_double, _out),
-    "fv_ticket_free": (None, _handle),
-    "fv_packet_free": (None, _handle),
-    "fv_packet_to_json": (c_void_p, _handle),
-    "fv_inference_unref": (None, _handle),
-    "fv_picture_decode": (_status, c_void_p, c_size_t, _out),
-    "fv_image_new": (_status, POINTER(s.fv_image_info), _out, POINTER(s.fv_pixels)),
-    "fv_image_pixels": (_status, _handle, POINTER(s.fv_pixels)),
-    "fv_image_convert": (_status, _handle, c_int, _out),
-    "fv_image_unref": (None, _handle),
-}
-# These keep it, since getting it back from a busy thread takes far longer than they do.
-INSTANT: dict[str, tuple[Any, ...]] = {
-    "fv_version": (c_char_p,),
-    "fv_error_message": (c_char_p,),
-    "fv_free": (None, c_void_p),
-    "fv_pipeline_stream_count": (c_size_t, _handle),
-    "fv_pipeline_stream_name": (c_char_p, _handle, c_size_t),
-    "fv_pipeline_step": (POINTER(s.fv_plugin), _handle, c_size_t, c_size_t, POINTER(c_char_p)),
-    "fv_pipeline_step_info": (c_bool, _handle, c_size_t, c_size_t, POINTER(s.fv_step_info)),
-    "fv_thread_count": (c_int,),
-    "fv_packet_frame": (POINTER(s.fv_frame), _handle),
-    "fv_packet_source_image": (_handle, _handle),
-    "fv_packet_image": (_handle, _handle, POINTER(s.fv_transform)),
-    "fv_packet_object": (POINTER(s.fv_object), _handle, c_size_t),
-    "fv_packet_class": (POINTER(s.fv_attribute), _handle, c_size_t),
-    "fv_packet_class_map": (POINTER(s.fv_class_map), _handle),
-    "fv_packet_payload": (POINTER(s.fv_payload), _handle, c_size_t),
-    "fv_pipeline_input_tensor": (c_char_p, _handle, c_size_t, c_size_t),
-    "fv_packet_shape": (POINTER(s.fv_shape), _handle, c_size_t),
-    "fv_packet_event": (POINTER(s.fv_event), _handle, c_size_t),
-    "fv_packet_inference": (POINTER(s.fv_inference), _handle, c_size_t),
-    "fv_object_attribute": (POINTER(s.fv_attribute), POINTER(s.fv_object), c_size_t),
-    "fv_object_embedding": (POINTER(s.fv_embedding), POINTER(s.fv_object), c_size_t),
-    "fv_packet_embedding": (POINTER(s.fv_embedding), _handle, c_size_t),
-    "fv_object_corners": (POINTER(s.fv_point), POINTER(s.fv_object)),
-    "fv_object_mask": (POINTER(s.fv_mask), POINTER(s.fv_object)),
-    "fv_object_limb": (POINTER(s.fv_limb), POINTER(s.fv_object), c_size_t),
-    "fv_mask_area": (ctypes.c_int64, s.fv_mask),
-    "fv_inference_ref": (_handle, POINTER(s.fv_inference)),
-    "fv_model_name": (c_char_p, _handle),
-    "fv_image_ref": (_handle, _handle),
-    "fv_image_describe": (POINTER(s.fv_image_info), _handle),
-}
 
 
-def _bind() -> SimpleNamespace:
+def _open() -> tuple[Any, Any, dict[str, object]]:
     try:
         # Loaded along with GStreamer's libunwind, the C++ library would throw through that, and a
         # C++ extension that is imported later would abort at its first exception.
         ctypes.CDLL("libstdc++.so.6")
-        tables = [(ctypes.CDLL(_PATH), WORKING), (ctypes.PyDLL(_PATH), INSTANT)]
+        ctypes.CDLL(_PATH)  # never closed, unlike cffi's, since its threads may outlive the module
     except OSError as error:
         fix = (
-            "install the system package that has that library (see docs/python.md)"
+            "install the system package that has that library (see docs/install.md)"
             if os.path.exists(_PATH)
             else "run ./dev build, or install the package with pip"
         )
         raise ImportError(f"cannot load Fovea's library: {error}; {fix}") from None
-    functions = {}
-    for library, signatures in tables:
-        for name, (result, *arguments) in signatures.items():
-            function = functions[name] = library[name]
-            function.restype, function.argtypes = result, arguments
-    return SimpleNamespace(**functions)
+    spec = spec_from_file_location("fovea._binding", _BINDING)
+    if not (spec and spec.loader and _BINDING.exists()):
+        raise ImportError(f"{PREFIX} was built without cffi; install that, and run ./dev build")
+    binding = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(binding)
+    except ModuleNotFoundError:
+        raise ImportError("Fovea needs cffi; install it with: pip install cffi") from None
+    return binding.ffi, binding.ffi.dlopen(_PATH), binding.constants
 
 
-c = _bind()
+ffi, _symbols, _constants = _open()
+
+
+class _Namespace:
+    """Makes each of its attributes when it is first asked for."""
+
+    def __init__(self, make: Callable[[str], object]) -> None:
+        self._make = make
+
+    def __getattr__(self, name: str) -> Any:
+        made = vars(self)[name] = self._make(name)
+        return made
+
+
+def _keeping_the_gil(name: str) -> Callable[..., Any]:
+    """cffi releases it around every call, and only ctypes offers not to."""
+    cast, word = ffi.cast, ffi.typeof("uintptr_t")
+    signature = ffi.typeof(getattr(c, name))
+    if not all(kind.kind == "pointer" or _is_integer(kind) for kind in signature.args):
+        raise TypeError(f"{name} takes more than pointers and integers")
+    result = signature.result
+    if not (result.kind == "pointer" or _is_integer(result)):
+        raise TypeError(f"{name} gives neither a pointer nor an integer")
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_size_t, *[ctypes.c_size_t] * len(signature.args))
+    call = prototype(int(cast(word, getattr(c, name))))
+
+    # C leaves the bits above a narrow result undefined, and a cast to _Bool would read them.
+    mask = (1 << 8 * ffi.sizeof(result)) - 1
+
+    def getter(*arguments: Any) -> Any:
+        return cast(result, call(*[int(cast(word, item)) for item in arguments]) & mask)
+
+    return getter if result.kind == "pointer" else lambda *arguments: int(getter(*arguments))
+
+
+def _is_integer(kind: Any) -> bool:
+    return kind.kind in ("primitive", "enum") and kind.cname not in ("float", "double")
+
+
+c = _Namespace(lambda name: _constants[name] if name in _constants else getattr(_symbols, name))
+# The same functions, for getters that neither wait nor log. They keep the GIL, since getting it
+# back from a busy thread takes 5 ms, and a result is read with several calls for each object.
+peek = _Namespace(_keeping_the_gil)
 
 
 def share_symbols() -> None:
@@ -156,21 +120,54 @@ def share_symbols() -> None:
 _untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 
 
-class Handle(c_void_p):
-    """A reference that Python owns. Empty, it serves as the `T **` for a call to fill."""
+def own(pointer: Pointer, release: Callable[[Pointer], object]) -> Pointer:
+    """The same pointer, which is released when Python drops it.
 
-    def __init__(self, release: Callable[[c_void_p], None], address: int | None = None) -> None:
-        super().__init__(address)
-        self._release = functools.partial(release, c_void_p.from_address(ctypes.addressof(self)))
-        # The collector finalises a cycle in any order, and would release this while a generator's
-        # `finally` or a `__del__` can still use it. Hidden from it, this goes only with its owner.
-        _untrack(self)
+    `release` must run no Python code, or a Ctrl-C that came just then would be printed and ignored.
+    """
+    owned = ffi.gc(pointer, release)
+    # The collector finalises a cycle in any order, and would release this while a generator's
+    # `finally` or a `__del__` can still use it. Hidden from it, this goes only with its owner.
+    _untrack(owned)
+    return owned
 
-    # No Python code runs in it, or a Ctrl-C that came just then would be printed and ignored.
-    __del__ = property(operator.attrgetter("_release"))
 
-    def __reduce__(self) -> Any:
-        raise TypeError("this is the library's memory; copy to_dict() or the arrays instead")
+def take(function: Any, *arguments: object, release: Callable[[Pointer], object]) -> Pointer:
+    """Owns what a function puts in its last argument, a `T **`."""
+    made = ffi.new(ffi.typeof(function).args[-1])
+    check(function(*arguments, made))
+    return own(made[0], release)
+
+
+def keeping(pointer: Pointer, needed: object) -> Pointer:
+    """The same pointer, which keeps `needed` alive."""
+    return own(pointer, functools.partial(operator.is_, needed))
+
+
+def new(struct: str, /, **fields: object) -> Pointer:
+    """As FV_OPTIONS: a struct with its `struct_size`, and zero for what is left out or None.
+
+    A string is given as bytes, and a list of them that ends in NULL as a list of bytes. The struct
+    keeps those alive, and whatever else it points to.
+    """
+    pointer, needed = ffi.new(f"{struct} *"), []
+    if hasattr(pointer, "struct_size"):
+        pointer.struct_size = ffi.sizeof(struct)
+    for name, value in fields.items():
+        if isinstance(value, bytes):
+            value = ffi.new("char[]", value)
+        elif isinstance(value, list) and ffi.typeof(getattr(pointer, name)).cname == "char * *":
+            value = new_texts(value)
+        if value is not None:
+            setattr(pointer, name, value)
+            needed.append(value)
+    return keeping(pointer, needed)
+
+
+def new_texts(texts: Iterable[str | bytes | os.PathLike[str]]) -> Pointer:
+    """A `char **` that ends in NULL."""
+    strings = [ffi.new("char[]", encode(item)) for item in texts]
+    return keeping(ffi.new("char *[]", [*strings, ffi.NULL]), strings)
 
 
 def encode(text: str | bytes | os.PathLike[str]) -> bytes:
@@ -180,26 +177,45 @@ def encode(text: str | bytes | os.PathLike[str]) -> bytes:
     return encoded
 
 
-def decode(text: bytes) -> str:
-    return text.decode(errors="replace")
+def decode(string: Pointer) -> str:
+    """A `char *`, which is empty if NULL."""
+    return text(string) or ""
 
 
-def decode_optional(text: bytes | None) -> str | None:
-    return None if text is None else decode(text)
+def text(string: Pointer) -> str | None:
+    return ffi.string(string).decode(errors="replace") if string else None
 
 
-def take_text(address: int) -> str:
+def decode_path(string: Pointer) -> str:
+    """As `decode`, for what must give the same bytes again."""
+    return os.fsdecode(ffi.string(string)) if string else ""
+
+
+def take_text(string: Pointer) -> str:
     """Frees a `char *` that the library handed over."""
-    owned = Handle(c.fv_free, address)
-    return decode(ctypes.string_at(owned))
+    return decode(own(string, c.fv_free))
+
+
+def words(enum: str, prefix: str = "FV_") -> dict[int, Any]:
+    """By number, an enum's names in lower case."""
+    names = ffi.typeof(enum).elements
+    return {number: name.removeprefix(prefix).lower() for number, name in names.items()}
 
 
 def version() -> str:
     return decode(c.fv_version())
 
 
+_EXCEPTIONS: dict[int, type[Error]] = {
+    c.FV_END: EndOfStream,
+    c.FV_TIMEOUT: Timeout,
+    c.FV_BAD_DATA: BadDataError,
+    c.FV_INVALID: InvalidError,
+}
+
+
 def check(status: int) -> None:
-    if status != s.FV_OK:
+    if status != c.FV_OK:
         raise _EXCEPTIONS.get(status, FailedError)(decode(c.fv_error_message()))
 
 
@@ -213,23 +229,24 @@ def wait_for(attempt: Callable[[float], int], timeout: float | None) -> int:
         raise InvalidError(f"a timeout cannot be {timeout}; give seconds, or None for no limit")
     left = math.inf if timeout is None else timeout
     if threading.current_thread() is not threading.main_thread():
-        return attempt(_FOREVER if left == math.inf else left)
+        return attempt(c.FV_FOREVER if left == math.inf else left)
     deadline = time.monotonic() + left
     while True:
         status = attempt(min(left, _SIGNAL_CHECK_SECONDS))
         left = deadline - time.monotonic()
-        if status != s.FV_TIMEOUT or left <= 0:
+        if status != c.FV_TIMEOUT or left <= 0:
             return status
 
 
 logger = logging.getLogger("fovea")
+_LOG_LEVELS = words("fv_log_level", "FV_LOG_")
 
 
-def _log(level: int, message: bytes, _user: int | None) -> None:
-    getattr(logger, s.LOG_LEVELS[level])("%s", decode(message))
+def _log(level: int, message: Pointer, _user: Pointer) -> None:
+    getattr(logger, _LOG_LEVELS[level])("%s", decode(message))
 
 
-_log_handler = _LogHandler(_log)
-c.fv_set_log_handler(_log_handler, None)
+_log_handler = ffi.callback("fv_log_fn", _log)
+c.fv_set_log_handler(_log_handler, ffi.NULL)
 # A stream that was left behind must not call into an interpreter that is going away.
-atexit.register(c.fv_set_log_handler, _LogHandler(), None)
+atexit.register(c.fv_set_log_handler, ffi.NULL, ffi.NULL)

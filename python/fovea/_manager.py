@@ -11,9 +11,8 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-from . import _structs as s
 from ._errors import EndOfStream, FailedError, Timeout
-from ._library import Handle, c, check, encode, logger, wait_for
+from ._library import Pointer, c, check, encode, ffi, logger, own, wait_for
 from ._pipeline import Pipeline, PipelineSource
 from ._result import Result
 from ._sending import Input, Sendable, Tensors
@@ -25,7 +24,7 @@ _CLOSE_SECONDS = 10.0
 class Ticket:
     """The claim on one send's result, which `Manager.receive` never takes."""
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Pointer) -> None:
         """Private: tickets come from `Manager.submit`."""
         self._handle = handle
         self._result: Result | None = None
@@ -37,9 +36,9 @@ class Ticket:
         for again, by one thread at a time.
         """
         if self._result is None:
-            packet = Handle(c.fv_packet_free)
+            packet = ffi.new("fv_packet **")
             check(wait_for(lambda left: c.fv_ticket_wait(self._handle, left, packet), timeout))
-            self._result = Result(packet)
+            self._result = Result(own(packet[0], c.fv_packet_free))
         return self._result
 
 
@@ -51,7 +50,7 @@ class Manager:
 
     def __init__(self) -> None:
         # Freed only with this object, so no call on another thread can overlap that.
-        self._handle = Handle(c.fv_manager_free, c.fv_manager_new())
+        self._handle = own(c.fv_manager_new(), c.fv_manager_free)
         self._names: dict[str, None] = {}
         self._lock = threading.RLock()  # held while streams come and go, but never in a wait
         _managers.add(self)
@@ -124,7 +123,7 @@ class Manager:
         source, time: they come back in the result. A time makes it a frame of a video.
         tensors: further ones that go with a picture.
         """
-        self._send(stream, Input(data, format, source, time, tensors), timeout, None)
+        self._send(stream, Input(data, format, source, time, tensors), timeout, ffi.NULL)
 
     def submit(
         self,
@@ -138,20 +137,20 @@ class Manager:
         timeout: float | None = None,
     ) -> Ticket:
         """As `send`, with a ticket that ties the result to this call."""
-        ticket = Handle(c.fv_ticket_free)
+        ticket = ffi.new("fv_ticket **")
         self._send(stream, Input(data, format, source, time, tensors), timeout, ticket)
-        return Ticket(ticket)
+        return Ticket(own(ticket[0], c.fv_ticket_free))
 
     def receive(self, stream: str, timeout: float | None = None) -> Result:
         """The next result. After the last: EndOfStream, or FailedError if the stream failed."""
-        name, packet = encode(stream), Handle(c.fv_packet_free)
+        name, packet = encode(stream), ffi.new("fv_packet **")
         status = wait_for(
             lambda left: c.fv_manager_receive(self._handle, name, left, packet), timeout
         )
-        if status == s.FV_END:
+        if status == c.FV_END:
             raise EndOfStream(f"stream '{stream}' has no more results")
         check(status)
-        return Result(packet)
+        return Result(own(packet[0], c.fv_packet_free))
 
     def results(self, stream: str) -> Iterator[Result]:
         """Receives until the stream ends. Leaving the loop leaves the stream running."""
@@ -185,7 +184,7 @@ class Manager:
         name = _name(stream)
         check(wait_for(lambda left: call(self._handle, name, left), timeout))
 
-    def _send(self, stream: str, sent: Input, timeout: float | None, ticket: Handle | None) -> None:
+    def _send(self, stream: str, sent: Input, timeout: float | None, ticket: Pointer) -> None:
         name = encode(stream)
         check(
             wait_for(
@@ -195,8 +194,8 @@ class Manager:
         )
 
 
-def _name(stream: str | None) -> bytes | None:
-    return None if stream is None else encode(stream)
+def _name(stream: str | None) -> Pointer:
+    return ffi.NULL if stream is None else encode(stream)
 
 
 def _claim_threads() -> None:
@@ -238,7 +237,8 @@ def _catch_ending_signals() -> None:
 def _disown_all() -> None:
     """A forked child has none of the streams' threads, and would wait for them in vain."""
     for manager in _managers:
-        manager._handle.value = c.fv_manager_new()
+        ffi.gc(manager._handle, None)
+        manager._handle = own(c.fv_manager_new(), c.fv_manager_free)
         manager._names, manager._lock = {}, threading.RLock()
 
 

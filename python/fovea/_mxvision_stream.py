@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import itertools
-import os
 import re
 import threading
 import time
@@ -15,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, Union
 
 from ._errors import EndOfStream, Error, InvalidError, Timeout
-from ._library import c, logger
+from ._library import c, decode_path, ffi, logger
 from ._manager import Manager, Ticket
 from ._numpy import NDArray, np
 from ._pipeline import Pipeline
@@ -71,11 +69,11 @@ class _Part:
     def __init__(self, pipeline: Pipeline, name: str) -> None:
         self.name, handle, index = name, pipeline._handle, pipeline.streams.index(name)
         steps: list[str] = []
-        step = ctypes.c_char_p()
+        step = ffi.new("char **")
         while c.fv_pipeline_step(handle, index, len(steps), step):
-            steps.append(os.fsdecode(step.value or b""))
+            steps.append(decode_path(step[0]))
         names = (c.fv_pipeline_input_tensor(handle, index, at) for at in itertools.count())
-        self.tensor_ports = [os.fsdecode(port) for port in itertools.takewhile(bool, names)]
+        self.tensor_ports = [decode_path(port) for port in itertools.takewhile(bool, names)]
         picture_ports = [steps[0]] if steps[0] != "input" or not self.tensor_ports else []
         self.waiting: dict[str, deque[_Send]] = {
             port: deque() for port in picture_ports + self.tensor_ports

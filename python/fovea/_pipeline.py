@@ -4,12 +4,10 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from ctypes import Array, c_char_p
 from typing import Any
 
-from . import _structs as s
 from ._errors import InvalidError
-from ._library import Handle, c, check, encode, share_symbols, take_text
+from ._library import Pointer, c, check, decode_path, encode, new, share_symbols, take, take_text
 
 PathLike = str | os.PathLike[str]
 # A bundled pipeline's name, a file's path, a file's text, or its content as a dict.
@@ -43,12 +41,13 @@ class Pipeline:
         models, aipp_files: for an mxVision file, what `--model` and `--aipp` take.
         """
         chosen = {**(settings or {}), **params}
-        options = s.fv_load_options(
-            settings=_texts(f"{name}={_spell(name, value)}" for name, value in chosen.items()),
-            inputs=_texts(_listed(input)),
+        options = new(
+            "fv_load_options",
+            settings=[f"{name}={_spell(name, value)}" for name, value in chosen.items()],
+            inputs=_listed(input),
             device=None if device is None else encode(device),
-            models=_texts(_listed(models)) if models else None,
-            aipp_files=_texts(_listed(aipp_files)) if aipp_files else None,
+            models=_listed(models) if models else None,
+            aipp_files=_listed(aipp_files) if aipp_files else None,
         )
         try:
             self._handle = _load(source, options)
@@ -60,7 +59,7 @@ class Pipeline:
         if capture:
             check(c.fv_pipeline_capture_results(self._handle))
         self.streams: tuple[str, ...] = tuple(
-            os.fsdecode(c.fv_pipeline_stream_name(self._handle, index))
+            decode_path(c.fv_pipeline_stream_name(self._handle, index))
             for index in range(c.fv_pipeline_stream_count(self._handle))
         )
 
@@ -72,20 +71,12 @@ class Pipeline:
         return f"<fovea.Pipeline streams={list(self.streams)}>"
 
 
-def _load(source: PipelineSource, options: s.fv_load_options) -> Handle:
-    handle = Handle(c.fv_pipeline_unref)
+def _load(source: PipelineSource, options: Pointer) -> Pointer:
     if isinstance(source, Mapping):
         source = _to_yaml(source) + "\n"
-    if isinstance(source, str) and re.search(r"\n|(streams|factory)[\"']?\s*:", source):
-        check(c.fv_pipeline_load_text(encode(source), options, handle))
-    else:
-        check(c.fv_pipeline_load_file(encode(source), options, handle))
-    return handle
-
-
-def _texts(texts: Iterable[PathLike | bytes]) -> Array[c_char_p]:
-    encoded = [encode(text) for text in texts]
-    return (c_char_p * (len(encoded) + 1))(*encoded, None)
+    is_text = isinstance(source, str) and re.search(r"\n|(streams|factory)[\"']?\s*:", source)
+    load = c.fv_pipeline_load_text if is_text else c.fv_pipeline_load_file
+    return take(load, encode(source), options, release=c.fv_pipeline_unref)
 
 
 def _listed(inputs: Inputs) -> list[PathLike]:

@@ -6,15 +6,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Union
 
-from . import _structs as s
+from ._arrays import DTYPES
 from ._errors import InvalidError
 from ._image import Image
-from ._library import encode
+from ._library import Pointer, c, encode, ffi, new
 from ._numpy import NDArray, np
 
 Tensors = Mapping[str, "NDArray[Any]"] | Sequence["NDArray[Any]"]
 # A picture's file, an image, an array of pixels, or tensors by name or by position.
 Sendable = Union[bytes, bytearray, memoryview, Image, "NDArray[np.uint8]", Tensors]
+
+_DTYPE_NUMBERS = {name: number for number, name in DTYPES.items()}
 
 
 class Input:
@@ -28,7 +30,8 @@ class Input:
         time: float | None,
         tensors: Tensors | None = None,
     ) -> None:
-        self.struct = s.fv_input(
+        self.struct = new(
+            "fv_input",
             source=None if source is None else encode(source),
             has_time=time is not None,
             time=time or 0,
@@ -38,10 +41,10 @@ class Input:
             data = Image.from_array(data, format)
         if isinstance(data, Image):
             self._borrowed.append(data)
-            self.struct.image = data._handle.value
+            self.struct.image = data._handle
         elif isinstance(data, bytes | bytearray | memoryview):
-            picture = np.frombuffer(data, np.uint8)
-            self.struct.bytes, self.struct.byte_count = self._lend(picture), picture.size
+            picture = ffi.from_buffer(data)
+            self.struct.bytes, self.struct.byte_count = self._lend(picture), len(picture)
         elif isinstance(data, Mapping | list | tuple) and not tensors:
             self._set_tensors(data)
         else:
@@ -52,27 +55,30 @@ class Input:
         if tensors:
             self._set_tensors(tensors)
 
-    def _lend(self, array: NDArray[Any]) -> int:
-        self._borrowed.append(array)
-        return array.ctypes.data
+    def _lend(self, memory: Pointer) -> Pointer:
+        self._borrowed.append(memory)
+        return memory
 
     def _set_tensors(self, given: Tensors) -> None:
         named = given.items() if isinstance(given, Mapping) else ((None, item) for item in given)
         tensors = [self._tensor(name, array) for name, array in named]
-        self.struct.tensors = (s.fv_tensor * len(tensors))(*tensors)
+        self.struct.tensors = self._lend(ffi.new("fv_tensor[]", tensors))
         self.struct.tensor_count = len(tensors)
 
-    def _tensor(self, name: str | None, given: NDArray[Any]) -> s.fv_tensor:
+    def _tensor(self, name: str | None, given: NDArray[Any]) -> Pointer:
         array = np.asarray(given)
-        if array.dtype.name not in s.DTYPES or array.ndim > s.FV_MAX_RANK:
+        if array.dtype.name not in _DTYPE_NUMBERS or array.ndim > c.FV_MAX_RANK:
             raise InvalidError(
                 f"a tensor cannot be {array.dtype.name} {list(array.shape)}; give it at most "
-                f"{s.FV_MAX_RANK} axes, and one of the types {', '.join(s.DTYPES)}"
+                f"{c.FV_MAX_RANK} axes, and one of the types {', '.join(_DTYPE_NUMBERS)}"
             )
-        return s.fv_tensor(
+        dense = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+        tensor = new(
+            "fv_tensor",
             name=None if name is None else encode(name),
-            dtype=s.DTYPES.index(array.dtype.name),
+            dtype=_DTYPE_NUMBERS[array.dtype.name],
             rank=array.ndim,
             shape=array.shape,
-            data=self._lend(np.ascontiguousarray(array, array.dtype.newbyteorder("="))),
+            data=ffi.from_buffer(dense),
         )
+        return self._lend(tensor)[0]

@@ -4,8 +4,9 @@ import itertools
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from . import _structs as s
-from ._library import Handle, c, check, decode
+from ._library import Pointer, c, check, decode, new, text, words
+
+_STATES = words("fv_stream_state", "FV_STREAM_")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,22 +48,22 @@ class Statistics:
         return self.frames / self.seconds if self.seconds else 0.0
 
 
-def _values(record: Any, struct: s.Sized, **special: object) -> dict[str, Any]:
+def _values(record: Any, struct: Pointer, **special: object) -> dict[str, Any]:
     names = (field.name for field in fields(record))
     return {name: special[name] if name in special else getattr(struct, name) for name in names}
 
 
-def read_statistics(manager: Handle, stream: bytes) -> Statistics:
+def read_statistics(manager: Pointer, stream: bytes) -> Statistics:
     """The steps' names are borrowed, so the stream must not be removed meanwhile."""
-    whole, step, steps = s.fv_stream_statistics(), s.fv_step_statistics(), []
+    whole, step, steps = new("fv_stream_statistics"), new("fv_step_statistics"), []
     check(c.fv_manager_statistics(manager, stream, whole))
     for index in itertools.count():
-        if c.fv_manager_step_statistics(manager, stream, index, step) != s.FV_OK:
+        if c.fv_manager_step_statistics(manager, stream, index, step) != c.FV_OK:
             break
         device = "cpu" if step.device < 0 else f"cuda:{step.device}"
         values = _values(StepStatistics, step, name=decode(step.name), device=device)
         steps.append(StepStatistics(**values))
-    state, expected = s.STREAM_STATES[whole.state], whole.expected_frames or None
-    stuck = decode(whole.stuck_step) if whole.stuck_step else None
+    state, expected = _STATES[whole.state], whole.expected_frames or None
+    stuck = text(whole.stuck_step)
     special = {"state": state, "expected_frames": expected, "stuck_step": stuck, "steps": steps}
     return Statistics(**_values(Statistics, whole, **special))

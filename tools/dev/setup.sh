@@ -46,7 +46,7 @@ need_libraries() {
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
         libffmpeg-nvenc-dev \
         libmicrohttpd-dev libmosquitto-dev librdkafka-dev libxcb1-dev \
-        libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip "$@"
+        libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip python3-cffi "$@"
 }
 
 # from_conda FOLDER PACKAGE; fails if there is no conda client.

@@ -7,8 +7,7 @@ import os
 from collections import deque
 from dataclasses import dataclass
 
-from .. import _structs as s
-from .._library import c, check, logger
+from .._library import c, check, decode_path, ffi, logger, new
 from .._pipeline import Pipeline
 
 
@@ -47,18 +46,18 @@ class Step:
 
 def steps_of(pipeline: Pipeline, stream: int) -> list[Step]:
     steps: list[Step] = []
-    info = s.fv_step_info()
+    info = new("fv_step_info")
     while c.fv_pipeline_step_info(pipeline._handle, stream, len(steps), info):
-        path = os.fsdecode(info.output_path or b"")
-        steps.append(Step(os.fsdecode(info.name), info.flags, info.merge, path))
+        path = decode_path(info.output_path)
+        steps.append(Step(decode_path(info.name), info.flags, info.merge, path))
     return steps
 
 
 def files_of(pipeline: Pipeline, stream: int) -> list[bytes]:
     """Its pictures, or none for a video. Raises InvalidError if it cannot be tried twice."""
     files: list[bytes] = []
-    callback = s.FileCallback(lambda path, _user: files.append(path))
-    check(c.fv_pipeline_list_files(pipeline._handle, stream, callback, None))
+    callback = ffi.callback("fv_file_fn", lambda path, _user: files.append(ffi.string(path)))
+    check(c.fv_pipeline_list_files(pipeline._handle, stream, callback, ffi.NULL))
     return files
 
 

@@ -9,27 +9,26 @@ from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 
-from .. import _structs as s
 from .._errors import FailedError
-from .._library import c, check, encode
-from .._pipeline import Pipeline, _texts
+from .._library import c, check, encode, new_texts
+from .._pipeline import Pipeline
 from ._console import say
 from ._job import Step, steps_of
 from ._part import STDOUT, Part
 
-_CONCATENATED = (s.FV_MERGE_APPEND, s.FV_MERGE_TABLE)
+_CONCATENATED = (c.FV_MERGE_APPEND, c.FV_MERGE_TABLE)
 _BLOCK_BYTES = 16 << 20
 
 
 def find_obstacle(steps: Sequence[Step]) -> Step | None:
     """The first step that must see all of its stream's pictures in one run."""
     for step in steps[1:]:
-        writes = step.flags & (s.FV_REPEATABLE | s.FV_RESUMABLE)
-        if step.merge == s.FV_MERGE_NONE and (writes or not step.flags & s.FV_STATELESS):
+        writes = step.flags & (c.FV_REPEATABLE | c.FV_RESUMABLE)
+        if step.merge == c.FV_MERGE_NONE and (writes or not step.flags & c.FV_STATELESS):
             return step
         # What an event's file is named depends on whether an earlier frame has taken the name.
         if (
-            step.merge == s.FV_MERGE_LATEST
+            step.merge == c.FV_MERGE_LATEST
             and "{event}" in step.path
             and "{frame}" not in step.path
         ):
@@ -50,16 +49,16 @@ class Outputs:
         steps = steps_of(self._pipeline, self._pipeline.streams.index(part.stream))
         for index, path, made in _files_in(folder):
             step, again = steps[index], self._claim(path, part.stream, index)
-            if step.merge == s.FV_MERGE_CUSTOM:
+            if step.merge == c.FV_MERGE_CUSTOM:
                 descriptor, kept = tempfile.mkstemp(dir=self._scratch)
                 os.close(descriptor)
                 self._waiting.setdefault(index, []).append(shutil.move(made, kept))
             elif path == STDOUT or (part.files and step.merge in _CONCATENATED):
                 text = made.read_bytes()
-                if step.merge == s.FV_MERGE_TABLE and again:
+                if step.merge == c.FV_MERGE_TABLE and again:
                     text = text.partition(b"\n")[2]
                 self._write(path, text, again)
-            elif again and (step.merge == s.FV_MERGE_FILES or "{stem}" in step.path):
+            elif again and (step.merge == c.FV_MERGE_FILES or "{stem}" in step.path):
                 say(f"warning: {path} was written for another picture; add {{frame}} to the path")
                 self.refused += 1
             else:
@@ -74,7 +73,9 @@ class Outputs:
         while self._waiting:
             index, files = self._waiting.popitem()
             with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-                check(c.fv_pipeline_merge_parts(handle, at, index, _texts(files), encode(folder)))
+                check(
+                    c.fv_pipeline_merge_parts(handle, at, index, new_texts(files), encode(folder))
+                )
                 for _, path, made in _files_in(folder):
                     with made.open("rb") as merged:
                         self._write(path, merged.read(_BLOCK_BYTES), again=False)

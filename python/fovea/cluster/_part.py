@@ -5,11 +5,9 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import _structs as s
 from .._errors import FailedError
-from .._library import c, check, encode
+from .._library import c, check, encode, new
 from .._manager import Manager
-from .._pipeline import _texts
 from ._job import Job, Need, load_in_worker, messages
 
 STDOUT = "/-"
@@ -40,8 +38,9 @@ def do_part(job: Job, need: Need, part: Part, scratch: str) -> Outcome:
     pipeline, manager = load_in_worker(job, need), Manager()
     folder = tempfile.mkdtemp(dir=scratch)
     manager.add(pipeline, part.stream)
-    options = s.fv_part(
-        files=_texts(part.files) if part.files else None,
+    options = new(
+        "fv_part",
+        files=list(part.files) or None,
         first_frame=part.first_frame,
         folder=encode(folder),
     )

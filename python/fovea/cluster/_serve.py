@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from io import BufferedIOBase
 from typing import Any
 
-from .. import _structs as s
 from .._errors import FailedError, InvalidError
+from .._library import c
 from ._console import say
 from ._job import Job, Need, steps_of
 from ._ray import Ray, warn_if_too_large
@@ -34,7 +34,7 @@ def plan(job: Job, cpus: Mapping[str, float], gpus: Mapping[str, float], size: i
     pipeline = job.load()
     for index, stream in enumerate(pipeline.streams):
         for step in steps_of(pipeline, index):
-            if step.path == "-" or step.flags & s.FV_APPLICATION:
+            if step.path == "-" or step.flags & c.FV_APPLICATION:
                 raise InvalidError(
                     f"step '{step.name}' of stream '{stream}' would lose its results on a worker; "
                     "send them with 'mqtt' or 'kafka', or to a file"
