@@ -11,7 +11,7 @@ FOVEA = BUILD / "bin" / "fovea"
 FOLDER = BUILD / "bench"
 MIN_SCORE = 0.01
 MODEL_PATH = f"{os.environ.get('FOVEA_MODEL_PATH', '')}:{DATA / 'models'}"
-ENVIRONMENT = os.environ | {"FOVEA_MODEL_PATH": MODEL_PATH}
+ENVIRONMENT = os.environ | {"FOVEA_MODEL_PATH": MODEL_PATH, "XDG_STATE_HOME": str(FOLDER / "state")}
 
 
 def output_of(*command):

@@ -9,6 +9,7 @@ from support import ROOT
 def environment(tmp_path, tmp_path_factory, monkeypatch):
     """No test sees the user's models or plugins, and scripts find the package in the checkout."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.setenv("FOVEA_MODEL_PATH", str(tmp_path))
     monkeypatch.setenv("FOVEA_PLUGIN_PATH", str(PROBES))
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))

@@ -93,6 +93,13 @@ fv_status claim_output_file(const char *path, const char *signature);
 
 fv_status write_whole_file(const char *path, const void *bytes, size_t size);
 
+/* data_folder.c */
+
+/* Makes a server's folder, and locks it against other servers. `*path` is that of --data or NULL,
+ * and becomes the absolute path. With neither --data nor a fixed port, the folder starts empty. */
+fv_status data_folder_take(const char *host, int port, char **path);
+void data_folder_empty(const char *path);
+
 /* console.c: standard error, where messages scroll above one line of progress. */
 void console_start(void);
 void console_be_verbose(void);

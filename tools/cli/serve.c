@@ -13,6 +13,7 @@ static void clear_options(struct serve_options *options)
     g_strfreev(options->cameras);
     g_free(options->device);
     g_free(options->host);
+    g_free(options->data);
     g_free(options->token);
     g_free(options->read_token);
 }
@@ -62,6 +63,8 @@ static int serve_command(const struct command *command, char **arguments)
 {
     g_auto(owned_options) options = {.port = 8080,
                                      .max_streams = 64,
+                                     .keep_days = 30,
+                                     .keep_megabytes = 10000,
                                      .max_clients = 128,
                                      .wait_for_interruption = process_wait_for_interruption};
     g_autofree char *token_file = NULL;
@@ -77,6 +80,12 @@ static int serve_command(const struct command *command, char **arguments)
          "Listen here, not on 127.0.0.1; all but loopback need a token", "ADDRESS"},
         {"port", 0, 0, G_OPTION_ARG_INT, &options.port, "8080 by default; 0 for any free one",
          "PORT"},
+        {"data", 0, 0, G_OPTION_ARG_FILENAME, &options.data,
+         "Keep history and cameras here, not in ~/.local/state/fovea/serve/PORT", "DIR"},
+        {"keep-days", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_days,
+         "Delete events, snapshots and clips at this age; 30 by default, 0 never", "N"},
+        {"keep-megabytes", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_megabytes,
+         "Delete the oldest history beyond this; 10000 by default, 0 never", "N"},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
          "Require the token in this file, rather than FOVEA_TOKEN's", "PATH"},
         {"read-token-file", 0, 0, G_OPTION_ARG_FILENAME, &read_token_file,
@@ -93,12 +102,21 @@ static int serve_command(const struct command *command, char **arguments)
         return EXIT_WRONG;
     if (options.port < 0 || options.port > UINT16_MAX)
         return usage_error(command, "--port must be from 0 to 65535");
+    if (!(options.keep_days >= 0 && options.keep_days <= 1e5 && options.keep_megabytes >= 0 &&
+          options.keep_megabytes <= 1e12))
+        return usage_error(
+            command, "--keep-days must be from 0 to 100000, and --keep-megabytes from 0 to 1e12");
     if (options.max_streams < 1 || options.max_clients < 4)
         return usage_error(command, "--max-streams must be at least 1, and --max-clients 4");
 
     fv_status status = read_tokens(token_file, read_token_file, &options);
+    const bool temporary = !options.data && options.port == 0;
+    if (status == FV_OK)
+        status = data_folder_take(options.host, options.port, &options.data);
     if (status == FV_OK)
         status = serve(&options);
+    if (status == FV_OK && temporary)
+        data_folder_empty(options.data);
     if (status == FV_OK)
         return EXIT_DONE;
     console_say("%s", fv_error_message());

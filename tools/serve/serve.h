@@ -9,6 +9,8 @@ struct serve_options {
     char **files, **inputs, **settings, **cameras;
     char *device, *host;
     char *token, *read_token; /* NULL for none */
+    char *data; /* the data folder: absolute, and locked; it is there unless it could not be made */
+    double keep_days, keep_megabytes; /* of history; 0 for no limit */
     int port, max_streams, max_clients;
     void (*wait_for_interruption)(void);
 };
