@@ -6,6 +6,8 @@
 #include "data/packet.h"
 #include "data/results.h"
 
+#include <fovea-private/merge.h>
+
 #include <jansson.h>
 
 fv_status fv_packet_add_meta(fv_packet *packet, const fv_meta_type *type, const void *value,
@@ -23,6 +25,12 @@ static fv_status put(fv_packet *packet, const fv_meta_type *type, const void *va
 {
     fv_meta_list_put(&packet->metadata, fv_meta_new(type, value, NULL));
     return FV_OK;
+}
+
+void fv_packet_add_branch(fv_packet *packet, const fv_packet *branch)
+{
+    if (!branch->frame.error)
+        fv_packet_merge(packet, branch);
 }
 
 size_t fv_packet_event_count(const fv_packet *packet)

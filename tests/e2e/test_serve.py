@@ -194,8 +194,20 @@ def test_a_view_never_shows_what_blur_hid(tmp_path):
         assert stripes("plain") > 25
         assert stripes("branch") < 5
         assert stripes("join") < 5
+        assert [server.stream(name)["hides_text"] for name in ("plain", "join")] == [False, True]
         assert not server.wait_for("apart", "finished")["has_view"]
         server.ask("GET", "/v1/streams/apart/view", expect=409)
+
+
+def test_a_view_has_the_results_of_every_branch(tmp_path):
+    boxes = {"red": [8, 8, 40, 40], "blue": [64, 64, 120, 100]}
+    cv2.imwrite(str(tmp_path / "in.png"), patches(128, 128, **boxes))
+    steps = [{"decode": "in.png"}]
+    for label in boxes:
+        steps.append({"infer": {"model": patch_finder(tmp_path), "from": "decode"}})
+        steps.append({"boxes": {"labels": [label]}})
+    with serve(tmp_path, write_file(tmp_path, "both", steps)) as server:
+        assert found(server.view("both")["result"]) == boxes
 
 
 def test_a_view_shows_a_whole_frame_that_a_model_made(tmp_path):

@@ -24,7 +24,8 @@ struct reply reply_with(unsigned status, const char *type, struct MHD_Response *
 {
     static const char *const headers[][2] = {
         {"Content-Security-Policy",
-         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+         "media-src blob:; "
          "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"X-Content-Type-Options", "nosniff"},

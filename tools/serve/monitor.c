@@ -25,8 +25,7 @@ monitor *monitor_new(fv_manager *manager, struct event_log *events,
                       .events = events,
                       .event_counts = json_array()};
     const json_t *steps = json_object_get(self->graph, "steps");
-    self->shown_step = view_choose_step(pipeline, index, steps);
-    self->view = view_new(view_has_model_image(pipeline, index, steps, self->shown_step));
+    self->view = view_new(pipeline, index, steps);
     self->last_step = json_array_size(steps) - 1;
     return self;
 }
@@ -121,8 +120,7 @@ static void on_step(const fv_step_report *report, void *user)
     }
     if (report->index == self->last_step && frame->index >= 0)
         note_frame(self, report->ended);
-    if (report->index == self->shown_step)
-        view_update(self->view, report->packet);
+    view_update(self->view, report);
 }
 
 /* Only posted pictures' results are collected, and the others must not fill the queue. */
@@ -192,7 +190,7 @@ json_t *monitor_describe(monitor *self, bool with_steps)
                         : running && error ? "degraded"
                                            : states[now.state];
     // clang-format off
-    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sI sI sb sb so so*}",
+    return json_pack("{so ss ss so* sf sf sI sI sI sI sI sI sI sI sb sb sb so so*}",
         "name", json_text(self->name),
         "pipeline", self->tmpl->name,
         "state", state,
@@ -208,7 +206,8 @@ json_t *monitor_describe(monitor *self, bool with_steps)
         "restarts", (json_int_t)now.restarts,
         "views", (json_int_t)view_encoded_count(self->view),
         "takes_pictures", now.takes_input && now.gives_results,
-        "has_view", self->shown_step != SIZE_MAX,
+        "has_view", view_is_possible(self->view),
+        "hides_text", view_hides_text(self->view),
         "events", json_deep_copy(self->event_counts),
         "steps", steps);
     // clang-format on

@@ -14,7 +14,6 @@ typedef struct monitor {
     json_t *graph;
     struct event_log *events;
     struct view *view;
-    size_t shown_step; /* see view_choose_step() */
     size_t last_step;
     bool given_up; /* whoever removed it waits for it no longer; streams.c guards this */
 

@@ -175,20 +175,23 @@ static struct reply get_view(const struct request *request)
     g_autoptr(monitor) stream = streams_find(request->server->streams, request->name);
     if (!stream)
         return no_stream(request);
-    if (stream->shown_step == SIZE_MAX)
+    if (!view_is_possible(stream->view))
         return reply_error(MHD_HTTP_CONFLICT, "no step's image has been through every 'blur', so "
                                               "none is shown; put them on one branch");
     g_autofree char *size = request_query(request, "size");
     g_autofree char *after = request_query(request, "after");
     int64_t seen = 0;
-    if (!read_count(after, &seen) || (size && !g_strv_contains(FV_CHOICES("large", "small"), size)))
+    if (!read_count(after, &seen) ||
+        (size && !g_strv_contains(FV_CHOICES("large", "medium", "small"), size)))
         return reply_error(MHD_HTTP_BAD_REQUEST,
-                           "'after' must be a view's sequence, and 'size' large or small");
-    /* Small ones are for going round many streams, so an idle one must not hold up the round. */
-    const bool small = g_strcmp0(size, "small") == 0;
+                           "'after' must be a view's sequence, and 'size' large, medium or small");
+    /* Lesser ones are for going round many streams, so an idle one must not hold up the round. */
+    const enum view_size chosen = g_strcmp0(size, "small") == 0    ? VIEW_SMALL
+                                  : g_strcmp0(size, "medium") == 0 ? VIEW_MEDIUM
+                                                                   : VIEW_LARGE;
     g_autoptr(GBytes) json = NULL;
-    const fv_status status = view_take(stream->view, small ? VIEW_SMALL : VIEW_LARGE, seen,
-                                       after && !small ? VIEW_SECONDS : 0, &json);
+    const fv_status status = view_take(stream->view, chosen, seen,
+                                       after && chosen == VIEW_LARGE ? VIEW_SECONDS : 0, &json);
     if (status == FV_TIMEOUT)
         return reply_empty(MHD_HTTP_NO_CONTENT);
     return status == FV_OK ? reply_bytes("application/json", json)

@@ -1,5 +1,7 @@
 #include "view.h"
 
+#include "branches.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -10,10 +12,12 @@ enum {
     MAX_TAG_EMS = 30,
 };
 
-static const int32_t longest_sides[VIEW_SIZE_COUNT] = {[VIEW_LARGE] = 1280, [VIEW_SMALL] = 320};
+static const int32_t longest_sides[VIEW_SIZE_COUNT] = {
+    [VIEW_LARGE] = 1280, [VIEW_MEDIUM] = 640, [VIEW_SMALL] = 320};
 
 struct view {
-    bool current;
+    struct branches *branches; /* NULL if there is no picture to show */
+    bool hides_text;
 
     GMutex lock; /* all that the stream takes, and never held for long */
     GCond changed;
@@ -30,61 +34,40 @@ struct view {
     atomic_int_fast64_t encoded_count;
 };
 
-size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
+static bool hides_text(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
 {
-    const size_t count = json_array_size(steps);
-    size_t *blurs = g_new0(size_t, count), *worth = g_new0(size_t, count);
-    size_t all_blurs = 0, best = SIZE_MAX;
-    for (size_t i = 0; i < count; i++) {
-        const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, i, NULL);
-        const json_t *from = json_object_get(json_array_get(steps, i), "from");
-        for (size_t j = 0; j < json_array_size(from); j++) {
-            const size_t input = (size_t)json_integer_value(json_array_get(from, j));
-            worth[i] = MAX(worth[i], worth[input]);
-            /* A join takes its first input's image. */
-            if (j == 0)
-                blurs[i] = blurs[input];
-        }
-        worth[i] += plugin->makes & (FV_OBJECTS | FV_TRACKS | FV_EVENTS) ? count : 1;
-        const bool is_blur = plugin->flags & FV_REPLACES_SOURCE;
-        blurs[i] += is_blur;
-        all_blurs += is_blur;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (blurs[i] == all_blurs && (best == SIZE_MAX || worth[i] >= worth[best]))
-            best = i;
-    }
-    g_free(blurs);
-    g_free(worth);
-    return best;
-}
-
-bool view_has_model_image(const fv_pipeline *pipeline, size_t stream, const json_t *steps,
-                          size_t step)
-{
-    while (step < json_array_size(steps)) {
-        const fv_plugin *plugin = fv_pipeline_step(pipeline, stream, step, NULL);
-        if (plugin->makes & FV_IMAGE || plugin->flags & FV_REPLACES_SOURCE ||
-            strcmp(plugin->name, "draw") == 0)
-            return plugin->needs & FV_TENSORS;
-        const json_t *first =
-            json_array_get(json_object_get(json_array_get(steps, step), "from"), 0);
-        step = first ? (size_t)json_integer_value(first) : SIZE_MAX;
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *properties = json_object_get(json_array_get(steps, i), "properties");
+        if (fv_pipeline_step(pipeline, stream, i, NULL)->flags & FV_REPLACES_SOURCE &&
+            g_strcmp0(json_get_text(properties, "redraw"), "true") != 0)
+            return true;
     }
     return false;
 }
 
-struct view *view_new(bool current)
+struct view *view_new(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
 {
     struct view *view = g_new0(struct view, 1);
-    view->current = current;
+    view->branches = branches_new(pipeline, stream, steps);
+    view->hides_text = hides_text(pipeline, stream, steps);
     view->captions = fv_caption_history_new();
     return view;
+}
+
+bool view_is_possible(const struct view *view)
+{
+    return view->branches;
+}
+
+bool view_hides_text(const struct view *view)
+{
+    return view->hides_text;
 }
 
 void view_free(struct view *view)
 {
     view_close(view);
+    g_clear_pointer(&view->branches, branches_free);
     g_mutex_clear(&view->lock);
     g_mutex_clear(&view->encoding);
     g_cond_clear(&view->changed);
@@ -92,10 +75,13 @@ void view_free(struct view *view)
     g_free(view);
 }
 
-void view_update(struct view *view, const fv_packet *packet)
+void view_update(struct view *view, const fv_step_report *report)
 {
     /* Shared by all streams, so that one which is added anew repeats no number. */
     static atomic_int_fast64_t sequence;
+    g_autoptr(fv_packet) packet = view->branches ? branches_join(view->branches, report) : NULL;
+    if (!packet)
+        return;
     const fv_frame *frame = fv_packet_frame(packet);
     /* It may be `blur` itself that failed. */
     if (frame->error || !fv_packet_source_image(packet))
@@ -105,13 +91,15 @@ void view_update(struct view *view, const fv_packet *packet)
     if (view->closed || (view->latest && fv_packet_frame(view->latest)->index > frame->index))
         return;
     fv_packet_free(view->latest);
-    view->latest = fv_packet_copy(packet);
+    view->latest = g_steal_pointer(&packet);
     view->sequence = ++sequence;
     g_cond_broadcast(&view->changed);
 }
 
 void view_close(struct view *view)
 {
+    if (view->branches)
+        branches_forget(view->branches);
     g_mutex_lock(&view->lock);
     view->closed = true;
     g_clear_pointer(&view->latest, fv_packet_free);
@@ -234,9 +222,10 @@ static bool current_covers_source(const fv_packet *packet)
 static fv_status encode_picture(const struct view *view, const fv_packet *packet,
                                 int32_t longest_side, char **base64)
 {
-    const fv_image *shown = view->current && current_covers_source(packet)
-                                ? fv_packet_image(packet, NULL)
-                                : fv_packet_source_image(packet);
+    const fv_image *shown =
+        branches_have_model_image(view->branches) && current_covers_source(packet)
+            ? fv_packet_image(packet, NULL)
+            : fv_packet_source_image(packet);
     const fv_image_info *info = fv_image_describe(shown);
     const double scale = MIN(1.0, (double)longest_side / MAX(info->width, info->height));
     g_autoptr(fv_image) scaled = NULL;

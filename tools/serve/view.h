@@ -7,24 +7,23 @@
 
 enum view_size {
     VIEW_LARGE,
+    VIEW_MEDIUM,
     VIEW_SMALL,
     VIEW_SIZE_COUNT,
 };
 
-/* The step whose packets to show: the one that knows most, among those whose image has been through
- * every step that replaces the source image, as `blur` does. SIZE_MAX if there is no such step.
- * `steps` is from fv_pipeline_stream_to_json(). */
-size_t view_choose_step(const fv_pipeline *pipeline, size_t stream, const json_t *steps);
-
-/* Whether the current image at that step is one that a model made, with nothing drawn on it. */
-bool view_has_model_image(const fv_pipeline *pipeline, size_t stream, const json_t *steps,
-                          size_t step);
-
-/* With `current`, it shows the current image wherever that covers the source image. */
-struct view *view_new(bool current);
+/* `steps` is from fv_pipeline_stream_to_json(). */
+struct view *view_new(const fv_pipeline *pipeline, size_t stream, const json_t *steps);
 void view_free(struct view *view);
 
-void view_update(struct view *view, const fv_packet *packet);
+/* False if no step's image has been through every `blur`. */
+bool view_is_possible(const struct view *view);
+
+/* Whether a step such as `blur` keeps names and read text off the picture. */
+bool view_hides_text(const struct view *view);
+
+/* For every step's every report. */
+void view_update(struct view *view, const fv_step_report *report);
 
 /* Lets go of the frame, and takes no more. */
 void view_close(struct view *view);
