@@ -6,6 +6,7 @@
 
 #include <fovea/coverage.h>
 #include <fovea/fovea.h>
+#include <fovea/source.h>
 
 #include <math.h>
 #include <string.h>
@@ -293,19 +294,38 @@ static fv_status process_on_device(fv_node *node, fv_packet *packet)
     return fv_queue_check(node->queue);
 }
 
+void fv_node_set_work_time(fv_node *node, double seconds)
+{
+    if (node->step->input_count == 0 && isfinite(seconds))
+        node->worked = llround(fmax(seconds, 0) * G_USEC_PER_SEC);
+}
+
+static int64_t work_in_call(fv_node *node, int64_t duration)
+{
+    if (node->step->input_count > 0)
+        return duration;
+    if (node->worked < 0)
+        node->worked = MAX(duration - node->waited, 0);
+    return node->worked;
+}
+
 static fv_status call(fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
     forget_last_error();
     packet->step = node->step->name;
     packet->last_called = node->step;
+    if (node->step->input_count == 0) {
+        node->waited = 0;
+        node->worked = -1;
+    }
     const int64_t started = count_call(node, +1);
     fv_meter_use(&node->transfers);
     fv_history_before(node->graph, node->step, packet);
     const fv_status status = process_on_device(node, packet);
     fv_history_after(node->step, packet, status == FV_OK);
     fv_meter_use(NULL);
-    node->busy_microseconds += count_call(node, -1) - started;
+    node->busy_microseconds += work_in_call(node, count_call(node, -1) - started);
     node->calls += status != FV_END && !packet->frame.last;
     packet->step = NULL;
 
@@ -453,10 +473,12 @@ fv_status fv_node_wait(fv_node *node, double seconds)
 {
     if (node->hurried_thread && node->hurried_thread == g_thread_self())
         return pretend_to_wait(node, seconds);
-    const int64_t deadline = fv_deadline(seconds);
+    const int64_t began = g_get_monotonic_time(), deadline = fv_deadline(seconds);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
     while (!node->stopping && fv_wait_until(&node->stopped, &node->lock, deadline))
         continue;
+    if (in_call == node && node->step->input_count == 0)
+        node->waited += g_get_monotonic_time() - began;
     return node->stopping ? FV_END : FV_OK;
 }
 

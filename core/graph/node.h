@@ -51,6 +51,8 @@ struct fv_node {
     atomic_bool on_live_stream, forbids_restart;
     atomic_int_fast64_t expected_frames, left_out, lost_packets;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
+    /* Of a source's latest call, in microseconds. The second is negative until it is known. */
+    int64_t waited, worked;
     atomic_int open_calls;
     atomic_int_fast64_t active_at; /* when a call last began or returned */
     struct fv_meter transfers;

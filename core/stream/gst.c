@@ -233,6 +233,9 @@ static fv_status read_frame(fv_node *node, struct gst *self, fv_packet *packet)
 {
     g_autoptr(GstSample) sample = NULL;
     const int64_t heartbeat = fv_deadline(node->live ? 1 : FV_FOREVER);
+    /* Live elements work on threads of their own, at the pace of their input. */
+    if (node->live)
+        node->worked = 0;
     while (!(sample = gst_app_sink_try_pull_sample(self->exit, POLL_INTERVAL))) {
         make_room(self, QUEUED_FRAMES); /* a flush may have emptied it */
         /* In this order, since a source that fails sends its error and then the end. */

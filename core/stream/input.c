@@ -172,7 +172,11 @@ static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *pa
 {
     const fv_stream *stream = node->host;
     void *delivery;
-    FV_TRY(fv_bounded_queue_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery));
+    const int64_t began = g_get_monotonic_time();
+    const fv_status taken =
+        fv_bounded_queue_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery);
+    node->waited += g_get_monotonic_time() - began;
+    FV_TRY(taken);
     const fv_status status = unpack(delivery, packet);
     free_delivery(delivery);
     return status;

@@ -59,18 +59,26 @@ static double now(void)
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
-static void report_step(const fv_stream *stream, const fv_step *step, fv_packet *packet,
+static void report_step(const fv_stream *stream, const fv_node *node, fv_packet *packet,
                         double began)
 {
+    const fv_step *step = node->step;
+    const double ended = now();
+    double arrived = packet->left_at;
+    if (step->input_count == 0) {
+        const double asked = began;
+        began = ended - (double)node->worked / G_USEC_PER_SEC;
+        arrived = MIN(asked, began);
+    }
     const fv_step_report report = {.step = step->name,
                                    .plugin = step->plugin->name,
                                    .index = step->index,
                                    .last = step->reader_count == 0,
                                    .called = packet->last_called == step,
                                    .packet = packet,
-                                   .arrived = step->input_count ? packet->left_at : began,
+                                   .arrived = arrived,
                                    .began = began,
-                                   .ended = now()};
+                                   .ended = ended};
     stream->on_step(&report, stream->on_step_user);
     packet->left_at = now();
 }
@@ -116,7 +124,7 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
     if (node == stream->nodes[0] && !packet->abandoned)
         stamp(stream, packet, in_flight);
     if (stream->on_step && !packet->abandoned)
-        report_step(stream, node->step, packet, began);
+        report_step(stream, node, packet, began);
     serving = NULL;
     fv_stream_handle_status(stream, status);
 }

@@ -2,6 +2,8 @@
 
 #include "common/clock.h"
 
+#include <fovea/source.h>
+
 #include <jansson.h>
 #include <math.h>
 
@@ -275,8 +277,9 @@ fv_status camera_read(struct camera *self, fv_packet *packet)
     if (!self->thread && !(self->thread = g_thread_try_new("fovea-camera", run, self, &error)))
         return fv_fail(FV_FAILED, "%s", error->message);
 
-    struct update update;
+    struct update update = {0};
     const fv_status taken = take_update(self, &update);
+    fv_node_set_work_time(self->node, update.frame.work);
     if (self->kind == LIVE && !self->is_set_live) {
         fv_node_set_live(self->node);
         self->is_set_live = true;

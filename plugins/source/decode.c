@@ -1,4 +1,4 @@
-#include <fovea/plugin.h>
+#include <fovea/source.h>
 
 #include "source/camera.h"
 #include "source/demuxer.h"
@@ -212,23 +212,25 @@ static fv_status start(fv_node *node, void *state)
     return FV_OK;
 }
 
-static fv_status read_video(struct decode *self, fv_packet *packet)
+static fv_status read_video(fv_node *node, struct decode *self, fv_packet *packet)
 {
     struct video_frame frame;
     const fv_status status =
         self->head_start ? take_first_frame(self, &frame) : video_read(self->video, &frame);
-    if (status == FV_OK || status == FV_BAD_DATA)
+    if (status == FV_OK || status == FV_BAD_DATA) {
         video_fill_packet(self->uri, &frame, packet);
+        fv_node_set_work_time(node, frame.work);
+    }
     return status == FV_OK && frame.index % self->every ? FV_SKIP : status;
 }
 
-static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct decode *self = state;
     if (self->camera)
         return camera_read(self->camera, packet);
     if (self->video)
-        return read_video(self, packet);
+        return read_video(node, self, packet);
     if (self->video_sequence)
         return video_sequence_read(self->video_sequence, packet);
     return image_sequence_read(self->image_sequence, packet);

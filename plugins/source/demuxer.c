@@ -489,8 +489,11 @@ fv_status demuxer_read(struct demuxer *self, AVPacket *packet)
 {
     while (self->ending == FV_OK && self->ahead.length <= self->depth) {
         AVPacket *fresh = av_packet_alloc();
+        const double began = clock_now();
         self->ending =
             fresh ? read_packet(self, fresh) : fv_fail(FV_FAILED, "out of memory for a video");
+        if (self->live || self->timeout > 0 || (self->format->pb && !self->format->pb->seekable))
+            self->waited += clock_now() - began;
         if (self->ending == FV_OK) {
             g_queue_push_tail(&self->ahead, fresh);
         } else {

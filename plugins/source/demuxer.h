@@ -33,6 +33,7 @@ struct demuxer {
     struct mjpeg mjpeg;
     double timeout; /* seconds that a remote source or a device may stay silent; 0 for a file */
     double began, asked; /* when the call in progress began, and last asked whether to give up */
+    double waited;       /* seconds so far, for packets that are not a file's */
     struct holes holes;
     GQueue unseen; /* AVPacket, read only to learn whether it is live */
 

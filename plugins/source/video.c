@@ -240,7 +240,9 @@ static fv_status explain_damage(const struct video *self)
 
 fv_status video_read(struct video *self, struct video_frame *frame)
 {
+    const double began = clock_now() - self->demuxer.waited;
     const fv_status status = next_frame(self);
+    const double decoding = clock_now() - self->demuxer.waited - began;
     if (status == FV_END && !self->delivered && !fv_node_stopping(self->node))
         return explain_no_frames(self);
     /* In a raw stream, this is the only sign of a cut. */
@@ -264,10 +266,12 @@ fv_status video_read(struct video *self, struct video_frame *frame)
                                   .duration = timeline->duration,
                                   .discontinuity = timeline->restarted};
     frame->discontinuity |= self->follows_damage && !self->frame.damaged;
+    const double decoded = clock_now();
     /* A frame that was spared is the one before it, at another time. */
     if (self->frame.outcome <= FRAME_SPARED && self->decoder.frame->buf[0])
         FV_TRY(display_frame(&self->display, self->decoder.frame, self->index % self->options.every,
                              &frame->image));
+    frame->work = decoding + clock_now() - decoded;
     return self->frame.damaged ? explain_damage(self) : FV_OK;
 }
 

@@ -10,6 +10,7 @@ struct video_frame {
     fv_image *image; /* the holder's own; NULL if it is lost, or could not be converted */
     int64_t index;
     double time, duration;
+    double work; /* seconds that it took to decode, less the waits for its packets */
     bool discontinuity;
 };
 

@@ -6,6 +6,8 @@ import re
 import numpy as np
 import pytest
 from command import PROBES, fovea, write_pipeline
+from media import ffmpeg
+from servers import RtspServer, needs
 
 
 def parallel(name, seconds, **keys):
@@ -52,6 +54,37 @@ def test_the_table_is_what_numpy_makes_of_the_trace(tmp_path):
 def test_the_bottleneck_is_named(tmp_path, source, steps, verdict):
     table = profile(tmp_path, [{"counter": {"frames": 16} | source}, *steps])
     assert f"bottleneck: {verdict}" in table
+
+
+def source_times(table, name):
+    """Milliseconds: the median of its work, and the mean of its waits."""
+    return np.float64(re.search(rf"^  {name} +\S+ +(\S+) +\S+ +(\S+)", table, re.M).groups())
+
+
+def test_a_sources_sleep_is_waiting_and_not_work(tmp_path):
+    table = profile(tmp_path, [{"counter": {"frames": 6, "period": 0.05}}])
+    work, waiting = source_times(table, "counter")
+    assert work < 25 and waiting >= 50
+
+
+@needs("mediamtx")
+def test_waiting_for_a_camera_is_not_decoding_time(tmp_path):
+    clip = tmp_path / "slow.mp4"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        "testsrc=size=320x240:rate=5:duration=2",
+        "-g",
+        1,
+        "-pix_fmt",
+        "yuv420p",
+        clip,
+    )
+    with RtspServer(tmp_path).start().publish(clip) as camera:
+        table = profile(tmp_path, [{"decode": {"uri": camera.uri(), "duration": "3s"}}])
+    work, waiting = source_times(table, "decode")
+    assert 0.02 < work < 50 < waiting
 
 
 def test_a_trace_replaces_only_a_trace(tmp_path):

@@ -102,7 +102,7 @@ typedef struct fv_step_report {
     bool called;  /* otherwise the packet only passed it by */
     const fv_packet *packet;
     /* Seconds on the monotonic clock: when the step before had finished with the packet, and when
-     * this one began and ended. A source's first two are the same. */
+     * this one began and ended. A source waits for its frame between the first two. */
     double arrived, began, ended;
 } fv_step_report;
 
@@ -150,7 +150,8 @@ typedef struct fv_step_statistics {
     size_t struct_size;
     const char *name; /* valid until the stream is removed */
     int64_t calls;
-    double seconds; /* inside the plugin, waits included; for work on a GPU, just the asking */
+    /* Inside the plugin, less a source's waits for frames; for work on a GPU, just the asking. */
+    double seconds;
     int32_t device; /* its GPU's number, or -1 on the CPU */
     int64_t uploads, uploaded_bytes, downloads, downloaded_bytes; /* to and from a GPU */
     int64_t dropped; /* what it gave up, such as messages for a broker that was away */

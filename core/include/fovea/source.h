@@ -20,6 +20,10 @@ FV_API bool fv_node_has_videos(const fv_node *node);
 FV_API void fv_node_count_left_out(fv_node *node, int64_t count);
 FV_API void fv_node_count_lost_packets(fv_node *node, int64_t count);
 
+/* Waiting for a frame is not work, so a source's time leaves out fv_node_wait(). One that waits in
+ * another way, or decodes on a thread of its own, states from `process` what this packet took. */
+FV_API void fv_node_set_work_time(fv_node *node, double seconds);
+
 /* Core takes FFmpeg's log. From now on `callback`, unless it is NULL, also gets the warnings and
  * errors that arise on the calling thread. */
 typedef void (*fv_message_fn)(const char *message, void *user);

@@ -111,6 +111,12 @@ static double duration(const struct profile *profile)
     return MAX(end - profile->timings[0].first_began, 1e-6);
 }
 
+/* A source's waits for its frames hold its thread, as another step's waits do not. */
+static double time_in_calls(const struct profile *profile, const struct timing *timing)
+{
+    return timing->busy + (timing == profile->timings ? timing->waiting : 0);
+}
+
 struct lane {
     const struct timing *slowest;
     double busy;
@@ -124,10 +130,10 @@ static struct lane lane_at(const struct profile *profile, size_t head)
     for (const struct timing *at = profile->timings; at < profile->timings + profile->count; at++) {
         if (at->lane != head || !at->count)
             continue;
-        lane.busy += at->busy;
+        lane.busy += time_in_calls(profile, at);
         began = MIN(began, at->first_began);
         ended = MAX(ended, at->last_ended);
-        if (!lane.slowest || at->busy > lane.slowest->busy)
+        if (!lane.slowest || time_in_calls(profile, at) > time_in_calls(profile, lane.slowest))
             lane.slowest = at;
     }
     /* Judged over its own span, since it has no work while the first frame is on its way. */
@@ -162,10 +168,13 @@ static double source_work(const struct profile *profile)
     return processor_seconds(&profile->source_usage[1]) - processor_seconds(profile->source_usage);
 }
 
-/* On a crowded machine one that works gets little of a core too, but it does not go to sleep. */
+/* Not every source tells of its waits. On a crowded machine one that works gets little of a core
+ * too, but it does not go to sleep. */
 static bool source_only_waits(const struct profile *profile)
 {
     const struct timing *source = &profile->timings[0];
+    if (source->waiting > source->busy)
+        return true;
     const bool works_elsewhere =
         profile->source_on_gpu || step_number(source->step, "threads", 1) > 1;
     const long sleeps = profile->source_usage[1].ru_nvcsw - profile->source_usage[0].ru_nvcsw;
@@ -176,8 +185,8 @@ static bool source_only_waits(const struct profile *profile)
 static char *name_bottleneck(const struct profile *profile, int64_t dropped)
 {
     const struct timing *source = &profile->timings[0];
-    /* A live source is always in its call, so only its processor time tells if it is too slow. */
-    const bool paced = profile->live && source_work(profile) < SATURATED * duration(profile);
+    const bool paced = profile->live &&
+                       (source->busy < SATURATED * duration(profile) || source_only_waits(profile));
     if (paced && dropped * 100 <= source->count)
         return g_strdup_printf("none; the steps keep up with '%s', which is live",
                                source->step->name);
