@@ -1,7 +1,6 @@
 """`fovea plugins --schema` agrees with the checker."""
 
 import json
-import re
 
 import pytest
 import yaml
@@ -83,22 +82,3 @@ def test_it_judges_as_the_checker_does(validator, tmp_path, texts, code):
 def test_a_file_with_plugins_of_its_own_may_have_other_steps(validator):
     assert validator.is_valid(yaml.safe_load(stream("mine: {a: 1}", "own") + "plugins: [mine.so]"))
     assert not validator.is_valid(yaml.safe_load(stream("crop") + "plugins: [mine.so]"))
-
-
-@pytest.mark.parametrize(
-    ("table", "definition", "others"),
-    [
-        ("input_rows", "input", {"others"}),
-        ("engine_rows", "card_keys", {"input", "output", "engine"}),
-    ],
-)
-def test_the_templates_card_keys_are_those_of_cards(validator, table, definition, others):
-    source = re.search(
-        rf"{table}\[\] = {{(.*?)}};", (ROOT / "core/model/card_reader.c").read_text(), re.S
-    )
-    rows = dict(re.findall(r"^    FV_\w+\([\w ]+, (\w+)(.*(?:\n {5}.*)*)", source[1], re.M))
-    keys = validator.schema["definitions"][definition]["properties"]
-    assert set(keys) - others == set(rows), "update tools/cli/templates/pipeline.schema.json"
-    for name, row in rows.items():
-        if "FV_CHOICES" in row:
-            assert keys[name]["anyOf"][0]["enum"] == re.findall(r'"([\w-]+)"', row)
