@@ -42,8 +42,8 @@ void label_census_report(const struct label_census *self, const fv_node *node)
             commonest = label;
         }
     }
-    /* Where the wanted labels are found more often, the rest is just what else is in view. */
-    if (most >= MAX(least_frames, self->wanted.count) &&
+    /* Where the wanted labels are found as often, the rest is just what else is in view. */
+    if (most >= least_frames && most > self->wanted.count &&
         (double)most >= least_share * (double)self->frames)
         fv_node_log(node, FV_LOG_INFO,
                     "'labels' left out a strong '%s' in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
