@@ -59,9 +59,13 @@ char *fv_property_describe(const fv_property *property)
         [FV_TYPE_LABELS] = "labels",
         [FV_TYPE_MAP] = "a map of texts",
         [FV_TYPE_MODEL] = "a card's name, a card's path or a model file",
+        [FV_TYPE_POLYGONS] = "[x, y] points",
     };
     GString *text = g_string_new(NULL);
-    if (property->type >= FV_TYPE_NUMBERS && property->type <= FV_TYPE_LABELS)
+    if (property->type == FV_TYPE_POLYGONS)
+        g_string_append(text, "a map or a list of polygons, each ");
+    if ((property->type >= FV_TYPE_NUMBERS && property->type <= FV_TYPE_LABELS) ||
+        property->type == FV_TYPE_POLYGONS)
         describe_length(text, property);
     g_string_append(text, kinds[property->type]);
     for (size_t i = 0; property->choices && property->choices[i]; i++)
@@ -204,7 +208,7 @@ static bool read_text(const struct reading *reading, const fv_value *value, cons
 }
 
 /* A single value stands for a list of one. */
-static bool read_list(const struct reading *reading, const fv_value *value, void *state)
+static bool read_list(const struct reading *reading, const fv_value *value, void *field)
 {
     const fv_property *property = reading->property;
     if (value->kind != FV_VALUE_TEXT && !expect(reading, value, FV_VALUE_LIST))
@@ -224,17 +228,17 @@ static bool read_list(const struct reading *reading, const fv_value *value, void
         double *numbers = FV_ARENA_NEW(arena, double, count);
         for (size_t i = 0; i < count; i++)
             sound &= read_number(reading, items[i], &numbers[i]);
-        FV_FIELD(fv_numbers, state, property) = (fv_numbers){numbers, count};
-    } else if (property->type == FV_TYPE_POINTS) {
+        *(fv_numbers *)field = (fv_numbers){numbers, count};
+    } else if (property->type == FV_TYPE_POINTS || property->type == FV_TYPE_POLYGONS) {
         fv_point *points = FV_ARENA_NEW(arena, fv_point, count);
         for (size_t i = 0; i < count; i++)
             sound &= read_point(reading, items[i], &points[i]);
-        FV_FIELD(fv_points, state, property) = (fv_points){points, count};
+        *(fv_points *)field = (fv_points){points, count};
     } else {
         const char **texts = FV_ARENA_NEW(arena, const char *, count);
         for (size_t i = 0; i < count; i++)
             sound &= read_text(reading, items[i], &texts[i]);
-        FV_FIELD(fv_texts, state, property) = (fv_texts){texts, count};
+        *(fv_texts *)field = (fv_texts){texts, count};
     }
     return sound;
 }
@@ -251,6 +255,24 @@ static bool read_map(const struct reading *reading, const fv_value *value, fv_ma
         sound &= read_text(reading, value->items[i], &values[i]);
     }
     *field = (fv_map){keys, values, value->count};
+    return sound;
+}
+
+static bool read_polygons(const struct reading *reading, const fv_value *value, fv_polygons *field)
+{
+    const bool named = value->kind != FV_VALUE_LIST;
+    if (named && !expect(reading, value, FV_VALUE_MAP))
+        return false;
+    fv_arena *arena = reading->report->arena;
+    const char **names = FV_ARENA_NEW(arena, const char *, value->count);
+    fv_points *polygons = FV_ARENA_NEW(arena, fv_points, value->count);
+    bool sound = true;
+    for (size_t i = 0; i < value->count; i++) {
+        names[i] =
+            named ? value->keys[i]->text : fv_arena_take(arena, g_strdup_printf("%zu", i + 1));
+        sound &= read_list(reading, value->items[i], &polygons[i]);
+    }
+    *field = (fv_polygons){names, polygons, value->count};
     return sound;
 }
 
@@ -303,7 +325,7 @@ static bool read_single(const struct reading *reading, const fv_value *value, vo
 
 static bool has_items(const fv_property *property)
 {
-    return property->type >= FV_TYPE_NUMBERS && property->type <= FV_TYPE_MAP;
+    return property->type >= FV_TYPE_NUMBERS && property->type != FV_TYPE_MODEL;
 }
 
 static bool read_property(const struct reading *reading, const fv_value *value, void *state)
@@ -311,8 +333,10 @@ static bool read_property(const struct reading *reading, const fv_value *value, 
     const fv_property *property = reading->property;
     if (property->type == FV_TYPE_MAP)
         return read_map(reading, value, &FV_FIELD(fv_map, state, property));
+    if (property->type == FV_TYPE_POLYGONS)
+        return read_polygons(reading, value, &FV_FIELD(fv_polygons, state, property));
     if (has_items(property))
-        return read_list(reading, value, state);
+        return read_list(reading, value, &FV_FIELD(char, state, property));
     return expect(reading, value, FV_VALUE_TEXT) && read_single(reading, value, state);
 }
 

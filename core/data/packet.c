@@ -1,9 +1,12 @@
 #include "data/packet.h"
 
 #include "base/base.h"
+#include "data/meta.h"
 #include "data/object.h"
 #include "data/results.h"
 #include "data/tensor.h"
+
+#include <fovea/coded.h>
 
 #include <math.h>
 #include <string.h>
@@ -80,6 +83,7 @@ fv_packet *fv_packet_copy(const fv_packet *packet)
     copy->current = packet->current;
     fv_image_ref(copy->current.image);
     copy->times_hidden = packet->times_hidden;
+    copy->coded = packet->coded ? g_ptr_array_ref(packet->coded) : NULL;
     copy->last_id = g_atomic_rc_box_acquire(packet->last_id);
     fv_packet_merge(copy, packet);
     return copy;
@@ -98,6 +102,7 @@ void fv_packet_free(fv_packet *packet)
     g_ptr_array_unref(packet->objects);
     g_ptr_array_unref(packet->events);
     g_clear_pointer(&packet->metadata, g_ptr_array_unref);
+    g_clear_pointer(&packet->coded, g_ptr_array_unref);
     g_ptr_array_unref(packet->inferences);
     g_ptr_array_unref(packet->searches);
     g_atomic_rc_box_release(packet->last_id);
@@ -154,6 +159,7 @@ static void show(fv_packet *packet, struct fv_view view)
 {
     fv_image_unref(packet->current.image);
     packet->current = view;
+    g_clear_pointer(&packet->coded, g_ptr_array_unref);
 }
 
 static void show_again(fv_packet *packet, const struct fv_view *view)
@@ -318,6 +324,22 @@ fv_status fv_packet_restore_image(fv_packet *packet, const char *step)
     return FV_OK;
 }
 
+void fv_packet_relocate_image(fv_packet *packet, fv_image *image)
+{
+    fv_image_unref(packet->current.image);
+    packet->current.image = image;
+}
+
+fv_status fv_packet_add_coded(fv_packet *packet, const fv_meta_type *type, const void *value)
+{
+    return fv_meta_list_add(&packet->coded, type, value, NULL);
+}
+
+const void *fv_packet_coded(const fv_packet *packet, const fv_meta_type *type, size_t index)
+{
+    return fv_meta_list_get(packet->coded, type, index);
+}
+
 size_t fv_packet_object_count(const fv_packet *packet)
 {
     return packet->objects->len;
@@ -390,5 +412,6 @@ void fv_packet_release_images(fv_packet *packet)
         packet->released = *fv_image_describe(packet->source);
     g_clear_pointer(&packet->source, fv_image_unref);
     g_clear_pointer(&packet->current.image, fv_image_unref);
+    g_clear_pointer(&packet->coded, g_ptr_array_unref);
     g_array_set_size(packet->kept, 0);
 }

@@ -25,6 +25,7 @@ struct fv_packet {
     GPtrArray *objects;      /* fv_object */
     GPtrArray *events;       /* fv_event */
     GPtrArray *metadata;     /* NULL until it has some */
+    GPtrArray *coded;        /* see fv_packet_coded(); shared by copies, and NULL if it has none */
     GPtrArray *inferences;   /* fv_inference */
     GPtrArray *searches;     /* fv_search */
     fv_search *open_search;  /* that of the step that is at work on it */
@@ -43,6 +44,9 @@ fv_packet *fv_packet_new(const char *stream);
 
 /* Lets go of its pixels, for a packet that is kept for its results. */
 void fv_packet_release_images(fv_packet *packet);
+
+/* Replaces the current image with its copy on another device, which it consumes. */
+void fv_packet_relocate_image(fv_packet *packet, fv_image *image);
 
 /* The first error stays. */
 void fv_packet_set_error(fv_packet *packet, const char *message);

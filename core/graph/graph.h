@@ -30,6 +30,7 @@ typedef struct fv_step {
     bool keeps_image;                /* a later step asks for the image that it leaves */
     bool is_sink;                    /* see fv_node_set_sink() */
     bool follows_video;              /* see fv_node_set_follows_video() */
+    bool gives_coded;                /* see fv_node_want_coded() */
     bool replaces_source;            /* nothing known about the frame before it holds after it */
 
     /* While the file is being read. */

@@ -16,7 +16,7 @@ static fv_status copy_properties(fv_arena *arena, fv_property_list *table, size_
         fv_property *row = &rows[i];
         memcpy(row, (const char *)table->items + i * table->item_size,
                MIN(table->item_size, sizeof *row));
-        if (!row->name || row->type < FV_TYPE_BOOL || row->type > FV_TYPE_MODEL)
+        if (!row->name || row->type < FV_TYPE_BOOL || row->type > FV_TYPE_POLYGONS)
             return fv_fail(FV_INVALID, "property %zu is of a kind that this Fovea lacks", i + 1);
         if (row->offset >= state_size)
             return fv_fail(FV_INVALID, "property '%s' is outside its state; set .state_size",

@@ -5,9 +5,10 @@
 enum {
     /* Enough to ride out a burst from the network, and little enough to add no felt delay. */
     MAX_FRAMES = 3,
-    /* These two only bound the memory of a stream that is stuck. */
+    /* These only bound the memory of a stream that is stuck. */
     MAX_PACKETS = 16,
     MAX_CARRIED_EVENTS = 256,
+    MAX_CARRIED_CODED = 512,
 };
 
 struct waiting {
@@ -25,7 +26,7 @@ struct fv_leaky_queue {
     GQueue waiting;
     int32_t frames; /* among those */
     bool closed;
-    GPtrArray *events; /* of dropped packets */
+    GPtrArray *events, *coded; /* of dropped packets */
     bool discontinuity;
 };
 
@@ -36,14 +37,31 @@ static struct waiting pop(fv_leaky_queue *self)
     return *oldest;
 }
 
+/* Takes `*list`, and keeps the newest. */
+static void carry(GPtrArray *carried, GPtrArray **list, guint most)
+{
+    g_ptr_array_extend_and_steal(carried, *list);
+    *list = fv_meta_list_new();
+    if (carried->len > most)
+        g_ptr_array_remove_range(carried, 0, carried->len - most);
+}
+
+static void hand_over(GPtrArray **carried, GPtrArray **list)
+{
+    if ((*carried)->len == 0)
+        return;
+    g_ptr_array_extend_and_steal(*carried, *list);
+    *list = *carried;
+    *carried = fv_meta_list_new();
+}
+
 static void drop_oldest(fv_leaky_queue *self)
 {
     const struct waiting oldest = pop(self);
     self->discontinuity |= oldest.packet->frame.discontinuity;
-    g_ptr_array_extend_and_steal(self->events, oldest.packet->events);
-    oldest.packet->events = fv_meta_list_new();
-    if (self->events->len > MAX_CARRIED_EVENTS)
-        g_ptr_array_remove_range(self->events, 0, self->events->len - MAX_CARRIED_EVENTS);
+    carry(self->events, &oldest.packet->events, MAX_CARRIED_EVENTS);
+    if (oldest.packet->coded)
+        carry(self->coded, &oldest.packet->coded, MAX_CARRIED_CODED);
     fv_packet_free(oldest.packet);
     fv_in_flight_unref(oldest.in_flight);
 }
@@ -54,11 +72,9 @@ static struct waiting take(fv_leaky_queue *self, bool lagging)
     while (lagging && self->frames > 1)
         drop_oldest(self);
     const struct waiting next = pop(self);
-    if (self->events->len > 0) {
-        g_ptr_array_extend_and_steal(self->events, next.packet->events);
-        next.packet->events = self->events;
-        self->events = fv_meta_list_new();
-    }
+    hand_over(&self->events, &next.packet->events);
+    if (next.packet->coded)
+        hand_over(&self->coded, &next.packet->coded);
     if (next.in_flight->has_frame) {
         next.packet->frame.discontinuity |= self->discontinuity;
         self->discontinuity = false;
@@ -90,7 +106,10 @@ static void *run(void *data)
 fv_status fv_leaky_queue_new(fv_stream *stream, GstElement *source, fv_leaky_queue **leaky_queue)
 {
     fv_leaky_queue *self = g_new(fv_leaky_queue, 1);
-    *self = (fv_leaky_queue){.stream = stream, .source = source, .events = fv_meta_list_new()};
+    *self = (fv_leaky_queue){.stream = stream,
+                             .source = source,
+                             .events = fv_meta_list_new(),
+                             .coded = fv_meta_list_new()};
     g_autoptr(GError) error = NULL;
     if (!(self->thread = g_thread_try_new("fovea-live", run, self, &error))) {
         fv_leaky_queue_free(self);
@@ -120,6 +139,7 @@ void fv_leaky_queue_free(fv_leaky_queue *self)
     if (self->thread)
         g_thread_join(self->thread);
     g_ptr_array_unref(self->events);
+    g_ptr_array_unref(self->coded);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->changed);
     g_free(self);

@@ -263,6 +263,7 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 
 FV_PLUGIN(.name = "recheck",
           .help = "Take a second look at each object, at the scale that its detector knows best",
-          .needs = FV_IMAGE | FV_OBJECTS, .flags = FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
+          .needs = FV_IMAGE | FV_OBJECTS,
+          .flags = FV_KEEPS_IMAGE | FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct recheck), .properties = FV_LIST(properties),
           .main_property = "model", .start = start, .process = process);

@@ -134,6 +134,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "read_coco",
           .help = "Give each picture its labelled boxes from a COCO file, in place of a detector's",
-          .needs = FV_IMAGE, .makes = FV_OBJECTS, .flags = FV_STATELESS,
+          .needs = FV_IMAGE, .makes = FV_OBJECTS, .flags = FV_KEEPS_IMAGE | FV_STATELESS,
           .state_size = sizeof(struct read_coco), .properties = FV_LIST(properties),
           .main_property = "path", .start = start, .process = process, .stop = stop);

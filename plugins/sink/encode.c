@@ -79,6 +79,6 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 
 FV_PLUGIN(.name = "encode",
           .help = "Make the current image a payload of JPEG, PNG or H.264, for the application",
-          .needs = FV_IMAGE, .makes = FV_PAYLOAD, .flags = FV_OWN_THREAD,
+          .needs = FV_IMAGE, .makes = FV_PAYLOAD, .flags = FV_KEEPS_IMAGE | FV_OWN_THREAD,
           .state_size = sizeof(struct encode), .properties = FV_LIST(properties),
           .main_property = "format", .start = start, .process = process, .stop = stop);

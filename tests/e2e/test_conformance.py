@@ -35,6 +35,7 @@ SETUPS = {
     "encode": ["format=jpeg", "format=h264"],
     "every": ["frames=2", "period=0.1"],
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
+    "ignore": f"points={SQUARE}",
     "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
     "kafka": "brokers=127.0.0.1:PORT",
     "keypoints": "--before|infer: {model: map.onnx, objects: person}",

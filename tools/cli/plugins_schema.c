@@ -84,6 +84,11 @@ static json_t *list_or_one(json_t *item, const fv_property *property)
     return property->min_count > 1 ? several : either(several, json_incref(item));
 }
 
+static json_t *points(const fv_property *property)
+{
+    return list(list(numeric(property), 2, 2), property->min_count, property->max_count);
+}
+
 static json_t *value_of(const fv_property *property)
 {
     switch (property->type) {
@@ -98,7 +103,11 @@ static json_t *value_of(const fv_property *property)
     case FV_TYPE_NUMBERS:
         return list_or_one(numeric(property), property);
     case FV_TYPE_POINTS:
-        return list(list(numeric(property), 2, 2), property->min_count, property->max_count);
+        return points(property);
+    case FV_TYPE_POLYGONS:
+        return either(json_pack("{s:s,s:o}", "type", "object", "additionalProperties",
+                                or_param(points(property))),
+                      list(points(property), 0, 0));
     case FV_TYPE_TEXTS:
     case FV_TYPE_LABELS:
         return list_or_one(reference("text"), property);

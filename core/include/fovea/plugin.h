@@ -62,6 +62,9 @@ enum {
     /* A bare model file before it, for which the pipeline gives no `input`, is fed as its `guess`
      * says. */
     FV_GUESSES_INPUT = 1 << 16,
+
+    /* It needs the image only to read it, so a later step may record the source's own video. */
+    FV_KEEPS_IMAGE = 1 << 20,
 };
 
 /* How the files that a writer makes for consecutive parts of a stream are merged, in a job that is
@@ -223,7 +226,7 @@ FV_API void fv_node_consume_tensors(fv_node *node);
  * only those candidates are downloaded from a GPU. */
 FV_API void fv_node_set_min_score(fv_node *node, double min_score);
 
-/* Whether the step's `when` names this event; true for all if it has none. */
+/* Whether the step's `when` lists this event; true for all if it has none. */
 FV_API bool fv_node_wants_event(const fv_node *node, const fv_event *event);
 
 /* On a live stream: keeps one line of text for the step's next start, even across

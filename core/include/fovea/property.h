@@ -26,6 +26,7 @@ typedef enum fv_property_type {
     FV_TYPE_LABELS = 15,
     FV_TYPE_MAP = 16,
     FV_TYPE_MODEL = 17,
+    FV_TYPE_POLYGONS = 18,
 } fv_property_type;
 
 typedef struct fv_numbers {
@@ -37,6 +38,12 @@ typedef struct fv_points {
     const fv_point *items;
     size_t count;
 } fv_points;
+
+typedef struct fv_polygons {
+    const char *const *names;
+    const fv_points *items;
+    size_t count;
+} fv_polygons;
 
 typedef struct fv_texts {
     const char *const *items;
@@ -118,6 +125,10 @@ FV_END_DECLS
 #define FV_TEXT(...) FV_PROPERTY(TEXT, const char *, __VA_ARGS__)
 #define FV_NUMBERS(...) FV_PROPERTY(NUMBERS, fv_numbers, __VA_ARGS__)
 #define FV_POINTS(...) FV_PROPERTY(POINTS, fv_points, __VA_ARGS__)
+
+/* A map of names to lists of points; or a list of such lists, which are named from "1" on. The
+ * bounds on a list's length are for the points of each. */
+#define FV_POLYGONS(...) FV_PROPERTY(POLYGONS, fv_polygons, __VA_ARGS__)
 
 /* With `.needs = FV_EVENTS`, each is checked as `when` is: an event's type, name or step. */
 #define FV_TEXTS(...) FV_PROPERTY(TEXTS, fv_texts, __VA_ARGS__)
