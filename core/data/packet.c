@@ -159,7 +159,6 @@ static void show(fv_packet *packet, struct fv_view view)
 {
     fv_image_unref(packet->current.image);
     packet->current = view;
-    g_clear_pointer(&packet->coded, g_ptr_array_unref);
 }
 
 static void show_again(fv_packet *packet, const struct fv_view *view)
@@ -283,13 +282,14 @@ void fv_packet_keep_image(fv_packet *packet, const char *step)
 static struct fv_view source_view(const fv_packet *packet)
 {
     return (struct fv_view){packet->source, fv_transform_identity(),
-                            fv_polygon_of_image(packet->source)};
+                            fv_polygon_of_image(packet->source), true};
 }
 
 void fv_packet_set_source_image(fv_packet *packet, fv_image *image)
 {
     fv_image_unref(packet->source);
     packet->source = image;
+    g_clear_pointer(&packet->coded, g_ptr_array_unref);
     fv_meta_list_remove_pixels(packet->metadata);
     for (guint i = 0; i < packet->objects->len; i++)
         fv_meta_list_remove_pixels(fv_object_metadata(packet->objects->pdata[i]));
@@ -306,6 +306,7 @@ void fv_packet_set_image(fv_packet *packet, fv_image *image, const fv_transform 
     }
     struct fv_view view = packet->current;
     view.image = image;
+    view.is_source = false;
     if (to_previous) {
         const fv_polygon whole = fv_polygon_of_image(image);
         view.to_source = fv_transform_chain(to_previous, &view.to_source);
@@ -337,7 +338,7 @@ fv_status fv_packet_add_coded(fv_packet *packet, const fv_meta_type *type, const
 
 const void *fv_packet_coded(const fv_packet *packet, const fv_meta_type *type, size_t index)
 {
-    return fv_meta_list_get(packet->coded, type, index);
+    return packet->current.is_source ? fv_meta_list_get(packet->coded, type, index) : NULL;
 }
 
 size_t fv_packet_object_count(const fv_packet *packet)

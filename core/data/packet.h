@@ -14,6 +14,7 @@ struct fv_view {
     fv_image *image;
     fv_transform to_source;
     fv_polygon visible; /* the part of the source image that it shows */
+    bool is_source;     /* or its copy on another device */
 };
 
 struct fv_packet {

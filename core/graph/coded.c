@@ -11,13 +11,18 @@ static bool may_change_image(const fv_step *step)
            !(plugin->flags & (FV_SINK | FV_KEEPS_IMAGE));
 }
 
-static const fv_step *find_obstacle(const fv_graph *graph, const fv_step *recorder)
+static const fv_step *find_hider(const fv_graph *graph)
 {
     for (size_t i = 0; i < graph->step_count; i++) {
         const fv_step *step = graph->steps[i];
         if (step->plugin && (step->plugin->flags & FV_REPLACES_SOURCE))
             return step;
     }
+    return NULL;
+}
+
+static const fv_step *find_painter(const fv_graph *graph, const fv_step *recorder)
+{
     g_autofree bool *earlier = g_new0(bool, graph->step_count);
     for (size_t i = recorder->index + 1; i-- > 0;) {
         const fv_step *step = graph->steps[i];
@@ -29,9 +34,11 @@ static const fv_step *find_obstacle(const fv_graph *graph, const fv_step *record
     return NULL;
 }
 
-const char *fv_node_want_coded(fv_node *node)
+const char *fv_node_want_coded(fv_node *node, bool of_source)
 {
-    const fv_step *obstacle = find_obstacle(node->graph, node->step);
+    const fv_step *obstacle = find_hider(node->graph);
+    if (!obstacle && !of_source)
+        obstacle = find_painter(node->graph, node->step);
     if (!node->pipeline && !obstacle)
         node->graph->steps[0]->gives_coded = true;
     return obstacle ? obstacle->name : NULL;

@@ -284,8 +284,8 @@ static void check_references(fv_report *report, const fv_step *step, const struc
     const fv_property_list *table = &step->plugin->properties;
     const bool decodes = step->plugin->needs & FV_DECODABLE;
     g_autoptr(GPtrArray) decoded = cards_decoded_by(step, flow);
-    if (step->when && step->input_count > 0)
-        check_event(report, step->when, fv_step_place(step, "when"), flow);
+    for (size_t i = 0; step->when && step->input_count > 0 && i < step->when->count; i++)
+        check_event(report, step->when->items[i]->text, step->when->items[i]->place, flow);
     for (size_t i = 0; i < table->count; i++) {
         const fv_value *value = fv_value_get(step->settings, table->items[i].name);
         if (fv_value_is_blank(value))

@@ -15,10 +15,10 @@ typedef struct fv_step {
     const fv_value *settings; /* its map with params filled in, or NULL */
     void *state;              /* with the properties filled in; each node starts from a copy */
     const fv_card **cards;    /* for each property, its card if it is a model, else NULL */
-    const char *when;
-    int32_t device;  /* a GPU's number, or FV_CPU */
-    size_t index;    /* in its graph */
-    size_t position; /* in the list as it is written */
+    const fv_value *when;     /* a list of texts, or NULL */
+    int32_t device;           /* a GPU's number, or FV_CPU */
+    size_t index;             /* in its graph */
+    size_t position;          /* in the list as it is written */
     struct fv_step **inputs;
     size_t input_count, reader_count;
     const struct fv_step **tensor_steps; /* whose tensors it reads, ending in NULL; NULL for all */

@@ -192,9 +192,14 @@ fv_status fv_node_start(fv_node *node)
 
 bool fv_node_wants_event(const fv_node *node, const fv_event *event)
 {
-    const char *when = node->step->when;
-    return !when || strcmp(when, event->type) == 0 || g_strcmp0(when, event->name) == 0 ||
-           g_strcmp0(when, event->step) == 0;
+    const fv_value *when = node->step->when;
+    for (size_t i = 0; when && i < when->count; i++) {
+        const char *word = when->items[i]->text;
+        if (g_str_equal(word, event->type) || !g_strcmp0(word, event->name) ||
+            !g_strcmp0(word, event->step))
+            return true;
+    }
+    return !when;
 }
 
 const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet)
@@ -286,7 +291,7 @@ static fv_status process_on_device(fv_node *node, fv_packet *packet)
         packet->current.image) {
         fv_image *moved;
         FV_TRY(fv_image_move(packet->current.image, node->queue, &moved));
-        fv_packet_set_image(packet, moved, NULL);
+        fv_packet_relocate_image(packet, moved);
     }
     FV_TRY(plugin->process(node, node->state, packet));
     if ((plugin->flags & FV_SOURCE) && packet->current.image)

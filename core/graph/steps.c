@@ -74,6 +74,24 @@ static void remember_mistyped_urls(const fv_step *step)
     }
 }
 
+static const fv_value *read_when(fv_report *report, const fv_value *given)
+{
+    if (fv_value_is_blank(given))
+        return NULL;
+    const bool several = given->kind == FV_VALUE_LIST;
+    const size_t count = several ? given->count : 1;
+    if (count == 0)
+        fv_report_error(report, given->place, "'when' lists no events; name one, or remove it");
+    fv_value *list = fv_value_new(report->arena, FV_VALUE_LIST, given, count);
+    bool sound = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        list->items[i] = several ? given->items[i] : given;
+        sound &= fv_value_expect(report, list->items[i], FV_VALUE_TEXT, "'when'",
+                                 "an event's type, name or step, or a list of those");
+    }
+    return sound ? list : NULL;
+}
+
 static void read_properties(fv_scope *scope, const fv_registry *registry, fv_step *step,
                             const fv_value *settings)
 {
@@ -94,9 +112,7 @@ static void read_properties(fv_scope *scope, const fv_registry *registry, fv_ste
     const size_t excused_before = report->excused_count;
     read_cards(report, registry, step);
     step->sound &= report->error_count == errors_before && report->excused_count == excused_before;
-
-    const fv_value *when = fv_scope_text(scope, step->settings, "when");
-    step->when = when ? when->text : NULL;
+    step->when = read_when(report, fv_value_get(step->settings, "when"));
 }
 
 static void choose_device(fv_scope *scope, fv_step *step, struct fv_device_choice choice)
