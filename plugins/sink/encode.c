@@ -38,7 +38,7 @@ static fv_status start(fv_node *node G_GNUC_UNUSED, void *state)
 static fv_status encode_video(struct encoder *encoder, const fv_packet *packet, GByteArray *bytes)
 {
     FV_TRY(encoder_send(encoder, packet));
-    for (AVPacket *encoded; (encoded = encoder_receive(encoder)); encoded_free(encoded)) {
+    for (AVPacket *encoded; (encoded = encoder_receive(encoder)); packet_free(encoded)) {
         /* So that a reader can join at any key frame. */
         if (encoded->flags & AV_PKT_FLAG_KEY)
             g_byte_array_append(bytes, encoder->context->extradata,

@@ -133,16 +133,22 @@ static fv_status open_nvenc(struct encoder *self, const fv_image_info *first, do
 
 static fv_status open_context(struct encoder *self, const fv_packet *packet)
 {
-    const fv_image_info *first = fv_image_describe(fv_packet_image(packet, NULL));
+    fv_image_info first = *fv_image_describe(fv_packet_image(packet, NULL));
+    const int32_t side = MAX(first.width, first.height), most = self->options.max_side;
+    if (most && side > most) {
+        first.width = first.width * most / side;
+        first.height = first.height * most / side;
+    }
     const double rate = CLAMP(1 / self->duration, 1, 240);
+    self->pos = packet_first_pos();
     if (self->options.gpu) {
-        if (open_nvenc(self, first, rate) == FV_OK)
+        if (open_nvenc(self, &first, rate) == FV_OK)
             return FV_OK;
         fv_log_once(FV_LOG_WARNING, "NVENC can't be used, so the CPU encodes: %s",
                     fv_error_message());
         close_context(self);
     }
-    return open_x264(self, first, rate, fv_packet_frame(packet)->utc > 0);
+    return open_x264(self, &first, rate, fv_packet_frame(packet)->utc > 0);
 }
 
 static fv_status make_frame(struct encoder *self, const fv_packet *packet, AVFrame **frame)
@@ -154,7 +160,7 @@ static fv_status make_frame(struct encoder *self, const fv_packet *packet, AVFra
     FV_TRY(fit_image(fv_packet_image(packet, NULL), &self->video, &self->scaler, &fitted));
     FV_TRY(self->queue ? nvenc_frame_from_image(self->context, self->queue, fitted, frame)
                        : frame_from_image(fitted, frame));
-    (*frame)->pts = llround(self->time * TICKS_A_SECOND);
+    (*frame)->pts = ticks(self->time);
     if (self->time - self->key_time > self->options.key_interval - shortest_frame) {
         (*frame)->pict_type = AV_PICTURE_TYPE_I;
         self->key_time = self->time;
@@ -176,6 +182,10 @@ AVPacket *encoder_receive(struct encoder *self)
     if (!encoded || avcodec_receive_packet(self->context, encoded) < 0)
         return NULL;
     /* A muxer goes by the next timestamp, and by this only for the last frame of all. */
-    encoded->duration = llround(self->duration * TICKS_A_SECOND);
+    encoded->duration = ticks(self->duration);
+    encoded->pos = ++self->pos;
+    AVCodecParameters *format = packet_is_key(encoded) ? packet_add_format(encoded) : NULL;
+    if (!format || avcodec_parameters_from_context(format, self->context) < 0)
+        encoded->flags &= ~AV_PKT_FLAG_KEY;
     return g_steal_pointer(&encoded);
 }

@@ -4,13 +4,8 @@
 
 #include <fovea/plugin.h>
 
+#include "common/coded.h"
 #include "common/frame.h"
-
-#include <libavcodec/avcodec.h>
-
-enum {
-    TICKS_A_SECOND = 90000, /* the unit of every timestamp here */
-};
 
 extern const char *const encoder_presets[];
 
@@ -28,6 +23,7 @@ extern const char *const encoder_presets[];
 struct encoder_options {
     const fv_queue *gpu; /* whose NVENC to use if it has one; may be NULL */
     int32_t quality, preset;
+    int32_t max_side;    /* larger frames are scaled down; 0 for none */
     double fps;          /* for frames that have no times; 0 for 25 */
     double key_interval; /* seconds between key frames, at most */
     bool immediate;      /* no frame is held back, and none is a key frame before its time */
@@ -44,14 +40,8 @@ struct encoder {
     double time;        /* of the latest frame, in the video */
     double duration;    /* of the latest frame */
     double key_time;    /* of the latest frame that had to be a key frame */
+    int64_t pos;        /* of the latest packet */
 };
-
-static inline void encoded_free(void *encoded)
-{
-    av_packet_free((AVPacket **)&encoded);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVPacket, encoded_free)
 
 /* When in the video the frame would be shown, were it the next. */
 double encoder_time_of(const struct encoder *self, const fv_frame *frame);

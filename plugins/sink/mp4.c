@@ -73,7 +73,7 @@ static fv_status write_fragment(struct mp4 *self)
     return status;
 }
 
-static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
+static fv_status open_muxer(struct mp4 *self, const AVCodecParameters *format)
 {
     FV_TRY(judge(self, avformat_alloc_output_context2(&self->muxer, NULL, "mp4", NULL)));
     AVStream *stream = avformat_new_stream(self->muxer, NULL);
@@ -81,8 +81,11 @@ static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
                                          NULL, gather, NULL);
     if (!stream || !self->muxer->pb || !self->muxer->pb->buffer)
         return judge(self, AVERROR(ENOMEM));
-    stream->time_base = encoder->time_base;
-    FV_TRY(judge(self, avcodec_parameters_from_context(stream->codecpar, encoder)));
+    stream->time_base = (AVRational){1, TICKS_A_SECOND};
+    FV_TRY(judge(self, avcodec_parameters_copy(stream->codecpar, format)));
+    /* Apple's players take HEVC under no other name. */
+    stream->codecpar->codec_tag =
+        format->codec_id == AV_CODEC_ID_HEVC ? MKTAG('h', 'v', 'c', '1') : 0;
     AVDictionary *settings = NULL;
     av_dict_parse_string(&settings, muxer_settings, "=", " ", 0);
     const int result = avformat_write_header(self->muxer, &settings);
@@ -90,8 +93,7 @@ static fv_status open_muxer(struct mp4 *self, const AVCodecContext *encoder)
     return judge(self, result);
 }
 
-fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path,
-                   const struct encoder *encoder, struct mp4 **opened)
+fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path, struct mp4 **opened)
 {
     *opened = NULL;
     if (fv_node_is_live(node) && !g_str_equal(path, "-"))
@@ -104,20 +106,22 @@ fv_status mp4_open(fv_node *node, struct locked_file *file, const char *path,
                          .is_new = is_new,
                          .fragment = g_byte_array_new(),
                          .origin = AV_NOPTS_VALUE};
-    const fv_status status = open_muxer(self, encoder->context);
-    if (status != FV_OK)
-        g_clear_pointer(&self, mp4_free);
     *opened = self;
-    return status;
+    return FV_OK;
 }
 
 fv_status mp4_write(struct mp4 *self, const AVPacket *encoded)
 {
+    if (!self->muxer && packet_is_key(encoded)) {
+        self->origin = encoded->pts;
+        FV_TRY(open_muxer(self, packet_format(encoded)));
+    }
+    /* In an open GOP, these refer to frames that the file lacks. */
+    if (!self->muxer || encoded->pts < self->origin)
+        return FV_OK;
     g_autoptr(AVPacket) shifted = av_packet_clone(encoded);
     if (!shifted)
         return judge(self, AVERROR(ENOMEM));
-    if (self->origin == AV_NOPTS_VALUE)
-        self->origin = encoded->pts;
     shifted->pts -= self->origin;
     shifted->dts -= self->origin;
     av_packet_rescale_ts(shifted, (AVRational){1, TICKS_A_SECOND},
@@ -129,9 +133,19 @@ fv_status mp4_write(struct mp4 *self, const AVPacket *encoded)
     return FV_OK;
 }
 
+bool mp4_is_full(const struct mp4 *self, const AVPacket *next, double seconds)
+{
+    return packet_is_key(next) && mp4_time_of(self, next->pts + next->duration / 2) >= seconds;
+}
+
+double mp4_time_of(const struct mp4 *self, int64_t pts)
+{
+    return self->muxer ? (double)MAX(0, pts - self->origin) / TICKS_A_SECOND : 0;
+}
+
 fv_status mp4_finish(struct mp4 *self)
 {
-    if (self->failed)
+    if (self->failed || !self->muxer)
         return FV_OK;
     FV_TRY(judge(self, av_write_trailer(self->muxer)));
     FV_TRY(write_fragment(self));

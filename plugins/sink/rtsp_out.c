@@ -167,7 +167,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(start_publisher(node, self));
     if (fv_packet_frame(packet)->utc <= 0)
         FV_TRY(pace_wait(&self->pace, node, self->encoder.time));
-    for (AVPacket *encoded; (encoded = encoder_receive(&self->encoder)); encoded_free(encoded)) {
+    for (AVPacket *encoded; (encoded = encoder_receive(&self->encoder)); packet_free(encoded)) {
         const struct message frame = {
             .data = g_memdup2(encoded->data, encoded->size + AV_INPUT_BUFFER_PADDING_SIZE),
             .size = encoded->size,

@@ -67,7 +67,7 @@ struct camera *camera_new(fv_node *node, const struct video_options *options, bo
 static void clear_update(struct update *update)
 {
     g_free(update->message);
-    fv_image_unref(update->frame.image);
+    video_frame_clear(&update->frame);
 }
 
 /* Consumes `update`. A file on a server waits here for the pipeline, as any file does. */
@@ -112,6 +112,7 @@ static fv_status post_live_frame(struct camera *self, struct update update)
         self->origin = clock_now();
     self->latest = update.frame;
     self->latest.image = NULL;
+    self->latest.coded.packets = NULL;
     self->backoff = (struct backoff){0};
     const bool late = video_is_late(&self->options, update.frame.time);
     if (!late && !video_is_early(&self->options, update.frame.time))
@@ -291,7 +292,7 @@ fv_status camera_read(struct camera *self, fv_packet *packet)
         return tell_offline(packet, message);
     }
     if (update.status == FV_OK || update.status == FV_BAD_DATA)
-        video_fill_packet(self->options.uri, &update.frame, packet);
+        FV_TRY(video_fill_packet(self->options.uri, &update.frame, packet));
     if (update.came_online)
         FV_TRY(fv_packet_add_event(packet, FV_OPTIONS(fv_event, .type = "online")));
     return message ? fv_fail(update.status, "%s", message) : update.status;

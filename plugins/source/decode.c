@@ -218,7 +218,7 @@ static fv_status read_video(fv_node *node, struct decode *self, fv_packet *packe
     const fv_status status =
         self->head_start ? take_first_frame(self, &frame) : video_read(self->video, &frame);
     if (status == FV_OK || status == FV_BAD_DATA) {
-        video_fill_packet(self->uri, &frame, packet);
+        FV_TRY(video_fill_packet(self->uri, &frame, packet));
         fv_node_set_work_time(node, frame.work);
     }
     return status == FV_OK && frame.index % self->every ? FV_SKIP : status;
@@ -251,7 +251,7 @@ static void stop(G_GNUC_UNUSED fv_node *node, void *state)
     g_clear_pointer(&self->image_sequence, image_sequence_free);
     if (self->head_start) {
         g_free(g_thread_join(self->head_start));
-        fv_image_unref(self->first.image);
+        video_frame_clear(&self->first);
     }
     video_free(self->video);
 }

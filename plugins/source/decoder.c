@@ -48,6 +48,8 @@ fv_status decoder_open(struct decoder *self, struct demuxer *demuxer, int32_t th
     if (!self->packet || !self->frame || !self->ahead)
         return fv_fail(FV_FAILED, "out of memory for a video");
     FV_TRY(open_codec(self, fv_node_queue(demuxer->node)));
+    if (fv_node_coded_is_wanted(demuxer->node))
+        self->tap = packet_tap_new(demuxer->stream);
     seek_init(&self->seek, demuxer, will_skip);
     frame_skip_init(&self->frame_skip, demuxer, every);
     /* Joined between key frames, HEVC gives grey frames and does not flag them. */
@@ -66,6 +68,7 @@ void decoder_close(struct decoder *self)
     reorder_clear(&self->reorder);
     frame_skip_clear(&self->frame_skip);
     seek_clear(&self->seek);
+    packet_tap_free(self->tap);
 }
 
 void decoder_flush(struct decoder *self)
@@ -161,6 +164,7 @@ static fv_status send_packet(struct decoder *self, AVPacket *packet)
         self->next_index &&
         frame_skip_drops(&self->frame_skip, packet, self->next_index, &self->reorder, &self->seek);
     self->serial++;
+    packet_tap_add(self->tap, packet);
     if (!self->demuxer->live &&
         (hole_before(packet) ||
          !bitstream_is_only_headers(self->demuxer->stream->codecpar, packet)))

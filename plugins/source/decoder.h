@@ -4,6 +4,7 @@
 
 #include "source/concealment.h"
 #include "source/frame_skip.h"
+#include "source/packet_tap.h"
 
 /* It starts zeroed, stays where it is, and has to be closed even if opening fails. */
 struct decoder {
@@ -12,6 +13,7 @@ struct decoder {
     struct frame_skip frame_skip;
     struct reorder reorder;
     struct concealment concealment;
+    struct packet_tap *tap; /* NULL unless a step records by copy */
     AVCodecContext *codec;
     int32_t threads; /* for the CPU */
     AVPacket *packet;

@@ -343,11 +343,6 @@ fv_status demuxer_open(struct demuxer *self, fv_node *node, const struct video_o
     return FV_OK;
 }
 
-void packet_free(void *packet)
-{
-    av_packet_free(&(AVPacket *){packet});
-}
-
 void demuxer_close(struct demuxer *self)
 {
     g_queue_clear_full(&self->ahead, packet_free);

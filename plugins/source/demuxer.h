@@ -2,6 +2,7 @@
 #ifndef FOVEA_SOURCE_DEMUXER_H
 #define FOVEA_SOURCE_DEMUXER_H
 
+#include "common/coded.h"
 #include "source/holes.h"
 #include "source/mjpeg.h"
 #include "source/options.h"
@@ -44,9 +45,6 @@ struct demuxer {
     fv_status ending; /* what comes after them, or FV_OK */
     char *ending_message;
 };
-
-/* av_packet_free(), for a queue. */
-void packet_free(void *packet);
 
 bool demuxer_is_device(const char *uri);
 

@@ -100,6 +100,10 @@ fv_status video_open(fv_node *node, const struct video_options *options, struct 
     /* Its guess would pass for the codec's word. */
     if (self->may_lack_rate)
         self->decoder.codec->framerate = (AVRational){0, 1};
+    if (self->timed_by_arrival)
+        packet_tap_refuse(self->decoder.tap, "the video has no timestamps");
+    if (options->start > 0 || options->pixel_aspect > 0 || (!live && options->fps > 0))
+        packet_tap_refuse(self->decoder.tap, "`decode` has a `start`, `fps` or `pixel_aspect`");
     if (live)
         self->options.start = self->options.duration = self->options.fps = 0;
     else if (!options->fps)
@@ -238,6 +242,18 @@ static fv_status explain_damage(const struct video *self)
                                                      : "corrupt, or refers to one that is");
 }
 
+static void take_packets(struct video *self, struct video_frame *frame)
+{
+    const struct decoder *decoder = &self->decoder;
+    const fv_image_info *shown = fv_image_describe(frame->image);
+    if (decoder->tap &&
+        (self->display.filtered || demuxer_orientation(&self->demuxer) != FV_UPRIGHT ||
+         shown->width != decoder->frame->width || shown->height != decoder->frame->height))
+        packet_tap_refuse(decoder->tap,
+                          "its frames are rotated, stretched, deinterlaced or tone-mapped");
+    packet_tap_take(decoder->tap, decoder->codec, self->frame.pts, frame->duration, &frame->coded);
+}
+
 fv_status video_read(struct video *self, struct video_frame *frame)
 {
     const double began = clock_now() - self->demuxer.waited;
@@ -272,10 +288,18 @@ fv_status video_read(struct video *self, struct video_frame *frame)
         FV_TRY(display_frame(&self->display, self->decoder.frame, self->index % self->options.every,
                              &frame->image));
     frame->work = decoding + clock_now() - decoded;
+    if (frame->image)
+        take_packets(self, frame);
     return self->frame.damaged ? explain_damage(self) : FV_OK;
 }
 
-void video_fill_packet(const char *uri, const struct video_frame *frame, fv_packet *packet)
+void video_frame_clear(struct video_frame *frame)
+{
+    g_clear_pointer(&frame->image, fv_image_unref);
+    g_clear_pointer(&frame->coded.packets, g_ptr_array_unref);
+}
+
+fv_status video_fill_packet(const char *uri, const struct video_frame *frame, fv_packet *packet)
 {
     fv_packet_set_source_name(packet, uri);
     fv_packet_set_index(packet, frame->index);
@@ -284,4 +308,6 @@ void video_fill_packet(const char *uri, const struct video_frame *frame, fv_pack
         fv_packet_mark_discontinuity(packet);
     if (frame->image)
         fv_packet_set_source_image(packet, frame->image);
+    g_autoptr(GPtrArray) packets = frame->coded.packets;
+    return packets ? fv_packet_add_coded(packet, &coded_batch_type, &frame->coded) : FV_OK;
 }

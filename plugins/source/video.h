@@ -2,6 +2,7 @@
 #ifndef FOVEA_SOURCE_VIDEO_H
 #define FOVEA_SOURCE_VIDEO_H
 
+#include "common/coded.h"
 #include "source/options.h"
 
 #include <glib.h>
@@ -12,7 +13,10 @@ struct video_frame {
     double time, duration;
     double work; /* seconds that it took to decode, less the waits for its packets */
     bool discontinuity;
+    struct coded_batch coded; /* the holder's own too; only with an image */
 };
+
+void video_frame_clear(struct video_frame *frame);
 
 typedef struct video video;
 
@@ -37,7 +41,8 @@ FV_MUST_CHECK fv_status video_read(struct video *self, struct video_frame *frame
 bool video_is_early(const struct video_options *options, double time);
 bool video_is_late(const struct video_options *options, double time);
 
-/* Fills a source's empty packet, which takes the image. */
-void video_fill_packet(const char *uri, const struct video_frame *frame, fv_packet *packet);
+/* Fills a source's empty packet, and consumes what the frame holds. */
+FV_MUST_CHECK fv_status video_fill_packet(const char *uri, const struct video_frame *frame,
+                                          fv_packet *packet);
 
 #endif

@@ -85,7 +85,7 @@ fv_status video_sequence_read(struct video_sequence *self, fv_packet *packet)
     frame.index = self->next_index++;
     frame.time += self->offset;
     self->end = frame.time + fmax(frame.duration, 0.001);
-    video_fill_packet(self->options.uri, &frame, packet);
+    FV_TRY(video_fill_packet(self->options.uri, &frame, packet));
     FV_TRY(fv_packet_add_meta(packet, &position_type, &position, NULL));
     return status == FV_OK && position.frame % self->options.every ? FV_SKIP : status;
 }

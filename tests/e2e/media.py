@@ -141,8 +141,9 @@ def http_reply(body, headers, status="200 OK"):
     return talk
 
 
-def rtsp_session(h264, rate):
-    """Plays a raw stream with no B-frames, one unit to an RTP packet, inside the TCP connection."""
+def rtsp_session(h264, rate, order=None):
+    """Plays a raw stream, one unit to an RTP packet, inside the TCP connection. With B-frames,
+    `order` has each frame's place in the showing."""
     description = b"v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
 
     def talk(reader, writer):
@@ -160,7 +161,7 @@ def rtsp_session(h264, rate):
         frame = 0
         for number, unit in enumerate(re.split(b"\0?\0\0\1", h264)[1:]):
             ends_frame = unit[0] & 0x1F in (1, 5)
-            stamp = 123456 + frame * 90000 // rate
+            stamp = 123456 + (order[frame] if order else frame) * 90000 // rate
             packet = struct.pack(">BBHII", 0x80, 96 | ends_frame << 7, number, stamp, 1) + unit
             writer.write(struct.pack(">cBH", b"$", 0, len(packet)) + packet)
             frame += ends_frame

@@ -44,6 +44,7 @@ SETUPS = {
     "|gallery=known|min_score=0.5",
     "mqtt": "host=127.0.0.1|port=PORT",
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
+    "privacy_mask": f"points={SQUARE}",
     "read_coco": "path=labels.json",
     "read_text": "--before|infer: {model: scores.onnx, objects: person}",
     "recheck": "model=patches.card",

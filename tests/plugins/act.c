@@ -12,6 +12,7 @@ enum action {
     END,
     WAIT,
     HANG,
+    PAINT,
 };
 
 struct act {
@@ -22,8 +23,8 @@ struct act {
 
 static const fv_property properties[] = {
     FV_CHOICE(struct act, action,
-              .choices =
-                  FV_CHOICES("tag", "event", "skip", "spoil", "fail", "end", "wait", "hang")),
+              .choices = FV_CHOICES("tag", "event", "skip", "spoil", "fail", "end", "wait", "hang",
+                                    "paint")),
     FV_INT(struct act, every, .initial = 1, .min = 1, .max = 1000),
     FV_INT(struct act, at, .initial = -1, .help = "Only on this frame"),
     FV_TEXT(struct act, label, .initial_text = "thing"),
@@ -52,6 +53,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         return FV_END;
     case WAIT:
         return fv_node_wait(node, self->seconds);
+    case PAINT:
+        return fv_packet_edit_pixels(packet, FV_GRAY8, &(fv_pixels){0});
     default:
         prctl(PR_SET_NAME, "hanging"); /* for a test to wait for */
         for (;;)

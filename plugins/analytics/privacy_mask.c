@@ -1,0 +1,104 @@
+#include <fovea/canvas.h>
+#include <fovea/coverage.h>
+
+#include "analytics/points.h"
+#include "analytics/roi.h"
+#include "common/boxes.h"
+#include "common/cleanup.h"
+#include "common/device.h"
+
+static const uint32_t black = 0xff000000, white = 0xffffffff;
+
+struct privacy_mask {
+    fv_points points;
+
+    struct roi roi;
+    fv_image *hidden; /* as fv_packet_mark_hidden() takes it; NULL until it is needed */
+};
+
+static const fv_property properties[] = {
+    FV_POINTS(struct privacy_mask, points, .required = true, .min_count = 3,
+              .max_count = ROI_MAX_POINTS,
+              .help = "The area's corners in order, in pixels or in fractions of the frame"),
+};
+
+static fv_status check(fv_node *node, const void *state)
+{
+    return points_check(node, &((const struct privacy_mask *)state)->points);
+}
+
+static fv_status make_hidden(struct privacy_mask *self)
+{
+    const struct roi *roi = &self->roi;
+    const fv_image_info info = {
+        .format = FV_GRAY8, .width = (roi->width + 1) / 2, .height = (roi->height + 1) / 2};
+    fv_point halved[ROI_MAX_POINTS];
+    for (size_t i = 0; i < roi->count; i++)
+        halved[i] = (fv_point){roi->points[i].x / 2, roi->points[i].y / 2};
+    fv_pixels pixels;
+    FV_TRY(fv_image_new(&info, &self->hidden, &pixels));
+    fv_canvas *canvas = fv_canvas_new(NULL, &info, &pixels);
+    fv_canvas_fill(canvas, (fv_rect){0, 0, info.width, info.height}, black);
+    fv_canvas_fill_polygon(canvas, halved, roi->count, white);
+    return fv_canvas_finish(canvas);
+}
+
+/* Models that come after the mask can learn nothing that `draw` would give away. */
+static bool was_analysed(const fv_packet *packet)
+{
+    return fv_packet_frame(packet)->searched || fv_packet_object(packet, 0) ||
+           fv_packet_inference(packet, 0) || fv_packet_class(packet, 0) ||
+           fv_packet_class_map(packet);
+}
+
+/* With no points it covers the whole frame. */
+static fv_status cover(const fv_node *node, fv_packet *packet, const fv_point *points, size_t count)
+{
+    g_autoptr(fv_image) source = NULL;
+    g_autoptr(fv_image) result = NULL;
+    fv_pixels pixels;
+    FV_TRY(image_for_step(node, fv_packet_source_image(packet), &source));
+    FV_TRY(fv_image_copy_on(fv_image_queue(source), source, &result, &pixels));
+    fv_canvas *canvas = fv_canvas_new(fv_image_queue(result), fv_image_describe(result), &pixels);
+    if (count)
+        fv_canvas_fill_polygon(canvas, points, count, black);
+    else
+        fv_canvas_fill(canvas, box_pixels(box_of_image(source), 0, source), black);
+    FV_TRY(fv_canvas_finish(canvas));
+    fv_packet_set_source_image(packet, g_steal_pointer(&result));
+    return FV_OK;
+}
+
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
+{
+    struct privacy_mask *self = state;
+    const bool analysed = was_analysed(packet);
+    const fv_status placed = roi_place(&self->roi, node, &self->points, packet);
+    /* A failed frame is still recorded, and these points were meant for some part of it. */
+    if (placed != FV_OK) {
+        FV_TRY(cover(node, packet, NULL, 0));
+        fv_packet_mark_hidden(packet, &(fv_rect){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE}, 1,
+                              NULL);
+        return placed;
+    }
+    if (self->roi.changed)
+        g_clear_pointer(&self->hidden, fv_image_unref);
+    FV_TRY(cover(node, packet, self->roi.points, self->roi.count));
+    if (analysed && !self->hidden)
+        FV_TRY(make_hidden(self));
+    if (analysed)
+        fv_packet_mark_hidden(packet, NULL, 0, self->hidden);
+    return FV_OK;
+}
+
+static void stop(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    fv_image_unref(((struct privacy_mask *)state)->hidden);
+}
+
+FV_PLUGIN(.name = "privacy_mask",
+          .help = "Black out a fixed area for good, as `blur` hides objects", .needs = FV_IMAGE,
+          .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_REPLACES_SOURCE | FV_ON_DEVICE |
+                   FV_OWN_TRANSFERS,
+          .state_size = sizeof(struct privacy_mask), .properties = FV_LIST(properties),
+          .main_property = "points", .check = check, .process = process, .stop = stop);
