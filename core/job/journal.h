@@ -1,4 +1,4 @@
-/* A journal's file: lines of JSON, only ever added to. docs/large-jobs.md has the format. */
+/* A journal's file: lines of JSON, only ever added to. docs/formats.md has the format. */
 #ifndef FOVEA_JOB_JOURNAL_H
 #define FOVEA_JOB_JOURNAL_H
 

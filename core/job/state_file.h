@@ -1,4 +1,4 @@
-/* The line that a live stream's step keeps for its next start. docs/live.md has the format. */
+/* The line that a live stream's step keeps for its next start. docs/formats.md has more. */
 #ifndef FOVEA_JOB_STATE_FILE_H
 #define FOVEA_JOB_STATE_FILE_H
 

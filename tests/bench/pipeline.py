@@ -1,16 +1,12 @@
 """Whole pipelines against the same jobs as Python loops; docs/performance.md has the method.
 
 usage: ./dev bench pipeline [ROW...]
-
-It also draws the latest figures of every row, as performance.svg in the build's bench folder.
 """
 
-import json
 import sys
 import time
 
-from bench.common import FOLDER, require_data
-from bench.speed.plot import bars
+from bench.common import require_data
 from bench.speed.rows import ROWS
 
 
@@ -21,15 +17,6 @@ def verdict(line):
     return f"{'at most ' if line.at_most else ''}{line.target}, {'met' if met else 'missed'}"
 
 
-def draw(fresh):
-    kept, picture = FOLDER / "performance.json", FOLDER / "performance.svg"
-    latest = (json.loads(kept.read_text()) if kept.exists() else {}) | fresh
-    kept.write_text(json.dumps(latest))
-    if plotted := [bar for row in ROWS for bar in latest.get(row.__name__, [])]:
-        picture.write_text(bars(plotted))
-        print(f"\nThe plot is {picture}")
-
-
 def main(*names):
     rows = {row.__name__: row for row in ROWS}
     if unknown := [name for name in names if name not in rows]:
@@ -38,14 +25,10 @@ def main(*names):
     began = time.monotonic()
     print("| Row | Work | Fovea | Peer | Ratio | Target | Notes |")
     print("|---|---|--:|--:|--:|---|---|")
-    fresh = {name: [] for name in names or rows}
-    for name, plotted in fresh.items():
+    for name in names or rows:
         for line in rows[name]():
             cells = line.work, line.ours, line.theirs, f"{line.ratio:.2f}", verdict(line), line.note
             print(f"| `{name}` |", *(f"{cell} |" for cell in cells), flush=True)
-            if line.plotted:
-                plotted.append((line.work.replace("`", ""), line.ratio, line.target))
-    draw(fresh)
     print(f"This took {time.monotonic() - began:.0f} seconds.")
 
 

@@ -48,7 +48,7 @@ def today(tmp_path_factory):
 
 def test_nothing_of_the_frozen_abi_is_broken(today, tmp_path):
     report = breaks((FROZEN / "libfovea.abi").read_text(), today, tmp_path)
-    assert not report, f"{report}\nIf that break is meant, see Compatibility in docs/install.md."
+    assert not report, f"{report}\nIf that break is meant, see Compatibility in docs/testing.md."
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The installed man page and completions know whatever the command's --help does."""
+"""The installed manual's links resolve, and its man page and completions follow --help."""
 
 import os
 import re
@@ -38,6 +38,26 @@ def options():
     assert {"run", "doctor"} <= set(commands)
     option = re.compile(r"^ +(?:-\w, )?(--[\w-]+)", re.M)
     return {name: set(option.findall(fovea(name, "--help").out)) for name in commands}
+
+
+def anchors_of(page):
+    """As GitHub makes them."""
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_resolves(prefix):
+    links = [
+        (page, page.parent / path if path else page, anchor)
+        for page in (prefix / "share/doc/fovea").rglob("*.md")
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert len(links) > 100 and broken == []
 
 
 def test_the_man_page_has_every_command_and_option(prefix, options):

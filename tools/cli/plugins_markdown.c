@@ -70,7 +70,7 @@ static void print_rules(void)
 void print_markdown(fv_catalog *catalog)
 {
     puts("# Steps, decoders and cards\n\n"
-         "`fovea plugins --markdown > docs/reference.md` makes this page from the plugins' own "
+         "`fovea plugins --markdown` makes this page from the plugins' own "
          "tables.\nEvery step also takes the [keys that belong to core](pipelines.md#steps).\n\n"
          "| Step | Does |\n|---|---|");
     const fv_plugin *plugin;

@@ -1,4 +1,14 @@
-"""The targets for a real GPU; docs/gpu.md has the method.
+"""The targets for a real GPU. Each is a ratio within one run; --mocked only shows that it runs.
+
+streams     80% of the lesser of NVDEC alone and the engine alone. 16 streams of 1080p H.264 go
+            through YOLOX-Nano and `boxes` to JSON, for 10 s after 10 s. NVDEC alone is the faster
+            of Fovea and a plain loop over FFmpeg. The engine alone has its input on the card, and
+            its best of 1, 2 or 4 instances and batches of 1 to 32.
+loop        5 times one Python loop over OpenCV and the CUDA provider, both at 416x416 in float32.
+accuracy    mAP within 0.3 of the CPU's on the COCO pictures, in float32 and in fp16.
+kernels     70% of a copy within the card, for the streaming kernels on a batch of 1080p frames;
+            `mean_filter` past 15 is only reported.
+fused-pass  5 times PyTorch, from NV12 frames to a model's input; skipped with no PyTorch.
 
 Exits with 0 if all are met, 1 if one is missed or fails, and 77 if nothing could be measured.
 """

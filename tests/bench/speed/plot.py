@@ -3,8 +3,8 @@
 import math
 from html import escape
 
-LEFT, WIDTH, PITCH = 300, 680, 26
-INK, BAR, SECOND, TARGET = "#7d8590", "#2f81f7", "#2da44e", "#e5791a"
+WIDTH = 680
+INK, FIRST, SECOND, THIRD = "#7d8590", "#2f81f7", "#2da44e", "#e5791a"
 
 
 def label(x, y, words, anchor="middle", color=INK):
@@ -18,33 +18,6 @@ def picture(height, parts):
         f'<svg xmlns="http://www.w3.org/2000/svg" {frame} font-family="sans-serif" font-size="13">'
     )
     return "\n".join([head, *parts, "</svg>\n"])
-
-
-def bars(rows):
-    """An SVG picture, from (name, ratio, target) for each bar."""
-    most = max(max(ratio, target) for _, ratio, target in rows)
-    unit, bottom = (WIDTH - LEFT - 50) / most, PITCH * len(rows) + 8
-    parts = []
-
-    def text(*arguments):
-        parts.append(label(*arguments))
-
-    def line(x, top, end, color, more):
-        parts.append(f'<path d="M{x:.0f} {top}V{end}" stroke="{color}" {more}/>')
-
-    for step in range(int(most) + 1):
-        line(LEFT + step * unit, 4, bottom, INK, 'opacity="0.35"')
-        text(LEFT + step * unit, bottom + 16, str(step))
-    for index, (name, ratio, target) in enumerate(rows):
-        top = 10 + PITCH * index
-        text(LEFT - 8, top + 13, name, "end")
-        size = f'width="{ratio * unit:.0f}" height="16"'
-        parts.append(f'<rect x="{LEFT}" y="{top}" {size} fill="{BAR}"/>')
-        line(LEFT + target * unit, top - 3, top + 19, TARGET, 'stroke-width="3"')
-        text(LEFT + max(ratio, target) * unit + 8, top + 13, f"{ratio:.2f}", "start", BAR)
-    text(LEFT, bottom + 36, "Times the peer's speed", "start", BAR)
-    text(WIDTH - 50, bottom + 36, "| Target", "end", TARGET)
-    return picture(bottom + 46, parts)
 
 
 def curves(series, across, up):
@@ -62,7 +35,7 @@ def curves(series, across, up):
         parts.append(label(left - 8, y + 4, str(value), "end"))
     parts += [label(place(x, 0)[0], bottom + 18, str(x)) for x in range(0, most + 1, 10)]
     for index, (name, points) in enumerate(series.items()):
-        color, spots = (BAR, SECOND, TARGET)[index], [place(x, y) for x, y, _ in points]
+        color, spots = (FIRST, SECOND, THIRD)[index], [place(x, y) for x, y, _ in points]
         path = " ".join(f"{x:.0f},{y:.0f}" for x, y in spots)
         parts.append(f'<polyline points="{path}" fill="none" stroke="{color}" stroke-width="2"/>')
         for (x, y), (_, _, caption) in zip(spots, points, strict=True):

@@ -30,7 +30,6 @@ class Line:
     ratio: float
     target: float | None = None
     at_most: bool = False  # a lower ratio is better
-    plotted: bool = False
     note: str = ""
 
 
@@ -39,7 +38,7 @@ def versus(work, ours, theirs, target=None, note="", counts=None):
     if found != (counts or (found[1], found[1])):
         sys.exit(f"{work}: Fovea gave {found[0]} results, its peer {found[1]}")
     rates = (f"{run.rate:.1f}/s" for run in (ours, theirs))
-    return Line(work, *rates, ours.rate / theirs.rate, target, plotted=bool(target), note=note)
+    return Line(work, *rates, ours.rate / theirs.rate, target, note=note)
 
 
 def fovea(name, source, steps, copies=1, **decode):
@@ -230,7 +229,7 @@ def start():
     theirs = min(run.start for run in loops)
     times = (f"{1000 * seconds:.0f} ms" for seconds in (ours.start, theirs))
     note = f"{'under' if ours.start < 0.3 else 'NOT under'} 300 ms"
-    yield Line("Start to first result", *times, theirs / ours.start, 3, plotted=True, note=note)
+    yield Line("Start to first result", *times, theirs / ours.start, 3, note=note)
 
 
 def streams():

@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Makes the pictures in docs/filters.md: draws a street at dusk, and runs `fovea` on it."""
+"""Makes the pictures in docs/preprocessing.md: draws a street at dusk, and runs `fovea` on it."""
 
 import argparse
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 WIDTH, HEIGHT = 320, 200
 
 # Each picture's name, the picture that it starts from, and its step.
