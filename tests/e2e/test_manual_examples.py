@@ -44,7 +44,8 @@ set -eo pipefail
 fovea() {
     [[ $1 == serve ]] || { command fovea "$@"; return; }
     [[ ! -s server.pid ]] || { kill "$(<server.pid)"; flock server.lock true; }
-    (flock 9; echo $BASHPID >server.pid; exec fovea "$@" --port "$PORT") 9>server.lock &>server.log &
+    (flock 9; echo $BASHPID >server.pid; exec fovea "$@" --port "$PORT") \
+        9>server.lock &>server.log &
     until command curl -s -o /dev/null "127.0.0.1:$PORT/health"; do
         kill -0 $! || { cat server.log >&2; return 1; }
         sleep 0.05
