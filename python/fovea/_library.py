@@ -6,13 +6,14 @@
 import atexit
 import ctypes
 import functools
+import itertools
 import logging
 import math
 import operator
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -194,6 +195,11 @@ def decode_path(string: Pointer) -> str:
 def take_text(string: Pointer) -> str:
     """Frees a `char *` that the library handed over."""
     return decode(own(string, c.fv_free))
+
+
+def each(getter: Callable[[Pointer, int], Pointer], owner: Pointer) -> Iterator[Pointer]:
+    """The pointers that a getter by index gives before NULL."""
+    return itertools.takewhile(bool, (getter(owner, index) for index in itertools.count()))
 
 
 def words(enum: str, prefix: str = "FV_") -> dict[int, Any]:

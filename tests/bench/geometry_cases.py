@@ -1,13 +1,11 @@
 """Geometry operations on 1080p frames, each beside the same work in OpenCV."""
 
-import ctypes as c
-
 import cv2
 import numpy as np
 
 from ops import geometry
 from ops.geometry import AREA, BILINEAR, FLIP_X, FLIP_Y, LETTERBOX, NEAREST, TRANSPOSE
-from ops.library import BGR, GRAY8, I420, NV12, RGB, Image, check, lib
+from ops.library import BGR, GRAY8, I420, NV12, RGB, Image, address_of, c, check, ffi
 
 WIDTH, HEIGHT = 1920, 1080
 INTERPOLATIONS = {BILINEAR: cv2.INTER_LINEAR, NEAREST: cv2.INTER_NEAREST, AREA: cv2.INTER_AREA}
@@ -36,13 +34,13 @@ def frames():
 
 def ours(function, *arguments, moves=True):
     """Makes the result and drops it, with as little Python around the call as OpenCV has."""
-    result = c.c_void_p()
-    call = getattr(lib, f"fv_image_{function}")
-    arguments += (c.byref(result), None) if moves else (c.byref(result),)
+    result = ffi.new("fv_image **")
+    call = getattr(c, f"fv_image_{function}")
+    arguments += (result, ffi.NULL) if moves else (result,)
 
     def run():
         check(call(*arguments))
-        lib.fv_image_unref(result)
+        c.fv_image_unref(result[0])
 
     return run
 
@@ -64,7 +62,7 @@ def fused(frame, to_bgr):
     options = geometry.TensorOptions(
         width=416, height=416, target=(0, 0, 416, 234), color=BGR, pad=(114, 114, 114)
     )
-    address = c.c_void_p(tensor.ctypes.data)
+    address = address_of(tensor)
     bgr = np.empty((HEIGHT, WIDTH, 3), np.uint8)
     small, padded = np.empty((234, 416, 3), np.uint8), np.empty((416, 416, 3), np.uint8)
 
@@ -74,7 +72,7 @@ def fused(frame, to_bgr):
         cv2.copyMakeBorder(small, 0, 182, 0, 0, cv2.BORDER_CONSTANT, padded, (114, 114, 114))
         cv2.dnn.blobFromImageWithParams(padded, tensor)
 
-    return lambda: check(lib.fv_image_to_tensor(frame.image, options, address)), opencv
+    return lambda: check(c.fv_image_to_tensor(frame.image.handle, options, address)), opencv
 
 
 def fused_and_normalised(frame):
@@ -83,7 +81,7 @@ def fused_and_normalised(frame):
     options = geometry.TensorOptions(
         width=640, height=640, target=(0, 140, 640, 360), pad=(114, 114, 114), std=(255, 255, 255)
     )
-    address = c.c_void_p(tensor.ctypes.data)
+    address = address_of(tensor)
     rgb = np.empty((HEIGHT, WIDTH, 3), np.uint8)
     small, padded = np.empty((360, 640, 3), np.uint8), np.empty((640, 640, 3), np.uint8)
     scaling = cv2.dnn.Image2BlobParams(scalefactor=(1 / 255,) * 3)
@@ -94,7 +92,7 @@ def fused_and_normalised(frame):
         cv2.copyMakeBorder(small, 140, 140, 0, 0, cv2.BORDER_CONSTANT, padded, (114, 114, 114))
         cv2.dnn.blobFromImageWithParams(padded, tensor, scaling)
 
-    return lambda: check(lib.fv_image_to_tensor(frame.image, options, address)), opencv
+    return lambda: check(c.fv_image_to_tensor(frame.image.handle, options, address)), opencv
 
 
 def resize(frame, width, height, method):
@@ -103,7 +101,7 @@ def resize(frame, width, height, method):
         return cv2.resize(plane, size, dst=dst, interpolation=INTERPOLATIONS[method])
 
     options = geometry.ResizeOptions(width=width, height=height, method=method)
-    return ours("resize", frame.image, options), theirs(resize_plane, frame.planes)
+    return ours("resize", frame.image.handle, options), theirs(resize_plane, frame.planes)
 
 
 def letterbox(frame):
@@ -114,7 +112,7 @@ def letterbox(frame):
         cv2.copyMakeBorder(small, 140, 140, 0, 0, cv2.BORDER_CONSTANT, padded, (114, 114, 114))
 
     options = geometry.ResizeOptions(width=640, height=640, fit=LETTERBOX, pad=114)
-    return ours("resize", frame.image, options), opencv
+    return ours("resize", frame.image.handle, options), opencv
 
 
 def warp(frame):
@@ -123,17 +121,17 @@ def warp(frame):
     matrix = cv2.getPerspectiveTransform(np.float32(corners) - 0.5, np.float32(bounds) - 0.5)
     options = geometry.WarpOptions(corners=tuple(corners), width=WIDTH, height=HEIGHT)
     return (
-        ours("warp", frame.image, options),
+        ours("warp", frame.image.handle, options),
         theirs(cv2.warpPerspective, frame.planes, matrix, (WIDTH, HEIGHT)),
     )
 
 
 def narrow(frame):
     planes = [plane.astype(np.uint16) << 2 for plane in frame.planes]
-    data = (c.c_void_p * 3)(*(plane.ctypes.data for plane in planes))
-    strides = (c.c_ssize_t * 3)(*(plane.strides[0] for plane in planes))
+    data = [address_of(plane) for plane in planes]
+    strides = [plane.strides[0] for plane in planes]
     return (
-        ours("from_16bit", c.byref(frame.image.info), data, strides, 10, moves=False),
+        ours("from_16bit", frame.image.info, data, strides, 10, moves=False),
         theirs(cv2.convertScaleAbs, planes, alpha=0.25),
     )
 
@@ -157,16 +155,16 @@ def cases():
     for frame in gray, bgr, i420:
         yield (
             f"rotate {frame.name} by 90",
-            ours("orient", frame.image, TRANSPOSE | FLIP_X),
+            ours("orient", frame.image.handle, TRANSPOSE | FLIP_X),
             theirs(cv2.rotate, frame.planes, cv2.ROTATE_90_CLOCKWISE),
         )
     for frame in bgr, i420:
         yield (
             f"rotate {frame.name} by 180",
-            ours("orient", frame.image, FLIP_X | FLIP_Y),
+            ours("orient", frame.image.handle, FLIP_X | FLIP_Y),
             theirs(cv2.rotate, frame.planes, cv2.ROTATE_180),
         )
-    yield "flip BGR", ours("orient", bgr.image, FLIP_X), theirs(cv2.flip, bgr.planes, 1)
+    yield "flip BGR", ours("orient", bgr.image.handle, FLIP_X), theirs(cv2.flip, bgr.planes, 1)
     for frame in gray, bgr:
         yield f"warp {frame.name}", *warp(frame)
 
@@ -179,7 +177,7 @@ def cases():
     ]:
         yield (
             f"convert {frame.name} to {name}",
-            ours("convert", frame.image, format, moves=False),
+            ours("convert", frame.image.handle, format, moves=False),
             theirs(cv2.cvtColor, [frame.whole], code),
         )
     yield "narrow 10-bit I420", *narrow(i420)

@@ -1,13 +1,11 @@
 """What the tests of the filters share: options, pictures to try, and limited range."""
 
-import ctypes as c
-
 import cv2
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from ops.library import BGR, FULL, GRAY8, I420, LIMITED, NV12, RGB, Image, Point, i32, options
+from ops.library import BGR, FULL, GRAY8, I420, LIMITED, NV12, RGB, Image, options
 from support import DATA
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
@@ -16,18 +14,15 @@ FORMATS = [GRAY8, RGB, BGR, I420, NV12]
 
 LINEAR, LOG, EXPONENTIAL = range(3)
 FIXED, OTSU = range(2)
-f64 = c.c_double
-Clahe = options(clip_limit=f64, columns=i32, rows=i32)
-Tone = options(
-    gain=f64, offset=f64, curve=i32, strength=f64, gamma=f64, invert=c.c_bool, levels=i32
-)
-Threshold = options(method=i32, level=i32, invert=c.c_bool)
-Gaussian = options(size=i32, sigma=f64)
+Clahe = options("fv_clahe_options")
+Tone = options("fv_tone_options")
+Threshold = options("fv_threshold_options")
+Gaussian = options("fv_gaussian_options")
 
 
 def points(*pairs):
     """The two arguments that give fv_image_contrast its curve."""
-    return (Point * len(pairs))(*(Point(*pair) for pair in pairs)), c.c_size_t(len(pairs))
+    return [tuple(pair) for pair in pairs], len(pairs)
 
 
 def content(rng, *shape):
@@ -102,6 +97,6 @@ def distance(ours, theirs):
 
 
 def assert_planes(result, like, expected, tolerances):
-    assert bytes(result.info) == bytes(like.info)
+    assert result.info_bytes == like.info_bytes
     for ours, theirs, tolerance in zip(result.planes(), expected, tolerances, strict=False):
         assert distance(ours, theirs) <= tolerance

@@ -1,25 +1,9 @@
-"""fovea/geometry.h through ctypes, and what its tests share."""
-
-import ctypes as c
+"""fovea/geometry.h, and what its tests share."""
 
 import cv2
 import numpy as np
 
-from ops.library import (
-    GRAY8,
-    I420,
-    LIMITED,
-    NV12,
-    RGB,
-    Image,
-    Info,
-    Point,
-    Rect,
-    check,
-    i32,
-    lib,
-    options,
-)
+from ops.library import GRAY8, I420, LIMITED, NV12, RGB, Image, address_of, c, check, options
 
 STRETCH, LETTERBOX, COVER, SHORT_SIDE = range(4)
 BILINEAR, NEAREST, AREA, ANTIALIAS, BICUBIC, BICUBIC_ANTIALIAS = range(6)
@@ -28,20 +12,9 @@ FLIP_X, FLIP_Y, TRANSPOSE = 1, 2, 4
 NCHW, NHWC = range(2)
 DTYPES = [np.float32, np.float16, np.uint8, np.int8]
 
-ResizeOptions = options(width=i32, height=i32, fit=i32, method=i32, align=i32, pad=c.c_uint8)
-WarpOptions = options(corners=Point * 4, width=i32, height=i32, pad=c.c_uint8)
-TensorOptions = options(
-    width=i32,
-    height=i32,
-    crop=Rect,
-    target=Rect,
-    color=i32,
-    layout=i32,
-    dtype=i32,
-    pad=c.c_uint8 * 3,
-    mean=c.c_float * 3,
-    std=c.c_float * 3,
-)
+ResizeOptions = options("fv_resize_options")
+WarpOptions = options("fv_warp_options")
+TensorOptions = options("fv_tensor_options")
 
 
 def resize(image, width, height, **values):
@@ -57,18 +30,16 @@ def to_tensor(image, width, height, dtype=np.float32, **values):
     channels = 1 if values.get("color") == GRAY8 else 3
     data = np.empty(height * width * channels, dtype)
     given = TensorOptions(width=width, height=height, dtype=DTYPES.index(dtype), **values)
-    check(lib.fv_image_to_tensor(image, given, c.c_void_p(data.ctypes.data)))
+    check(c.fv_image_to_tensor(image.handle, given, address_of(data)))
     if values.get("layout") == NHWC:
         return data.reshape(height, width, channels)
     return data.reshape(channels, height, width).transpose(1, 2, 0)
 
 
 def from_16bit(format, planes, bits):
-    info, handle = Info(format, planes[0].shape[1], planes[0].shape[0]), c.c_void_p()
-    data = (c.c_void_p * 3)(*(plane.ctypes.data for plane in planes))
-    strides = (c.c_ssize_t * 3)(*(plane.strides[0] for plane in planes))
-    check(lib.fv_image_from_16bit(c.byref(info), data, strides, bits, c.byref(handle)))
-    return Image(handle)
+    info = [(format, planes[0].shape[1], planes[0].shape[0])]
+    data, strides = [*map(address_of, planes)], [plane.strides[0] for plane in planes]
+    return Image.made_by(c.fv_image_from_16bit, info, data, strides, bits)
 
 
 def noise(format, width, height, range=LIMITED):

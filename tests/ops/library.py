@@ -1,49 +1,34 @@
-"""The public image API of libfovea through ctypes, with NumPy arrays for pixels."""
+"""The public image API of libfovea, with NumPy arrays for pixels."""
 
-import ctypes as c
+from functools import partial
 
 import numpy as np
 
-from support import BUILD
+from fovea._arrays import read_transform, view_plane
+from fovea._library import c, decode, ffi, new, own
 
-GRAY8, RGB, BGR, I420, NV12 = range(1, 6)
-BT601, BT709 = range(2)
-LIMITED, FULL = range(2)
-OK, SKIP, END, TIMEOUT, BAD_DATA, INVALID, FAILED = range(7)
-
-lib = c.CDLL(str(BUILD / "lib" / "libfovea.so"))
-
-
-def struct(**fields):
-    return type("Struct", (c.Structure,), {"_fields_": list(fields.items())})
+GRAY8, RGB, BGR, I420, NV12 = c.FV_GRAY8, c.FV_RGB, c.FV_BGR, c.FV_I420, c.FV_NV12
+BT601, BT709 = c.FV_BT601, c.FV_BT709
+LIMITED, FULL = c.FV_RANGE_LIMITED, c.FV_RANGE_FULL
+BAD_DATA, INVALID = c.FV_BAD_DATA, c.FV_INVALID
 
 
-def options(**fields):
-    """A constructor for an options struct, which fills in its size."""
-    kind = struct(struct_size=c.c_size_t, **fields)
-    return lambda **values: c.byref(kind(struct_size=c.sizeof(kind), **values))
+def options(struct):
+    return partial(new, struct)
 
 
-i32 = c.c_int32
-Info = struct(format=i32, width=i32, height=i32, matrix=i32, range=i32)
-Plane = struct(data=c.c_void_p, stride=c.c_ssize_t, width=i32, height=i32, channels=i32)
-Pixels = struct(plane_count=i32, planes=Plane * 3)
-Rect = struct(x=i32, y=i32, width=i32, height=i32)
-Point = struct(x=c.c_double, y=c.c_double)
-Transform = c.c_double * 9
-
-lib.fv_error_message.restype = c.c_char_p
-lib.fv_image_describe.restype = c.POINTER(Info)
+def address_of(array):
+    return ffi.cast("void *", array.ctypes.data)
 
 
 class FoveaError(Exception):
     def __init__(self, status):
-        super().__init__(lib.fv_error_message().decode(errors="replace"))
+        super().__init__(decode(c.fv_error_message()))
         self.status = status
 
 
 def check(status):
-    if status != OK:
+    if status != c.FV_OK:
         raise FoveaError(status)
 
 
@@ -51,47 +36,44 @@ class Image:
     """An fv_image. `owner` keeps alive the arrays that it may point into."""
 
     def __init__(self, handle, owner=None):
-        self._as_parameter_, self.owner = handle, owner
+        self.handle, self.owner = own(handle, c.fv_image_unref), owner
 
     @property
     def info(self):
-        return Info.from_buffer_copy(lib.fv_image_describe(self).contents)
+        return ffi.new("fv_image_info *", c.fv_image_describe(self.handle)[0])
 
-    def __del__(self, unref=lib.fv_image_unref):
-        unref(self._as_parameter_)
+    @property
+    def info_bytes(self):
+        return bytes(ffi.buffer(self.info))
+
+    @classmethod
+    def made_by(cls, function, *arguments, after=(), owner=None):
+        """The result of function(arguments..., &result, after...). None stands for NULL."""
+        made = ffi.new("fv_image **")
+        check(function(*(ffi.NULL if item is None else item for item in arguments), made, *after))
+        return cls(made[0], owner)
 
     @classmethod
     def wrap(cls, format, *planes, matrix=BT601, range=LIMITED):
         """Over arrays of (height, width) or (height, width, channels), with any row stride."""
-        info = Info(format, planes[0].shape[1], planes[0].shape[0], matrix, range)
-        data = (c.c_void_p * 3)(*(plane.ctypes.data for plane in planes))
-        strides = (c.c_ssize_t * 3)(*(max(plane.strides[0], plane[0].size) for plane in planes))
-        handle = c.c_void_p()
-        check(lib.fv_image_wrap(c.byref(info), data, strides, None, None, c.byref(handle)))
-        return cls(handle, planes)
+        info = [(format, planes[0].shape[1], planes[0].shape[0], matrix, range)]
+        data = [address_of(plane) for plane in planes]
+        strides = [max(plane.strides[0], plane[0].size) for plane in planes]
+        return cls.made_by(c.fv_image_wrap, info, data, strides, None, None, owner=planes)
 
-    def apply(self, function, *arguments):
+    def apply(self, function, *arguments, after=()):
         """The result of fv_image_FUNCTION(image, arguments..., &result)."""
-        return self._call(function, arguments, ())
+        call = getattr(c, f"fv_image_{function}")
+        return Image.made_by(call, self.handle, *arguments, after=after, owner=self)
 
     def move(self, function, *arguments):
         """The same for a function that also gives `to_input`, returned as a 3x3 array."""
-        to_input = Transform()
-        return self._call(function, arguments, (to_input,)), np.reshape(list(to_input), (3, 3))
-
-    def _call(self, function, before, after):
-        handle = c.c_void_p()
-        check(getattr(lib, f"fv_image_{function}")(self, *before, c.byref(handle), *after))
-        return Image(handle, self)
+        to_input = ffi.new("fv_transform *")
+        return self.apply(function, *arguments, after=[to_input]), read_transform(to_input)
 
     def planes(self):
         """Copies of the planes, shaped as `wrap` takes them."""
-        pixels, arrays = Pixels(), []
-        check(lib.fv_image_pixels(self, c.byref(pixels)))
-        for plane in pixels.planes[: pixels.plane_count]:
-            size = plane.stride * (plane.height - 1) + plane.width * plane.channels
-            memory = (c.c_uint8 * size).from_address(plane.data)
-            shape = (plane.height, plane.width, plane.channels)
-            array = np.ndarray(shape, np.uint8, memory, strides=(plane.stride, plane.channels, 1))
-            arrays.append((array[..., 0] if plane.channels == 1 else array).copy())
-        return arrays
+        pixels = ffi.new("fv_pixels *")
+        check(c.fv_image_pixels(self.handle, pixels))
+        planes = pixels.planes[0 : pixels.plane_count]
+        return [np.array(view_plane(self, plane)) for plane in planes]

@@ -114,7 +114,7 @@ def test_i420_and_nv12_lose_nothing(image):
     nv12 = tagged.apply("convert", NV12)
     assert np.array_equal(nv12.planes()[1], np.dstack([u, v]))
     back = nv12.apply("convert", I420)
-    assert bytes(back.info) == bytes(tagged.info)
+    assert back.info_bytes == tagged.info_bytes
     assert all(map(np.array_equal, back.planes(), (luma, u, v)))
 
 

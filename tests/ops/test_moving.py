@@ -16,7 +16,7 @@ from ops.geometry import (
     noise,
     warp,
 )
-from ops.library import BAD_DATA, BGR, GRAY8, I420, INVALID, LIMITED, NV12, RGB, FoveaError, Rect
+from ops.library import BAD_DATA, BGR, GRAY8, I420, INVALID, LIMITED, NV12, RGB, FoveaError
 from support import needs_data
 
 BIGGEST = 2**31 - 1
@@ -36,7 +36,7 @@ def test_crop(image, data):
     x = data.draw(st.integers(-9, image.info.width - 1))
     y = data.draw(st.integers(-9, image.info.height - 1))
     right, bottom = (data.draw(st.integers(max(start, 0) + 1, 160)) for start in (x, y))
-    result, to_input = image.move("crop", Rect(x, y, right - x, bottom - y))
+    result, to_input = image.move("crop", (x, y, right - x, bottom - y))
     x, y = max(x, 0), max(y, 0)
     (first, *chroma), (source, *source_chroma) = result.planes(), image.planes()
     assert np.array_equal(first, source[y:bottom, x:right])
@@ -47,13 +47,14 @@ def test_crop(image, data):
         full = cv2.copyMakeBorder(
             full, 0, len(full) % 2, 0, full.shape[1] % 2, cv2.BORDER_REPLICATE
         )
-        assert (
-            distance(ours, cv2.resize(full, ours.shape[1::-1], interpolation=cv2.INTER_AREA)) == 0
-        )
+        # A channel at a time, since with two OpenCV rounds a half to even, and otherwise up.
+        size = ours.shape[1::-1]
+        means = [cv2.resize(one, size, interpolation=cv2.INTER_AREA) for one in cv2.split(full)]
+        assert distance(ours, cv2.merge(means)) == 0
 
 
 def test_a_crop_may_reach_as_far_as_an_int():
-    info = noise(GRAY8, 8, 6).move("crop", Rect(3, 2, BIGGEST, BIGGEST))[0].info
+    info = noise(GRAY8, 8, 6).move("crop", (3, 2, BIGGEST, BIGGEST))[0].info
     assert (info.width, info.height) == (5, 4)
 
 
@@ -62,7 +63,7 @@ def test_a_crop_may_reach_as_far_as_an_int():
 )
 def test_an_empty_crop(rect):
     with pytest.raises(FoveaError, match="none of an image of 8x6") as caught:
-        noise(GRAY8, 8, 6).move("crop", Rect(*rect))
+        noise(GRAY8, 8, 6).move("crop", tuple(rect))
     assert caught.value.status == BAD_DATA
 
 

@@ -1,6 +1,5 @@
 """fovea/picture.h against OpenCV and Pillow."""
 
-import ctypes as c
 import io
 import struct
 import subprocess
@@ -11,7 +10,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from library import BAD_DATA, BGR, GRAY8, I420, INVALID, FoveaError, Image, check, i32, lib, options
+from library import BAD_DATA, BGR, GRAY8, I420, INVALID, FoveaError, Image, c, check, ffi, options
 from PIL import Image as Pillow
 from PIL import ImageOps
 
@@ -19,37 +18,29 @@ from support import DATA, needs_data
 
 JPEG, PNG = range(2)
 pillow_heif.register_heif_opener()
-PictureOptions = options(type=i32, quality=i32)
+PictureOptions = options("fv_picture_options")
 
 
 def decode(data):
     """Grey as (height, width), or RGB."""
-    handle = c.c_void_p()
-    check(lib.fv_picture_decode(data, c.c_size_t(len(data)), c.byref(handle)))
-    return Image(handle).planes()[0]
+    return Image.made_by(c.fv_picture_decode, data, len(data)).planes()[0]
 
 
 def read_pages(data, bits=0):
-    picture, pages = c.c_void_p(), []
-    lib.fv_picture_count.restype = c.c_size_t
-    check(lib.fv_picture_open(data, c.c_size_t(len(data)), c.byref(picture)))
-    try:
-        for page in range(lib.fv_picture_count(data, c.c_size_t(len(data)))):
-            handle = c.c_void_p()
-            check(lib.fv_picture_read(picture, c.c_size_t(page), bits, c.byref(handle)))
-            pages.append(Image(handle).planes()[0])
-    finally:
-        lib.fv_picture_close(picture)
-    return pages
+    picture = ffi.new("fv_picture **")
+    check(c.fv_picture_open(data, len(data), picture))
+    with ffi.gc(picture[0], c.fv_picture_close):
+        return [
+            Image.made_by(c.fv_picture_read, picture[0], page, bits).planes()[0]
+            for page in range(c.fv_picture_count(data, len(data)))
+        ]
 
 
 def encode(image, **settings):
-    data, size = c.c_void_p(), c.c_size_t()
-    check(lib.fv_picture_encode(image, PictureOptions(**settings), c.byref(data), c.byref(size)))
-    try:
-        return c.string_at(data, size.value)
-    finally:
-        lib.fv_free(data)
+    data, size = ffi.new("void **"), ffi.new("size_t *")
+    check(c.fv_picture_encode(image.handle, PictureOptions(**settings), data, size))
+    with ffi.gc(data[0], c.fv_free):
+        return bytes(ffi.buffer(data[0], size[0]))
 
 
 def scene(width=67, height=45):

@@ -198,7 +198,7 @@ def test_chroma_stays_with_luma_at_odd_sizes(format, size, fit, method):
         ((40000, 5), {}, "32768"),
         ((5, 5), {"fit": 9}, "fit"),
         ((5, 5), {"method": 9}, "method"),
-        ((5, 5), {"align": -1}, "alignment"),
+        ((5, 5), {"align": 2}, "alignment"),
         ((5, 6), {"fit": SHORT_SIDE}, "both 5 and 6"),
     ],
 )

@@ -1,7 +1,5 @@
 """The fused pass, against the separate steps in OpenCV and NumPy."""
 
-import ctypes as c
-
 import cv2
 import numpy as np
 import pytest
@@ -23,7 +21,8 @@ from ops.library import (
     RGB,
     FoveaError,
     Image,
-    lib,
+    c,
+    ffi,
 )
 from support import needs_data
 
@@ -147,6 +146,6 @@ def test_wrong_options(options, words):
 @pytest.mark.parametrize("offset", [None, 2])
 def test_missing_or_misaligned_memory(offset):
     memory = np.zeros(8, np.float32)
-    address = c.c_void_p(offset and memory.ctypes.data + offset)
-    options = TensorOptions(width=1, height=1)
-    assert lib.fv_image_to_tensor(noise(RGB, 8, 6), options, address) == INVALID
+    address = ffi.cast("void *", memory.ctypes.data + offset if offset else 0)
+    image, options = noise(RGB, 8, 6), TensorOptions(width=1, height=1)
+    assert c.fv_image_to_tensor(image.handle, options, address) == INVALID
