@@ -5,6 +5,8 @@
 #include "data/packet.h"
 #include "data/results.h"
 
+#include <fovea-private/binding.h>
+
 #include <jansson.h>
 #include <math.h>
 
@@ -29,19 +31,22 @@ static fv_json *container_at(fv_json *map, const char *key, bool keyed)
     return found ? found : keyed ? fv_json_add_object(map, key) : fv_json_add_array(map, key);
 }
 
+static void add_value(fv_json *map, const void *value)
+{
+    const fv_meta_type *type = fv_meta_type_of(value);
+    if (!type->write_json)
+        return;
+    if (type->many)
+        type->write_json(value, container_at(map, type->name, type->key),
+                         type->key ? type->key(value) : NULL);
+    else
+        type->write_json(value, map, type->name);
+}
+
 static void add_metadata(fv_json *map, const GPtrArray *values)
 {
-    for (guint i = 0; values && i < values->len; i++) {
-        const void *value = values->pdata[i];
-        const fv_meta_type *type = fv_meta_type_of(value);
-        if (!type->write_json)
-            continue;
-        if (type->many)
-            type->write_json(value, container_at(map, type->name, type->key),
-                             type->key ? type->key(value) : NULL);
-        else
-            type->write_json(value, map, type->name);
-    }
+    for (guint i = 0; values && i < values->len; i++)
+        add_value(map, values->pdata[i]);
 }
 
 static void describe_object(fv_json *map, const fv_object *object, const fv_image_info *frame)
@@ -90,6 +95,34 @@ static int append_bytes(const char *bytes, size_t size, void *line)
     return 0;
 }
 
+static char *dump(const json_t *whole)
+{
+    GString *line = g_string_new(NULL);
+    json_dump_callback(whole, append_bytes, line, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    return g_string_free(line, FALSE);
+}
+
+static char *other_metadata(const GPtrArray *values)
+{
+    json_auto_t *whole = json_object();
+    for (guint i = 0; values && i < values->len; i++) {
+        const char *name = fv_meta_type_of(values->pdata[i])->name;
+        if (!fv_is_key_of_core(name) && !g_str_equal(name, "embeddings"))
+            add_value((fv_json *)whole, values->pdata[i]);
+    }
+    return json_object_size(whole) ? dump(whole) : NULL;
+}
+
+char *fv_packet_meta_to_json(const fv_packet *packet)
+{
+    return other_metadata(packet->metadata);
+}
+
+char *fv_object_meta_to_json(const fv_object *object)
+{
+    return other_metadata(fv_object_metadata(object));
+}
+
 char *fv_packet_to_json(const fv_packet *packet)
 {
     const fv_frame *frame = &packet->frame;
@@ -116,8 +149,5 @@ char *fv_packet_to_json(const fv_packet *packet)
     add_objects(result, packet, info);
     add_metadata(result, packet->metadata);
     add_metadata(result, packet->events);
-
-    GString *line = g_string_new(NULL);
-    json_dump_callback(whole, append_bytes, line, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    return g_string_free(line, FALSE);
+    return dump(whole);
 }

@@ -133,20 +133,25 @@ void fv_meta_list_merge(GPtrArray **list, const GPtrArray *other, bool with_pixe
     }
 }
 
-fv_status fv_meta_list_add(GPtrArray **list, const fv_meta_type *type, const void *value,
-                           const fv_transform *to_source)
+bool fv_is_key_of_core(const char *name)
 {
     static const char *const keys_of_core[] = {
         "attributes", "box",   "children", "class",     "classes", "discontinuity", "error",
         "events",     "frame", "height",   "keypoints", "label",   "objects",       "payloads",
         "predicted",  "score", "segments", "shapes",    "skipped", "source",        "stream",
         "time",       "track", "utc",      "width",     "corners", "mask",          NULL};
+    return g_strv_contains(keys_of_core, name);
+}
+
+fv_status fv_meta_list_add(GPtrArray **list, const fv_meta_type *type, const void *value,
+                           const fv_transform *to_source)
+{
     fv_meta_type known;
     FV_TRY(fv_copy_sized(&known, sizeof known, type));
     if (!known.name || !g_utf8_validate(known.name, -1, NULL) || !value || known.size == 0 ||
         known.size > MAX_VALUE_BYTES)
         return fv_fail(FV_INVALID, "metadata needs a value, and its type a .name and a .size");
-    if (g_strv_contains(keys_of_core, known.name))
+    if (fv_is_key_of_core(known.name))
         return fv_fail(FV_INVALID, "results already have a key '%s'; rename that type", known.name);
     fv_meta_list_put(list, fv_meta_new(&known, value, to_source));
     return FV_OK;

@@ -24,6 +24,9 @@ void fv_meta_list_remove(GPtrArray *list, const fv_meta_type *type);
 void fv_meta_list_remove_pixels(GPtrArray *list);
 void fv_meta_list_merge(GPtrArray **list, const GPtrArray *other, bool with_pixels);
 
+/* Whether results have that key for something of core's, so that no plugin's type may take it. */
+bool fv_is_key_of_core(const char *name);
+
 /* fv_meta_list_put() of a plugin's value, whose type it checks. */
 FV_MUST_CHECK fv_status fv_meta_list_add(GPtrArray **list, const fv_meta_type *type,
                                          const void *value, const fv_transform *to_source);

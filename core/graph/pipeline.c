@@ -125,6 +125,29 @@ static const fv_value *override_input(fv_report *report, const fv_value *steps)
     return result;
 }
 
+/* The reverse, for steps that read the param `input`: sends take the place of their `decode`. */
+static const fv_value *take_sends(const fv_scope *scope, const fv_value *steps)
+{
+    fv_arena *arena = scope->report->arena;
+    const fv_value *first = steps->kind == FV_VALUE_LIST ? steps->items[0] : steps;
+    const fv_value *settings = fv_value_get(first, "decode");
+    g_autoptr(GHashTable) used = fv_scope_params_used(*scope, settings);
+    if (first == steps || fv_value_get(settings, "enabled") ||
+        !g_hash_table_contains(used, fv_value_get(scope->layers[FV_LAYER_INPUT], "input"))) {
+        fv_report_error(scope->report, first->place,
+                        "pictures in memory can only stand in for a first step that is 'input', "
+                        "or a 'decode' of ${input}; give paths");
+        return steps;
+    }
+    const fv_value *name = fv_value_get(settings, "name");
+    fv_value *result = fv_value_new(arena, FV_VALUE_LIST, steps, steps->count);
+    memcpy(result->items, steps->items, steps->count * sizeof(fv_value *));
+    result->items[0] = map_of(
+        arena, first, "input",
+        map_of(arena, first, "name", name ? name : fv_value_new_text(arena, first, "decode")));
+    return result;
+}
+
 static const fv_value *input_layer(const struct loader *loader, size_t index)
 {
     fv_arena *arena = loader->report->arena;
@@ -167,6 +190,8 @@ static void add_copies(struct loader *loader, fv_scope scope, const fv_value *na
     const bool reads_input =
         g_hash_table_contains(used, fv_value_get(scope.layers[FV_LAYER_INPUT], "input"));
     loader->used_input |= reads_input;
+    if (reads_input && loader->options.sent_input)
+        steps = take_sends(&scope, steps);
     if (!reads_input || loader->input_count == 1) {
         add_graph(loader, &scope, name->place, steps);
         return;

@@ -6,6 +6,7 @@
 #include "model/engines.h"
 #include "model/metadata.h"
 #include "model/model.h"
+#include "model/own_card.h"
 #include "model/store.h"
 #include "model/test_picture.h"
 
@@ -333,6 +334,28 @@ fv_status fv_inspection_of_file(struct fv_guessers guessers, const char *path,
     const fv_card *card = fv_card_of_file(report, path, guessers.decoders, guessers.engines);
     FV_TRY(fv_report_conclude(report));
     return inspect(guessers, g_steal_pointer(&report), card, inspection);
+}
+
+fv_status fv_inspection_of_settings(struct fv_guessers guessers, const char *settings,
+                                    fv_model_facts *facts, fv_inspection **inspection)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    const fv_value *step = fv_document_parse(report, settings, strlen(settings),
+                                             &(fv_value){.place.file = "pipeline"});
+    const fv_value *model = fv_value_get(step, "model");
+    const fv_card *card =
+        model && fv_value_expect(report, model, FV_VALUE_TEXT, "'model'", "a name or a path")
+            ? fv_card_resolve(report, model, step, guessers.decoders, guessers.engines)
+            : NULL;
+    FV_TRY(fv_report_conclude(report));
+    if (!card || fv_store_check(card) != FV_OK)
+        return card ? FV_INVALID : fv_fail(FV_INVALID, "no model was given");
+    g_autofree char *path = card->path ? NULL : fv_store_find(card);
+    g_autofree char *own = path ? fv_own_card(guessers.engines, path) : NULL;
+    *facts = (fv_model_facts){.described = card->path || own,
+                              .has_decoder = card->decoder != NULL,
+                              .has_labels = card->labels.count > 0};
+    return inspection ? inspect(guessers, g_steal_pointer(&report), card, inspection) : FV_OK;
 }
 
 void fv_inspection_free(fv_inspection *self)

@@ -21,6 +21,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_inspection, fv_inspection_free)
 FV_MUST_CHECK fv_status fv_inspection_of_file(struct fv_guessers guessers, const char *path,
                                               fv_inspection **inspection);
 
+/* As fv_catalog_inspect_model(). */
+FV_MUST_CHECK fv_status fv_inspection_of_settings(struct fv_guessers guessers, const char *settings,
+                                                  fv_model_facts *facts,
+                                                  fv_inspection **inspection);
+
 /* The same for tensors that are at hand. It has no model to run. */
 fv_inspection *fv_inspection_of_sample(struct fv_guessers guessers, const fv_signature *signature,
                                        const fv_inference *inference);

@@ -148,6 +148,12 @@ fv_status fv_catalog_inspect(fv_catalog *catalog, const char *path, fv_inspectio
     return fv_inspection_of_file(guessers_of(catalog), path, inspection);
 }
 
+fv_status fv_catalog_inspect_model(fv_catalog *catalog, const char *settings, fv_model_facts *facts,
+                                   fv_inspection **inspection)
+{
+    return fv_inspection_of_settings(guessers_of(catalog), settings, facts, inspection);
+}
+
 fv_status fv_model_inspect(const char *path, char **tensors, char **card)
 {
     fv_catalog *catalog = fv_catalog_new();

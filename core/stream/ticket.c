@@ -2,12 +2,15 @@
 
 #include "base/base.h"
 
+#include <fovea-private/binding.h>
+
 struct fv_ticket {
     GMutex lock;
     GCond completed;
     fv_status status; /* FV_TIMEOUT until it completes */
     fv_packet *result;
     char *error;
+    fv_ticket_fn on_done;
 };
 
 fv_ticket *fv_ticket_new(void)
@@ -39,8 +42,21 @@ static void complete(fv_ticket *ticket, fv_status status, fv_packet *result, con
     ticket->result = result;
     ticket->error = g_strdup(error);
     g_cond_broadcast(&ticket->completed);
+    const fv_ticket_fn on_done = ticket->on_done;
     g_mutex_unlock(&ticket->lock);
+    if (on_done)
+        on_done(ticket);
     fv_ticket_free(ticket);
+}
+
+void fv_ticket_on_done(fv_ticket *ticket, fv_ticket_fn callback)
+{
+    g_mutex_lock(&ticket->lock);
+    ticket->on_done = callback;
+    const bool done = ticket->status != FV_TIMEOUT;
+    g_mutex_unlock(&ticket->lock);
+    if (done)
+        callback(ticket);
 }
 
 void fv_ticket_fulfil(fv_ticket *ticket, fv_packet *result)

@@ -1,5 +1,7 @@
 """Vision pipelines from a YAML file, on the CPU or an NVIDIA GPU.
 
+print(fovea.Model("yolox-nano")("photo.jpg").boxes)
+
 for result in fovea.run("pedestrian", input="clip.mp4"):
     print(result.frame, [found.box for found in result.objects])
 """
@@ -8,6 +10,8 @@ from ._errors import BadDataError, EndOfStream, Error, FailedError, InvalidError
 from ._image import Format, Image
 from ._library import version as _version
 from ._manager import Manager, Ticket
+from ._model import Model
+from ._pictures import Picture
 from ._pipeline import Pipeline, PipelineSource
 from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Mask, Object, Shape
 from ._result import Result
@@ -33,7 +37,9 @@ __all__ = [
     "Keypoint",
     "Manager",
     "Mask",
+    "Model",
     "Object",
+    "Picture",
     "Pipeline",
     "PipelineSource",
     "Result",

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
-from typing import Literal, NoReturn
+from pathlib import Path
+from typing import Any, Literal, NoReturn
 
 from ._arrays import view_plane
 from ._errors import InvalidError
-from ._library import Pointer, c, check, ffi, own, peek, take, words
+from ._library import Pointer, c, check, ffi, new, own, peek, take, words
 from ._numpy import NDArray, np
 
 Format = Literal["gray8", "rgb", "bgr", "i420", "nv12"]
 _FORMATS: dict[int, Format] = words("fv_format")
 _MATRICES, _RANGES = words("fv_matrix"), words("fv_range", "FV_RANGE_")
 _FORMAT_NUMBERS = {name: number for number, name in _FORMATS.items()}
+_PICTURE_TYPES = {name: number for number, name in words("fv_picture_type").items()}
 
 
 class Image:
@@ -33,18 +36,14 @@ class Image:
     @classmethod
     def from_array(cls, array: NDArray[np.uint8], format: Literal["bgr", "rgb"] = "bgr") -> Image:
         """A copy of [height, width, 3] bytes in that order, or of [height, width] grey ones."""
-        if format not in ("bgr", "rgb"):
-            raise InvalidError(f"an array's format cannot be {format!r}; give 'bgr' or 'rgb'")
         array = np.asarray(array)
         if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,)):
             raise InvalidError(
                 "an image is uint8 [height, width, 3] or [height, width], and this is "
                 f"{array.dtype} {list(array.shape)}; convert it, or send a tensor as [array]"
             )
-        height, width = (min(side, 2**31 - 1) for side in array.shape[:2])
-        number = _FORMAT_NUMBERS[format if array.shape[2:] == (3,) else "gray8"]
         made, pixels = ffi.new("fv_image **"), ffi.new("fv_pixels *")
-        check(c.fv_image_new(ffi.new("fv_image_info *", (number, width, height)), made, pixels))
+        check(c.fv_image_new(_describe(array, format), made, pixels))
         handle = own(made[0], c.fv_image_unref)
         target = view_plane(handle, pixels.planes[0], writable=True)
         np.copyto(target, array.reshape(target.shape))
@@ -85,11 +84,60 @@ class Image:
         """[height, width], over all of 0..255."""
         return self.convert("gray8").planes[0]
 
+    def encode(self, type: Literal["jpeg", "png"] = "jpeg", quality: int = 90) -> bytes:
+        """The bytes of a file. `quality` is JPEG's, from 1 to 100."""
+        if type not in _PICTURE_TYPES:
+            raise InvalidError(f"a picture's type cannot be {type!r}; give 'jpeg' or 'png'")
+        options = new("fv_picture_options", type=_PICTURE_TYPES[type], quality=quality)
+        data, size = ffi.new("void **"), ffi.new("size_t *")
+        check(c.fv_picture_encode(self._handle, options, data, size))
+        with own(data[0], c.fv_free):
+            return bytes(ffi.buffer(data[0], size[0]))
+
+    def save(self, path: str | os.PathLike[str], quality: int = 90) -> None:
+        """As JPEG or PNG, by the path's suffix."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".jpg", ".jpeg", ".png"):
+            raise InvalidError(f"cannot tell how to save '{path}'; end it in .jpg or .png")
+        Path(path).write_bytes(self.encode("png" if suffix == ".png" else "jpeg", quality))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """`rgb()`, as for Pillow's images; of a grey image, `gray()`."""
+        array = self.gray() if self.format == "gray8" else self.rgb()
+        converted = self.format not in ("gray8", "rgb") or np.dtype(dtype or "u1") != array.dtype
+        if copy is False and converted:
+            raise ValueError(f"this {self.format} image must be converted, and so copied")
+        return array.astype(dtype or array.dtype, copy=bool(copy))
+
+    def _repr_jpeg_(self) -> bytes:
+        return self.encode()
+
     def __reduce__(self) -> NoReturn:
         raise TypeError("an image is the library's memory; copy or pickle its arrays instead")
 
     def __repr__(self) -> str:
         return f"<fovea.Image {self.width}x{self.height} {self.format}>"
+
+
+def _describe(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> Pointer:
+    if format not in ("bgr", "rgb"):
+        raise InvalidError(f"an array's format cannot be {format!r}; give 'bgr' or 'rgb'")
+    height, width = (min(side, 2**31 - 1) for side in array.shape[:2])
+    number = _FORMAT_NUMBERS[format if array.shape[2:] == (3,) else "gray8"]
+    return ffi.new("fv_image_info *", (number, width, height))
+
+
+def can_lend(value: Any) -> bool:
+    """Whether it is an array of pixels that are laid out as an image's."""
+    is_bytes = isinstance(value, np.ndarray) and value.dtype == np.uint8
+    return is_bytes and value.shape[2:] == (3,) and value.flags.c_contiguous
+
+
+def lend(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> Image:
+    """An image over an array that passes `can_lend`, which must outlive every read of it."""
+    planes, strides = [ffi.cast("uint8_t *", ffi.from_buffer(array))], [array.shape[1] * 3]
+    arguments = _describe(array, format), planes, strides, ffi.NULL, ffi.NULL
+    return Image(take(c.fv_image_wrap, *arguments, release=c.fv_image_unref))
 
 
 def share_image(image: Pointer) -> Image:

@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, Literal
 
 from ._errors import EndOfStream, FailedError, Timeout
@@ -28,6 +28,7 @@ class Ticket:
         """Private: tickets come from `Manager.submit`."""
         self._handle = handle
         self._result: Result | None = None
+        self._needed: object = None  # what must last until it completes
 
     def result(self, timeout: float | None = None) -> Result:
         """Waits for it. A corrupt picture gives a result with an `error`.
@@ -40,6 +41,13 @@ class Ticket:
             check(wait_for(lambda left: c.fv_ticket_wait(self._handle, left, packet), timeout))
             self._result = Result(own(packet[0], c.fv_packet_free))
         return self._result
+
+    def __await__(self) -> Generator[Any, None, Result]:
+        """As `result()`, for asyncio. Cancelling ends only the wait, so it can be awaited again."""
+        from ._awaiting import until_done
+
+        yield from until_done(self._handle).__await__()
+        return self.result(0)
 
 
 class Manager:
@@ -74,8 +82,8 @@ class Manager:
 
     def start(self, stream: str | None = None) -> None:
         """Returns at once. A stream runs once; to run it again, remove it and add it anew."""
-        _claim_threads()
-        _catch_ending_signals()
+        claim_threads()
+        catch_ending_signals()
         check(c.fv_manager_start(self._handle, _name(stream)))
 
     def wait(self, stream: str | None = None, timeout: float | None = None) -> None:
@@ -198,7 +206,7 @@ def _name(stream: str | None) -> Pointer:
     return ffi.NULL if stream is None else encode(stream)
 
 
-def _claim_threads() -> None:
+def claim_threads() -> None:
     """The library keeps pooled threads and models' workers, which a forked child would wait for."""
     global _threads_pid
     _threads_pid = _threads_pid or os.getpid()
@@ -226,7 +234,7 @@ def _close_and_die(number: int, _frame: object) -> None:
     signal.raise_signal(number)
 
 
-def _catch_ending_signals() -> None:
+def catch_ending_signals() -> None:
     """Those that would end the process past `atexit`. A program's own handlers stay."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         is_main = threading.current_thread() is threading.main_thread()

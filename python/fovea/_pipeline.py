@@ -13,6 +13,8 @@ PathLike = str | os.PathLike[str]
 # A bundled pipeline's name, a file's path, a file's text, or its content as a dict.
 PipelineSource = PathLike | Mapping[str, Any]
 Inputs = PathLike | Iterable[PathLike] | None
+# This very list, as `input`, puts the step `input` in the place of the `decode` that reads it.
+SENT = ["pictures"]
 
 
 class Pipeline:
@@ -45,6 +47,7 @@ class Pipeline:
             "fv_load_options",
             settings=[f"{name}={_spell(name, value)}" for name, value in chosen.items()],
             inputs=_listed(input),
+            sent_input=input is SENT,
             device=None if device is None else encode(device),
             models=_listed(models) if models else None,
             aipp_files=_listed(aipp_files) if aipp_files else None,
@@ -73,7 +76,7 @@ class Pipeline:
 
 def _load(source: PipelineSource, options: Pointer) -> Pointer:
     if isinstance(source, Mapping):
-        source = _to_yaml(source) + "\n"
+        source = to_yaml(source) + "\n"
     is_text = isinstance(source, str) and re.search(r"\n|(streams|factory)[\"']?\s*:", source)
     load = c.fv_pipeline_load_text if is_text else c.fv_pipeline_load_file
     return take(load, encode(source), options, release=c.fv_pipeline_unref)
@@ -88,7 +91,7 @@ def _listed(inputs: Inputs) -> list[PathLike]:
     if pixels or isinstance(inputs, Mapping) or not isinstance(inputs, Iterable):
         raise TypeError(
             f"`input` takes paths and URLs, not {type(inputs).__name__}; a camera is "
-            "'/dev/video0', and pictures in memory go to Manager.send()"
+            "'/dev/video0', and pictures in memory go to run() or Manager.send()"
         )
     listed = list(inputs)
     if not listed:
@@ -108,7 +111,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"a pipeline holds text, numbers, lists and maps, not {type(value).__name__}")
 
 
-def _to_yaml(value: object) -> str:
+def to_yaml(value: object) -> str:
     return json.dumps(value, default=_plain, ensure_ascii=False)
 
 
@@ -119,6 +122,6 @@ def _spell(name: str, value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return str(os.fspath(value))
     try:
-        return _to_yaml(value)
+        return to_yaml(value)
     except TypeError as error:
         raise TypeError(f"'{name}': {error}") from None

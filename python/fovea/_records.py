@@ -53,11 +53,16 @@ class Mask:
     def to_array(self) -> NDArray[np.bool_]:
         """[height, width], true on the object."""
         x, y0, y1 = np.frombuffer(self._runs, np.int32).reshape(-1, 3).T
-        x = np.minimum(x, self.width)
-        ends = np.zeros((self.height + 1, self.width + 1), bool)
-        for y in (y0, y1):
-            np.logical_xor.at(ends, (np.minimum(y, self.height), x), True)
-        return np.ascontiguousarray(np.logical_xor.accumulate(ends)[:-1, :-1])
+        array = np.zeros((self.height, self.width), bool)
+        if len(x):
+            # Only within its bounds, which are mostly a small part of the image.
+            left, top = x.min(), y0.min()
+            ends = np.zeros((y1.max() - top + 1, x.max() - left + 1), bool)
+            for y in (y0, y1):
+                np.logical_xor.at(ends, (y - top, x - left), True)
+            part = array[top : y1.max(), left : x.max() + 1]
+            part[:] = np.logical_xor.accumulate(ends)[: part.shape[0], : part.shape[1]]
+        return array
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +82,13 @@ class Object:
     skeleton: list[tuple[int, int]] = field(default_factory=list)  # the keypoints to join
     # By their models' names. Arrays have no one answer to ==, so they are not compared.
     embeddings: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, compare=False)
+    # Of plugins' own types, as it is in the JSON line.
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def stationary(self) -> bool:
+        """Whether `track` has seen it keep its place."""
+        return bool(self.meta.get("stationary"))
 
 
 @dataclass(frozen=True, slots=True)

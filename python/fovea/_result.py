@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any, NoReturn
 
+from . import _interop
 from ._arrays import read_transform, view_tensor
 from ._errors import InvalidError
 from ._image import Image, share_image
-from ._library import Pointer, c, decode, decode_path, ffi, own, peek, take_text, text, words
+from ._library import (
+    Pointer,
+    c,
+    check,
+    decode,
+    decode_path,
+    each,
+    encode,
+    ffi,
+    own,
+    peek,
+    take,
+    take_text,
+    text,
+    words,
+)
 from ._numpy import NDArray, np
+from ._pipeline import to_yaml
 from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Mask, Object, Shape
 
 _SHAPE_KINDS = words("fv_shape_kind", "FV_SHAPE_")
@@ -76,16 +92,90 @@ class Result:
         """Those of the whole frame. What was found within one is among its `children`."""
         outermost: list[Object] = []
         by_id: dict[int, Object] = {}
-        for item in _each(peek.fv_packet_object, self._packet):
+        for item in each(peek.fv_packet_object, self._packet):
             found, parent = _read_object(item, self), by_id.get(item.parent)
             (parent.children if parent else outermost).append(found)
             by_id[found.id] = found
         return outermost
 
+    # The same objects as arrays, with a row for each of `objects`.
+
+    @cached_property
+    def _outermost(self) -> list[Pointer]:
+        found, ids = [], set()
+        for item in each(peek.fv_packet_object, self._packet):
+            if item.parent not in ids:
+                found.append(item)
+            ids.add(item.id)
+        return found
+
+    @cached_property
+    def boxes(self) -> NDArray[np.float32]:
+        """[objects, 4], as x0, y0, x1, y1."""
+        rows = [(box.x0, box.y0, box.x1, box.y1) for box in (item.box for item in self._outermost)]
+        return np.array(rows, np.float32).reshape(-1, 4)
+
+    @cached_property
+    def scores(self) -> NDArray[np.float32]:
+        return np.array([item.score for item in self._outermost], np.float32)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [decode(item.label) for item in self._outermost]
+
+    @cached_property
+    def class_ids(self) -> NDArray[np.int64]:
+        """-1 for an object that has none."""
+        return np.array([item.class_id for item in self._outermost], np.int64)
+
+    @cached_property
+    def track_ids(self) -> NDArray[np.int64]:
+        """-1 for an object that has none."""
+        return np.array([item.track or -1 for item in self._outermost], np.int64)
+
+    # Each of these is None if there are objects and none of them has one. Missing numbers are NaN.
+
+    @cached_property
+    def masks(self) -> NDArray[np.bool_] | None:
+        """[objects, height, width], and all false for an object that has none."""
+        rows = [found.mask and found.mask.to_array() for found in self.objects]
+        return _stack(rows, (self.height or 0, self.width or 0), np.False_)
+
+    @cached_property
+    def keypoints(self) -> NDArray[np.float32] | None:
+        """[objects, keypoints, 3], as x, y and score."""
+        return _stack([found.keypoints or None for found in self.objects], (0, 3), _nan())
+
+    @cached_property
+    def corners(self) -> NDArray[np.float32] | None:
+        """[objects, 4, 2], of oriented boxes."""
+        return _stack([found.corners for found in self.objects], (4, 2), _nan())
+
+    @cached_property
+    def object_embeddings(self) -> NDArray[np.float32] | None:
+        """[objects, length]. Raises InvalidError if they are from several models."""
+        names = {name for found in self.objects for name in found.embeddings}
+        if len(names) > 1:
+            raise InvalidError(f"there are embeddings of {sorted(names)}; read them from `objects`")
+        rows = [next(iter(found.embeddings.values()), None) for found in self.objects]
+        return _stack(rows, (0,), _nan())
+
+    @property
+    def embedding(self) -> NDArray[np.float32] | None:
+        """That of the whole frame, for the usual stream with one model."""
+        if len(self.embeddings) > 1:
+            raise InvalidError("this result has several embeddings; read its `embeddings`")
+        return next(iter(self.embeddings.values()), None)
+
+    @cached_property
+    def meta(self) -> Mapping[str, Any]:
+        """The frame's metadata of plugins' own types, as it is in the JSON line."""
+        return _read_meta(peek.fv_packet_meta_to_json(self._packet))
+
     @cached_property
     def classes(self) -> list[Classification]:
         """What classifiers made of the whole frame, each one's best first."""
-        return [_read_class(item) for item in _each(peek.fv_packet_class, self._packet)]
+        return [_read_class(item) for item in each(peek.fv_packet_class, self._packet)]
 
     @cached_property
     def embeddings(self) -> Mapping[str, NDArray[np.float32]]:
@@ -94,16 +184,16 @@ class Result:
 
     @cached_property
     def events(self) -> list[Event]:
-        return [_read_event(item) for item in _each(peek.fv_packet_event, self._packet)]
+        return [_read_event(item) for item in each(peek.fv_packet_event, self._packet)]
 
     @cached_property
     def shapes(self) -> list[Shape]:
-        return [_read_shape(item) for item in _each(peek.fv_packet_shape, self._packet)]
+        return [_read_shape(item) for item in each(peek.fv_packet_shape, self._packet)]
 
     @cached_property
     def payloads(self) -> dict[str, bytes]:
         """What steps such as `encode` made, by their names."""
-        found = _each(peek.fv_packet_payload, self._packet)
+        found = each(peek.fv_packet_payload, self._packet)
         return {decode(item.step): _read_bytes(item.bytes, item.byte_count) for item in found}
 
     @cached_property
@@ -117,7 +207,7 @@ class Result:
     @cached_property
     def inferences(self) -> list[Inference]:
         """The raw outputs that no step, such as `boxes`, has used up."""
-        return [_read_inference(item) for item in _each(peek.fv_packet_inference, self._packet)]
+        return [_read_inference(item) for item in each(peek.fv_packet_inference, self._packet)]
 
     @property
     def tensors(self) -> Mapping[str, NDArray[Any]]:
@@ -135,6 +225,31 @@ class Result:
         parsed: dict[str, Any] = json.loads(self.to_json())
         return parsed
 
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each object and child, or for each of the frame's classes."""
+        return _interop.to_pandas(self)
+
+    def to_supervision(self) -> Any:
+        """The `objects`, as a `supervision.Detections`."""
+        return _interop.to_supervision(self)
+
+    def plot(self, **options: Any) -> Image:
+        """The source image as the step `draw` paints it. The options are that step's properties."""
+        if self.image is None:
+            raise InvalidError(f"this result has no image{f': {self.error}' if self.error else ''}")
+        step = encode(to_yaml({"draw": options}))
+        with take(c.fv_harness_new, step, ffi.NULL, release=c.fv_harness_free) as harness:
+            check(c.fv_harness_push(harness, c.fv_packet_copy(self._packet)))
+            drawn = take(c.fv_harness_pull, harness, release=c.fv_packet_free)
+        return share_image(peek.fv_packet_image(drawn, 0))
+
+    def _repr_jpeg_(self) -> bytes | None:
+        """Jupyter's picture of it: what a model made of the image, or else what was found in it."""
+        if self.image is None or self.current_image is None:
+            return None
+        found = self.searched or self.objects or self.classes or self.class_map or self.shapes
+        return (self.plot() if found else self.current_image)._repr_jpeg_()
+
     def __reduce__(self) -> NoReturn:
         raise TypeError("a result is the library's memory; copy to_dict() or the arrays instead")
 
@@ -143,9 +258,24 @@ class Result:
         return f"<fovea.Result stream={self.stream!r} frame={self.frame} {outcome}>"
 
 
-def _each(getter: Callable[[Any, int], Any], owner: object) -> Iterator[Any]:
-    """The pointers that a getter by index gives before NULL."""
-    return itertools.takewhile(bool, (getter(owner, index) for index in itertools.count()))
+def _nan() -> np.float32:
+    return np.float32(math.nan)
+
+
+def _stack(rows: list[Any], empty: tuple[int, ...], missing: Any) -> NDArray[Any] | None:
+    """A row that is None, or shorter than the others, is filled with `missing`."""
+    shapes = [np.shape(row) for row in rows if row is not None]
+    if rows and not shapes:
+        return None
+    stacked = np.full((len(rows), *max(shapes, default=empty)), missing)
+    for target, row in zip(stacked, rows, strict=True):
+        if row is not None:
+            target[: len(row)] = np.asarray(row, stacked.dtype)
+    return stacked
+
+
+def _read_meta(written: Pointer) -> dict[str, Any]:
+    return json.loads(take_text(written)) if written else {}
 
 
 def _items(first: Pointer, count: int) -> Iterable[Pointer]:
@@ -186,15 +316,15 @@ def _read_embeddings(
 ) -> dict[str, NDArray[np.float32]]:
     return {
         decode(item.name): np.frombuffer(ffi.buffer(item.values, 4 * item.count), np.float32).copy()
-        for item in _each(getter, owner)
+        for item in each(getter, owner)
     }
 
 
 def _read_object(found: Pointer, result: Result) -> Object:
     mask, corners = peek.fv_object_mask(found), peek.fv_object_corners(found)
-    limbs = _each(peek.fv_object_limb, found) if found.keypoint_count else ()
+    limbs = each(peek.fv_object_limb, found) if found.keypoint_count else ()
     points = _items(found.keypoints, found.keypoint_count)
-    attributes = _each(peek.fv_object_attribute, found)
+    attributes = each(peek.fv_object_attribute, found)
     return Object(
         id=found.id,
         label=decode(found.label),
@@ -213,6 +343,7 @@ def _read_object(found: Pointer, result: Result) -> Object:
         corners=[(point.x, point.y) for point in corners[0:4]] if corners else None,
         skeleton=[(getattr(limb, "from"), limb.to) for limb in limbs],
         embeddings=_read_embeddings(peek.fv_object_embedding, found),
+        meta=_read_meta(peek.fv_object_meta_to_json(found)),
     )
 
 

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Union
+from typing import TYPE_CHECKING, Any, Literal, Union
 
 from ._arrays import DTYPES
 from ._errors import InvalidError
 from ._image import Image
 from ._library import Pointer, c, encode, ffi, new
 from ._numpy import NDArray, np
+from ._pictures import from_pillow, is_pillow
+
+if TYPE_CHECKING:
+    import PIL.Image
 
 Tensors = Mapping[str, "NDArray[Any]"] | Sequence["NDArray[Any]"]
 # A picture's file, an image, an array of pixels, or tensors by name or by position.
-Sendable = Union[bytes, bytearray, memoryview, Image, "NDArray[np.uint8]", Tensors]
+Sendable = Union[
+    bytes, bytearray, memoryview, Image, "PIL.Image.Image", "NDArray[np.uint8]", Tensors
+]
 
 _DTYPE_NUMBERS = {name: number for number, name in DTYPES.items()}
 
@@ -39,6 +45,8 @@ class Input:
         self._borrowed: list[object] = []
         if isinstance(data, np.ndarray):
             data = Image.from_array(data, format)
+        elif is_pillow(data):
+            data = from_pillow(data)
         if isinstance(data, Image):
             self._borrowed.append(data)
             self.struct.image = data._handle

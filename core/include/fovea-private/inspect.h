@@ -26,6 +26,18 @@ typedef struct fv_inspection fv_inspection;
 /* The catalog must outlive it. */
 FV_API FV_MUST_CHECK fv_status fv_catalog_inspect(fv_catalog *catalog, const char *path,
                                                   fv_inspection **inspection);
+
+/* What is known of a model without loading it. */
+typedef struct fv_model_facts {
+    bool described; /* a card, or its file's metadata, says how to feed it */
+    bool has_decoder, has_labels;
+} fv_model_facts;
+
+/* As fv_catalog_inspect(), for whatever a step may name. `settings` is the YAML map of its `model`
+ * and card keys. `inspection` may be NULL, and the model is then not loaded. */
+FV_API FV_MUST_CHECK fv_status fv_catalog_inspect_model(fv_catalog *catalog, const char *settings,
+                                                        fv_model_facts *facts,
+                                                        fv_inspection **inspection);
 FV_API void fv_inspection_free(fv_inspection *self);
 
 /* The likeliest first; NULL past the end. */

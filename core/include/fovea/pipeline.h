@@ -36,6 +36,10 @@ typedef struct fv_load_options {
      * element. Both end in NULL. */
     const char *const *models;
     const char *const *aipp_files;
+
+    /* The application sends the pictures: `input` takes the place of each `decode` that starts a
+     * stream and reads the param `input`. `inputs` must have one value, which is never opened. */
+    bool sent_input;
 } fv_load_options;
 
 /* `path` may also be the name of a bundled pipeline, such as "pedestrian".

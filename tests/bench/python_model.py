@@ -1,0 +1,87 @@
+"""The latency of fovea.Model on an array, with its boxes read, against the same call in C.
+
+usage: ./dev bench python-model
+
+The two take turns in one process. The figure is the median of each pair's difference.
+"""
+
+import os
+import statistics
+import sys
+import time
+
+import cffi
+import cv2
+import numpy as np
+
+import fovea
+from bench.common import MODEL_PATH, require_data
+from fovea._library import ffi
+from places import BUILD, DATA
+
+PAIRS = 400
+TARGET_MS = 0.3
+MAX_OBJECTS = 1000
+PIPELINE = "streams: {main: [input, infer: yolox-nano, boxes, output]}"
+
+
+def in_c(manager):
+    own = cffi.FFI()
+    own.cdef("double call_model(void *, void *, int32_t, int32_t, void *, size_t *);")
+    library, count = own.dlopen(str(BUILD / "lib/test/call_model.so")), own.new("size_t *")
+    boxes = np.empty((MAX_OBJECTS, 4), np.float32)
+
+    def call(array):
+        pixels, size = ffi.from_buffer(array), array.shape[1::-1]
+        seconds = library.call_model(manager._handle, pixels, *size, ffi.from_buffer(boxes), count)
+        return seconds, boxes[: count[0]]
+
+    return call
+
+
+def in_python(model):
+    def call(array):
+        began = time.perf_counter()
+        boxes = model(array).boxes
+        return time.perf_counter() - began, boxes
+
+    return call
+
+
+def measure(calls, array):
+    """Each side's milliseconds, call by call."""
+    times = [], []
+    for number in range(PAIRS):
+        found = []
+        for side in number % 2, 1 - number % 2:
+            seconds, boxes = calls[side](array)
+            times[side].append(seconds * 1000)
+            found.append(boxes)
+        if not len(found[0]) or not np.array_equal(*found):
+            sys.exit("The two calls differ in their boxes, or found none.")
+    return times, len(found[0])
+
+
+def main():
+    require_data()
+    os.environ["FOVEA_MODEL_PATH"] = MODEL_PATH
+    photo, extras = cv2.imread(str(min((DATA / "coco" / "images").iterdir()))), []
+    print(f"`yolox-nano`, in milliseconds; medians of {PAIRS} pairs\n")
+    print("| Array | Objects | C | Python | More in Python |\n|---|--:|--:|--:|--:|")
+    with fovea.Manager() as manager:
+        manager.load(PIPELINE)
+        manager.start()
+        calls = in_c(manager), in_python(fovea.Model("yolox-nano"))
+        for width, height in (640, 480), (1920, 1080):
+            (c, python), objects = measure(calls, cv2.resize(photo, (width, height)))
+            extras.append(statistics.median(np.subtract(python, c)))
+            print(
+                f"| {width}x{height} | {objects} | {statistics.median(c):.2f} "
+                f"| {statistics.median(python):.2f} | {extras[-1]:.2f} |"
+            )
+    if max(extras) > TARGET_MS:
+        sys.exit(f"Python takes over {TARGET_MS} ms more.")
+
+
+if __name__ == "__main__":
+    main()
