@@ -1,6 +1,8 @@
 #include "base/base.h"
 #include "base/url.h"
 
+#include <fovea/notify.h>
+
 #include <string.h>
 
 #define HIDDEN "***"
@@ -63,6 +65,11 @@ static void remember(const char *text, char *stand_in)
 void fv_remember_secret(const char *secret)
 {
     remember(secret, g_strdup(HIDDEN));
+}
+
+void fv_hide_secret(const char *text, const char *shown)
+{
+    remember(text, g_strdup(shown));
 }
 
 void fv_remember_url(const char *address)

@@ -2,6 +2,8 @@
 
 #include "job/journal.h"
 
+#include <fovea/notify.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -82,6 +84,14 @@ void fv_state_file_free(fv_state_file *self)
     g_free(self->digest);
     g_free(self->path);
     g_free(self);
+}
+
+char *fv_node_state_prefix(const fv_node *node)
+{
+    fv_state_file *named = fv_state_file_new(node, true);
+    char *prefix = g_build_filename(named->folder, named->digest, NULL);
+    fv_state_file_free(named);
+    return prefix;
 }
 
 /* Two runs of one stream at once take a file each. */

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     MAX_BYTES = 32 << 20,
@@ -30,13 +31,15 @@ struct publisher {
     size_t count;   /* of those, and of the batch that is being sent */
     size_t bytes;   /* likewise */
     int64_t posted, dropped;
+    int64_t kept;    /* in their files, at the end */
     bool down;       /* the last attempt failed */
     double moved_at; /* when the server last took a batch, or had none to take */
 
     /* The thread's own. */
     double deadline;
     struct backoff backoff;
-    char *told; /* the last failure in the log since the server was last reached */
+    int32_t failures; /* in a row */
+    char *told;       /* the last failure in the log since the server was last reached */
 };
 
 static bool wait_until(struct publisher *self, double time)
@@ -47,19 +50,24 @@ static bool wait_until(struct publisher *self, double time)
 /* Under the lock. */
 static void release(struct publisher *self, struct message *message)
 {
-    if (message->state != MESSAGE_DELIVERED) {
+    const bool kept = message->path && message->state == MESSAGE_WAITING && self->closing;
+    self->kept += kept;
+    if (message->state != MESSAGE_DELIVERED && !kept) {
         self->dropped++;
         fv_node_count_dropped(self->node, 1);
     }
+    if (message->path && !kept)
+        unlink(message->path);
     self->count--;
     self->bytes -= message->size;
     g_free(message->data);
+    g_free(message->path);
     g_free(message);
 }
 
 static bool is_full(const struct publisher *self)
 {
-    return self->count > self->options.capacity || self->bytes > MAX_BYTES;
+    return self->count > self->options.capacity || self->bytes > self->options.max_bytes;
 }
 
 static int has_run_out(void *data)
@@ -76,7 +84,8 @@ static size_t take_batch(struct publisher *self, struct message **batch)
     while (!self->waiting.head && !self->closing && wait_until(self, idle_until))
         continue;
     size_t count = 0;
-    for (size_t bytes = 0; count < MAX_BATCH && bytes < MAX_BATCH_BYTES && self->waiting.head;) {
+    const size_t most = self->options.max_batch;
+    for (size_t bytes = 0; count < most && bytes < MAX_BATCH_BYTES && self->waiting.head;) {
         batch[count] = g_queue_pop_head(&self->waiting);
         bytes += batch[count++]->size;
     }
@@ -89,6 +98,11 @@ static void settle_batch(struct publisher *self, struct message **batch, size_t 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     bool suspect = false;
     for (size_t i = count; i-- > 0;) {
+        if (batch[i]->state == MESSAGE_POSTPONED) {
+            batch[i]->state = MESSAGE_WAITING;
+            g_queue_push_tail(&self->waiting, batch[i]);
+            continue;
+        }
         if (batch[i]->state != MESSAGE_WAITING) {
             release(self, batch[i]);
             continue;
@@ -116,7 +130,7 @@ static fv_status find_server(struct publisher *self)
 static fv_status serve(struct publisher *self, const struct patience *patience, void **connection)
 {
     const struct transport *transport = self->options.transport;
-    self->deadline = clock_now() + answer_timeout;
+    self->deadline = clock_now() + self->options.timeout;
     FV_TRY(find_server(self));
     FV_TRY(transport->connect(self->options.settings, patience, connection));
     /* Now, and not after the first batch, so that an ending waits for that batch too. */
@@ -126,11 +140,12 @@ static fv_status serve(struct publisher *self, const struct patience *patience, 
     while (!self->closing) {
         struct message *batch[MAX_BATCH];
         const size_t count = take_batch(self, batch);
-        self->deadline = clock_now() + answer_timeout;
+        self->deadline = clock_now() + self->options.timeout;
         const fv_status status = transport->send(*connection, batch, count);
         settle_batch(self, batch, count, status);
         FV_TRY(status);
         self->backoff = (struct backoff){0};
+        self->failures = 0;
         if (self->told) {
             fv_node_log(self->node, FV_LOG_INFO, "%s is back", self->options.addresses[0]);
             fv_node_report_outage(self->node, NULL);
@@ -163,10 +178,13 @@ static void *run(void *data)
         void *connection = NULL;
         const fv_status status = serve(self, &patience, &connection);
         tell_failure(self, status);
+        const struct transport *transport = self->options.transport;
+        const double next = transport->retry_delay && connection
+                                ? clock_now() + transport->retry_delay(connection, ++self->failures)
+                                : began + backoff_next(&self->backoff, status == FV_INVALID);
         if (connection)
-            self->options.transport->disconnect(connection);
+            transport->disconnect(connection);
 
-        const double next = began + backoff_next(&self->backoff, status == FV_INVALID);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
         self->down = true;
         g_cond_broadcast(&self->changed);
@@ -181,6 +199,9 @@ fv_status publisher_new(fv_node *node, const struct publisher_options *options,
 {
     struct publisher *self = *made = g_new(struct publisher, 1);
     *self = (struct publisher){.node = node, .options = *options};
+    self->options.max_bytes = options->max_bytes ? options->max_bytes : MAX_BYTES;
+    self->options.max_batch = options->max_batch ? options->max_batch : MAX_BATCH;
+    self->options.timeout = options->timeout > 0 ? options->timeout : answer_timeout;
     g_autoptr(GError) error = NULL;
     self->thread = g_thread_try_new("fovea-publish", run, self, &error);
     return error ? fv_fail(FV_FAILED, "%s", error->message) : FV_OK;
@@ -249,10 +270,16 @@ fv_status publisher_finish(struct publisher *self, GPtrArray *unsent)
         continue;
     g_mutex_unlock(&self->lock);
     close_down(self, unsent);
-    if (self->dropped == 0)
+    const char *nouns = self->options.nouns;
+    if (self->kept)
+        fv_node_log(self->node, FV_LOG_INFO,
+                    "%" G_GINT64_FORMAT " %s wait on the disk for its next start", self->kept,
+                    nouns);
+    const int64_t missing = self->dropped + (fv_node_is_live(self->node) ? 0 : self->kept);
+    if (missing == 0)
         return FV_OK;
-    fv_fail(FV_FAILED, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s did not reach %s",
-            self->dropped, self->posted, self->options.nouns, self->options.addresses[0]);
+    fv_fail(FV_FAILED, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " %s did not reach %s", missing,
+            self->posted, nouns, self->options.addresses[0]);
     if (!fv_node_is_live(self->node))
         return FV_FAILED;
     fv_node_log(self->node, FV_LOG_WARNING, "%s", fv_error_message());

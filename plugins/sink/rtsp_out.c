@@ -121,7 +121,7 @@ static void hang_up(void *connection)
     tls_tunnel_free(session->tunnel);
 }
 
-static const struct transport transport = {announce, send_frames, hang_up};
+static const struct transport transport = {announce, send_frames, .disconnect = hang_up};
 
 static fv_status check(fv_node *node, const void *state)
 {

@@ -49,6 +49,21 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def self_signed(stem, subject="IP:127.0.0.1"):
+    """Makes a certificate and its key, in `stem` with .pem and with .key."""
+    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=" + stem.name
+    names = [
+        "-addext",
+        f"subjectAltName={subject}",
+        "-keyout",
+        f"{stem}.key",
+        "-out",
+        f"{stem}.pem",
+    ]
+    subprocess.run(["openssl", *options.split(), *names], check=True, capture_output=True)
+    return stem
+
+
 class Process:
     """Killed at the end of a `with`."""
 

@@ -22,6 +22,7 @@ from servers import (
     free_port,
     needs,
     running,
+    self_signed,
     wait_for,
 )
 
@@ -82,11 +83,7 @@ def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("certificates")
     names = {"server": "IP:127.0.0.1,DNS:localhost", "client": "DNS:me", "stranger": "DNS:other"}
     for name, subject in names.items():
-        command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
-            f"-subj /CN={name} -addext subjectAltName={subject} -keyout {name}.key -out {name}.pem"
-        )
-        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+        self_signed(folder / name, subject)
     return folder
 
 

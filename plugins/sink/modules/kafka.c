@@ -183,4 +183,4 @@ static void close_session(void *connection)
     g_free(connection);
 }
 
-MODULE_TABLE(struct transport) = {open_session, produce, close_session};
+MODULE_TABLE(struct transport) = {open_session, produce, .disconnect = close_session};

@@ -177,4 +177,4 @@ static void close_session(void *connection)
     g_free(session->complaint);
 }
 
-MODULE_TABLE(struct transport) = {open_session, publish, close_session};
+MODULE_TABLE(struct transport) = {open_session, publish, .disconnect = close_session};

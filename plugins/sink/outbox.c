@@ -1,0 +1,163 @@
+#include "sink/outbox.h"
+
+#include <fovea/notify.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_FOLDERS = 16, /* runs of one step at once */
+    NUMBER_DIGITS = 19,
+};
+
+struct outbox {
+    fv_node *node;
+    struct publisher *publisher;
+    char *prefix;
+    char *folder; /* NULL until it has one */
+    int lock;
+    int64_t last_number;
+    bool warned;
+};
+
+static char *folder_path(const struct outbox *self, int number)
+{
+    return g_strdup_printf("%s-%d.outbox", self->prefix, number);
+}
+
+/* A descriptor, or -1. */
+static int lock_folder(const char *folder)
+{
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return lock;
+    close(lock);
+    errno = EWOULDBLOCK;
+    return -1;
+}
+
+/* Only its owner may look: it holds pictures of people. */
+static bool take_folder(struct outbox *self)
+{
+    if (self->folder)
+        return g_mkdir_with_parents(self->folder, 0700) == 0;
+    for (int number = 1; number <= MAX_FOLDERS; number++) {
+        g_autofree char *folder = folder_path(self, number);
+        if (g_mkdir_with_parents(folder, 0700) != 0)
+            return false;
+        if ((self->lock = lock_folder(folder)) >= 0) {
+            self->folder = g_steal_pointer(&folder);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void adopt(const struct outbox *self, const char *folder)
+{
+    const int lock = lock_folder(folder);
+    if (lock < 0)
+        return;
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        renameat(lock, name, self->lock, name);
+    rmdir(folder);
+    close(lock);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void post_leftovers(struct outbox *self)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) files = g_dir_open(self->folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        if (strspn(name, "0123456789") != NUMBER_DIGITS)
+            continue;
+        if (strcmp(name + NUMBER_DIGITS, ".json") == 0)
+            g_ptr_array_add(names, g_strdup(name));
+        else /* half written */
+            unlinkat(self->lock, name, 0);
+    }
+    g_ptr_array_sort(names, by_name);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        struct stat file;
+        if (fstatat(self->lock, name, &file, 0) != 0)
+            continue;
+        self->last_number = MIN(g_ascii_strtoll(name, NULL, 10), G_MAXINT64 / 2);
+        publisher_post(self->publisher,
+                       (struct message){.path = g_build_filename(self->folder, name, NULL),
+                                        .size = (size_t)file.st_size},
+                       false);
+    }
+}
+
+struct outbox *outbox_open(fv_node *node, struct publisher *publisher)
+{
+    struct outbox *self = g_new(struct outbox, 1);
+    *self = (struct outbox){
+        .node = node, .publisher = publisher, .prefix = fv_node_state_prefix(node), .lock = -1};
+    if (!take_folder(self))
+        return self;
+    for (int number = 1; number <= MAX_FOLDERS; number++) {
+        g_autofree char *other = folder_path(self, number);
+        adopt(self, other);
+    }
+    post_leftovers(self);
+    return self;
+}
+
+/* Names follow the clock, so that two folders merge in order; but not when it is set back. */
+static fv_status write_file(struct outbox *self, const char *text, char **path)
+{
+    if (!take_folder(self))
+        return fv_fail(FV_FAILED, "%s-1.outbox: %s", self->prefix, g_strerror(errno));
+    self->last_number = MAX(self->last_number + 1, g_get_real_time());
+    g_autofree char *wanted = g_strdup_printf("%s/%0*" G_GINT64_FORMAT ".json", self->folder,
+                                              NUMBER_DIGITS, self->last_number);
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents_full(wanted, text, -1,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                  0600, &error))
+        return fv_fail(FV_FAILED, "%s", error->message);
+    *path = g_steal_pointer(&wanted);
+    return FV_OK;
+}
+
+void outbox_post(struct outbox *self, char *text, bool may_wait)
+{
+    struct message message = {.size = strlen(text)};
+    const bool written = write_file(self, text, &message.path) == FV_OK;
+    if (!written && !self->warned)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "its queue is in memory, where a restart would lose it: %s",
+                    fv_error_message());
+    self->warned = !written;
+    if (written)
+        g_free(text);
+    else
+        message.data = text;
+    publisher_post(self->publisher, message, may_wait);
+}
+
+void outbox_close(struct outbox *self)
+{
+    if (!self)
+        return;
+    if (self->folder) {
+        rmdir(self->folder); /* if it is empty */
+        close(self->lock);
+    }
+    g_free(self->folder);
+    g_free(self->prefix);
+    g_free(self);
+}
