@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import ssl
 import subprocess
 import time
 from dataclasses import dataclass
@@ -76,17 +77,24 @@ def check_against_openapi(method, path, reply):
 
 class Server:
     def __init__(self, process, log, token):
-        self.process, self.log = process, log
+        self.process, self.log, self.trusted = process, log, None
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
         def announced():
             assert process.poll() is None, log.read_text()
-            return re.search(r"serving on (http://127.0.0.1:(\d+))\n", log.read_text())
+            return re.search(r"serving on (https?://127.0.0.1:(\d+))\n", log.read_text())
 
         found = until(announced)
         self.url, self.port = found[1], int(found[2])
 
     def connect(self):
+        """Over HTTPS, it trusts the file that `self.trusted` names."""
+        if self.url.startswith("https"):
+            context = ssl.create_default_context(cafile=self.trusted)
+            secure = http.client.HTTPSConnection(
+                "127.0.0.1", self.port, timeout=30, context=context
+            )
+            return contextlib.closing(secure)
         return contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30))
 
     def ask(self, method, path, body=None, headers=None, expect=200):

@@ -1,11 +1,9 @@
 """`fovea serve`: its streams, pictures, events and metrics."""
 
 import base64
-import contextlib
 import itertools
 import json
 import os
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -284,24 +282,11 @@ def test_a_client_that_does_not_read_holds_up_no_one_and_is_told_what_it_missed(
         assert read + missed == count
 
 
-def test_clients_are_limited_and_followers_leave_room_for_the_rest(tmp_path):
-    with serve(tmp_path, write_file(tmp_path, "main", [CAMERA]), "--max-clients", "4") as server:
-
-        def admitted():
-            """A connection that was answered, and so is known to hold a place; or None."""
-            client = socket.create_connection(("127.0.0.1", server.port), timeout=0.2)
-            with contextlib.suppress(ConnectionError, TimeoutError):
-                client.sendall(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")
-                if client.recv(1):
-                    return client
-            client.close()
-            return None
-
-        with server.follow(), server.follow():
-            server.ask("GET", "/v1/events", expect=503)
-            with until(admitted), until(admitted):
-                assert not admitted()
-        until(admitted).close()
+def test_followers_leave_room_for_the_rest(tmp_path):
+    file = write_file(tmp_path, "main", [CAMERA])
+    with serve(tmp_path, file, "--max-clients", "4") as server, server.follow(), server.follow():
+        server.ask("GET", "/v1/events", expect=503)
+        assert server.stream("main")
 
 
 def test_metrics_are_what_prometheus_reads_whatever_the_names(tmp_path):

@@ -3,7 +3,7 @@
 if(NOT TARGET serve)
   return()
 endif()
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 # The modules are linked in, so that the fence of fence.c goes round them too.
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
@@ -21,7 +21,8 @@ target_link_libraries(fuzz PRIVATE
   fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
 foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full
              fv_manager_start fv_manager_send fv_ticket_wait view_take
-             MHD_start_daemon MHD_lookup_connection_value MHD_queue_response)
+             MHD_start_daemon MHD_lookup_connection_value MHD_queue_response
+             connection_begin_request connection_end_request)
   target_link_options(fuzz PRIVATE LINKER:--wrap=${call})
 endforeach()
 # Beside an empty folder of modules.

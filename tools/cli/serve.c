@@ -13,6 +13,8 @@ static void clear_options(struct serve_options *options)
     g_strfreev(options->cameras);
     g_free(options->device);
     g_free(options->host);
+    g_free(options->tls_cert);
+    g_free(options->tls_key);
     g_free(options->data);
     g_free(options->token);
     g_free(options->read_token);
@@ -90,11 +92,16 @@ static int serve_command(const struct command *command, char **arguments)
          "Require the token in this file, rather than FOVEA_TOKEN's", "PATH"},
         {"read-token-file", 0, 0, G_OPTION_ARG_FILENAME, &read_token_file,
          "Let the token in this file look but not change, rather than FOVEA_READ_TOKEN's", "PATH"},
+        {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &options.tls_cert,
+         "Speak HTTPS with this PEM certificate chain, which is read again when it changes",
+         "PATH"},
+        {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options.tls_key,
+         "Its PEM key, unless that is in the same file, in NAME.key or in privkey.pem", "PATH"},
         {"allow-camera", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.cameras,
          "Let requests name cameras at this host, host:port or network/bits", "HOST"},
         {"max-streams", 0, 0, G_OPTION_ARG_INT, &options.max_streams, "64 by default", "N"},
         {"max-clients", 0, 0, G_OPTION_ARG_INT, &options.max_clients,
-         "Open connections; 128 by default", "N"},
+         "Requests at once, followers of events included; 128 by default", "N"},
         G_OPTION_ENTRY_NULL,
     };
     options.files = parse_arguments(command, arguments, entries, 1, SIZE_MAX);
@@ -106,6 +113,8 @@ static int serve_command(const struct command *command, char **arguments)
           options.keep_megabytes <= 1e12))
         return usage_error(
             command, "--keep-days must be from 0 to 100000, and --keep-megabytes from 0 to 1e12");
+    if (options.tls_key && !options.tls_cert)
+        return usage_error(command, "--tls-key needs --tls-cert");
     if (options.max_streams < 1 || options.max_clients < 4)
         return usage_error(command, "--max-streams must be at least 1, and --max-clients 4");
 

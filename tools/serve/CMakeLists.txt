@@ -1,5 +1,5 @@
 # A module of its own, so that only `fovea serve` loads libmicrohttpd.
-pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.75)
+pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.75 gnutls)
 if(NOT MICROHTTPD_FOUND)
   message(WARNING "libmicrohttpd was not found, so 'fovea serve' is not built")
   return()

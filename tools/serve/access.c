@@ -24,6 +24,9 @@ static bool comes_from_another_site(const struct request *request, const char *h
         return !g_strv_contains(FV_CHOICES("same-origin", "none"), site);
     const char *origin = request_header(request, "Origin");
     const char *authority = origin ? strstr(origin, "://") : NULL;
+    /* Without TLS, a proxy may have added it. With it, a page over plain HTTP is not ours. */
+    if (origin && request->server->options->tls_cert && !g_str_has_prefix(origin, "https://"))
+        return true;
     return origin && !(authority && host && g_ascii_strcasecmp(authority + 3, host) == 0);
 }
 

@@ -1,5 +1,7 @@
 #include "daemon.h"
 
+#include "certificate.h"
+#include "connections.h"
 #include "handlers.h"
 #include "routes.h"
 
@@ -71,7 +73,14 @@ static struct reply admit(struct request *request, const char *method, const cha
     if (!read_count(request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH), &length) ||
         (size_t)length > request->route->max_body)
         return too_large(request);
-    return (struct reply){0};
+    if (request->route->open || connection_begin_request(request->connection))
+        return (struct reply){0};
+    const struct reply reply =
+        reply_error(MHD_HTTP_SERVICE_UNAVAILABLE,
+                    "%d requests are under way; try again, or raise --max-clients",
+                    request->server->options->max_clients);
+    MHD_add_response_header(reply.response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    return reply;
 }
 
 static void drop_body(struct request *request)
@@ -130,10 +139,10 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     return going_on ? MHD_YES : MHD_NO;
 }
 
-static void on_completed(void *unused G_GNUC_UNUSED,
-                         struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
-                         enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
+static void on_completed(void *unused G_GNUC_UNUSED, struct MHD_Connection *connection,
+                         void **state, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
 {
+    connection_end_request(connection);
     struct request *request = g_steal_pointer(state);
     if (!request)
         return;
@@ -151,15 +160,24 @@ static size_t keep_escapes(void *unused G_GNUC_UNUSED,
 
 struct MHD_Daemon *daemon_start(struct server *server, int socket)
 {
+    const bool secure = server->options->tls_cert;
+    const struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)certificate_retrieve},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {.option = MHD_OPTION_END},
+    };
     // clang-format off
     return MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, server,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+            (secure ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, socket,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)server->options->max_clients,
+        MHD_OPTION_CONNECTION_LIMIT, connections_prepare(server->options->max_clients),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connections_notify, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL,
+        MHD_OPTION_ARRAY, secure ? tls : &tls[G_N_ELEMENTS(tls) - 1],
         MHD_OPTION_END);
     // clang-format on
 }

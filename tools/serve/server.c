@@ -1,4 +1,5 @@
 /* The server from its start to its end. */
+#include "certificate.h"
 #include "daemon.h"
 #include "event_log.h"
 #include "streams.h"
@@ -37,7 +38,7 @@ static bool is_loopback(const struct sockaddr *address)
     return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
-static char *url_of(int listener)
+static char *url_of(int listener, bool secure)
 {
     struct sockaddr_storage address;
     socklen_t size = sizeof address;
@@ -45,7 +46,8 @@ static char *url_of(int listener)
     getsockname(listener, (struct sockaddr *)&address, &size);
     getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    return g_strdup_printf(strchr(host, ':') ? "http://[%s]:%s" : "http://%s:%s", host, port);
+    return g_strdup_printf(strchr(host, ':') ? "%s://[%s]:%s" : "%s://%s:%s",
+                           secure ? "https" : "http", host, port);
 }
 
 static fv_status open_socket(const struct serve_options *options, int *listener)
@@ -105,11 +107,13 @@ static fv_status run_until_signal(const struct server *server, const char *url)
 static fv_status serve(struct server *server)
 {
     FV_TRY(check_cameras(server->options->cameras));
+    if (server->options->tls_cert)
+        FV_TRY(certificate_open(server->options->tls_cert, server->options->tls_key));
     FV_TRY(templates_read(server->options, &server->templates));
     FV_TRY(add_first_streams(server));
     int listener = -1;
     FV_TRY(open_socket(server->options, &listener));
-    g_autofree char *url = url_of(listener);
+    g_autofree char *url = url_of(listener, server->options->tls_cert);
     struct MHD_Daemon *daemon = daemon_start(server, listener);
     if (!daemon)
         return fv_fail(FV_FAILED, "error: the HTTP server did not start");

@@ -61,6 +61,15 @@ struct MHD_Daemon *__wrap_MHD_start_daemon(unsigned flags G_GNUC_UNUSED,
     return NULL;
 }
 
+bool __wrap_connection_begin_request(struct MHD_Connection *connection G_GNUC_UNUSED)
+{
+    return true;
+}
+
+void __wrap_connection_end_request(struct MHD_Connection *connection G_GNUC_UNUSED)
+{
+}
+
 const char *__wrap_MHD_lookup_connection_value(struct MHD_Connection *connection,
                                                enum MHD_ValueKind kind, const char *key)
 {
