@@ -25,6 +25,7 @@ typedef struct fv_step {
     bool consumes_tensors, shows_tensors;
     bool has_min_score; /* see fv_node_set_min_score() */
     double min_score;
+    GPtrArray *declared;             /* see fv_node_declared_events(); may be an input's own */
     bool tensors_read;               /* its own, by a later step */
     const struct fv_step *passed_by; /* a step that read a nearer model's in their place */
     bool keeps_image;                /* a later step asks for the image that it leaves */

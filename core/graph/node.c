@@ -1,6 +1,7 @@
 #include "graph/node.h"
 
 #include "base/properties.h"
+#include "graph/declared.h"
 #include "graph/history.h"
 #include "model/model.h"
 
@@ -19,12 +20,11 @@ static _Thread_local const fv_node *in_call;
 
 void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
 {
-    if (!step->sound || !step->plugin->check)
-        return;
     fv_node node = {.graph = graph, .step = step};
-    if (step->plugin->check(&node, step->state) != FV_OK)
+    if (step->sound && step->plugin->check && step->plugin->check(&node, step->state) != FV_OK)
         fv_report_error(report, fv_step_place(step, node.rejected_property), "%s",
                         fv_error_message());
+    fv_step_gather_declared(report->arena, step);
 }
 
 static void fill_state(fv_node *node)

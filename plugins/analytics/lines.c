@@ -2,6 +2,8 @@
 #include "analytics/roi.h"
 #include "analytics/track_table.h"
 
+#include <fovea/notify.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -63,6 +65,13 @@ static fv_status check(fv_node *node, const void *state)
     if (!wants(self, RIGHT) && !wants(self, LEFT))
         return fv_node_reject(node, "only", "there is no direction '%s'; choose '%s' or '%s'",
                               self->only, names[RIGHT], names[LEFT]);
+    for (int side = RIGHT; side <= LEFT; side++) {
+        json_auto_t *series = json_pack("{ss}", "direction", names[side]);
+        g_autofree char *data = json_dumps(series, JSON_COMPACT);
+        if (wants(self, side))
+            fv_node_declare_event(node, FV_OPTIONS(fv_event, .type = EVENT_CROSS, .data = data),
+                                  &self->objects);
+    }
     return points_check(node, &self->points);
 }
 

@@ -2,6 +2,8 @@
 #include "analytics/roi.h"
 #include "analytics/track_table.h"
 
+#include <fovea/notify.h>
+
 enum {
     UNKNOWN = -1,
     UNTOLD = -2,
@@ -46,7 +48,10 @@ static const fv_property properties[] = {
 
 static fv_status check(fv_node *node, const void *state)
 {
-    return points_check(node, &((const struct zones *)state)->points);
+    const struct zones *self = state;
+    fv_node_declare_event(node, FV_OPTIONS(fv_event, .type = EVENT_ENTER), &self->objects);
+    fv_node_declare_event(node, FV_OPTIONS(fv_event, .type = "occupancy"), NULL);
+    return points_check(node, &self->points);
 }
 
 static fv_status start(fv_node *node, void *state)

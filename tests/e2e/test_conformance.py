@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from command import FOVEA, fovea
 from mock_kafka import Cluster
+from receiver import Receiver
 from servers import MqttBroker, RtspServer, find_program
 from test_viewing import Display
 from toy import constant_model, patch_finder
@@ -55,6 +56,7 @@ SETUPS = {
     "speed": f"points={SQUARE}|size=[5, 5]",
     "to_image": "--before|infer: {model: map.onnx}",
     "warp": f"corners={SQUARE}",
+    "webhook": "url=http://127.0.0.1:PORT/hook|when=enter",
     "write_clips": "path=clips/{frame}.mp4|events=enter|before=0.1|after=0.1",
     "write_coco": "path=coco.json",
     "write_csv": "path=out.csv",
@@ -112,6 +114,9 @@ def address(name, tmp_path):
     if name == "kafka":
         with Cluster() as cluster:
             yield cluster.address
+    elif name == "webhook":
+        with Receiver().start() as receiver:
+            yield f"127.0.0.1:{receiver.port}"
     elif name in programs:
         program, kind = programs[name]
         if not find_program(program):

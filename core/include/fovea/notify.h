@@ -2,6 +2,7 @@
 #ifndef FOVEA_NOTIFY_H
 #define FOVEA_NOTIFY_H
 
+#include <fovea/pipeline.h>
 #include <fovea/plugin.h>
 
 FV_BEGIN_DECLS
@@ -19,6 +20,20 @@ FV_API bool fv_node_may_show(const fv_node *node, const fv_packet *packet);
 /* A path in the user's state folder that is the same in each run of this step on this source. What
  * begins with it is the step's to make. Release it with fv_free(). */
 FV_API char *fv_node_state_prefix(const fv_node *node);
+
+/* For `check`: the step may raise events like this one, so that whoever counts or shows them can
+ * start from zero. `name` is the step's by default. `data` has just what tells its series apart,
+ * such as a direction. For events about objects, `objects` is the step's choice of labels, and the
+ * event is declared once for each label that can reach it, or with "*" if those are not known. */
+FV_API void fv_node_declare_event(fv_node *node, const fv_event *event, const fv_texts *objects);
+
+/* From `start` on: what the step and those before it have declared, ending in NULL. The list lasts
+ * as long as the stream; after an edit of the running stream there may be another. */
+FV_API const fv_event *const *fv_node_declared_events(const fv_node *node);
+
+/* The same for a step of a pipeline, or NULL past the last step. */
+FV_API const fv_event *const *fv_pipeline_declared_events(const fv_pipeline *pipeline,
+                                                          size_t stream, size_t step);
 
 FV_END_DECLS
 
