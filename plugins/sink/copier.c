@@ -30,8 +30,8 @@ fv_status copier_check(fv_node *node, bool copy, bool of_source)
 
 struct copier copier_start(fv_node *node, bool copy, bool of_source)
 {
-    const bool allowed = may_copy(node, copy) && !fv_node_want_coded(node, of_source);
-    return (struct copier){.node = node, .allowed = allowed, .insists = copy};
+    return (struct copier){
+        .node = node, .allowed = may_copy(node, copy), .insists = copy, .of_source = of_source};
 }
 
 static const char *obstacle_in(const struct copier *self, const struct coded_batch *batch)
@@ -51,7 +51,9 @@ static void tell(struct copier *self, const char *obstacle)
 
 GPtrArray *copier_read(struct copier *self, const fv_packet *packet, int64_t *shown_at)
 {
-    if (!self->allowed || !(self->insists || fv_node_is_live(self->node)))
+    /* Asked at each frame, since a running stream can be given a `blur`. */
+    if (!self->allowed || !(self->insists || fv_node_is_live(self->node)) ||
+        fv_node_want_coded(self->node, self->of_source))
         return NULL;
     g_autoptr(GPtrArray) packets = g_ptr_array_new();
     const struct coded_batch *batch, *own = NULL;

@@ -14,7 +14,7 @@
 
 struct copier {
     fv_node *node;
-    bool allowed;
+    bool allowed, of_source;
     bool insists;     /* also on files and HEVC */
     const char *told; /* the latest obstacle */
 };

@@ -96,16 +96,17 @@ static bool set_headers(AVCodecParameters *format, const AVPacket *packet)
 }
 
 /* Cameras send their parameter sets with each key frame, and may name others in their SDP. */
-static void take_inline_headers(AVCodecParameters *format, const AVPacket *key)
+static bool take_inline_headers(AVCodecParameters *format, const AVPacket *key)
 {
     const bool has_start_codes = format->extradata_size == 0 || format->extradata[0] == 0;
     g_autoptr(AVPacket) packet = has_start_codes ? av_packet_clone(key) : NULL;
     AVBSFContext *filter = NULL;
-    if (packet && av_bsf_list_parse_str("extract_extradata", &filter) >= 0 &&
-        avcodec_parameters_copy(filter->par_in, format) >= 0 && av_bsf_init(filter) >= 0 &&
-        av_bsf_send_packet(filter, packet) >= 0 && av_bsf_receive_packet(filter, packet) >= 0)
-        set_headers(format, packet);
+    const bool changed = packet && av_bsf_list_parse_str("extract_extradata", &filter) >= 0 &&
+                         avcodec_parameters_copy(filter->par_in, format) >= 0 &&
+                         av_bsf_init(filter) >= 0 && av_bsf_send_packet(filter, packet) >= 0 &&
+                         av_bsf_receive_packet(filter, packet) >= 0 && set_headers(format, packet);
     av_bsf_free(&filter);
+    return changed;
 }
 
 /* The decoder is some frames behind, so at a change of size it still has the old one. */
@@ -134,13 +135,14 @@ static bool measure(AVCodecParameters *format, const AVPacket *key)
     return measured;
 }
 
-/* Other parameter sets of the same size and profile need no new file, as they are in the frames. */
+/* Other H.264 parameter sets of the same size and profile need no new file, as they stay in the
+ * frames. An MP4 has HEVC's only in its header. */
 static bool describe(struct packet_tap *self, AVPacket *key)
 {
     AVCodecParameters *format = self->format;
     const AVCodecParameters before = *format;
-    const bool announced = set_headers(format, key);
-    take_inline_headers(format, key);
+    bool announced = set_headers(format, key);
+    announced |= take_inline_headers(format, key) && format->codec_id == AV_CODEC_ID_HEVC;
     if (!format->extradata_size || !measure(format, key))
         return false;
     if (announced || format->width != before.width || format->height != before.height ||

@@ -95,6 +95,23 @@ def test_no_frame_comes_back_from_the_decoder_to_the_encoder(tmp_path, pretended
     assert moved["motion"] == moved["track"] == ("cuda:0", 0, FRAMES)  # their thumbnails
 
 
+def test_a_copy_neither_encodes_nor_fetches_a_frame(tmp_path, pretended):
+    record = {"write_video": {"path": "{frame}.mp4", "segment": 60, "copy": True}}
+    outcome = run(tmp_path, [clip(), *analysis(tmp_path), record])
+    assert (len(asked_of_driver("decoded")), len(asked_of_driver("encoded"))) == (FRAMES, 0)
+    assert transfers(outcome)["write_video"][1:] == (0, 0)
+    assert (read_frames("000000.mp4") == read_frames("in.mkv")).all()
+
+
+def test_a_privacy_mask_is_painted_on_the_gpu_as_on_the_cpu(tmp_path):
+    steps = [clip(), {"privacy_mask": [[9, 9], [181, 9], [91, 121]]}, SAVE]
+    run(tmp_path, steps, "cpu")
+    device, _, downloads = transfers(run(tmp_path, steps))["privacy_mask"]
+    assert (device, downloads) == ("cuda:0", 0)
+    assert (saved("cuda") == saved("cpu")).all()
+    assert saved("cuda")[:, 20:60, 70:110].max() == 0
+
+
 def test_track_fetches_only_its_thumbnail_of_a_large_frame(tmp_path, pretended):
     ffmpeg(*f"-f lavfi -i color=red:s=960x64:r=1:d=1 {H264} in.mkv".split())
     ffmpeg("-i", "in.mkv", "-f", "rawvideo", "-pix_fmt", "nv12", "in.nv12")
