@@ -1,6 +1,9 @@
+#include "analytics/schedule.h"
 #include "analytics/track_table.h"
 #include "common/boxes.h"
 #include "common/condition.h"
+
+#include <fovea/notify.h>
 
 #include <math.h>
 
@@ -8,13 +11,35 @@ enum {
     MAX_UNTRACKED = 4096,
 };
 
+/* A crowd that is smaller for less than this many seconds is still the same one. */
+static const double time_to_disperse = 5;
+
+static const uint32_t alarm_color = 0xffe8202c;
+
 struct alert {
     fv_texts objects;
     const char *zone;
     fv_map attributes;
-    double min_height, held_for;
+    double min_height, held_for, cooldown;
+    int32_t more_than;
+    fv_texts schedule;
+    const char *timezone;
 
     const char *name;
+    struct schedule *hours; /* NULL for always */
+    GTimeZone *clock_zone;
+    bool is_armed; /* by the schedule, for the packet at hand */
+    bool has_warned, has_raised;
+    double raised_at;
+
+    /* With `more_than`. */
+    bool counts;
+    struct crowd {
+        int32_t size;
+        bool is_large, raised;
+        double since; /* it has been large, or has not */
+    } crowd;
+
     struct track_table track_table;
     /* The latest detections with no track whose attributes met the conditions, the newest first.
      * The path of a new track has only their boxes. */
@@ -24,6 +49,7 @@ struct alert {
 struct suspect {
     struct track_entry entry;
     bool meets, raised;
+    bool counted; /* in the crowd */
     double since, raised_at;
     int64_t track; /* that was last judged */
 };
@@ -36,16 +62,88 @@ static const fv_property properties[] = {
            .help = "Its attributes are such, as in {colour: red, speed: \">50\"}"),
     FV_NUMBER(struct alert, min_height, .min = 0, .max = FV_MAX_IMAGE_SIDE,
               .help = "Its box is this high, in pixels or as a fraction of the frame"),
+    FV_INT(struct alert, more_than, .min = 0, .max = 10000,
+           .help = "If it is given, raise one alert when there are more than so many such objects "
+                   "at once, and none for each"),
     /* Spelt out, as its name cannot be a field's. */
     {.name = "for",
      .type = FV_TYPE_DURATION,
      .offset = offsetof(struct alert, held_for),
      .help = "How long all that must hold"},
+    FV_DURATION(struct alert, cooldown,
+                .help = "After an alert, hold back the next for this long; it comes then if its "
+                        "conditions still hold"),
+    FV_TEXTS(struct alert, schedule,
+             .help = "When a live stream raises alerts, as in [\"mon-fri 18:00-08:00\", "
+                     "\"sat,sun\"]; by default, always"),
+    FV_TEXT(struct alert, timezone,
+            .help = "Of the schedule, such as Europe/Berlin; by default, the machine's"),
 };
+
+static fv_status read_schedule(fv_node *node, const struct alert *self, struct schedule *hours,
+                               GTimeZone **zone)
+{
+    for (size_t i = 0; i < self->schedule.count; i++) {
+        if (schedule_add(hours, self->schedule.items[i]) != FV_OK)
+            return fv_node_reject(node, "schedule", "%s", fv_error_message());
+    }
+    if (schedule_find_zone(self->timezone, zone) != FV_OK)
+        return fv_node_reject(node, "timezone", "%s", fv_error_message());
+    return FV_OK;
+}
 
 static fv_status check(fv_node *node, const void *state)
 {
-    return conditions_check(node, "attributes", ((const struct alert *)state)->attributes);
+    const struct alert *self = state;
+    if (self->timezone && !self->schedule.count)
+        return fv_node_reject(node, "timezone", "it is for a 'schedule'; add one, or remove it");
+    fv_node_declare_event(node, FV_OPTIONS(fv_event, .type = EVENT_ALERT),
+                          fv_node_has(node, "more_than") ? NULL : &self->objects);
+    g_autoptr(GTimeZone) zone = NULL;
+    FV_TRY(read_schedule(node, self, &(struct schedule){0}, &zone));
+    return conditions_check(node, "attributes", self->attributes);
+}
+
+static void clear_schedule(struct alert *self)
+{
+    g_clear_pointer(&self->hours, g_free);
+    g_clear_pointer(&self->clock_zone, g_time_zone_unref);
+}
+
+static fv_status configure(fv_node *node, void *state)
+{
+    struct alert *self = state;
+    self->name = fv_node_name(node);
+    self->counts = fv_node_has(node, "more_than");
+    clear_schedule(self);
+    if (!self->schedule.count)
+        return FV_OK;
+    self->hours = g_new0(struct schedule, 1);
+    return read_schedule(node, self, self->hours, &self->clock_zone);
+}
+
+static bool is_on_schedule(const fv_node *node, struct alert *self, const fv_frame *frame)
+{
+    if (self->hours && frame->utc > 0)
+        return schedule_holds(self->hours, self->clock_zone, frame->utc);
+    if (self->hours && frame->index >= 0 && !self->has_warned) {
+        fv_node_log(node, FV_LOG_WARNING,
+                    "a file has no time of day, so its alerts come whatever the 'schedule'");
+        self->has_warned = true;
+    }
+    return true;
+}
+
+/* If so, the cooldown begins. */
+static bool is_due(struct alert *self, double since)
+{
+    const double now = self->track_table.clock.now;
+    if (!self->is_armed || now - since + CLOCK_SLACK < self->held_for ||
+        (self->has_raised && now - self->raised_at + CLOCK_SLACK < self->cooldown))
+        return false;
+    self->has_raised = true;
+    self->raised_at = now;
+    return true;
 }
 
 static bool is_high_enough(const struct alert *self, fv_box box, const fv_packet *packet)
@@ -167,16 +265,22 @@ static const fv_meta_type mark_type = {.struct_size = sizeof(fv_meta_type),
                                        .clear = clear_mark,
                                        .draw = draw_mark};
 
+static void set_counted(struct alert *self, struct suspect *suspect, bool counted)
+{
+    self->crowd.size += counted - suspect->counted;
+    suspect->counted = counted;
+}
+
 static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *packet)
 {
-    const struct alert *self = state;
+    struct alert *self = state;
     struct suspect *suspect = entry;
     const double now = self->track_table.clock.now;
     /* A predicted box neither breaks the condition nor proves that it still holds. */
     if (!object->predicted) {
         judge(self, suspect, object, packet);
-        if (suspect->meets && !suspect->raised &&
-            now - suspect->since + CLOCK_SLACK >= self->held_for) {
+        set_counted(self, suspect, suspect->meets);
+        if (!self->counts && suspect->meets && !suspect->raised && is_due(self, suspect->since)) {
             suspect->raised = true;
             suspect->raised_at = now;
             FV_TRY(raise_alert(self, object, now - suspect->since, packet));
@@ -187,27 +291,61 @@ static fv_status visit(void *state, void *entry, fv_object *object, fv_packet *p
     return fv_object_add_meta(object, &mark_type, &(struct mark){object->box, self->name}, NULL);
 }
 
+/* As in a zone, one that is hidden is counted until its track ends. */
+static fv_status end(void *state, void *entry, fv_packet *packet G_GNUC_UNUSED)
+{
+    set_counted(state, entry, false);
+    return FV_OK;
+}
+
+static fv_status watch_crowd(struct alert *self, fv_packet *packet)
+{
+    struct crowd *crowd = &self->crowd;
+    const double now = self->track_table.clock.now;
+    const bool blind = self->track_table.blind, is_large = !blind && crowd->size > self->more_than;
+    if (is_large != crowd->is_large || blind)
+        crowd->since = now;
+    crowd->is_large = is_large;
+    crowd->raised &= is_large || now - crowd->since < time_to_disperse;
+    if (is_large && !crowd->raised && fv_packet_frame(packet)->searched &&
+        is_due(self, crowd->since)) {
+        crowd->raised = true;
+        FV_TRY(report_event(packet, EVENT_ALERT, self->name, 0, NULL,
+                            json_pack("{so si}", "seconds", report_number(now - crowd->since),
+                                      "count", crowd->size)));
+    }
+    if (!is_large || !crowd->raised)
+        return FV_OK;
+    g_autofree char *caption = g_strdup_printf("%s: %d", self->name, crowd->size);
+    return fv_packet_add_shape(packet, FV_OPTIONS(fv_shape, .kind = FV_SHAPE_NOTE,
+                                                  .caption = caption, .color = alarm_color));
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct alert *self = state;
     const struct track_table_callbacks calls = {sizeof(struct suspect), .move = move,
-                                                .visit = visit, .fit = self->zone ? fit : NULL};
-    self->name = fv_node_name(node);
+                                                .visit = visit, .end = end,
+                                                .fit = self->zone ? fit : NULL};
+    self->is_armed = is_on_schedule(node, self, fv_packet_frame(packet));
     FV_TRY(track_table_follow(&self->track_table, &calls, self, (fv_texts){0}, packet));
     if (self->attributes.count)
         note_untracked(self, packet);
-    return FV_OK;
+    return self->counts ? watch_crowd(self, packet) : FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct alert *self = state;
+    clear_schedule(self);
     track_table_clear(&self->track_table);
     g_queue_clear_full(&self->untracked, g_free);
 }
 
 FV_PLUGIN(.name = "alert",
-          .help = "Raise an event, once for each track, when conditions have held for a time",
+          .help =
+              "Raise an event, once for each track or crowd, when conditions have held for a time",
           .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES(EVENT_ALERT),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct alert),
-          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);
+          .properties = FV_LIST(properties), .check = check, .start = configure, .process = process,
+          .stop = stop);

@@ -15,6 +15,11 @@ enum {
 
 bool polygon_encloses(const fv_point *corners, size_t count, fv_point point);
 
+bool is_convex(const fv_point corners[4]);
+
+/* The perspective that takes a square of side 1 to these corners. */
+fv_transform from_square(const fv_point p[4]);
+
 /* How far `point` lies to the right of the line from `a` through `b`, as the image is seen. */
 double distance_right_of(fv_point a, fv_point b, fv_point point);
 

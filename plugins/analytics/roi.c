@@ -18,7 +18,7 @@ fv_status roi_place(struct roi *self, const fv_node *node, const fv_points *poin
     } else if (!self->count) {
         FV_TRY(points_check_pixels(node, points, size));
         self->unit = size;
-    } else {
+    } else if (!self->quiet) {
         fv_node_log(
             node, FV_LOG_WARNING,
             "the frame went from %dx%d to %dx%d, and its points are pixels; they are scaled "

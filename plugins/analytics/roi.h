@@ -16,6 +16,7 @@ struct roi {
     size_t count;                    /* 0 until there has been a frame */
     int32_t width, height;           /* of the latest frame */
     fv_point unit; /* the size that the given points are for: [1, 1] for fractions */
+    bool quiet;    /* another of the step's has warned of a new size */
     bool changed;  /* by the latest packet */
 };
 

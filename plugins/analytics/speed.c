@@ -54,18 +54,6 @@ static const fv_property properties[] = {
     ANCHOR_PROPERTY(struct speed),
 };
 
-static bool is_convex(const fv_point corners[4])
-{
-    int right_turns = 0, left_turns = 0;
-    for (int i = 0; i < 4; i++) {
-        const double turn =
-            distance_right_of(corners[i], corners[(i + 1) % 4], corners[(i + 2) % 4]);
-        right_turns += turn > 1e-6;
-        left_turns += turn < -1e-6;
-    }
-    return right_turns == 4 || left_turns == 4;
-}
-
 static fv_status check(fv_node *node, const void *state)
 {
     const struct speed *self = state;
@@ -78,17 +66,6 @@ static fv_status check(fv_node *node, const void *state)
         return fv_node_reject(node, sound ? "ground" : "points",
                               "give the corners in order, around an area with no dent");
     return FV_OK;
-}
-
-/* The perspective that takes a square of side 1 to these corners. */
-static fv_transform from_square(const fv_point p[4])
-{
-    const fv_point u = {p[1].x - p[2].x, p[1].y - p[2].y}, v = {p[3].x - p[2].x, p[3].y - p[2].y};
-    const fv_point skew = {p[0].x - p[1].x + p[2].x - p[3].x, p[0].y - p[1].y + p[2].y - p[3].y};
-    const double area = u.x * v.y - u.y * v.x;
-    const double g = (skew.x * v.y - skew.y * v.x) / area, h = (u.x * skew.y - u.y * skew.x) / area;
-    return (fv_transform){{p[1].x * (1 + g) - p[0].x, p[3].x * (1 + h) - p[0].x, p[0].x,
-                           p[1].y * (1 + g) - p[0].y, p[3].y * (1 + h) - p[0].y, p[0].y, g, h, 1}};
 }
 
 static fv_status calibrate(struct speed *self)

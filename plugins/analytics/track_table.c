@@ -10,8 +10,6 @@ static const double wait_if_moving = 3;
 static const double wait_if_still = 10;
 static const guint most_waiting = 10000; /* as many as `track` can end at once */
 
-static const double longest_blackout = 2; /* seconds */
-
 struct pass {
     struct track_table *table;
     const struct track_table_callbacks *calls;
@@ -102,32 +100,6 @@ static fv_status end_tracks(const struct pass *pass)
             g_hash_table_remove(table->replaced, &copy->track);
     }
     return FV_OK;
-}
-
-static const fv_event *find_event(const fv_packet *packet, const char *type)
-{
-    const fv_event *event;
-    for (size_t i = 0; (event = fv_packet_event(packet, i)); i++) {
-        if (strcmp(event->type, type) == 0)
-            break;
-    }
-    return event;
-}
-
-static void watch_for_blackout(struct track_table *self, const fv_packet *packet)
-{
-    const fv_frame *frame = fv_packet_frame(packet);
-    if (frame->searched && !frame->error) {
-        self->blind = self->failing = false;
-        return;
-    }
-    if (frame->error && !self->failing) {
-        self->failing = true;
-        self->failing_since = self->clock.now;
-    }
-    const bool silent = self->interrupted || self->clock.overdue > longest_blackout;
-    self->blind |= (frame->index < 0 && silent) || find_event(packet, "offline") ||
-                   (self->failing && self->clock.now - self->failing_since > longest_blackout);
 }
 
 static bool may_return(const struct pass *pass, struct track_entry *entry)
@@ -291,7 +263,7 @@ fv_status track_table_follow(struct track_table *self, const struct track_table_
                               .resized = view.x1 != self->view.x1 || view.y1 != self->view.y1};
     self->view = view;
     FV_TRY(end_tracks(&pass));
-    watch_for_blackout(self, packet);
+    self->blind = blackout_watch(&self->blackout, &self->clock, self->interrupted, packet);
     FV_TRY(forget_the_gone(&pass));
     g_autoptr(GArray) arrivals = g_array_new(FALSE, FALSE, sizeof(struct arrival));
     fv_object *object;

@@ -2,8 +2,8 @@
 #ifndef FOVEA_ANALYTICS_TRACK_TABLE_H
 #define FOVEA_ANALYTICS_TRACK_TABLE_H
 
+#include "analytics/blackout.h"
 #include "analytics/report.h"
-#include "analytics/stream_clock.h"
 #include "analytics/track_link.h"
 
 #include <glib.h>
@@ -45,8 +45,7 @@ struct track_table {
     fv_box view;      /* the whole of the last frame */
     bool blind;       /* since the model last looked, the camera or the model has gone away */
     bool interrupted; /* this packet ends all tracks */
-    bool failing;     /* a frame has failed since the model last looked */
-    double failing_since;
+    struct blackout blackout;
 };
 
 /* Call it once for each packet. */

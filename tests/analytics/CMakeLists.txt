@@ -1,4 +1,4 @@
-foreach(part analytics/assignment common/box_grid)
+foreach(part analytics/assignment analytics/schedule common/box_grid)
   get_filename_component(name ${part} NAME)
   add_executable(test_${name} test_${name}.c ${PROJECT_SOURCE_DIR}/plugins/${part}.c)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/plugins)

@@ -26,6 +26,7 @@ SQUARE = "[[5, 5], [60, 2], [70, 64], [1, 64]]"
 # several setups.
 SETUPS = {
     "alert": "objects=person|for=0.1",
+    "bays": f"areas=[{SQUARE}]|occupied_after=0.1",
     "boxes": DETECTOR,
     "classify": "--before|infer: {model: scores.onnx, objects: person}",
     "contrast": "points=[[0, 0], [255, 200]]",

@@ -17,6 +17,7 @@ static const struct fuzz_target targets[] = {
     {"outlines", fuzz_outlines, true},
     {"requests", fuzz_requests, true},
     {"exif", fuzz_exif, false},
+    {"schedule", fuzz_schedule, false},
     {"media", fuzz_media, false},
     {"spool", fuzz_spool, true},
     {"journal", fuzz_journal, true},

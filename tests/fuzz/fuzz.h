@@ -21,6 +21,7 @@ void fuzz_outlines(const uint8_t *bytes, size_t size);
 void fuzz_requests(const uint8_t *bytes, size_t size);
 void fuzz_text_labels(const uint8_t *bytes, size_t size);
 void fuzz_exif(const uint8_t *bytes, size_t size);
+void fuzz_schedule(const uint8_t *bytes, size_t size);
 void fuzz_media(const uint8_t *bytes, size_t size);
 void fuzz_spool(const uint8_t *bytes, size_t size);
 void fuzz_journal(const uint8_t *bytes, size_t size);
