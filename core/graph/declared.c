@@ -1,7 +1,6 @@
 #include "graph/declared.h"
 
 #include "base/properties.h"
-#include "graph/node.h"
 
 #include <fovea/notify.h>
 
@@ -61,17 +60,15 @@ static void declare(fv_step *step, const fv_event *given, const char *label)
     g_ptr_array_add(step->declared, g_memdup2(&event, sizeof event));
 }
 
-void fv_node_declare_event(fv_node *node, const fv_event *event, const fv_texts *objects)
+void fv_step_declare(fv_step *step, const fv_event *event, const fv_texts *objects)
 {
-    if (node->pipeline)
-        return;
     const fv_texts labels = !objects                 ? (fv_texts){0}
                             : lists_labels(*objects) ? *objects
-                                                     : labels_reaching(node->step);
+                                                     : labels_reaching(step);
     if (!lists_labels(labels))
-        declare(node->step, event, objects ? "*" : NULL);
+        declare(step, event, objects ? "*" : NULL);
     for (size_t i = 0; lists_labels(labels) && i < labels.count; i++)
-        declare(node->step, event, labels.items[i]);
+        declare(step, event, labels.items[i]);
 }
 
 static void add_new(GPtrArray *list, GHashTable *present, const GPtrArray *more)
@@ -100,20 +97,15 @@ void fv_step_gather_declared(fv_arena *arena, fv_step *step)
         fv_arena_defer(arena, (GDestroyNotify)g_ptr_array_unref, own);
 }
 
-static const fv_event *const *list_of(const fv_step *step)
+const fv_event *const *fv_step_declared(const fv_step *step)
 {
     static const fv_event *const none[] = {NULL};
     return step->declared ? (const fv_event *const *)step->declared->pdata : none;
-}
-
-const fv_event *const *fv_node_declared_events(const fv_node *node)
-{
-    return list_of(node->step);
 }
 
 const fv_event *const *fv_pipeline_declared_events(const fv_pipeline *pipeline, size_t stream,
                                                    size_t step)
 {
     const fv_graph *graph = fv_item_at(pipeline->graphs, stream);
-    return graph && step < graph->step_count ? list_of(graph->steps[step]) : NULL;
+    return graph && step < graph->step_count ? fv_step_declared(graph->steps[step]) : NULL;
 }

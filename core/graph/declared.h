@@ -8,4 +8,8 @@
  */
 void fv_step_gather_declared(fv_arena *arena, fv_step *step);
 
+/* As fv_node_declare_event() and fv_node_declared_events(). */
+void fv_step_declare(fv_step *step, const fv_event *event, const fv_texts *objects);
+const fv_event *const *fv_step_declared(const fv_step *step);
+
 #endif

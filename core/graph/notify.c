@@ -1,5 +1,6 @@
 /* What a step that notifies may ask about the rest of its stream. */
 #include "data/packet.h"
+#include "graph/declared.h"
 #include "graph/node.h"
 
 #include <fovea/notify.h>
@@ -37,4 +38,15 @@ bool fv_node_may_show(const fv_node *node, const fv_packet *packet)
     for (size_t i = 0; i < node->graph->step_count; i++)
         hiders += hides(node->graph->steps[i]);
     return packet->times_hidden >= hiders;
+}
+
+void fv_node_declare_event(fv_node *node, const fv_event *event, const fv_texts *objects)
+{
+    if (!node->pipeline)
+        fv_step_declare(node->step, event, objects);
+}
+
+const fv_event *const *fv_node_declared_events(const fv_node *node)
+{
+    return fv_step_declared(node->step);
 }
