@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c data/*.c kernels/*.c codec/*.c model/*.c mxvision/*.c load/*.c
-     graph/*.c job/*.c stream/*.c testing/*.c)
+     base/*.c data/*.c kernels/*.c codec/*.c model/*.c python/*.c mxvision/*.c
+     load/*.c graph/*.c job/*.c stream/*.c testing/*.c)
 
 file(RELATIVE_PATH data_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 

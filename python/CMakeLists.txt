@@ -30,8 +30,15 @@ add_custom_target(python_binding DEPENDS ${binding})
 # A binding that is older than the library would read its structs wrongly.
 add_dependencies(fovea python_binding)
 
+set(destination ${CMAKE_INSTALL_LIBDIR}/fovea/python)
+install(FILES ${binding} DESTINATION ${destination} COMPONENT runtime)
 if(SKBUILD)
-  install(FILES ${binding} DESTINATION ${CMAKE_INSTALL_LIBDIR}/fovea/python COMPONENT runtime)
   # A wheel holds no links, so the library's one file has the name that the loader asks for.
   set_property(TARGET fovea PROPERTY VERSION)
+else()
+  # The library imports the package from there, for a pipeline that has steps in Python.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/python)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fovea ${PROJECT_BINARY_DIR}/lib/fovea/python/fovea
+       SYMBOLIC)
+  install(DIRECTORY fovea DESTINATION ${destination} COMPONENT runtime PATTERN __pycache__ EXCLUDE)
 endif()

@@ -1,6 +1,7 @@
 #include "base/properties.h"
 #include "graph/build.h"
 #include "graph/node.h"
+#include "graph/python_step.h"
 #include "model/labels.h"
 
 #include <string.h>
@@ -108,6 +109,18 @@ static const char *maker_of(fv_report *report, const fv_registry *registry, uint
     return "a step that makes them";
 }
 
+static const char *python_hint(fv_report *report, const struct flow *flow, uint32_t product)
+{
+    for (guint i = flow->earlier->len; product == FV_OBJECTS && i-- > 0;) {
+        const fv_plugin *plugin = ((const fv_step *)flow->earlier->pdata[i])->plugin;
+        if (plugin && fv_python_definition_of(plugin))
+            return fv_arena_take(
+                report->arena,
+                g_strdup_printf(", or give '%s' @fovea.step(makes=\"objects\")", plugin->name));
+    }
+    return "";
+}
+
 static bool lists_events(const fv_property *property)
 {
     return property->type == FV_TYPE_TEXTS && property->needs == FV_EVENTS;
@@ -128,9 +141,10 @@ static void check_needs(fv_report *report, const fv_registry *registry, const fv
         const uint32_t product = products[i].product;
         if (missing & product)
             fv_report_error(report, step->place,
-                            "'%s' needs %s, and no step before it makes any; put %s before it",
+                            "'%s' needs %s, and no step before it makes any; put %s before it%s",
                             step->plugin->name, products[i].noun,
-                            maker_of(report, registry, product));
+                            maker_of(report, registry, product),
+                            python_hint(report, flow, product));
     }
     if ((missing & FV_UNDECODED) && !(missing & FV_TENSORS))
         fv_report_error(report, step->place,

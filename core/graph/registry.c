@@ -1,6 +1,7 @@
 #include "graph/registry.h"
 
 #include "base/folders.h"
+#include "python/interpreter.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -117,8 +118,20 @@ static void add_registered(fv_registry *registry, fv_arena *arena)
     add_module(registry, arena, &(fv_module){FV_ABI_VERSION, exports, exports + registered->len});
 }
 
+static fv_status add_python_file(fv_registry *registry, fv_report *report, const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fv_fail(FV_INVALID, "there is no file '%s'; correct the path", path);
+    fv_module module;
+    FV_TRY(fv_python_load(path, &module));
+    g_ptr_array_add(report->files, g_strdup(path));
+    return add_module(registry, report->arena, &module);
+}
+
 static fv_status add_library(fv_registry *registry, fv_report *report, const char *path)
 {
+    if (g_str_has_suffix(path, ".py"))
+        return add_python_file(registry, report, path);
     /* Given a bare name, dlopen would search the system's folders instead. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     void *module;

@@ -1,6 +1,7 @@
 #include "job/fingerprint.h"
 
 #include "base/properties.h"
+#include "graph/python_step.h"
 #include "model/store.h"
 
 #include <dlfcn.h>
@@ -124,6 +125,10 @@ json_t *fv_graph_stamp_code(const fv_graph *graph)
     json_t *stamps = json_array();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < graph->step_count; i++) {
+        const fv_python_definition *python = fv_python_definition_of(graph->steps[i]->plugin);
+        g_autofree char *source = python && python->file ? fv_stamp_file(python->file) : NULL;
+        if (source)
+            json_array_append_new(stamps, json_string(source));
         Dl_info library;
         if (!dladdr((void *)graph->steps[i]->plugin->process, &library) ||
             !g_hash_table_add(seen, library.dli_fbase))

@@ -1,4 +1,5 @@
 #include "data/image.h"
+#include "data/object.h"
 #include "data/tensor.h"
 #include "stream/ends.h"
 #include "stream/ticket.h"
@@ -11,6 +12,7 @@
 struct input {
     int32_t queue;
     fv_texts tensors;
+    bool objects;
 };
 
 static const fv_property properties[] = {
@@ -19,6 +21,9 @@ static const fv_property properties[] = {
     FV_TEXTS(struct input, tensors,
              .help = "What the application calls the tensors that it sends, in the order in which "
                      "the model takes them"),
+    FV_BOOL(struct input, objects,
+            .help = "The application sends its own detections with each frame, for steps such as "
+                    "`track` and `draw`; a frame that comes without is skipped, as by `every`"),
 };
 
 /* One send, waiting in the inbox. */
@@ -27,6 +32,7 @@ struct delivery {
     GBytes *picture;
     fv_image *image;
     const fv_inference *tensors;
+    fv_packet *objects;
     char *source;
     double time;
     fv_ticket *ticket;
@@ -40,6 +46,7 @@ static void free_delivery(void *data)
     g_bytes_unref(delivery->picture);
     fv_image_unref(delivery->image);
     fv_inference_unref(delivery->tensors);
+    fv_packet_free(delivery->objects);
     g_free(delivery->source);
     g_free(delivery);
 }
@@ -50,6 +57,30 @@ fv_bounded_queue *fv_inbox_for(const fv_graph *graph)
     if (!(first->plugin->flags & FV_APPLICATION))
         return NULL;
     return fv_bounded_queue_new(((const struct input *)first->state)->queue, free_delivery);
+}
+
+fv_packet *fv_packet_new_empty(void)
+{
+    return fv_packet_new("");
+}
+
+static fv_status check_objects(const fv_stream *stream, const fv_packet *objects)
+{
+    if (!((const struct input *)stream->graph->steps[0]->state)->objects)
+        return fv_fail(FV_INVALID,
+                       "stream '%s' takes no detections; start it with 'input: {objects: true}'",
+                       stream->graph->name);
+    const fv_object *object;
+    for (size_t i = 0; (object = fv_packet_object(objects, i)); i++) {
+        const fv_box box = object->box;
+        if (!isfinite(box.x0 + box.y0 + box.x1 + box.y1 + object->score) || box.x1 < box.x0 ||
+            box.y1 < box.y0)
+            return fv_fail(FV_INVALID,
+                           "a detection has the box [%g, %g, %g, %g] and the score %g; they must "
+                           "be finite, and the corners in order",
+                           box.x0, box.y0, box.x1, box.y1, object->score);
+    }
+    return FV_OK;
 }
 
 static fv_status check_send(const fv_stream *stream, const fv_input *input, bool with_ticket)
@@ -64,7 +95,7 @@ static fv_status check_send(const fv_stream *stream, const fv_input *input, bool
     if (input->bytes && input->byte_count > MAX_PICTURE_BYTES)
         return fv_fail(FV_INVALID, "a picture of %zu bytes is past the limit of 1 GiB",
                        input->byte_count);
-    return FV_OK;
+    return input->objects ? check_objects(stream, input->objects) : FV_OK;
 }
 
 const char *fv_pipeline_input_tensor(const fv_pipeline *pipeline, size_t stream, size_t index)
@@ -111,6 +142,7 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
         .picture = input->bytes ? g_bytes_new(input->bytes, input->byte_count) : NULL,
         .image = fv_image_ref(input->image),
         .tensors = tensors,
+        .objects = input->objects ? fv_packet_copy(input->objects) : NULL,
         .source = g_strdup(input->source),
         .time = input->has_time ? input->time : NAN,
         .ticket = issued,
@@ -153,6 +185,15 @@ static fv_status decode_first_page(struct delivery *delivery, fv_packet *packet)
     return fv_packet_add_meta(packet, &pages_left_out, &rest, NULL);
 }
 
+static void add_objects(fv_packet *packet, const fv_packet *sent)
+{
+    const fv_object *object;
+    for (size_t i = 0; sent && (object = fv_packet_object(sent, i)); i++) {
+        g_ptr_array_add(packet->objects, fv_object_copy(object));
+        *packet->last_id = MAX(*packet->last_id, object->id);
+    }
+}
+
 static fv_status unpack(struct delivery *delivery, fv_packet *packet)
 {
     if (delivery->ticket)
@@ -165,10 +206,11 @@ static fv_status unpack(struct delivery *delivery, fv_packet *packet)
         fv_packet_add_inference(packet, g_steal_pointer(&delivery->tensors));
     if (delivery->image)
         fv_packet_set_source_image(packet, g_steal_pointer(&delivery->image));
+    add_objects(packet, delivery->objects);
     return FV_OK;
 }
 
-static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *packet)
+static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     const fv_stream *stream = node->host;
     void *delivery;
@@ -177,9 +219,11 @@ static fv_status process(fv_node *node, void *state G_GNUC_UNUSED, fv_packet *pa
         fv_bounded_queue_take(stream->inbox, fv_deadline(FV_FOREVER), &delivery);
     node->waited += g_get_monotonic_time() - began;
     FV_TRY(taken);
+    const bool skipped =
+        ((struct input *)state)->objects && !((struct delivery *)delivery)->objects;
     const fv_status status = unpack(delivery, packet);
     free_delivery(delivery);
-    return status;
+    return status == FV_OK && skipped ? FV_SKIP : status;
 }
 
 static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
@@ -187,7 +231,26 @@ static void interrupt(fv_node *node, void *state G_GNUC_UNUSED)
     fv_bounded_queue_close(((fv_stream *)node->host)->inbox);
 }
 
+static const fv_plugin fv_descriptor;
+
+static void *describe_as_detector(void *unused G_GNUC_UNUSED)
+{
+    static fv_plugin detector;
+    detector = fv_descriptor;
+    detector.makes |= FV_OBJECTS;
+    return &detector;
+}
+
+/* With `objects` the step is a detector, to the checker and to `blur` alike. */
+static fv_status check(fv_node *node, const void *state)
+{
+    static GOnce once = G_ONCE_INIT;
+    if (((const struct input *)state)->objects)
+        node->step->plugin = g_once(&once, describe_as_detector, NULL);
+    return FV_OK;
+}
+
 FV_PLUGIN(.name = "input", .help = "Take the pictures, images or tensors that an application sends",
           .makes = FV_IMAGE, .flags = FV_SOURCE | FV_APPLICATION,
-          .state_size = sizeof(struct input), .properties = FV_LIST(properties), .process = process,
-          .interrupt = interrupt);
+          .state_size = sizeof(struct input), .properties = FV_LIST(properties), .check = check,
+          .process = process, .interrupt = interrupt);

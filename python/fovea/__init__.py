@@ -6,7 +6,9 @@ for result in fovea.run("pedestrian", input="clip.mp4"):
     print(result.frame, [found.box for found in result.objects])
 """
 
+from ._detections import Detections
 from ._errors import BadDataError, EndOfStream, Error, FailedError, InvalidError, Timeout
+from ._frame import Frame, FrameObject
 from ._image import Format, Image
 from ._library import version as _version
 from ._manager import Manager, Ticket
@@ -18,6 +20,7 @@ from ._result import Result
 from ._run import Run, run
 from ._sending import Sendable
 from ._statistics import Statistics, StepStatistics
+from ._steps import decoder, step
 
 __version__ = _version()
 
@@ -26,11 +29,14 @@ __all__ = [
     "Box",
     "ClassMap",
     "Classification",
+    "Detections",
     "EndOfStream",
     "Error",
     "Event",
     "FailedError",
     "Format",
+    "Frame",
+    "FrameObject",
     "Image",
     "Inference",
     "InvalidError",
@@ -50,7 +56,9 @@ __all__ = [
     "StepStatistics",
     "Ticket",
     "Timeout",
+    "decoder",
     "run",
+    "step",
 ]
 
 # Tracebacks and pickles then use the public names, which outlast the files.

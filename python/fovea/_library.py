@@ -11,6 +11,7 @@ import logging
 import math
 import operator
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -33,9 +34,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 for _folder in getattr(find_spec("nvidia"), "submodule_search_locations", None) or ():
     if Path(_folder, "cu13").is_dir() and Path(_folder, "cudnn").is_dir():
         os.environ.setdefault("FOVEA_NVIDIA_LIBRARIES", _folder)
-_PATH = str(PREFIX / "lib" / "libfovea.so.1")
-
-_BINDING = PREFIX / "lib" / "fovea" / "python" / "binding.py"
+# In a C program that has started Python for its steps, the library that is already running.
+_HOST_LIBRARY: str | None = getattr(sys.modules["fovea"], "_host_library", None)
+_PATH = _HOST_LIBRARY or str(PREFIX / "lib" / "libfovea.so.1")
+_BINDING = Path(_PATH).parent / "fovea" / "python" / "binding.py"
 
 _SIGNAL_CHECK_SECONDS = 0.05
 
@@ -253,6 +255,7 @@ def _log(level: int, message: Pointer, _user: Pointer) -> None:
 
 
 _log_handler = ffi.callback("fv_log_fn", _log)
-c.fv_set_log_handler(_log_handler, ffi.NULL)
-# A stream that was left behind must not call into an interpreter that is going away.
-atexit.register(c.fv_set_log_handler, ffi.NULL, ffi.NULL)
+if not _HOST_LIBRARY:
+    c.fv_set_log_handler(_log_handler, ffi.NULL)
+    # A stream that was left behind must not call into an interpreter that is going away.
+    atexit.register(c.fv_set_log_handler, ffi.NULL, ffi.NULL)

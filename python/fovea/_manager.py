@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, Literal
 
+from . import _calls
 from ._errors import EndOfStream, FailedError, Timeout
 from ._library import Pointer, c, check, encode, ffi, logger, own, wait_for
 from ._pipeline import Pipeline, PipelineSource
@@ -122,6 +123,7 @@ class Manager:
         source: str | os.PathLike[str] | None = None,
         time: float | None = None,
         tensors: Tensors | None = None,
+        detections: Any = None,
         timeout: float | None = None,
     ) -> None:
         """Feeds a stream that starts with `input`, waiting while its queue is full.
@@ -130,8 +132,11 @@ class Manager:
         format: the order of the channels, if it is an array of pixels.
         source, time: they come back in the result. A time makes it a frame of a video.
         tensors: further ones that go with a picture.
+        detections: one's own, as Detections, for a stream that has `input: {objects: true}`.
         """
-        self._send(stream, Input(data, format, source, time, tensors), timeout, ffi.NULL)
+        self._send(
+            stream, Input(data, format, source, time, tensors, detections), timeout, ffi.NULL
+        )
 
     def submit(
         self,
@@ -142,11 +147,12 @@ class Manager:
         source: str | os.PathLike[str] | None = None,
         time: float | None = None,
         tensors: Tensors | None = None,
+        detections: Any = None,
         timeout: float | None = None,
     ) -> Ticket:
         """As `send`, with a ticket that ties the result to this call."""
         ticket = ffi.new("fv_ticket **")
-        self._send(stream, Input(data, format, source, time, tensors), timeout, ticket)
+        self._send(stream, Input(data, format, source, time, tensors, detections), timeout, ticket)
         return Ticket(own(ticket[0], c.fv_ticket_free))
 
     def receive(self, stream: str, timeout: float | None = None) -> Result:
@@ -219,6 +225,8 @@ def claim_threads() -> None:
 
 _threads_pid = 0  # of the process that first started a stream
 _managers: weakref.WeakSet[Manager] = weakref.WeakSet()
+
+_calls.install()
 
 
 @atexit.register

@@ -8,6 +8,7 @@ from typing import Any
 
 from ._errors import InvalidError
 from ._library import Pointer, c, check, decode_path, encode, new, share_symbols, take, take_text
+from ._steps import name_definitions
 
 PathLike = str | os.PathLike[str]
 # A bundled pipeline's name, a file's path, a file's text, or its content as a dict.
@@ -112,7 +113,7 @@ def _plain(value: object) -> object:
 
 
 def to_yaml(value: object) -> str:
-    return json.dumps(value, default=_plain, ensure_ascii=False)
+    return json.dumps(name_definitions(value), default=_plain, ensure_ascii=False)
 
 
 def _spell(name: str, value: object) -> str:

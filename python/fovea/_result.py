@@ -93,7 +93,7 @@ class Result:
         outermost: list[Object] = []
         by_id: dict[int, Object] = {}
         for item in each(peek.fv_packet_object, self._packet):
-            found, parent = _read_object(item, self), by_id.get(item.parent)
+            found, parent = read_object(item, self), by_id.get(item.parent)
             (parent.children if parent else outermost).append(found)
             by_id[found.id] = found
         return outermost
@@ -207,7 +207,7 @@ class Result:
     @cached_property
     def inferences(self) -> list[Inference]:
         """The raw outputs that no step, such as `boxes`, has used up."""
-        return [_read_inference(item) for item in each(peek.fv_packet_inference, self._packet)]
+        return [read_inference(item) for item in each(peek.fv_packet_inference, self._packet)]
 
     @property
     def tensors(self) -> Mapping[str, NDArray[Any]]:
@@ -320,7 +320,7 @@ def _read_embeddings(
     }
 
 
-def _read_object(found: Pointer, result: Result) -> Object:
+def read_object(found: Pointer, result: Result) -> Object:
     mask, corners = peek.fv_object_mask(found), peek.fv_object_corners(found)
     limbs = each(peek.fv_object_limb, found) if found.keypoint_count else ()
     points = _items(found.keypoints, found.keypoint_count)
@@ -363,7 +363,7 @@ def _read_shape(shape: Pointer) -> Shape:
     return Shape(_SHAPE_KINDS[shape.kind], points, text(shape.caption), shape.active)
 
 
-def _read_inference(found: Pointer) -> Inference:
+def read_inference(found: Pointer) -> Inference:
     owner = own(peek.fv_inference_ref(found), c.fv_inference_unref)
     return Inference(
         model=decode(peek.fv_model_name(found.model)) if found.model else None,

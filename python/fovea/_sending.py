@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Union
 
 from ._arrays import DTYPES
+from ._detections import packet_of
 from ._errors import InvalidError
 from ._image import Image
 from ._library import Pointer, c, encode, ffi, new
@@ -35,6 +36,7 @@ class Input:
         source: str | os.PathLike[str] | None,
         time: float | None,
         tensors: Tensors | None = None,
+        detections: object = None,
     ) -> None:
         self.struct = new(
             "fv_input",
@@ -62,6 +64,9 @@ class Input:
             )
         if tensors:
             self._set_tensors(tensors)
+        if detections is not None:
+            size = (data.height, data.width) if isinstance(data, Image) else None
+            self.struct.objects = self._lend(packet_of(detections, size))
 
     def _lend(self, memory: Pointer) -> Pointer:
         self._borrowed.append(memory)

@@ -17,6 +17,7 @@ LAYERS = [
     "kernels",
     "codec",
     "model",
+    "python",
     "graph",
     "mxvision",
     "load",

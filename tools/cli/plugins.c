@@ -54,22 +54,25 @@ static int describe(fv_catalog *catalog, const char *name)
     return EXIT_WRONG;
 }
 
-static void print_list(fv_catalog *catalog)
+static void print_list(fv_catalog *catalog, const char *file)
 {
     puts("Steps:");
     const fv_plugin *plugin;
     for (size_t i = 0; (plugin = fv_catalog_plugin(catalog, i)); i++)
         printf("  %-13s %s\n", plugin->name, or_empty(plugin->help));
-    puts("\nDecoders, for model cards:");
+    if (fv_catalog_decoder(catalog, 0))
+        puts("\nDecoders, for model cards:");
     const fv_decoder *decoder;
     for (size_t i = 0; (decoder = fv_catalog_decoder(catalog, i)); i++)
         printf("  %-13s %s\n", decoder->name, or_empty(decoder->help));
-    puts("\nEngines, for model cards:");
+    if (fv_catalog_engine(catalog, 0))
+        puts("\nEngines, for model cards:");
     const fv_engine *engine;
     for (size_t i = 0; (engine = fv_catalog_engine(catalog, i)); i++)
         printf("  %-13s %s%s\n", engine->name, or_empty(engine->help),
                engine->unavailable ? " (unavailable)" : "");
-    puts("\n'fovea plugins NAME' gives the properties of one.");
+    printf("\n'fovea plugins %s%sNAME' gives the properties of one.\n", or_empty(file),
+           file ? " " : "");
 }
 
 static int plugins_command(const struct command *command, char **arguments)
@@ -81,19 +84,28 @@ static int plugins_command(const struct command *command, char **arguments)
         {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the reference page", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) rest = parse_arguments(command, arguments, options, 0, 1);
+    g_auto(GStrv) rest = parse_arguments(command, arguments, options, 0, 2);
     if (!rest)
         return EXIT_WRONG;
-    if (schema + markdown + (rest[0] != NULL) > 1)
+    const char *file = rest[0] && (rest[1] || names_plugin_file(rest[0])) ? rest[0] : NULL;
+    const char *name = rest[file != NULL];
+    if (schema + markdown + (name != NULL) > 1)
         return usage_error(command, "give only one of a name, --schema and --markdown");
-    g_autoptr(fv_catalog) catalog = fv_catalog_new();
-    if (rest[0])
-        return describe(catalog, rest[0]);
+    if (file && (schema || markdown))
+        return usage_error(command, "to include a file's plugins, name it in FOVEA_PLUGIN_PATH");
+    g_autoptr(fv_catalog) catalog = file ? NULL : fv_catalog_new();
+    if (file && fv_catalog_of_library(file, &catalog) != FV_OK)
+        return process_fail(FV_INVALID);
+    if (name)
+        return describe(catalog, name);
     if (schema)
         return print_schema(catalog);
-    (markdown ? print_markdown : print_list)(catalog);
+    if (markdown)
+        print_markdown(catalog);
+    else
+        print_list(catalog, file);
     return EXIT_DONE;
 }
 
-COMMAND(.rank = 40, .name = "plugins", .arguments = "[NAME]",
-        .summary = "List the plugins, or describe one", .run = plugins_command);
+COMMAND(.rank = 40, .name = "plugins", .arguments = "[FILE] [NAME]",
+        .summary = "List the plugins, or a file's, or describe one", .run = plugins_command);

@@ -1,5 +1,8 @@
 #include "plugins_text.h"
 
+#include <math.h>
+#include <string.h>
+
 static void add_products(GString *text, const char *title, uint32_t products, const char *end)
 {
     static const char *const nouns[] = {"an image",
@@ -42,12 +45,19 @@ char *plugin_traits(const fv_plugin *plugin, const char *separator)
     return g_string_free(text, FALSE);
 }
 
+bool names_plugin_file(const char *argument)
+{
+    return strchr(argument, '/') || g_str_has_suffix(argument, ".so") ||
+           g_str_has_suffix(argument, ".py");
+}
+
 char *property_default(const fv_property *property)
 {
     const double initial = property->initial;
     const bool in_range = (property->min == 0 && property->max == 0) ||
                           (initial >= property->min && initial <= property->max);
-    if (property->required)
+    /* Those two numbers stand for no value. */
+    if (property->required || isnan(initial) || initial == INT32_MIN)
         return NULL;
     if (property->initial_text)
         return g_strdup(property->initial_text);

@@ -14,4 +14,7 @@ char *plugin_traits(const fv_plugin *plugin, const char *separator);
 void print_markdown(fv_catalog *catalog);
 int print_schema(fv_catalog *catalog);
 
+/* Whether it is a library or a Python file, and not a plugin's name. */
+bool names_plugin_file(const char *argument);
+
 #endif

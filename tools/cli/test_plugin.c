@@ -1,5 +1,5 @@
 /* Each conformance rule runs in a process of its own, so that a crash or a hang is one finding. */
-#include "cli.h"
+#include "plugins_text.h"
 
 #include <fovea/harness.h>
 
@@ -142,7 +142,7 @@ static int test_plugin_command(const struct command *command, char **arguments)
         return EXIT_WRONG;
     if (timeout < 1)
         return usage_error(command, "--timeout must be at least 1");
-    const bool is_library = rest[1] || strchr(rest[0], '/') || g_str_has_suffix(rest[0], ".so");
+    const bool is_library = rest[1] || names_plugin_file(rest[0]);
     const fv_conformance_options options = {
         .struct_size = sizeof options,
         .harness = FV_OPTIONS(fv_harness_options, .library = is_library ? rest[0] : NULL,

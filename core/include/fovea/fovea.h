@@ -66,7 +66,13 @@ typedef struct fv_input {
     const char *source; /* comes back as the result's `source` */
     bool has_time;      /* it is a frame of a video, */
     double time;        /* at so many seconds */
+    /* For an `input` step that has `objects`: the application's own detections are the objects of
+     * this packet, which are copied. Without it, the frame counts as skipped. */
+    const fv_packet *objects;
 } fv_input;
+
+/* A packet to add those to, with fv_packet_add_object(). Release it with fv_packet_free(). */
+FV_API fv_packet *fv_packet_new_empty(void);
 
 /* Waits while the stream's queue is full. FV_END if the stream takes no more. `ticket` may be NULL;
  * if not, the stream must have an `output` step. */

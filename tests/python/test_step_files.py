@@ -1,0 +1,153 @@
+"""Python files under `plugins`: for the command, its server, a C application and a program."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from setups import stream
+
+import fovea
+from e2e.command import fovea as command
+from e2e.command import write_pipeline
+from support import BUILD, ROOT
+
+STEPS = '''
+import atexit, sys
+import fovea
+from helper import GREETING
+
+journal = open("journal.txt", "w")  # which only the interpreter's end flushes
+atexit.register(print, "at exit", file=sys.stderr)
+
+@fovea.step
+def greet(frame, times: int = 1, limit: float | None = None):
+    """Greet each frame.
+
+    Args:
+        times: How often to
+            say it.
+        limit (float): Unused
+    """
+    journal.write(f"{frame.frame} ")
+    frame.meta["greeting"] = GREETING * times
+    frame.meta["prefix"] = sys.prefix
+'''
+TWO_FRAMES = {"counter": {"frames": 2}}
+
+
+@pytest.fixture(autouse=True)
+def steps(tmp_path, monkeypatch):
+    """In a folder of their own, since paths start from the pipeline file's."""
+    folder = tmp_path / "it's mine"
+    folder.mkdir()
+    (folder / "my_steps.py").write_text(STEPS)
+    (folder / "helper.py").write_text("GREETING = 'grüß'")
+    monkeypatch.setenv("FOVEA_PYTHON", sys.executable)
+    monkeypatch.delenv("PYTHONPATH")
+    return folder
+
+
+def test_the_command_runs_a_file_in_the_environment_of_its_python(steps):
+    path = write_pipeline(steps, [TWO_FRAMES, {"greet": 2}, "write_json"], plugins=["my_steps.py"])
+    done = command("run", path, env={"LC_ALL": "C"})
+    found = [(line["greeting"], line["prefix"]) for line in done.results]
+    assert found == [("grüßgrüß", sys.prefix)] * 2
+    assert Path("journal.txt").read_text() == "0 1 "
+    assert done.err.endswith("at exit\n")
+
+
+def test_check_and_plugins_know_its_properties(steps):
+    path = write_pipeline(steps, [TWO_FRAMES, {"greet": {"time": 2}}], plugins=["my_steps.py"])
+    assert "did you mean 'times'?" in command("check", path, expect=2).err
+    lines = command("plugins", steps / "my_steps.py", "greet").out.splitlines()
+    assert lines[0] == "greet: Greet each frame"
+    assert [" ".join(line.split()) for line in lines[-5:]] == [
+        *("times How often to say it", "a whole number; default 1", ""),
+        *("limit Unused", "a number"),
+    ]
+
+
+def test_without_python_only_a_pipeline_that_needs_it_is_refused(steps):
+    nowhere = {"FOVEA_PYTHON": "", "PATH": steps}
+    path = write_pipeline(steps, [TWO_FRAMES], plugins=["my_steps.py"])
+    error = command("check", path, env=nowhere, expect=2).err
+    assert "cannot load 'my_steps.py': it needs Python" in error and "FOVEA_PYTHON" in error
+    bare = steps / "bare"
+    bare.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    bare.chmod(0o755)
+    assert (
+        "pip install cffi numpy" in command("check", path, env={"FOVEA_PYTHON": bare}, expect=2).err
+    )
+    plain = command("run", write_pipeline(steps, [TWO_FRAMES]), env={"LD_DEBUG": "files"})
+    assert "libfovea" in plain.err and "libpython" not in plain.err
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("import fovea\nimport no_such\n", "wrong.py:2: ModuleNotFoundError: No module named"),
+        ("x = 1\n\ndef (:\n", "wrong.py:3: SyntaxError"),
+        (
+            "import fovea\n@fovea.step\ndef f(frame, x): pass\n",
+            "wrong.py:2: InvalidError: property",
+        ),
+        ("def f(frame): pass\n", "it defines no step"),
+        ("import fovea\nfovea.Pipeline('plugins: wrong.py\\n')", "it names itself"),
+        (None, "there is no file"),
+    ],
+)
+def test_a_fault_in_the_file_is_told_with_its_line(source, words):
+    if source:
+        Path("wrong.py").write_text(source)
+    with pytest.raises(fovea.InvalidError, match=f"cannot load 'wrong.py': .*{words}"):
+        fovea.Pipeline(stream("counter", plugins=["wrong.py"]))
+
+
+def test_a_files_steps_are_its_pipelines_alone_and_follow_its_changes():
+    source = "import fovea\n@fovea.step\ndef private(frame):\n    frame.meta['n'] = {}\n"
+    for number in (1, 22):
+        Path("changing.py").write_text(source.format(number))
+        run = fovea.run(stream(TWO_FRAMES, "private", plugins=["changing.py"]))
+        assert [result.meta["n"] for result in run] == [number] * 2
+    with pytest.raises(fovea.InvalidError, match="'private'"):
+        fovea.Pipeline(stream(TWO_FRAMES, "private"))
+
+
+APPLICATION = r"""
+#include <fovea/fovea.h>
+#include <signal.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    fv_manager *manager = fv_manager_new();
+    const char *asked[] = {argv[2], NULL};
+    if (fv_manager_load_file(manager, argv[1],
+                             FV_OPTIONS(fv_load_options, .untrusted_settings = asked)) != FV_OK)
+        return puts(fv_error_message()), 0;
+    fv_packet *result;
+    if (fv_manager_start(manager, NULL) || fv_manager_receive(manager, "main", 60, &result))
+        return 1;
+    puts(fv_packet_to_json(result));
+    /* It exits with the stream still running. */
+    return signal(SIGINT, SIG_DFL) != SIG_DFL;
+}
+"""
+
+
+def test_a_c_application_takes_it_but_not_from_an_untrusted_client(steps):
+    flags = [f"-I{ROOT}/core/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfovea"]
+    flags += ["-Wl,--allow-shlib-undefined"]
+    subprocess.run(["cc", "-xc", "-", *flags], input=APPLICATION, text=True, check=True)
+    endless = [{"counter": {"frames": 10**9}}, "greet", "output"]
+    path = write_pipeline(steps, endless, plugins="${code}", params={"code": "my_steps.py"})
+
+    def run(*asked):
+        return subprocess.check_output(["./a.out", path, *asked], text=True, timeout=60)
+
+    assert "what the pipeline is made of" in run("code=my_steps.py")
+    assert not os.path.exists("journal.txt")
+    assert json.loads(run())["greeting"] == "grüß"
