@@ -43,7 +43,7 @@ class Image:
                 f"{array.dtype} {list(array.shape)}; convert it, or send a tensor as [array]"
             )
         made, pixels = ffi.new("fv_image **"), ffi.new("fv_pixels *")
-        check(c.fv_image_new(_describe(array, format), made, pixels))
+        check(c.fv_image_new([describe(array, format)], made, pixels))
         handle = own(made[0], c.fv_image_unref)
         target = view_plane(handle, pixels.planes[0], writable=True)
         np.copyto(target, array.reshape(target.shape))
@@ -119,25 +119,13 @@ class Image:
         return f"<fovea.Image {self.width}x{self.height} {self.format}>"
 
 
-def _describe(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> Pointer:
+def describe(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> tuple[int, int, int]:
+    """The first fields of its `fv_image_info`."""
     if format not in ("bgr", "rgb"):
         raise InvalidError(f"an array's format cannot be {format!r}; give 'bgr' or 'rgb'")
-    height, width = (min(side, 2**31 - 1) for side in array.shape[:2])
-    number = _FORMAT_NUMBERS[format if array.shape[2:] == (3,) else "gray8"]
-    return ffi.new("fv_image_info *", (number, width, height))
-
-
-def can_lend(value: Any) -> bool:
-    """Whether it is an array of pixels that are laid out as an image's."""
-    is_bytes = isinstance(value, np.ndarray) and value.dtype == np.uint8
-    return is_bytes and value.shape[2:] == (3,) and value.flags.c_contiguous
-
-
-def lend(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> Image:
-    """An image over an array that passes `can_lend`, which must outlive every read of it."""
-    planes, strides = [ffi.cast("uint8_t *", ffi.from_buffer(array))], [array.shape[1] * 3]
-    arguments = _describe(array, format), planes, strides, ffi.NULL, ffi.NULL
-    return Image(take(c.fv_image_wrap, *arguments, release=c.fv_image_unref))
+    height, width, *channels = array.shape
+    number = _FORMAT_NUMBERS[format if channels == [3] else "gray8"]
+    return number, min(width, 2**31 - 1), min(height, 2**31 - 1)
 
 
 def share_image(image: Pointer) -> Image:

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, overload
 
 from ._errors import BadDataError, FailedError, InvalidError, Timeout
-from ._image import Image, can_lend, lend
-from ._library import c, check, decode, ffi, own, peek
+from ._image import describe
+from ._library import c, check, decode, ffi, own, wait_for
 from ._manager import Manager, Ticket, claim_threads
 from ._numpy import NDArray, np
 from ._pictures import Picture, is_several, load
@@ -30,7 +30,7 @@ _START_CHECK_SECONDS = 0.005
 # These keep no pixels, and leave the current image alone.
 _TASKS_THAT_BORROW = ("boxes", "classify", "embed", "read_text", "keypoints", RAW)
 # Arrays that a model may still be reading, since their calls were interrupted.
-_lent: dict[object, object] = {}
+_abandoned: list[object] = []
 
 
 class Model:
@@ -100,21 +100,15 @@ class Model:
         """
         manager = self._manager(options)
         try:
+            if self.task in _TASKS_THAT_BORROW and _is_dense_picture(pictures):
+                return _infer_in_place(manager, pictures, format)
             if is_several(pictures):
                 return list(_each_result(manager, pictures, format))
-            if self.task in _TASKS_THAT_BORROW and can_lend(pictures):
-                result = _infer_in_place(manager, pictures, format)
-            else:
-                result = _submit(manager, pictures, format).result()
+            return _checked(_submit(manager, pictures, format).result())
         except FailedError:
             with self._lock:  # the next call gets a new stream
                 self._managers.pop(to_yaml(options), None)
             raise
-        if result.error:
-            raise BadDataError(
-                f"{result.source}: {result.error}" if result.source else result.error
-            )
-        return result
 
     def submit(
         self, picture: Picture, /, *, format: Literal["bgr", "rgb"] = "bgr", **options: Any
@@ -185,18 +179,36 @@ def _each_result(
     yield from (ticket.result() for ticket in tickets)
 
 
+def _checked(result: Result) -> Result:
+    if result.error:
+        raise BadDataError(f"{result.source}: {result.error}" if result.source else result.error)
+    return result
+
+
+def _is_dense_picture(value: object) -> bool:
+    if not isinstance(value, np.ndarray):
+        return False
+    return value.shape[2:] == (3,) and value.dtype.char == "B" and value.flags.c_contiguous
+
+
 def _infer_in_place(
     manager: Manager, array: NDArray[np.uint8], format: Literal["bgr", "rgb"]
 ) -> Result:
-    """The model reads the caller's array, while this thread makes the result's own copy of it."""
-    borrowed = lend(array, format)
-    _lent[borrowed] = array
-    ticket = manager.submit(_STREAM, borrowed)
-    copy = Image.from_array(array, format)
-    result = ticket.result()
-    c.fv_packet_set_source_image(result._packet, peek.fv_image_ref(copy._handle))
-    del _lent[borrowed]
-    return result
+    """The model reads the caller's array, so that copying it adds nothing to the latency."""
+    pixels = ffi.from_buffer("uint8_t[]", array)
+    call = ffi.new("fv_call *", (describe(array, format), pixels))
+    attempt = functools.partial(c.fv_manager_call, manager._handle, _STREAM.encode(), call)
+    try:
+        check(wait_for(attempt, None))
+    except BaseException:
+        if call.ticket:
+            _abandoned.append(pixels)
+        c.fv_ticket_free(call.ticket)
+        c.fv_image_unref(call.copy)
+        c.fv_packet_free(call.result)
+        raise
+    result = Result(own(call.result, c.fv_packet_free))
+    return _checked(result) if call.failed else result
 
 
 def _is_for_infer(key: str, value: object) -> bool:

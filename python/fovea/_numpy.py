@@ -16,7 +16,8 @@ else:
 
     class _OnDemand:
         def __getattr__(self, name):
-            return getattr(importlib.import_module("numpy"), name)
+            found = vars(self)[name] = getattr(importlib.import_module("numpy"), name)
+            return found
 
     np = _OnDemand()
     NDArray = None  # it stands only in annotations, which are not evaluated

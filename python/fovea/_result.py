@@ -33,6 +33,7 @@ from ._numpy import NDArray, np
 from ._pipeline import to_yaml
 from ._records import Box, Classification, ClassMap, Event, Inference, Keypoint, Mask, Object, Shape
 
+_USUAL_OBJECTS = 64
 _SHAPE_KINDS = words("fv_shape_kind", "FV_SHAPE_")
 
 
@@ -42,23 +43,57 @@ class Result:
     def __init__(self, packet: Pointer) -> None:
         """Private: results come from `run`, managers and tickets."""
         self._packet = packet
-        frame = peek.fv_packet_frame(packet)
-        self.stream: str = decode_path(frame.stream)
-        self.source: str | None = decode_path(frame.source) if frame.source else None
-        # None in a result that only carries events, as when a camera is silent.
-        self.frame: int | None = frame.index if frame.index >= 0 else None
-        self.time: float | None = _known(frame.time)
-        self.duration: float | None = frame.duration or None
-        self.utc: datetime | None = (
-            datetime.fromtimestamp(frame.utc, timezone.utc) if frame.utc else None
-        )
-        self.discontinuity: bool = frame.discontinuity
-        self.skipped: bool = frame.skipped
-        # A detector looked, so no objects means that there are none.
-        self.searched: bool = frame.searched
-        self.error: str | None = text(frame.error)
-        # It carries the events that steps raised as the stream ended.
-        self.last: bool = frame.last
+
+    @cached_property
+    def _frame(self) -> Pointer:
+        return peek.fv_packet_frame(self._packet)
+
+    @property
+    def stream(self) -> str:
+        return decode_path(self._frame.stream)
+
+    @property
+    def source(self) -> str | None:
+        return decode_path(self._frame.source) if self._frame.source else None
+
+    @property
+    def frame(self) -> int | None:
+        """None in a result that only carries events, as when a camera is silent."""
+        return self._frame.index if self._frame.index >= 0 else None
+
+    @property
+    def time(self) -> float | None:
+        return _known(self._frame.time)
+
+    @property
+    def duration(self) -> float | None:
+        return self._frame.duration or None
+
+    @property
+    def utc(self) -> datetime | None:
+        return datetime.fromtimestamp(self._frame.utc, timezone.utc) if self._frame.utc else None
+
+    @property
+    def discontinuity(self) -> bool:
+        return bool(self._frame.discontinuity)
+
+    @property
+    def skipped(self) -> bool:
+        return bool(self._frame.skipped)
+
+    @property
+    def searched(self) -> bool:
+        """A detector looked, so no objects means that there are none."""
+        return bool(self._frame.searched)
+
+    @property
+    def error(self) -> str | None:
+        return text(self._frame.error)
+
+    @property
+    def last(self) -> bool:
+        """It carries the events that steps raised as the stream ended."""
+        return bool(self._frame.last)
 
     @cached_property
     def image(self) -> Image | None:
@@ -101,19 +136,24 @@ class Result:
     # The same objects as arrays, with a row for each of `objects`.
 
     @cached_property
-    def _outermost(self) -> list[Pointer]:
-        found, ids = [], set()
-        for item in each(peek.fv_packet_object, self._packet):
-            if item.parent not in ids:
-                found.append(item)
-            ids.add(item.id)
-        return found
+    def _table(self) -> tuple[Pointer, NDArray[np.float32]]:
+        capacity = _USUAL_OBJECTS
+        while True:
+            objects, boxes = ffi.new("fv_object *[]", capacity), np.empty((capacity, 4), "f")
+            rows = ffi.from_buffer("fv_box[]", boxes)
+            count = c.fv_packet_outermost(self._packet, objects, rows, capacity)
+            if count <= capacity:
+                return objects, boxes[:count]
+            capacity = count
 
-    @cached_property
+    @property
+    def _outermost(self) -> Iterable[Pointer]:
+        return _items(self._table[0], len(self.boxes))
+
+    @property
     def boxes(self) -> NDArray[np.float32]:
         """[objects, 4], as x0, y0, x1, y1."""
-        rows = [(box.x0, box.y0, box.x1, box.y1) for box in (item.box for item in self._outermost)]
-        return np.array(rows, np.float32).reshape(-1, 4)
+        return self._table[1]
 
     @cached_property
     def scores(self) -> NDArray[np.float32]:

@@ -2,7 +2,8 @@
 
 usage: ./dev bench python-model
 
-The two take turns in one process. The figure is the median of each pair's difference.
+The two take turns in one process. The figure is the median of each pair's difference. C copies no
+pixels; Python copies them for its result while the model runs, which takes a second core to hide.
 """
 
 import os

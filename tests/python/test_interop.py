@@ -46,6 +46,13 @@ def test_the_arrays_have_a_row_for_each_outermost_object():
     assert len(empty.to_supervision()) == len(empty.to_pandas()) == 0
 
 
+def test_the_arrays_hold_a_crowd(tmp_path):
+    rows = [[n / 8, 0, n / 8 + 1, 1, 1 - n / 400, n] for n in range(200)]
+    model = str(constant_model(tmp_path / "m.onnx", 32, rows=[rows]))
+    result = fovea.Model(model, output={"decoder": "end-to-end"})(NOISE[:32, :32])
+    np.testing.assert_allclose(np.c_[result.boxes, result.scores, result.class_ids], rows, 1e-6)
+
+
 def test_masks_and_embeddings(tmp_path):
     model = {"model": str(constant_model(tmp_path / "e.onnx", 8, out=[[3, 4.0]])), "objects": "b"}
     result = first(*outlined(tmp_path), {"infer": model}, "embed", input=NOISE)
