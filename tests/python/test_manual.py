@@ -26,19 +26,16 @@ def files(tmp_path):
 
 
 def test_the_manuals_examples(capsys):
-    clip = walker(Path("clip.mp4")).read_bytes()
-    for name in ("door.mp4", "yard.mp4"):
-        Path(name).write_bytes(clip)
+    walker(Path("clip.mp4"))
     printed, scope = [], {}
     for example in EXAMPLES:
         exec(example, scope)
         printed.append(capsys.readouterr().out.splitlines())
-    loop, streams, _, manager = printed
-    assert [line.split()[:2] for line in loop] == [[str(n), "person"] for n in range(5)]
-    assert streams == ["door 5", "yard 5"] and Path("yard-seen.mp4").exists()
-    crop = read_picture("person-4-1.png")
-    assert crop.shape == pytest.approx((32, 32, 3), abs=2) and crop[16, 16].argmax() == 0
-    assert manager == ["['person']"] * 2
+    model, pipelines, manager, awaited = printed
+    assert model[0].startswith("['person'] [[") and read_picture("seen.jpg").shape == (64, 64, 3)
+    assert [line.split()[:2] for line in pipelines[:5]] == [[str(n), "person"] for n in range(5)]
+    assert pipelines[5:] == ["clip 5", "photo 1"] and Path("photo.jsonl").exists()
+    assert manager == ["['person']"] and awaited[0] == "['person']" and awaited[-1] == "[1]"
 
 
 def sample(name, *arguments, monkeypatch):

@@ -12,7 +12,7 @@ import onnx
 import PIL.Image
 import pytest
 from onnx import helper
-from setups import person_finder, png, stream, until, walker
+from setups import person_finder, png, python, stream, until, walker
 
 import fovea
 from e2e.toy import constant_model, patch_finder, patches, save_model
@@ -259,3 +259,22 @@ def test_leaving_a_run_ends_its_feeding():
     until(lambda: not any(thread.name == "fovea" for thread in threading.enumerate()))
     with pytest.raises(fovea.InvalidError, match="decode"):
         fovea.run(stream({"counter": {"frames": "${input}"}}), input=PIXELS)
+
+
+INTERRUPTED = """
+import signal, numpy as np, fovea
+model, array = fovea.Model("patches.card"), np.full((1500, 1500, 3), 255, np.uint8)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for _ in range(10):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.003)
+        while True:
+            model(array.copy())
+    except KeyboardInterrupt:
+        print(len(model(array).boxes), end="")
+"""
+
+
+def test_a_model_goes_on_after_ctrl_c(tmp_path):
+    patch_finder(tmp_path)
+    assert python("-c", INTERRUPTED) == "3" * 10
