@@ -88,6 +88,17 @@ def test_a_new_size_or_connection_begins_a_new_file(tmp_path, video):
     assert [probe(path)["width"] for path in files] == [96, 64, 64]
 
 
+def test_a_copy_joins_at_a_key_frame_and_runs_on_when_the_cameras_clock_goes_back(tmp_path):
+    source = clip(tmp_path / "in.mp4", f"{CAMERA} -bf 0", frames=30)
+    data = raw(source)
+    midway = data[data.index(slices(source)[5]) - 3 :]
+    order = [*range(5, 23), *range(7)]
+    record(tmp_path, [rtsp_session(b"\0" + midway, 10, order)], {"write_video": SEGMENTS})
+    (path,) = written(tmp_path)
+    assert slices(path) == slices(source)[GOP:]
+    assert probe(path)["times"] == pytest.approx(np.arange(20) / 10, abs=1e-3)
+
+
 def test_a_copy_plays_after_sigkill(tmp_path, video):
     with serving("rtsp", session(video), freezes=True) as uri:
         steps = [{"decode": uri}, {"write_video": SEGMENTS | {"segment": "1h"}}, "write_json"]
