@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "gstreamer1.0-plugins-base (>= 1.22), fonts-dejavu-core, ca-certificates")
+    "gstreamer1.0-plugins-base (>= 1.22), fonts-dejavu-core, ca-certificates, tzdata")
 string(REGEX MATCH "^[0-9]+" ffmpeg_major ${AVFORMAT_VERSION})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libavdevice${ffmpeg_major}, libheif-plugin-libde265, libheif-plugin-dav1d, gstreamer1.0-plugins-good")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3-venv, python3-cffi, python3-numpy, libpython3-dev")
