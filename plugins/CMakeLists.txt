@@ -19,6 +19,16 @@ set_target_properties(avfilter_codec PROPERTIES PREFIX "" OUTPUT_NAME avfilter
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/codecs)
 add_dependencies(builtin avfilter_codec vips_codec)
 
+# The store behind the `history` step and the server.
+file(GLOB history_sources CONFIGURE_DEPENDS sink/modules/history/*.c)
+add_library(history_output MODULE ${history_sources})
+target_include_directories(history_output PRIVATE .)
+target_link_libraries(history_output PRIVATE
+  fovea PkgConfig::GLIB PkgConfig::JANSSON PkgConfig::SQLITE m)
+set_target_properties(history_output PROPERTIES PREFIX "" OUTPUT_NAME history
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/outputs)
+add_dependencies(builtin history_output)
+
 add_subdirectory(engines)
 
 # The part of an output step that needs an optional library, built if that is found. The step is

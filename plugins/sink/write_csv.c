@@ -1,3 +1,4 @@
+#include "common/csv.h"
 #include "sink/line_file.h"
 
 #include <jansson.h>
@@ -39,18 +40,6 @@ static const char *const headers[] = {
 };
 
 /* Each cell is followed by a comma, and the row's last is then replaced. */
-static void add_text(GString *row, const char *text)
-{
-    /* A spreadsheet would run what starts like a formula. */
-    const bool risky = *text && strchr("=+-@\t\r", *text);
-    const bool quoted = risky || strpbrk(text, ",;\"\r\n");
-    g_string_append(row, quoted ? "\"" : "");
-    g_string_append(row, risky ? "'" : "");
-    for (; *text; text++)
-        g_string_append_len(row, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    g_string_append(row, quoted ? "\"," : ",");
-}
-
 static void add_cell(GString *row, const json_t *value)
 {
     char *text = value && !json_is_string(value) && !json_is_null(value)
@@ -59,7 +48,7 @@ static void add_cell(GString *row, const json_t *value)
     if (json_is_number(value))
         g_string_append_printf(row, "%s,", text);
     else
-        add_text(row, text ? text : json_is_string(value) ? json_string_value(value) : "");
+        csv_add_text(row, text ? text : json_is_string(value) ? json_string_value(value) : "");
     free(text);
 }
 
@@ -141,10 +130,10 @@ static void add_objects(GString *rows, GString *lead, json_t *result)
     for (size_t i = 0; i < json_array_size(lists[1]); i++)
         empty &= !json_object_get(json_array_get(lists[1], i), "label");
     add_cells(lead, result, FV_CHOICES("width", "height"));
-    add_text(lead, json_object_get(result, "error")     ? "failed"
-                   : json_object_get(result, "skipped") ? "skipped"
-                   : empty                              ? "empty"
-                                                        : "found");
+    csv_add_text(lead, json_object_get(result, "error")     ? "failed"
+                       : json_object_get(result, "skipped") ? "skipped"
+                       : empty                              ? "empty"
+                                                            : "found");
     add_cell(lead, json_object_get(result, "error"));
     json_int_t last_id = 0;
     if ((empty && json_array_size(lists[1]) == 0) || json_object_size(frame))
@@ -159,7 +148,7 @@ static void add_period(GString *rows, const json_t *data)
 {
     const bool live = json_object_get(data, "start_utc");
     add_cells(rows, data, live ? FV_CHOICES("start_utc", "end_utc") : FV_CHOICES("start", "end"));
-    add_text(rows, json_object_get(data, "partial") ? "true" : "false");
+    csv_add_text(rows, json_object_get(data, "partial") ? "true" : "false");
     add_cell(rows, json_object_get(data, "frames"));
 }
 

@@ -37,6 +37,7 @@ SETUPS = {
     "encode": ["format=jpeg", "format=h264"],
     "every": ["frames=2", "period=0.1"],
     "gst": ["launch=identity", "--as-source|launch=videotestsrc"],
+    "history": "data=history|snapshots=enter|clips=enter|before=0.1|after=0.1",
     "ignore": f"points={SQUARE}",
     "infer": ["model=patches.card", "model=patches.card|objects=person|once=track"],
     "kafka": "brokers=127.0.0.1:PORT",

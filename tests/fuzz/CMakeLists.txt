@@ -7,7 +7,7 @@ pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
 # The modules are linked in, so that the fence of fence.c goes round them too.
 add_executable(fuzz ${targets} fuzz.c fence.c parts.c
-               $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve>)
+               $<TARGET_OBJECTS:builtin> $<TARGET_OBJECTS:serve> $<TARGET_OBJECTS:history_output>)
 set(measure ${PROJECT_SOURCE_DIR}/tools/cli/measure)
 target_sources(fuzz PRIVATE ${measure}/text_labels.c ${measure}/text_score.c
                ${measure}/spans.c ${measure}/mot_rows.c ${measure}/track_score.c
@@ -18,10 +18,11 @@ target_include_directories(fuzz PRIVATE . ${PROJECT_SOURCE_DIR}/tools ${PROJECT_
                            ${PROJECT_SOURCE_DIR}/plugins)
 target_include_directories(fuzz SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_link_libraries(fuzz PRIVATE
-  fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::MICROHTTPD)
+  fovea_core onnx_schema PkgConfig::AVFORMAT PkgConfig::PANGO PkgConfig::SQLITE PkgConfig::MICROHTTPD)
 foreach(call fopen g_file_get_contents g_mapped_file_new glob dlopen gst_parse_launch_full
              fv_manager_start fv_manager_send fv_ticket_wait view_take
-             MHD_start_daemon MHD_lookup_connection_value MHD_queue_response
+             MHD_start_daemon MHD_lookup_connection_value MHD_get_connection_values
+             MHD_queue_response
              connection_begin_request connection_end_request)
   target_link_options(fuzz PRIVATE LINKER:--wrap=${call})
 endforeach()

@@ -1,6 +1,7 @@
 #include "../serve/serve.h"
 #include "cli.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,8 +66,8 @@ static int serve_command(const struct command *command, char **arguments)
 {
     g_auto(owned_options) options = {.port = 8080,
                                      .max_streams = 64,
-                                     .keep_days = 30,
-                                     .keep_megabytes = 10000,
+                                     .keep_days = NAN,
+                                     .keep_megabytes = NAN,
                                      .max_clients = 128,
                                      .wait_for_interruption = process_wait_for_interruption};
     g_autofree char *token_file = NULL;
@@ -85,9 +86,10 @@ static int serve_command(const struct command *command, char **arguments)
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &options.data,
          "Keep history and cameras here, not in ~/.local/state/fovea/serve/PORT", "DIR"},
         {"keep-days", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_days,
-         "Delete events, snapshots and clips at this age; 30 by default, 0 never", "N"},
+         "Delete events, snapshots and clips at this age, 0 never; at first 30, then as last given",
+         "N"},
         {"keep-megabytes", 0, 0, G_OPTION_ARG_DOUBLE, &options.keep_megabytes,
-         "Delete the oldest history beyond this; 10000 by default, 0 never", "N"},
+         "Delete the oldest history beyond this, 0 never; at first 10000, then as last given", "N"},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
          "Require the token in this file, rather than FOVEA_TOKEN's", "PATH"},
         {"read-token-file", 0, 0, G_OPTION_ARG_FILENAME, &read_token_file,
@@ -109,8 +111,8 @@ static int serve_command(const struct command *command, char **arguments)
         return EXIT_WRONG;
     if (options.port < 0 || options.port > UINT16_MAX)
         return usage_error(command, "--port must be from 0 to 65535");
-    if (!(options.keep_days >= 0 && options.keep_days <= 1e5 && options.keep_megabytes >= 0 &&
-          options.keep_megabytes <= 1e12))
+    if (options.keep_days < 0 || options.keep_days > 1e5 || options.keep_megabytes < 0 ||
+        options.keep_megabytes > 1e12)
         return usage_error(
             command, "--keep-days must be from 0 to 100000, and --keep-megabytes from 0 to 1e12");
     if (options.tls_key && !options.tls_cert)

@@ -1,5 +1,7 @@
 #include "event_log.h"
 
+#include "history.h"
+
 #include <string.h>
 
 enum {
@@ -14,6 +16,7 @@ struct event_log {
     bool closed;
     struct entry {
         char *stream, *json;
+        int64_t ticket; /* of the history */
     } entries[KEPT_EVENTS];
 };
 
@@ -37,23 +40,11 @@ void event_log_free(struct event_log *log)
     g_free(log);
 }
 
-static json_t *utc_now(void)
-{
-    const int64_t milliseconds = g_get_real_time() / 1000;
-    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(milliseconds / 1000);
-    g_autofree char *text = g_date_time_format(moment, "%FT%T");
-    return json_sprintf("%s.%03dZ", text, (int)(milliseconds % 1000));
-}
-
 void event_log_add(struct event_log *log, const char *stream, const json_t *result, size_t index)
 {
-    json_auto_t *json = json_object();
-    for (const char *const *key = FV_CHOICES("stream", "frame", "time", "utc"); *key; key++)
-        json_object_set(json, *key, json_object_get(result, *key));
-    if (!json_object_get(json, "utc"))
-        json_object_set_new(json, "utc", utc_now());
-    json_object_update(json, json_array_get(json_object_get(result, "events"), index));
-    const struct entry fresh = {g_strdup(stream), json_line(json)};
+    int64_t ticket;
+    json_auto_t *json = history_add_event(result, index, &ticket);
+    const struct entry fresh = {g_strdup(stream), json_line(json), ticket};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
     struct entry *entry = &log->entries[++log->last_id % KEPT_EVENTS];
     clear_entry(entry);
@@ -83,12 +74,16 @@ bool event_log_read(struct event_log *log, int64_t *after, const char *stream, d
                                missed);
         *after += missed;
     }
+    int64_t ticket = 0;
     for (int i = 0; i < EVENTS_A_READ && *after < log->last_id; i++) {
         const struct entry *entry = &log->entries[++*after % KEPT_EVENTS];
-        if (!stream || strcmp(stream, entry->stream) == 0)
-            g_string_append_printf(text, "id: %" G_GINT64_FORMAT "\ndata: %s\n\n", *after,
-                                   entry->json);
+        if (stream && strcmp(stream, entry->stream) != 0)
+            continue;
+        g_string_append_printf(text, "id: %" G_GINT64_FORMAT "\ndata: %s\n\n", *after, entry->json);
+        ticket = MAX(ticket, entry->ticket);
     }
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    history_await_commit(ticket);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* The latest events of all streams. Streams append and never wait; each reader keeps its own place,
- * and one that falls behind is told how many it missed. */
+ * and one that falls behind is told how many it missed. A reader gets an event once the history has
+ * committed it, so that what has been shown survives a crash; or at once if that has a fault. */
 #ifndef FOVEA_SERVE_EVENT_LOG_H
 #define FOVEA_SERVE_EVENT_LOG_H
 

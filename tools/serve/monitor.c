@@ -1,6 +1,7 @@
 #include "monitor.h"
 
 #include "event_log.h"
+#include "history.h"
 
 #include <math.h>
 #include <string.h>
@@ -121,6 +122,7 @@ static void on_step(const fv_step_report *report, void *user)
     if (report->index == self->last_step && frame->index >= 0)
         note_frame(self, report->ended);
     view_update(self->view, report);
+    history_add_heat(report);
 }
 
 /* Only posted pictures' results are collected, and the others must not fill the queue. */

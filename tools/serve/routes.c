@@ -1,6 +1,7 @@
 #include "routes.h"
 
 #include "handlers.h"
+#include "history.h"
 #include "streams.h"
 
 #include <string.h>
@@ -29,13 +30,15 @@ static struct reply no_stream(const struct request *request)
 static struct reply get_health(const struct request *request)
 {
     json_auto_t *streams = streams_describe(request->server->streams, false);
-    bool degraded = false;
+    g_autofree char *history = history_fault();
+    bool degraded = history != NULL;
     for (size_t i = 0; i < json_array_size(streams); i++)
         degraded |=
             g_strv_contains(FV_CHOICES("degraded", "offline", "restarting", "stuck", "failed"),
                             json_get_text(json_array_get(streams, i), "state"));
-    return reply_json(MHD_HTTP_OK, json_pack("{ss ss}", "status", degraded ? "degraded" : "ok",
-                                             "version", fv_version()));
+    return reply_json(MHD_HTTP_OK,
+                      json_pack("{ss ss so*}", "status", degraded ? "degraded" : "ok", "version",
+                                fv_version(), "history", json_text(history)));
 }
 
 static struct reply list_pipelines(const struct request *request)
@@ -207,6 +210,13 @@ const struct route routes[] = {
     {"GET", "/v1/access", .handle = get_access},
     {"GET", "/v1/pipelines", .handle = list_pipelines},
     {"GET", "/v1/events", .handle = get_events},
+    {"GET", "/v1/history", .handle = get_history},
+    {"GET", "/v1/history/counts", .handle = get_history_counts},
+    {"GET", "/v1/history/heat", .handle = get_history_heat},
+    {"GET", "/v1/history/status", .handle = get_history_status},
+    {"GET", "/v1/history/*/snapshot", .handle = get_history_file},
+    {"GET", "/v1/history/*/thumbnail", .handle = get_history_file},
+    {"GET", "/v1/history/*/clip", .handle = get_history_file},
     {"GET", "/v1/streams", .handle = list_streams},
     {"POST", "/v1/streams", add_stream, .max_body = MAX_JSON_BYTES},
     {"GET", "/v1/streams/*", .handle = get_stream},

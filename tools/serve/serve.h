@@ -11,7 +11,7 @@ struct serve_options {
     char *tls_cert, *tls_key; /* paths; NULL for plain HTTP, and for a key in or beside the first */
     char *token, *read_token; /* NULL for none */
     char *data; /* the data folder: absolute, and locked; it is there unless it could not be made */
-    double keep_days, keep_megabytes; /* of history; 0 for no limit */
+    double keep_days, keep_megabytes; /* of history; 0 for no limit, NaN if not given */
     int port, max_streams, max_clients;
     void (*wait_for_interruption)(void);
 };

@@ -2,6 +2,7 @@
 #include "certificate.h"
 #include "daemon.h"
 #include "event_log.h"
+#include "history.h"
 #include "streams.h"
 
 #include <errno.h>
@@ -130,6 +131,9 @@ static fv_status serve(struct server *server)
 
 fv_status fovea_serve(const struct serve_options *options)
 {
+    const fv_history_calls *history;
+    FV_TRY(history_load(&history));
+    history_open(history, options);
     static struct server server;
     server = (struct server){.options = options, .events = event_log_new()};
     server.streams = streams_new(server.events, options->max_streams);
@@ -139,6 +143,7 @@ fv_status fovea_serve(const struct serve_options *options)
     g_autofree char *error = g_strdup(fv_error_message());
     streams_free(server.streams);
     event_log_free(server.events);
+    history_close();
     g_clear_pointer(&server.templates, g_ptr_array_unref);
     return status == FV_OK ? status : fv_fail(status, "%s", error);
 }

@@ -1,5 +1,7 @@
 #include "templates.h"
 
+#include "history.h"
+
 #include <string.h>
 
 static void free_template(void *data)
@@ -90,7 +92,9 @@ static fv_status examine(struct pipeline_template *tmpl, const struct serve_opti
     tmpl->description = describe(tmpl, checked, &lacks_param);
     if (lacks_param && !inputs)
         return FV_OK;
-    return load_as_given(tmpl, options, inputs, false, &tmpl->at_start);
+    FV_TRY(load_as_given(tmpl, options, inputs, false, &tmpl->at_start));
+    history_prepare(tmpl->at_start);
+    return FV_OK;
 }
 
 fv_status templates_read(const struct serve_options *options, GPtrArray **result)
@@ -114,11 +118,13 @@ fv_status templates_read(const struct serve_options *options, GPtrArray **result
 fv_status template_load(const struct pipeline_template *tmpl, const struct serve_options *options,
                         const char *name, bool own_name, GStrv params, fv_pipeline **pipeline)
 {
-    return fv_pipeline_load_file(
+    FV_TRY(fv_pipeline_load_file(
         tmpl->file,
         FV_OPTIONS(fv_load_options, .settings = (const char *const *)tmpl->settings,
                    .device = options->device, .stream = name, .untrusted_stream = !own_name,
                    .untrusted_settings = (const char *const *)params,
                    .allowed_hosts = (const char *const *)options->cameras),
-        pipeline);
+        pipeline));
+    history_prepare(*pipeline);
+    return FV_OK;
 }

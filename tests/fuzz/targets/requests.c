@@ -5,6 +5,7 @@
 
 #include "serve/daemon.h"
 #include "serve/event_log.h"
+#include "serve/history.h"
 #include "serve/streams.h"
 
 #include <string.h>
@@ -35,6 +36,8 @@ struct MHD_Connection {
     GStrv headers, arguments;
     unsigned status;
 };
+
+extern const fv_history_calls fv_output_table;
 
 static MHD_AccessHandlerCallback on_request;
 static MHD_RequestCompletedCallback on_completed;
@@ -80,6 +83,17 @@ const char *__wrap_MHD_lookup_connection_value(struct MHD_Connection *connection
             return *at + strlen(start);
     }
     return NULL;
+}
+
+int __wrap_MHD_get_connection_values(struct MHD_Connection *connection, enum MHD_ValueKind kind,
+                                     MHD_KeyValueIterator visit, void *user)
+{
+    for (char **at = connection->arguments; *at; at++) {
+        g_auto(GStrv) pair = g_strsplit(*at, "=", 2);
+        if (pair[0])
+            visit(user, kind, pair[0], pair[1]);
+    }
+    return 0;
 }
 
 enum MHD_Result __wrap_MHD_queue_response(struct MHD_Connection *connection, unsigned status,
@@ -161,6 +175,9 @@ void fuzz_requests(const uint8_t *bytes, size_t size)
     fuzz_write(files[0], camera_pipeline, strlen(camera_pipeline));
     fuzz_write(files[1], photo_pipeline, strlen(photo_pipeline));
     if (!server.templates) {
+        /* No folder can be there, so queries are read, and then refused. */
+        options.data = "/dev/null/data";
+        history_open(&fv_output_table, &options);
         FUZZ_REQUIRE(templates_read(&options, &server.templates) == FV_OK);
         daemon_start(&server, -1);
     }
