@@ -6,11 +6,9 @@ if(NOT MICROHTTPD_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-file(GLOB assets CONFIGURE_DEPENDS page/* openapi.json)
 add_library(serve MODULE ${sources})
 target_link_libraries(serve PRIVATE fovea PkgConfig::MICROHTTPD PkgConfig::GLIB PkgConfig::JANSSON m)
 set_target_properties(serve PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fovea/serve)
-set_source_files_properties(assets.c PROPERTIES
-  OBJECT_DEPENDS "${assets}" COMPILE_DEFINITIONS ASSETS="${CMAKE_CURRENT_SOURCE_DIR}/")
+include(assets.cmake)
 add_dependencies(fovea_command serve)
