@@ -53,9 +53,9 @@ class _Instance:
     def cancel(self) -> None:
         """Code that is busy or asleep gets the exception at its next line of Python."""
         with self._lock:
-            self._cancelled = True
-            if self._thread:
+            if self._thread and not self._cancelled:
                 _raise_in_thread(self._thread, Cancelled)
+            self._cancelled = True
 
 
 _instances: dict[int, _Instance] = {}

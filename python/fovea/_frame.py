@@ -38,7 +38,7 @@ class _Edits:
             raise InvalidError("this frame has moved on; change it only within the step's call")
         self.made = True
         for name in _CACHED.intersection(vars(frame)):
-            if moves_objects or name not in ("objects", "_outermost"):
+            if moves_objects or name != "objects":
                 del vars(frame)[name]
 
     def size(self) -> tuple[int, int] | None:
@@ -181,11 +181,11 @@ def _read_only(name: str) -> Any:
     """Changing such an array would change nothing in the frame, so it must not seem to."""
 
     def read(frame: Frame) -> NDArray[Any]:
-        array: NDArray[Any] = vars(Result)[name].func(frame)
+        array: NDArray[Any] = getattr(super(Frame, frame), name)
         array.flags.writeable = False
         return array
 
-    return cached_property(read)
+    return property(read)
 
 
 class Frame(Result):
@@ -204,7 +204,7 @@ class Frame(Result):
 
     def __init__(self, packet: Pointer, may_add: bool, event_types: Collection[str] | None) -> None:
         """Private: frames come to steps."""
-        vars(self).update(vars(Result(packet)), _may_add=may_add, _event_types=event_types)
+        vars(self).update(_packet=packet, _may_add=may_add, _event_types=event_types)
         vars(self).update(_edits=_Edits(self, packet), _views={})
 
     @cached_property
@@ -213,8 +213,10 @@ class Frame(Result):
         outermost: list[FrameObject] = []
         children: dict[int, list[FrameObject]] = {}
         for item in each(peek.fv_packet_object, self._packet):
-            children.get(item.parent, outermost).append(self._view(item))
-            children[item.id] = []
+            is_child = item.parent in self._views
+            (children.setdefault(item.parent, []) if is_child else outermost).append(
+                self._view(item)
+            )
         for number, found in children.items():
             vars(self._views[number])["children"] = tuple(found)
         return tuple(outermost)
@@ -301,9 +303,8 @@ class Frame(Result):
             )
 
     def _view(self, pointer: Pointer) -> FrameObject:
-        if pointer.id not in self._views:
-            self._views[pointer.id] = FrameObject(self._edits, pointer)
-        return self._views[pointer.id]
+        view = self._views.get(pointer.id)
+        return view or self._views.setdefault(pointer.id, FrameObject(self._edits, pointer))
 
     def _ids(self, objects: Iterable[FrameObject]) -> set[int]:
         given = list(objects)

@@ -8,7 +8,6 @@ import sqlite3
 import weakref
 from datetime import timedelta
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Annotated, Literal
 
 import cv2
@@ -220,7 +219,7 @@ def test_what_a_step_adds_reaches_the_results():
     mask = np.random.default_rng(1).random((48, 64)) > 0.5
 
     def furnish(frame):
-        car = frame.add((1, 2, 30, 40), "car", 0.5, class_id=2)
+        car = frame.add((0, 2, 30, 40), "car", 0.5, class_id=2)
         frame.add(np.array([5, 6, 7, 8]), "plate", parent=car)
         car.attributes.update(colour=("red", 0.25), kind="van", speed=np.float32(12.5))
         car.keypoints, car.mask = [(3, 4, 0.5), (5, 6, 1)], mask
@@ -229,6 +228,9 @@ def test_what_a_step_adds_reaches_the_results():
         frame.event("arrival", car, name="gate", lane=2)
         assert (car.children[0].label, car.attributes["speed"]) == ("plate", 12.5)
         assert (frame.labels, frame.meta["brightness"]) == (["car"], 0.5)
+        assert frame.boxes[0, 0] == 0 and (frame.masks[0] == mask).all() and frame.plot()
+        car.box = (1, 2, 30, 40)
+        assert frame.boxes[0, 0] == 1
 
     result = once(furnish, {"write_json": {"path": "out.jsonl", "when": "gate"}})
     assert result.error is None
@@ -371,17 +373,6 @@ def test_sent_detections_are_tracked_counted_and_drawn(manager):
         (np.empty((0, 6)), [], []),
         ([[1, 2, 3, 4]], ["object"], [1]),
         (np.array([[1, 2, 3, 4, 0.5, 7]]), ["7"], [0.5]),
-        (
-            SimpleNamespace(  # as supervision's are
-                xyxy=[[1, 2, 3, 4]],
-                confidence=[0.25],
-                class_id=[1],
-                mask=None,
-                data={"class_name": np.array(["cat"])},
-            ),
-            ["cat"],
-            [0.25],
-        ),
     ],
 )
 def test_detections_come_in_several_forms(manager, sent, labels, scores):
@@ -391,6 +382,19 @@ def test_detections_come_in_several_forms(manager, sent, labels, scores):
     for each in (result, again):
         assert (each.searched, each.labels, each.scores.tolist()) == (True, labels, scores)
         assert each.boxes.tolist() == [[1, 2, 3, 4]] * len(labels)
+
+
+def test_supervisions_detections_come_back_as_they_went(manager):
+    import supervision
+
+    mask = np.zeros((1, 48, 64), bool)
+    mask[0, 2:4, 1:3] = True
+    fields = {"confidence": np.float32([0.25]), "class_id": np.array([1]), "mask": mask}
+    sent = supervision.Detections(
+        np.float32([[1, 2, 3, 4]]), **fields, data={"class_name": np.array(["cat"])}
+    )
+    started(manager, {"input": {"objects": True}}, "output")
+    assert manager.submit("main", BLANK, detections=sent).result().to_supervision() == sent
 
 
 def test_a_stream_must_expect_detections(manager):
