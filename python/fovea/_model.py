@@ -27,8 +27,8 @@ _KEPT_STREAMS = 8  # one for each set of keywords that was used lately
 _PICTURES_IN_FLIGHT = 64
 _LONGEST_QUEUE = 100_000  # so that `submit` never holds up an event loop
 _START_CHECK_SECONDS = 0.005
-# These keep no pixels, and leave the current image alone.
-_TASKS_THAT_BORROW = ("boxes", "classify", "embed", "read_text", "keypoints", RAW)
+# These keep no pixels, and but for `as_image` leave the current image alone.
+_TASKS_THAT_BORROW = ("boxes", "classify", "embed", "read_text", "keypoints", "segment", RAW)
 # Arrays that a model may still be reading, since their calls were interrupted.
 _abandoned: list[object] = []
 
@@ -100,7 +100,8 @@ class Model:
         """
         manager = self._manager(options)
         try:
-            if self.task in _TASKS_THAT_BORROW and _is_dense_picture(pictures):
+            sets_image = "as_image" in options or "as_image" in self._options
+            if self.task in _TASKS_THAT_BORROW and not sets_image and _is_dense_picture(pictures):
                 return _infer_in_place(manager, pictures, format)
             if is_several(pictures):
                 return list(_each_result(manager, pictures, format))
@@ -122,12 +123,19 @@ class Model:
         with _without_places():
             return run({"streams": {_STREAM: steps}}, input=input, device=self._device)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the model for itself."""
+        options = {"task": self.task, "device": self._device, **self._options}
+        return functools.partial(Model, self._model.replace("$${", "${"), **options), ()
+
     def __repr__(self) -> str:
         return f"<fovea.Model {self._name!r} task={self.task!r}>"
 
     def _steps(self, options: Mapping[str, Any]) -> list[object]:
         infer: dict[str, Any] = {"model": self._model}
         reader: dict[str, Any] = {}
+        if "device" in options:
+            raise TypeError("`device` is for the model as a whole; give it to Model()")
         for key, value in {**self._options, **options}.items():
             if isinstance(value, Mapping):
                 value = {**self._options.get(key, {}), **value}

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeGuard, Union
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeGuard, Union
 
 from ._errors import InvalidError
 from ._image import Image
@@ -25,8 +25,11 @@ Picture = Union[
     bytes,
     bytearray,
     memoryview,
+    BinaryIO,
 ]
 
+_FILES = io.BufferedIOBase, io.RawIOBase
+_KINDS = Image, str, os.PathLike, bytes, bytearray, memoryview, *_FILES
 _FORMAT_BYTES = 32
 
 
@@ -43,7 +46,7 @@ def is_several(value: object) -> TypeGuard[Iterable[Picture]]:
     """Whether it is a list of pictures, a generator, or an array of [count, height, width, 3]."""
     if hasattr(value, "ndim") and not isinstance(value, memoryview):
         return bool(value.ndim == 4)
-    one = isinstance(value, str | bytes | bytearray | memoryview | Mapping)
+    one = isinstance(value, str | bytes | bytearray | memoryview | Mapping | io.IOBase)
     return isinstance(value, Iterable) and not one
 
 
@@ -51,20 +54,28 @@ def load(picture: object) -> tuple[Any, str | None]:
     """What `Manager.send` takes for it, and the name of its file."""
     if is_path(picture):
         return _read(os.fspath(picture)), os.fspath(picture)
+    if isinstance(picture, _FILES):
+        name = getattr(picture, "name", None)
+        return picture.read(), name if isinstance(name, str) else None
     if is_pillow(picture):
         return from_pillow(picture), os.fsdecode(getattr(picture, "filename", "")) or None
+    check_kind(picture)
+    return picture, None
+
+
+def check_kind(picture: object) -> None:
+    """Raises unless it is a picture, and reads nothing."""
     if isinstance(picture, np.ndarray):
         if picture.dtype != np.uint8 or picture.shape[2:] not in ((), (1,), (3,)):
             raise InvalidError(
                 "a picture's array is uint8 [height, width, 3] or [height, width], and this is "
                 f"{picture.dtype} {list(picture.shape)}; give its pixels, not a model's input"
             )
-    elif not isinstance(picture, Image | bytes | bytearray | memoryview):
+    elif not (isinstance(picture, _KINDS) or is_pillow(picture)):
         raise TypeError(
-            "a picture is an array, a Pillow image, a fovea.Image, a path or a file's bytes, not "
-            f"{type(picture).__name__}"
+            "a picture is an array, a Pillow image, a fovea.Image, a path, bytes or a binary "
+            f"file, not {type(picture).__name__}"
         )
-    return picture, None
 
 
 def _read(path: str) -> bytes:

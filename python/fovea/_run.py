@@ -11,7 +11,7 @@ from typing import Any
 
 from ._errors import EndOfStream, Error, FailedError, InvalidError
 from ._manager import Manager, catch_ending_signals
-from ._pictures import Picture, is_path, is_several, load
+from ._pictures import Picture, check_kind, is_path, is_several, load
 from ._pipeline import SENT, Inputs, PathLike, Pipeline, PipelineSource
 from ._result import Result
 from ._statistics import Statistics
@@ -44,13 +44,13 @@ def _sort_out(input: Any) -> tuple[Inputs, Iterable[Picture] | None]:
     if not is_several(input):
         if isinstance(input, int):
             raise TypeError("`input` cannot be a number; a camera is '/dev/video0'")
-        load(input)  # only to refuse it now
+        check_kind(input)
         return SENT, [input]
     rest = iter(input)
     paths: list[PathLike] = []
     for item in rest:
         if not is_path(item):
-            load(item)
+            check_kind(item)
             return SENT, itertools.chain(paths, [item], rest)
         paths.append(item)
     return paths, None

@@ -1,7 +1,9 @@
 """fovea.Model, and the pictures that it and fovea.run() take."""
 
+import io
 import json
 import logging
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -50,6 +52,7 @@ def test_every_form_of_a_picture_gives_its_boxes(model):
     assert boxes(model(model(PIXELS).image)) == expected
     assert [boxes(result) for result in model(np.stack([PIXELS] * 70))] == [expected] * 70
     assert model([]) == []
+    assert boxes(model(io.BytesIO(png(PIXELS)))) == expected
 
 
 def test_a_result_keeps_its_picture_when_the_array_is_used_again(model):
@@ -96,7 +99,7 @@ def test_keywords_hold_for_the_model_or_for_one_call(tmp_path):
     with ThreadPoolExecutor(4) as threads:
         found = threads.map(lambda n: model(PIXELS, min_score=n / 20 + 0.01).labels, range(20))
     assert [len(labels) for labels in found] == [2] * 14 + [1] * 4 + [0] * 2
-    assert model(PIXELS).labels == ["red"]
+    assert model(PIXELS).labels == pickle.loads(pickle.dumps(model))(PIXELS).labels == ["red"]
 
 
 def test_a_card_goes_by_name_and_runs_a_video(tmp_path):
@@ -175,7 +178,9 @@ def test_the_step_goes_by_what_a_card_s_model_gives(tmp_path):
     labelled = card("classes", [vector], output={"labels": [f"c{n}" for n in range(128)]})
     assert labelled(PIXELS).classes[0].label == "c127"
     scores = np.random.default_rng(0).normal(size=(1, 5, 32, 32))
-    assert np.array_equal(card("map", scores)(PIXELS).class_map.classes, scores[0].argmax(0))
+    segmenter = card("map", scores)
+    assert np.array_equal(segmenter(PIXELS).class_map.classes, scores[0].argmax(0))
+    assert np.array_equal(segmenter(PIXELS, as_image=True).current_image, scores[0].argmax(0))
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="it needs FOVEA_TEST_DATA")
@@ -231,7 +236,7 @@ def test_run_takes_pictures_in_the_place_of_decode(tmp_path):
     results = list(fovea.run("pedestrian", input=pictures[::-1], **options))
     assert [boxes(result) for result in results] == [{"person": RED}] * len(pictures)
     assert len(Path("out.jsonl").read_text().splitlines()) == len(pictures)
-    for one in PIXELS, pillow(), png(PIXELS):
+    for one in PIXELS, pillow(), png(PIXELS), io.BytesIO(png(PIXELS)):
         assert [*map(boxes, fovea.run("pedestrian", input=one, **options))] == [{"person": RED}]
     assert fovea.run("pedestrian", input=["p.png", "p.png"], model=options["model"]).streams == (
         "p",
