@@ -1,6 +1,7 @@
 """Real servers on loopback that can be killed and frozen, and a run that is watched as it goes."""
 
 import contextlib
+import http.client
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ import socket
 import subprocess
 import threading
 import time
+import urllib.parse
 
 import pytest
 
@@ -162,6 +164,30 @@ class MqttBroker(Server):
         # As root it would otherwise become a user who can't read the test's files.
         lines = ["user root", f"listener {self.port} 127.0.0.1", "allow_anonymous true", *lines]
         self.settings.write_text("\n".join(lines) + "\n")
+
+
+class Prometheus(Server):
+    """It scrapes one target five times a second, with the further keys of `job`."""
+
+    def __init__(self, folder, target, **job):
+        super().__init__(folder, "prometheus")
+        self.command[1:] = [
+            f"--config.file={self.settings}",
+            f"--storage.tsdb.path={folder / 'prometheus'}",
+            f"--web.listen-address=127.0.0.1:{self.port}",
+        ]
+        job |= {"job_name": "fovea", "static_configs": [{"targets": [target]}]}
+        settings = {"global": {"scrape_interval": "200ms"}, "scrape_configs": [job]}
+        self.settings.write_text(json.dumps(settings))
+
+    def query(self, expression):
+        """Pairs of labels and a value; none while it is starting."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        with contextlib.closing(connection):
+            connection.request("GET", f"/api/v1/query?query={urllib.parse.quote(expression)}")
+            reply = connection.getresponse()
+            found = json.load(reply)["data"]["result"] if reply.status != 503 else []
+        return [(each["metric"], float(each["value"][1])) for each in found]
 
 
 class Watched(Process):

@@ -58,6 +58,17 @@ from_conda() {
     "$client" create -y -q -p "$PWD/$1" --override-channels -c conda-forge "$2" >&2
 }
 
+# programs_from_debian FOLDER PACKAGE; only unpacks them, since installing would start its service.
+programs_from_debian() {
+    command -v apt-get >/dev/null || return 1
+    say "Unpacking $2 into $1"
+    mkdir -p "$1/bin"
+    (cd "$1" && apt-get download -qq "$2") 2>/dev/null ||
+        { refresh_package_lists && (cd "$1" && apt-get download -qq "$2"); } || return 1
+    dpkg-deb --fsys-tarfile "$1"/*.deb | tar -x -C "$1/bin" --strip-components=3 ./usr/bin
+    rm "$1"/*.deb
+}
+
 # need_python REQUIREMENTS [PIP OPTION...]
 need_python() {
     local stamp=build/venv/${1//\//-}

@@ -1,5 +1,6 @@
-/* The streams' descriptions in Prometheus's text format. */
+/* The streams' descriptions and counts in Prometheus's text format. */
 #include "handlers.h"
+#include "series.h"
 #include "streams.h"
 
 #include <string.h>
@@ -39,12 +40,23 @@ static void append_label(GString *text, char before, const char *label, const ch
     g_string_append_c(text, '"');
 }
 
+static void begin_family(GString *text, const char *name, const char *help)
+{
+    g_string_append_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void begin_sample(GString *text, const char *name, const json_t *stream)
+{
+    g_string_append(text, name);
+    append_label(text, '{', "stream", json_get_text(stream, "name"));
+    append_label(text, ',', "pipeline", json_get_text(stream, "pipeline"));
+}
+
 static void append_sample(GString *text, const struct metric *metric, const json_t *stream,
                           const json_t *item)
 {
-    g_string_append(text, metric->name);
-    append_label(text, '{', "stream", json_get_text(stream, "name"));
-    append_label(text, ',', "pipeline", json_get_text(stream, "pipeline"));
+    begin_sample(text, metric->name, stream);
     if (g_strcmp0(metric->within, "steps") == 0) {
         append_label(text, ',', "step", json_get_text(item, "name"));
     } else if (metric->within) {
@@ -57,9 +69,7 @@ static void append_sample(GString *text, const struct metric *metric, const json
 
 static void append_metric(GString *text, const struct metric *metric, const json_t *streams)
 {
-    g_string_append_printf(text, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
-                           metric->name,
-                           g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
+    begin_family(text, metric->name, metric->help);
     const json_t *stream;
     for (size_t i = 0; (stream = json_array_get(streams, i)); i++) {
         const json_t *items = json_object_get(stream, metric->within);
@@ -67,6 +77,36 @@ static void append_metric(GString *text, const struct metric *metric, const json
             append_sample(text, metric, stream, stream);
         for (size_t j = 0; j < json_array_size(items); j++)
             append_sample(text, metric, stream, json_array_get(items, j));
+    }
+}
+
+struct place {
+    GString *text;
+    const json_t *stream;
+};
+
+static void append_series(const struct series *series, void *data)
+{
+    const struct place *place = data;
+    begin_sample(place->text, series->kind->metric, place->stream);
+    append_label(place->text, ',', "name", series->name);
+    if (series->kind->part)
+        append_label(place->text, ',', series->kind->part, series->part);
+    if (!series->kind->value)
+        append_label(place->text, ',', "label", series->label);
+    g_string_append_printf(place->text, "} %.15g\n", series->value);
+}
+
+/* A stream that is not up knows nothing of who is there, so its gauges are left out. */
+static void append_kind(GString *text, const struct series_kind *kind, const json_t *streams,
+                        struct streams *running)
+{
+    begin_family(text, kind->metric, kind->help);
+    const json_t *stream;
+    for (size_t i = 0; (stream = json_array_get(streams, i)); i++) {
+        g_autoptr(monitor) found = streams_find(running, json_get_text(stream, "name"));
+        if (found && (!kind->value || json_is_true(json_object_get(stream, "up"))))
+            series_set_visit(found->series, kind, append_series, &(struct place){text, stream});
     }
 }
 
@@ -81,6 +121,8 @@ struct reply get_metrics(const struct request *request)
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
         append_metric(text, &metrics[i], streams);
+    for (const struct series_kind *kind = series_kinds; kind->metric; kind++)
+        append_kind(text, kind, streams, request->server->streams);
     g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
     return reply_bytes("text/plain; version=0.0.4; charset=utf-8", bytes);
 }

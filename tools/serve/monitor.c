@@ -2,6 +2,7 @@
 
 #include "event_log.h"
 #include "history.h"
+#include "series.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +29,8 @@ monitor *monitor_new(fv_manager *manager, struct event_log *events,
     const json_t *steps = json_object_get(self->graph, "steps");
     self->view = view_new(pipeline, index, steps);
     self->last_step = json_array_size(steps) - 1;
+    self->series = series_set_new();
+    series_set_declare(self->series, pipeline, index);
     return self;
 }
 
@@ -40,6 +43,7 @@ static void clear_monitor(void *data)
 {
     monitor *self = data;
     view_free(self->view);
+    series_set_free(self->series);
     json_decref(self->graph);
     json_decref(self->event_counts);
     g_free(self->offline_reason);
@@ -115,6 +119,7 @@ static void on_step(const fv_step_report *report, void *user)
         if (!begins_at(report, event))
             continue;
         note_event(self, event, report->index == 0);
+        series_set_note(self->series, event);
         if (!result)
             result = json_take(fv_packet_to_json(report->packet));
         event_log_add(self->events, frame->stream, result, i);

@@ -14,6 +14,7 @@ typedef struct monitor {
     json_t *graph;
     struct event_log *events;
     struct view *view;
+    struct series_set *series;
     size_t last_step;
     bool given_up; /* whoever removed it waits for it no longer; streams.c guards this */
 
