@@ -32,7 +32,7 @@ add_dependencies(builtin history_output)
 add_subdirectory(engines)
 
 # The part of an output step that needs an optional library, built if that is found. The step is
-# there either way, and its help ends in NAME_NOTE.
+# there either way, and its help ends in NAME_NOTE, as does that of any further source given.
 function(add_output_module name package library)
   string(TOUPPER ${name} upper)
   pkg_check_modules(${upper} IMPORTED_TARGET ${package})
@@ -46,9 +46,9 @@ function(add_output_module name package library)
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/outputs)
     add_dependencies(builtin ${name}_output)
   endif()
-  set_property(SOURCE sink/${name}.c PROPERTY COMPILE_DEFINITIONS ${upper}_NOTE="${note}")
+  set_property(SOURCE sink/${name}.c ${ARGN} PROPERTY COMPILE_DEFINITIONS ${upper}_NOTE="${note}")
 endfunction()
 
-add_output_module(mqtt libmosquitto>=2.0 libmosquitto)
+add_output_module(mqtt libmosquitto>=2.0 libmosquitto sink/mqtt_state.c)
 add_output_module(kafka rdkafka>=1.0 librdkafka)
 add_output_module(show xcb libxcb)

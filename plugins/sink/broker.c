@@ -20,17 +20,23 @@ fv_status broker_check(fv_node *node, const struct broker *self, struct module m
     return module_load(node, module, &transport);
 }
 
+fv_status broker_check_files(const struct broker *self)
+{
+    const char *const files[] = {self->ca_file, self->cert_file, self->key_file};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (is_given(files[i]) && access(files[i], R_OK) != 0)
+            return fv_fail(FV_FAILED, "can't read %s: %s", files[i], g_strerror(errno));
+    }
+    return FV_OK;
+}
+
 fv_status broker_start(fv_node *node, struct broker *self, struct module module,
                        GPtrArray *addresses)
 {
     self->stream = fv_node_stream(node);
     self->addresses = addresses;
     g_ptr_array_add(addresses, NULL);
-    const char *const files[] = {self->ca_file, self->cert_file, self->key_file};
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        if (is_given(files[i]) && access(files[i], R_OK) != 0)
-            return fv_fail(FV_FAILED, "can't read %s: %s", files[i], g_strerror(errno));
-    }
+    FV_TRY(broker_check_files(self));
     const void *transport;
     FV_TRY(module_load(node, module, &transport));
     const struct publisher_options options = {.transport = transport,

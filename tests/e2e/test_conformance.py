@@ -46,6 +46,7 @@ SETUPS = {
     "match": "--before|infer: scores.onnx|--before|embed|model=scores.onnx"
     "|gallery=known|min_score=0.5",
     "mqtt": "host=127.0.0.1|port=PORT",
+    "mqtt_state": "host=127.0.0.1|port=PORT",
     "mxvision_json": ["records=objects,tracks,image,frame", "dump={found: objects}"],
     "privacy_mask": f"points={SQUARE}",
     "read_coco": "path=labels.json",
@@ -113,6 +114,7 @@ def failures(outcome):
 def address(name, tmp_path):
     """Of a server for the sinks that need one."""
     programs = {"mqtt": ("mosquitto", MqttBroker), "rtsp_out": ("mediamtx", RtspServer)}
+    programs["mqtt_state"] = programs["mqtt"]
     if name == "kafka":
         with Cluster() as cluster:
             yield cluster.address

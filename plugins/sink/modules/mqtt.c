@@ -1,15 +1,18 @@
-/* The transport of `mqtt`, over libmosquitto. */
+/* The transport of `mqtt` and `mqtt_state`, over libmosquitto. */
 #include "sink/broker.h"
+#include "sink/retained.h"
 
 #include <errno.h>
 #include <mosquitto.h>
 #include <mqtt_protocol.h>
 #include <poll.h>
+#include <string.h>
 
 enum {
     KEEP_ALIVE_SECONDS = 30,
     POLL_MILLISECONDS = 50,
     UNANSWERED = -1,
+    MAX_UNCONFIRMED = 200,
 };
 
 struct session {
@@ -23,6 +26,11 @@ struct session {
     struct message *const *messages;
     int *ids;
     size_t count, settled;
+
+    /* With retained topics. */
+    GHashTable *held; /* what the broker has under each; empty text if that is in doubt */
+    size_t unconfirmed;
+    bool heard; /* from the broker, in the last turn */
 };
 
 static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *user, int answer)
@@ -33,11 +41,43 @@ static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *user, int a
 static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *user, int id)
 {
     struct session *session = user;
+    session->unconfirmed -= session->unconfirmed > 0;
     for (size_t i = 0; i < session->count; i++) {
         if (session->ids[i] == id && session->messages[i]->state == MESSAGE_WAITING) {
             session->messages[i]->state = MESSAGE_DELIVERED;
             session->settled++;
         }
+    }
+}
+
+static void doubt(const struct session *session, const char *topic)
+{
+    g_hash_table_insert(session->held, g_strdup(topic), g_strdup(""));
+}
+
+static bool says(const struct mosquitto_message *message, const char *word)
+{
+    return (size_t)message->payloadlen == strlen(word) &&
+           memcmp(message->payload, word, strlen(word)) == 0;
+}
+
+static void on_message(G_GNUC_UNUSED struct mosquitto *client, void *user,
+                       const struct mosquitto_message *message)
+{
+    const struct session *session = user;
+    const struct retained *retained = session->settings->retained;
+    if (g_strcmp0(message->topic, retained->birth_topic) == 0) {
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, session->held);
+        while (says(message, RETAINED_ONLINE) && !message->retain &&
+               g_hash_table_iter_next(&each, NULL, NULL))
+            g_hash_table_iter_replace(&each, g_strdup(""));
+    } else if (strcmp(message->topic, retained->status_topic) == 0) {
+        /* The will of an earlier connection, which the broker has only now given up. */
+        if (says(message, RETAINED_OFFLINE) && !message->retain)
+            doubt(session, message->topic);
+    } else if (message->retain && !g_hash_table_contains(session->held, message->topic)) {
+        doubt(session, message->topic);
     }
 }
 
@@ -66,7 +106,7 @@ static fv_status judge(const struct session *session, int result)
 }
 
 /* mosquitto_loop() uses select(), which fails in a process with a thousand open files. */
-static fv_status turn(const struct session *session, int milliseconds)
+static fv_status turn(struct session *session, int milliseconds)
 {
     if (session->patience->has_run_out(session->patience->user))
         return FV_END;
@@ -74,6 +114,7 @@ static fv_status turn(const struct session *session, int milliseconds)
     struct pollfd socket = {.fd = mosquitto_socket(client),
                             .events = POLLIN | (mosquitto_want_write(client) ? POLLOUT : 0)};
     poll(&socket, 1, milliseconds);
+    session->heard = socket.revents & POLLIN;
     if (socket.revents & ~POLLOUT)
         FV_TRY(judge(session, mosquitto_loop_read(client, 1)));
     if (socket.revents & POLLOUT)
@@ -115,6 +156,28 @@ static void *start_library(G_GNUC_UNUSED void *unused)
     return NULL;
 }
 
+static fv_status leave_will(struct session *session)
+{
+    session->held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    mosquitto_message_callback_set(session->client, on_message);
+    return judge(session,
+                 mosquitto_will_set(session->client, session->settings->retained->status_topic,
+                                    strlen(RETAINED_OFFLINE), RETAINED_OFFLINE, 1, true));
+}
+
+/* A broker that refuses these only costs the tidying up. */
+static fv_status subscribe(const struct session *session)
+{
+    const struct retained *retained = session->settings->retained;
+    struct mosquitto *client = session->client;
+    FV_TRY(judge(session, mosquitto_subscribe(client, NULL, retained->status_topic, 0)));
+    if (retained->birth_topic)
+        FV_TRY(judge(session, mosquitto_subscribe(client, NULL, retained->birth_topic, 0)));
+    for (guint i = 0; i < retained->filters->len; i++)
+        FV_TRY(judge(session, mosquitto_subscribe(client, NULL, retained->filters->pdata[i], 0)));
+    return FV_OK;
+}
+
 static fv_status open_session(const void *state, const struct patience *patience, void **connection)
 {
     static GOnce started = G_ONCE_INIT;
@@ -133,11 +196,13 @@ static fv_status open_session(const void *state, const struct patience *patience
                                                     or_null(settings->password))));
     if (broker_uses_tls(settings))
         FV_TRY(set_up_tls(session));
+    if (settings->retained)
+        FV_TRY(leave_will(session));
     FV_TRY(judge(session, mosquitto_connect_async(client, settings->host, settings->port,
                                                   KEEP_ALIVE_SECONDS)));
     while (session->answer != CONNACK_ACCEPTED)
         FV_TRY(turn(session, POLL_MILLISECONDS));
-    return FV_OK;
+    return settings->retained ? subscribe(session) : FV_OK;
 }
 
 static fv_status publish_batch(struct session *session)
@@ -154,9 +219,76 @@ static fv_status publish_batch(struct session *session)
     return FV_OK;
 }
 
+/* Pairs of a topic and its payload, which is empty to clear it. The status comes last, so that
+ * nobody takes an old value for a current one. */
+static GPtrArray *find_changes(const struct session *session)
+{
+    struct retained *retained = session->settings->retained;
+    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&retained->lock);
+    retained->sync_posted = false;
+    GHashTableIter each;
+    void *topic, *value;
+    for (g_hash_table_iter_init(&each, session->held);
+         g_hash_table_iter_next(&each, &topic, NULL);) {
+        if (g_hash_table_contains(retained->values, topic) ||
+            g_str_equal(topic, retained->status_topic))
+            continue;
+        g_ptr_array_add(changes, g_strdup(topic));
+        g_ptr_array_add(changes, g_strdup(""));
+    }
+    for (g_hash_table_iter_init(&each, retained->values);
+         g_hash_table_iter_next(&each, &topic, &value);) {
+        if (g_strcmp0(g_hash_table_lookup(session->held, topic), value) == 0)
+            continue;
+        g_ptr_array_add(changes, g_strdup(topic));
+        g_ptr_array_add(changes, g_strdup(value));
+    }
+    if (g_strcmp0(g_hash_table_lookup(session->held, retained->status_topic), RETAINED_ONLINE)) {
+        g_ptr_array_add(changes, g_strdup(retained->status_topic));
+        g_ptr_array_add(changes, g_strdup(RETAINED_ONLINE));
+    }
+    return changes;
+}
+
+static fv_status send_changes(struct session *session, const GPtrArray *changes)
+{
+    for (guint i = 0; i < changes->len; i += 2) {
+        const char *topic = changes->pdata[i], *value = changes->pdata[i + 1];
+        if (*value)
+            g_hash_table_insert(session->held, g_strdup(topic), g_strdup(value));
+        else
+            g_hash_table_remove(session->held, topic);
+        session->unconfirmed++;
+        FV_TRY(judge(session, mosquitto_publish(session->client, NULL, topic, (int)strlen(value),
+                                                value, 1, true)));
+        while (session->unconfirmed >= MAX_UNCONFIRMED)
+            FV_TRY(turn(session, POLL_MILLISECONDS));
+    }
+    while (session->unconfirmed > 0)
+        FV_TRY(turn(session, POLL_MILLISECONDS));
+    return FV_OK;
+}
+
+/* The messages only say that something has changed. */
+static fv_status sync_retained(struct session *session, struct message *const *messages,
+                               size_t count)
+{
+    do
+        FV_TRY(turn(session, 0));
+    while (session->heard);
+    g_autoptr(GPtrArray) changes = find_changes(session);
+    FV_TRY(send_changes(session, changes));
+    for (size_t i = 0; i < count; i++)
+        messages[i]->state = MESSAGE_DELIVERED;
+    return FV_OK;
+}
+
 static fv_status publish(void *connection, struct message *const *messages, size_t count)
 {
     struct session *session = connection;
+    if (session->settings->retained)
+        return sync_retained(session, messages, count);
     FV_TRY(turn(session, 0));
     g_autofree int *ids = g_new0(int, count);
     session->messages = messages;
@@ -171,9 +303,11 @@ static fv_status publish(void *connection, struct message *const *messages, size
 static void close_session(void *connection)
 {
     g_autofree struct session *session = connection;
-    if (session->answer == CONNACK_ACCEPTED)
+    /* A goodbye would cancel the will. */
+    if (session->answer == CONNACK_ACCEPTED && !session->held)
         mosquitto_disconnect(session->client);
     mosquitto_destroy(session->client);
+    g_clear_pointer(&session->held, g_hash_table_unref);
     g_free(session->complaint);
 }
 
