@@ -39,16 +39,32 @@ static void add_source(GChecksum *checksum, const fv_step *source, fv_property_t
     }
 }
 
+static GChecksum *identify(const fv_node *node)
+{
+    const fv_graph *graph = node->graph;
+    GChecksum *checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    add_text(checksum, graph->name);
+    add_text(checksum, node->step->name);
+    add_source(checksum, graph->steps[0], FV_TYPE_INPUT_PATH);
+    add_source(checksum, graph->steps[0], FV_TYPE_LAUNCH);
+    return checksum;
+}
+
+char *fv_node_state_prefix(const fv_node *node)
+{
+    g_autoptr(GChecksum) checksum = identify(node);
+    g_autofree char *file = g_canonicalize_filename(node->graph->place.file, NULL);
+    add_text(checksum, file);
+    return g_strdup_printf("%s/fovea/%.12s", g_get_user_state_dir(),
+                           g_checksum_get_string(checksum));
+}
+
 fv_state_file *fv_state_file_new(const fv_node *node, bool is_spool)
 {
     const fv_graph *graph = node->graph;
     fv_state_file *self = g_new(fv_state_file, 1);
     *self = (fv_state_file){.node = node, .file = -1};
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    add_text(checksum, graph->name);
-    add_text(checksum, node->step->name);
-    add_source(checksum, graph->steps[0], FV_TYPE_INPUT_PATH);
-    add_source(checksum, graph->steps[0], FV_TYPE_LAUNCH);
+    g_autoptr(GChecksum) checksum = identify(node);
 
     /* Beside the results, which are on a disk that outlasts a container. */
     g_autoptr(GPtrArray) journals = fv_journal_paths(graph);
@@ -84,14 +100,6 @@ void fv_state_file_free(fv_state_file *self)
     g_free(self->digest);
     g_free(self->path);
     g_free(self);
-}
-
-char *fv_node_state_prefix(const fv_node *node)
-{
-    fv_state_file *named = fv_state_file_new(node, true);
-    char *prefix = g_build_filename(named->folder, named->digest, NULL);
-    fv_state_file_free(named);
-    return prefix;
 }
 
 /* Two runs of one stream at once take a file each. */
