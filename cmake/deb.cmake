@@ -23,9 +23,13 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3-venv, pytho
 
 file(WRITE ${PROJECT_BINARY_DIR}/package/triggers "activate-noawait ldconfig\n")
 file(WRITE ${PROJECT_BINARY_DIR}/package/shlibs "libfovea 0 fovea (>= ${PROJECT_VERSION})\n")
+foreach(script postinst prerm)
+  configure_file(cmake/package/${script}.sh package/${script} COPYONLY)
+endforeach()
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
-    ${PROJECT_BINARY_DIR}/package/triggers ${PROJECT_BINARY_DIR}/package/shlibs)
+    ${PROJECT_BINARY_DIR}/package/triggers ${PROJECT_BINARY_DIR}/package/shlibs
+    ${PROJECT_BINARY_DIR}/package/postinst ${PROJECT_BINARY_DIR}/package/prerm)
 
 # The GPU runtime is a package of its own, fovea-cuda, since it is fifty times the size.
 get_cmake_property(components COMPONENTS)

@@ -20,8 +20,10 @@ RUN SKBUILD_CMAKE_DEFINE=FOVEA_OPENVINO=$FOVEA_OPENVINO pip wheel --wheel-dir /w
 
 FROM debian:12-slim AS base
 RUN useradd --uid 1000 --create-home fovea && install -d -m 1777 /data /cache
-# Weights are downloaded on first use; a volume on /cache keeps them, and running counts.
+# /cache keeps the weights, which are downloaded on first use. Its state/ keeps a server's history
+# and cameras, running counts, and webhooks that have yet to go out.
 ENV XDG_CACHE_HOME=/cache XDG_STATE_HOME=/cache/state
+VOLUME /cache
 WORKDIR /data
 
 FROM base AS runtime

@@ -17,6 +17,15 @@ file(WRITE ${doc}/changelog "fovea (${CPACK_PACKAGE_VERSION}) unstable; urgency=
 execute_process(COMMAND gzip -9n ${share}/man/man1/fovea.1 ${doc}/changelog
                 COMMAND_ERROR_IS_FATAL ANY)
 
+# The units name /usr/bin/fovea, so no other prefix gets them.
+set(deploy ${CMAKE_CURRENT_LIST_DIR}/../../deploy)
+set(lib ${CPACK_TEMPORARY_DIRECTORY}/usr/lib)
+set(modes FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+file(INSTALL ${deploy}/fovea-serve.service ${deploy}/fovea@.service
+     DESTINATION ${lib}/systemd/system ${modes})
+file(INSTALL ${deploy}/fovea.sysusers DESTINATION ${lib}/sysusers.d ${modes})
+file(RENAME ${lib}/sysusers.d/fovea.sysusers ${lib}/sysusers.d/fovea.conf)
+
 # CPack strips only what was built here, and leaves the compiler's notes.
 file(GLOB_RECURSE libraries ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so
      ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so.*)
