@@ -45,7 +45,7 @@ fv_status fv_python_load(const char *path, fv_module *module)
 
 /* An extension that is computing may crash if the interpreter ends under it. A call that sleeps or
  * waits for input will not, and may never return. */
-void fv_python_finish(void)
+bool fv_python_finish(void)
 {
     finished = true;
     for (int round = 0; open_calls && round < MAX_SETTLE_ROUNDS; round++) {
@@ -54,6 +54,7 @@ void fv_python_finish(void)
         if ((clock() - before) * G_USEC_PER_SEC / CLOCKS_PER_SEC < IDLE_MICROSECONDS)
             break;
     }
+    return open_calls == 0;
 }
 
 fv_status fv_python_fail(fv_status status, const char *traceback)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import ctypes
 import functools
+import gc
+import io
 import os
+import stat
 import threading
 import traceback
 from collections.abc import Callable
@@ -195,7 +199,19 @@ def _ignore_cancelled(kind: type[BaseException], error: BaseException, _tracebac
 _handler = ffi.callback("fv_python_fn", _handle, c.FV_FAILED, _ignore_cancelled)
 
 
+def _finish() -> None:
+    """A call that is still asleep keeps its module alive, whose files would then not be flushed."""
+    if c.fv_python_finish():
+        return
+    for item in gc.get_objects():
+        if issubclass(type(item), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
+            # A pipe may be what that call is waiting for.
+            with contextlib.suppress(OSError, ValueError):
+                if stat.S_ISREG(os.fstat(item.fileno()).st_mode):
+                    item.flush()
+
+
 def install() -> None:
     """Before any other use of `atexit` that stops streams, which must come first at exit."""
     c.fv_python_set_handler(_handler)
-    atexit.register(c.fv_python_finish)
+    atexit.register(_finish)

@@ -19,6 +19,8 @@ from typing import Literal
 import fovea
 
 written = threading.Event()
+journal = open("journal", "w")
+journal.write("unflushed")
 
 @fovea.step
 def note(frame):
@@ -93,7 +95,7 @@ def test_outputs_are_finished_and_the_step_is_closed(tmp_path, monkeypatch, prog
     has_failed_frames = (program, how) == ("command", "raise")
     assert code == (1 if has_failed_frames else PROGRAMS[program][2]), log
     assert not [word for word in ("stuck", "Cancelled", "ignored", "Fatal") if word in log], log
-    assert Path("closed").read_text() == "once"
+    assert (Path("closed").read_text(), Path("journal").read_text()) == ("once", "unflushed")
     lines = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert [line["frame"] for line in lines if "error" not in line] == [0, 1, 2, 3, 4]
     assert cv2.VideoCapture("out.mp4").get(cv2.CAP_PROP_FRAME_COUNT) >= 5

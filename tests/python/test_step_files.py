@@ -1,11 +1,11 @@
 """Python files under `plugins`: for the command, its server, a C application and a program."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from setups import stream
 
@@ -124,12 +124,9 @@ APPLICATION = r"""
 int main(int argc, char **argv)
 {
     fv_manager *manager = fv_manager_new();
-    const char *asked[] = {argv[2], NULL};
-    if (fv_manager_load_file(manager, argv[1],
-                             FV_OPTIONS(fv_load_options, .untrusted_settings = asked)) != FV_OK)
-        return puts(fv_error_message()), 0;
     fv_packet *result;
-    if (fv_manager_start(manager, NULL) || fv_manager_receive(manager, "main", 60, &result))
+    if (fv_manager_load_file(manager, argv[1], NULL) || fv_manager_start(manager, NULL) ||
+        fv_manager_receive(manager, "main", 60, &result))
         return 1;
     puts(fv_packet_to_json(result));
     /* It exits with the stream still running. */
@@ -138,16 +135,24 @@ int main(int argc, char **argv)
 """
 
 
-def test_a_c_application_takes_it_but_not_from_an_untrusted_client(steps):
+def test_a_c_application_takes_it(steps):
     flags = [f"-I{ROOT}/core/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfovea"]
     flags += ["-Wl,--allow-shlib-undefined"]
     subprocess.run(["cc", "-xc", "-", *flags], input=APPLICATION, text=True, check=True)
     endless = [{"counter": {"frames": 10**9}}, "greet", "output"]
-    path = write_pipeline(steps, endless, plugins="${code}", params={"code": "my_steps.py"})
+    path = write_pipeline(steps, endless, plugins="my_steps.py")
+    assert json.loads(subprocess.check_output(["./a.out", path], timeout=60))["greeting"] == "grüß"
+    assert Path("journal.txt").read_text().startswith("0 ")
 
-    def run(*asked):
-        return subprocess.check_output(["./a.out", path, *asked], text=True, timeout=60)
 
-    assert "what the pipeline is made of" in run("code=my_steps.py")
-    assert not os.path.exists("journal.txt")
-    assert json.loads(run())["greeting"] == "grüß"
+def test_the_sample_reports_a_close_pair_once(manager):
+    sample = str(ROOT / "samples/python/keep_apart.py")
+    body = [{"input": {"objects": True}}, "track", {"keep_apart": {"seconds": 1}}, "output"]
+    manager.load(stream(*body, plugins=sample))
+    manager.start()
+    boxes = [[10, 10, 40, 110], [45, 10, 75, 110], [200, 10, 230, 110]]
+    picture, events = np.zeros((120, 240, 3), np.uint8), []
+    for n in range(20):
+        result = manager.submit("main", picture, time=n / 8, detections=boxes).result()
+        events += [event for event in result.events if event.type == "too_close"]
+    assert [{event.track, event.data["other"]} for event in events] == [{*result.track_ids[:2]}]

@@ -397,6 +397,17 @@ def test_supervisions_detections_come_back_as_they_went(manager):
     assert manager.submit("main", BLANK, detections=sent).result().to_supervision() == sent
 
 
+def test_blur_hides_sent_detections_and_all_of_a_frame_without_any(manager):
+    started(manager, {"input": {"objects": True}}, "blur", "output")
+    noise = np.random.default_rng(1).integers(0, 256, BLANK.shape, np.uint8)
+    hidden = [
+        (manager.submit("main", noise, detections=sent).result().image.bgr() != noise).any(2)
+        for sent in ([[8, 8, 24, 24]], [], None)
+    ]
+    assert hidden[0][8:24, 8:24].all() and not hidden[0][:, 40:].any()
+    assert not hidden[1].any() and hidden[2].all()
+
+
 def test_a_stream_must_expect_detections(manager):
     with pytest.raises(fovea.InvalidError, match="needs objects"):
         manager.load(stream("input", "track"))

@@ -73,7 +73,7 @@ programs_from_debian() {
 need_python() {
     local stamp=build/venv/${1//\//-}
     if cmp -s "$1" "$stamp"; then return; fi
-    need_packages python3-venv
+    need_packages python3-venv libpython3-dev # the command loads libpython, for steps in Python
     say "Installing the Python packages of $1 into build/venv"
     [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
     build/venv/bin/pip install --quiet --no-compile --requirement "$@" >&2

@@ -41,8 +41,8 @@ typedef fv_status (*fv_python_fn)(fv_python_call *call);
 FV_API void fv_python_set_handler(fv_python_fn handler);
 
 /* Before the interpreter ends: makes no more calls, and waits a few seconds for any that are still
- * computing. */
-FV_API void fv_python_finish(void);
+ * computing. False if one has not returned. */
+FV_API bool fv_python_finish(void);
 
 /* They fill in the callbacks and the flags. A step's state begins with a pointer for them. */
 FV_API void fv_python_complete_plugin(fv_plugin *plugin);
