@@ -120,12 +120,12 @@ static struct blob describe(const struct run *runs, guint first, GArray *left, G
     }
     struct blob blob = least_rectangle(g_array_append_vals(left, right->data, right->len));
     blob.mean = (float)(sum / pixels);
+    blob.pixels = (int64_t)pixels;
     return blob;
 }
 
-GArray *blobs_find(const float *values, int32_t width, int32_t height, float threshold)
+static GArray *describe_all(const GArray *all)
 {
-    g_autoptr(GArray) all = find_runs(values, width, height, threshold);
     struct run *runs = (struct run *)all->data;
     for (guint at = all->len; at-- > 0;) {
         struct run *root = &runs[root_of(runs, at)];
@@ -144,4 +144,46 @@ GArray *blobs_find(const float *values, int32_t width, int32_t height, float thr
         g_array_append_val(blobs, blob);
     }
     return blobs;
+}
+
+GArray *blobs_find(const float *values, int32_t width, int32_t height, float threshold)
+{
+    g_autoptr(GArray) runs = find_runs(values, width, height, threshold);
+    return describe_all(runs);
+}
+
+GArray *blobs_of_labels(const int32_t *labels, int32_t count, const float *values, int32_t width,
+                        int32_t height)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+    g_autofree guint *first_runs = g_new0(guint, count + 1); /* counted from 1 */
+    for (int32_t y = 0; y < height; y++, labels += width, values += width) {
+        for (int32_t x = 0; x < width;) {
+            const int32_t label = labels[x];
+            struct run run = {.y = y, .x0 = x, .next = NONE};
+            for (; x < width && labels[x] == label; x++)
+                run.sum += values[x];
+            if (label <= 0)
+                continue;
+            if (!first_runs[label])
+                first_runs[label] = runs->len + 1;
+            run.x1 = x - 1;
+            run.root = first_runs[label] - 1;
+            g_array_append_val(runs, run);
+        }
+    }
+    return describe_all(runs);
+}
+
+void blob_corners(const struct blob *blob, double growth, size_t first, fv_point scale,
+                  fv_point corners[4])
+{
+    static const fv_point signs[] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+        const fv_point sign = signs[(first + i) % G_N_ELEMENTS(signs)];
+        const double u = sign.x * (blob->width + growth) / 2,
+                     v = sign.y * (blob->height + growth) / 2;
+        corners[i] = (fv_point){(blob->center.x + u * blob->along.x - v * blob->along.y) * scale.x,
+                                (blob->center.y + u * blob->along.y + v * blob->along.x) * scale.y};
+    }
 }

@@ -25,7 +25,7 @@ struct boxes {
     fv_texts labels;
     double min_score, iou;
     fv_numbers class_scores;
-    int32_t max_objects;
+    int32_t max_objects, overlap;
     const char *of;
     bool agnostic, weak;
     bool told_of_objects, told_of_candidates;
@@ -47,6 +47,9 @@ static const fv_property properties[] = {
             "Non-maximum suppression: drop the weaker of two boxes of one class that "
             "overlap more than this; a "
             "model that needs no such suppression gets none unless this or 'agnostic' is given"),
+    FV_CHOICE(struct boxes, overlap, .choices = FV_CHOICES("union", "larger"),
+              .help = "What `iou` divides two boxes' intersection by: their union, or the larger "
+                      "box, as some of mxVision's libraries do"),
     FV_BOOL(struct boxes, agnostic,
             .help = "Class-agnostic NMS: boxes of different classes suppress each other too"),
     FV_INT(struct boxes, max_objects, .initial = 1000, .min = 1, .max = MAX_CANDIDATES,
@@ -290,7 +293,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autoptr(GArray) keypoints = g_array_new(FALSE, FALSE, sizeof(fv_keypoint));
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GPtrArray) corners = g_ptr_array_new_with_free_func(g_free);
-    const struct nms rule = {(float)self->iou, self->agnostic};
+    const struct nms rule = {(float)self->iou, self->agnostic, self->overlap != 0};
     const bool keeps_weak = self->weak && !isnan(fv_packet_frame(packet)->time);
     const float min_score = (float)self->min_score * (keeps_weak ? WEAK_SHARE : 1);
     if (keeps_weak)

@@ -31,16 +31,10 @@ static bool is_map(const fv_tensor *tensor)
 static void find_corners(const struct db *self, const struct blob *blob, fv_point scale,
                          fv_point *corners)
 {
-    static const fv_point signs[] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
     const double growth = self->unclip * blob->width * blob->height / (blob->width + blob->height);
     const double width = blob->width + growth, height = blob->height + growth;
     const size_t first = self->vertical > 0 && height * scale.y >= self->vertical * width * scale.x;
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-        const fv_point sign = signs[(first + i) % G_N_ELEMENTS(signs)];
-        const double u = sign.x * width / 2, v = sign.y * height / 2;
-        corners[i] = (fv_point){(blob->center.x + u * blob->along.x - v * blob->along.y) * scale.x,
-                                (blob->center.y + u * blob->along.y + v * blob->along.x) * scale.y};
-    }
+    blob_corners(blob, growth, first, scale, corners);
 }
 
 static fv_status decode(const void *state, const fv_inference *inference,

@@ -38,6 +38,11 @@ static float overlap(const struct candidate *a, const struct candidate *b)
     return upright > 0 && are_oriented(a, b) ? quad_overlap(a->corners, b->corners) : upright;
 }
 
+static float share_of_larger(fv_box a, fv_box b)
+{
+    return box_area(box_intersection(a, b)) / MAX(box_area(a), box_area(b));
+}
+
 static bool is_suppressed(const struct candidate *candidate, const struct candidate *kept,
                           box_grid *grid, struct nms rule)
 {
@@ -46,7 +51,8 @@ static bool is_suppressed(const struct candidate *candidate, const struct candid
     for (guint i = 0; i < count; i++) {
         const struct candidate *better = &kept[near[i]];
         if ((rule.agnostic || better->class_id == candidate->class_id) &&
-            overlap(better, candidate) > rule.iou)
+            (rule.over_larger ? share_of_larger(better->box, candidate->box)
+                              : overlap(better, candidate)) > rule.iou)
             return true;
     }
     return false;

@@ -26,7 +26,8 @@ struct candidate {
 
 struct nms {
     float iou;
-    bool agnostic; /* boxes of different classes suppress each other too */
+    bool agnostic;    /* boxes of different classes suppress each other too */
+    bool over_larger; /* within a run, the intersection is over the larger box and not the union */
 };
 
 /* Both leave the best first, and move to `excess` the candidates that were too many to compare. */

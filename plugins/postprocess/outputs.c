@@ -13,7 +13,12 @@ const fv_tensor *output_named(const fv_inference *inference, const char *name)
             (!own[strlen(name)] || strcmp(own + strlen(name), ":0") == 0))
             return &inference->tensors[i];
     }
-    return NULL;
+    guint64 position;
+    return name && name[0] == '#' &&
+                   g_ascii_string_to_unsigned(name + 1, 10, 0, G_MAXUINT, &position, NULL) &&
+                   position < inference->tensor_count
+               ? &inference->tensors[position]
+               : NULL;
 }
 
 static const fv_tensor *find_output(const fv_inference *inference, const char *name,

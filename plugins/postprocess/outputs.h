@@ -10,7 +10,7 @@ struct table {
     int64_t rows, columns;
 };
 
-/* NULL if there is none. */
+/* NULL if there is none. "#0" is the first output, whatever it is called. */
 const fv_tensor *output_named(const fv_inference *inference, const char *name);
 
 /* The output called `name` or, if there is none or `name` is NULL, the one at `position`. */

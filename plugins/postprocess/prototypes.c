@@ -10,6 +10,7 @@ struct prototypes {
     const float *values;
     int64_t width, height;
     int64_t cell_step, plane_step;
+    fv_box covered; /* the part of the model's input that they show */
 };
 
 /* The sums of the cells under one box, column by column. */
@@ -20,6 +21,11 @@ struct logits {
     fv_box box;               /* there */
 };
 
+static fv_box whole_input(const fv_inference *inference)
+{
+    return (fv_box){0, 0, (float)inference->input_width, (float)inference->input_height};
+}
+
 static bool find_prototypes(const fv_inference *inference, int64_t count, struct prototypes *found)
 {
     for (size_t i = 0; i < inference->tensor_count; i++) {
@@ -28,9 +34,11 @@ static bool find_prototypes(const fv_inference *inference, int64_t count, struct
         if (tensor->rank != 4 || tensor->dtype != FV_FLOAT32 || shape[0] != 1 ||
             !fv_tensor_bytes(tensor) || (shape[1] != count && shape[3] != count))
             continue;
-        *found = shape[1] == count
-                     ? (struct prototypes){tensor->data, shape[3], shape[2], 1, shape[2] * shape[3]}
-                     : (struct prototypes){tensor->data, shape[2], shape[1], count, 1};
+        const fv_box all = whole_input(inference);
+        *found =
+            shape[1] == count
+                ? (struct prototypes){tensor->data, shape[3], shape[2], 1, shape[2] * shape[3], all}
+                : (struct prototypes){tensor->data, shape[2], shape[1], count, 1, all};
         return true;
     }
     return false;
@@ -49,12 +57,13 @@ static int32_t cell_at(float place, int64_t length)
 }
 
 static struct logits sum_under(const struct prototypes *planes, struct coefficients weights,
-                               const fv_inference *inference, const fv_transform *from_source,
-                               fv_box box)
+                               const fv_transform *from_source, fv_box box)
 {
-    const double across = (double)planes->width / inference->input_width;
-    const double down = (double)planes->height / inference->input_height;
-    fv_transform to_cells = {{across, 0, -0.5, 0, down, -0.5, 0, 0, 1}};
+    const fv_box covered = planes->covered;
+    const double across = (double)planes->width / (covered.x1 - covered.x0);
+    const double down = (double)planes->height / (covered.y1 - covered.y0);
+    fv_transform to_cells = {
+        {across, 0, -0.5 - across * covered.x0, 0, down, -0.5 - down * covered.y0, 0, 0, 1}};
     const fv_box under = fv_transform_box(&to_cells, box);
     const int32_t left = cell_at(under.x0, planes->width), top = cell_at(under.y0, planes->height);
     struct logits logits = {.width = cell_at(under.x1 + 1, planes->width) + 1 - left,
@@ -164,7 +173,7 @@ static fv_status make_mask(const struct prototypes *planes, struct coefficients 
     if (!inference->input_width || !inference->input_height ||
         !fv_transform_invert(&inference->to_source, &from_source))
         return fv_fail(FV_BAD_DATA, "a mask needs the size of the model's input");
-    struct logits logits = sum_under(planes, weights, inference, &from_source, box);
+    struct logits logits = sum_under(planes, weights, &from_source, box);
     const double *m = logits.from_source.m;
     const bool upright = m[1] == 0 && m[3] == 0 && m[6] == 0 && m[7] == 0 && m[4] / m[8] > 0;
     const fv_box seen = box_intersection(fv_inference_map_box(inference, box), object->box);
@@ -188,10 +197,18 @@ fv_status prototypes_make_mask(const fv_inference *inference, struct coefficient
     return make_mask(&planes, weights, inference, box, object);
 }
 
+static const struct coefficients as_it_is = {&(const float){1}, 0, 1};
+
 fv_status logits_make_mask(const fv_inference *inference, const float *logits, int64_t width,
                            int64_t height, fv_object *object)
 {
-    static const float one = 1;
-    return make_mask(&(struct prototypes){logits, width, height, 1, 0},
-                     (struct coefficients){&one, 0, 1}, inference, inference->content, object);
+    return make_mask(&(struct prototypes){logits, width, height, 1, 0, whole_input(inference)},
+                     as_it_is, inference, inference->content, object);
+}
+
+fv_status box_logits_make_mask(const fv_inference *inference, const float *logits, int64_t width,
+                               int64_t height, fv_box box, fv_object *object)
+{
+    return make_mask(&(struct prototypes){logits, width, height, 1, 0, box}, as_it_is, inference,
+                     box, object);
 }

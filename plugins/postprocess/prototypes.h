@@ -20,4 +20,9 @@ FV_MUST_CHECK fv_status prototypes_make_mask(const fv_inference *inference,
 FV_MUST_CHECK fv_status logits_make_mask(const fv_inference *inference, const float *logits,
                                          int64_t width, int64_t height, fv_object *object);
 
+/* Or from one that covers just `box`, which has an area. */
+FV_MUST_CHECK fv_status box_logits_make_mask(const fv_inference *inference, const float *logits,
+                                             int64_t width, int64_t height, fv_box box,
+                                             fv_object *object);
+
 #endif

@@ -95,7 +95,7 @@ static fv_status spell(struct read_text *self, const fv_inference *inference, GS
     FV_TRY(output_chosen(inference, self->output, &tensor));
     const bool scored = tensor->dtype == FV_FLOAT32;
     const int64_t classes = scored && tensor->rank ? tensor->shape[tensor->rank - 1] : 0;
-    if (scored && (tensor->rank < 2 || tensor->rank > 3 || classes < 1 || classes > INT32_MAX)) {
+    if (scored && (tensor->rank < 2 || tensor->rank > 4 || classes < 1 || classes > INT32_MAX)) {
         g_autofree char *found = fv_tensor_describe(tensor);
         return fv_fail(FV_FAILED, "'%s' gives %s, not [steps, classes]",
                        fv_model_name(inference->model), found);

@@ -1,14 +1,19 @@
 #include "sink/mxvision_records.h"
 
+#include <fovea/outline.h>
+
 #include <glib.h>
 #include <string.h>
 
 enum record {
     OBJECTS,
     CHILDREN,
+    TEXT_OBJECTS,
+    POSES,
     TRACKS,
     CLASSES,
     TEXT,
+    ATTRIBUTES,
     TENSORS,
     MASK,
     IMAGE,
@@ -19,11 +24,23 @@ enum record {
 static const struct {
     const char *word, *type, *field; /* the last holds them in a list of that type */
 } kinds[RECORD_COUNT] = {
-    {"objects", "MxpiObject", "objectVec"},    {"children", "MxpiObject", "objectVec"},
-    {"tracks", "MxpiTrackLet", "trackLetVec"}, {"classes", "MxpiClass", "classVec"},
-    {"text", "MxpiTextsInfo", "textsInfoVec"}, {"tensors", "MxpiTensorPackage", "tensorPackageVec"},
-    {"mask", "MxpiImageMask", "imageMaskVec"}, {"image", "MxpiVision", "visionVec"},
+    {"objects", "MxpiObject", "objectVec"},
+    {"children", "MxpiObject", "objectVec"},
+    {"text_objects", "MxpiTextObject", "objectVec"},
+    {"poses", "MxpiPose", "poseVec"},
+    {"tracks", "MxpiTrackLet", "trackLetVec"},
+    {"classes", "MxpiClass", "classVec"},
+    {"text", "MxpiTextsInfo", "textsInfoVec"},
+    {"attributes", "MxpiAttribute", "attributeVec"},
+    {"tensors", "MxpiTensorPackage", "tensorPackageVec"},
+    {"mask", "MxpiImageMask", "imageMaskVec"},
+    {"image", "MxpiVision", "visionVec"},
     {"frame", "MxpiFrameInfo", NULL},
+};
+
+enum track_flag {
+    NEW_OBJECT,
+    TRACKED_OBJECT,
 };
 
 struct mxvision_json {
@@ -42,8 +59,9 @@ struct life {
 
 static const fv_property properties[] = {
     FV_TEXTS(struct mxvision_json, records,
-             .help = "What to give, as mxpi_dataserialize does: any of objects, children, tracks, "
-                     "classes, text, tensors, mask, image and frame"),
+             .help = "What to give, as mxpi_dataserialize does: any of objects, children, "
+                     "text_objects, poses, tracks, classes, text, attributes (which is text too), "
+                     "tensors, mask, image and frame"),
     FV_MAP(struct mxvision_json, dump,
            .help = "Or give them as mxpi_dumpdata does, each under a key: {detector: objects}"),
     FV_BOOL(struct mxvision_json, data, .initial = true,
@@ -94,8 +112,22 @@ static void add_attribute(json_t *parent, unsigned wanted, const fv_attribute *f
 {
     if (found->label && found->class_id >= 0)
         add(parent, wanted, CLASSES, record_of_class(found));
+    else if (found->label && wanted & 1U << ATTRIBUTES)
+        add(parent, wanted, ATTRIBUTES, record_of_attribute(found));
     else if (found->label)
         add(parent, wanted, TEXT, record_of_text(found));
+}
+
+static json_t *add_object(json_t *parent, unsigned wanted, const fv_packet *packet,
+                          const fv_object *object)
+{
+    if (wanted & 1U << TEXT_OBJECTS && fv_object_corners(object))
+        return add(parent, wanted, TEXT_OBJECTS, record_of_text_object(object));
+    if (wanted & 1U << POSES && object->keypoint_count)
+        return add(parent, wanted, POSES, record_of_pose(object));
+    const enum record kind = object->parent ? CHILDREN : OBJECTS;
+    return wanted & 1U << kind ? add(parent, wanted, kind, record_of_object(packet, object))
+                               : parent;
 }
 
 static json_t *record_of_track(const struct mxvision_json *self, int64_t track)
@@ -104,10 +136,9 @@ static json_t *record_of_track(const struct mxvision_json *self, int64_t track)
     life->first_look = life->hits ? life->first_look : self->looks;
     life->hits += life->last_look != self->looks;
     life->last_look = self->looks;
-    return json_pack("{sI sI ss sI}", "age", (json_int_t)self->looks - life->first_look + 1, "hits",
+    return json_pack("{sI sI si sI}", "age", (json_int_t)self->looks - life->first_look + 1, "hits",
                      (json_int_t)life->hits, "trackFlag",
-                     life->hits > 1 ? "TRACKED_OBJECT" : "NEW_OBJECT", "trackId",
-                     (json_int_t)track);
+                     life->hits > 1 ? TRACKED_OBJECT : NEW_OBJECT, "trackId", (json_int_t)track);
 }
 
 /* Each record goes inside that of its nearest wanted ancestor. */
@@ -128,8 +159,7 @@ static fv_status gather(const struct mxvision_json *self, const fv_packet *packe
     const fv_attribute *found;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
         json_t *home = g_hash_table_lookup(homes, GUINT_TO_POINTER(object->parent));
-        home = add(home ? home : root, wanted, object->parent ? CHILDREN : OBJECTS,
-                   record_of_object(object));
+        home = add_object(home ? home : root, wanted, packet, object);
         g_hash_table_insert(homes, GUINT_TO_POINTER(object->id), home);
         if (object->track)
             add(home, wanted, TRACKS, record_of_track(self, object->track));

@@ -2,6 +2,8 @@
 
 #include "common/cleanup.h"
 
+#include <fovea/outline.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -35,14 +37,71 @@ static json_t *describe_class(int32_t class_id, const char *label, float score)
                      finite_or_zero(score));
 }
 
-json_t *record_of_object(const fv_object *object)
+/* Zeros and ones, from the pixel of the box's first corner to that of its last. */
+static json_t *describe_mask(const fv_packet *packet, fv_box box, const fv_mask *mask)
+{
+    const fv_image *source = fv_packet_source_image(packet);
+    const int32_t right = source ? fv_image_describe(source)->width : FV_MAX_IMAGE_SIDE;
+    const int32_t bottom = source ? fv_image_describe(source)->height : FV_MAX_IMAGE_SIDE;
+    const int32_t left = (int32_t)fminf(fmaxf(box.x0, 0), (float)right - 1);
+    const int32_t top = (int32_t)fminf(fmaxf(box.y0, 0), (float)bottom - 1);
+    const int32_t width = (int32_t)fminf(fmaxf(box.x1 - box.x0, 0) + 1, (float)(right - left));
+    const int32_t height = (int32_t)fminf(fmaxf(box.y1 - box.y0, 0) + 1, (float)(bottom - top));
+    g_autofree uint8_t *pixels = g_malloc0_n(width, height);
+    for (size_t i = 0; i < mask->count; i++) {
+        const fv_mask_run *run = &mask->runs[i];
+        const int32_t x = run->x - left, end = x >= 0 && x < width ? MIN(run->y1 - top, height) : 0;
+        for (int32_t y = MAX(run->y0 - top, 0); y < end; y++)
+            pixels[(size_t)y * width + x] = 1;
+    }
+    return json_pack("{s[] so si s[] s[ii]}", "className", "dataStr",
+                     base64_of(pixels, (size_t)width * height), "dataType", data_types[FV_UINT8],
+                     "headerVec", "shape", height, width);
+}
+
+json_t *record_of_object(const fv_packet *packet, const fv_object *object)
 {
     json_t *found = describe_class(object->class_id, object->label, object->score);
     json_object_set_new(found, "headerVec", json_array());
     const fv_box box = object->box;
-    return json_pack("{s[o] sf sf sf sf}", "classVec", found, "x0", finite_or_zero(box.x0), "x1",
-                     finite_or_zero(box.x1), "y0", finite_or_zero(box.y0), "y1",
+    const fv_mask *mask = fv_object_mask(object);
+    return json_pack("{s[o] so* sf sf sf sf}", "classVec", found, "imageMask",
+                     mask ? describe_mask(packet, box, mask) : NULL, "x0", finite_or_zero(box.x0),
+                     "x1", finite_or_zero(box.x1), "y0", finite_or_zero(box.y0), "y1",
                      finite_or_zero(box.y1));
+}
+
+json_t *record_of_text_object(const fv_object *object)
+{
+    json_t *record = json_pack("{sf ss}", "confidence", finite_or_zero(object->score), "text", "");
+    const fv_point *corners = fv_object_corners(object);
+    for (int i = 0; i < 4; i++) {
+        json_object_set_new(record, (char[]){'x', (char)('0' + i), '\0'},
+                            json_real(finite_or_zero((float)corners[i].x)));
+        json_object_set_new(record, (char[]){'y', (char)('0' + i), '\0'},
+                            json_real(finite_or_zero((float)corners[i].y)));
+    }
+    return record;
+}
+
+json_t *record_of_pose(const fv_object *object)
+{
+    json_t *points = json_array();
+    for (size_t i = 0; i < object->keypoint_count; i++) {
+        const fv_keypoint point = object->keypoints[i];
+        if (point.score != 0)
+            json_array_append_new(points,
+                                  json_pack("{si sf sf sf}", "name", (int)i, "score",
+                                            finite_or_zero(point.score), "x",
+                                            finite_or_zero(point.x), "y", finite_or_zero(point.y)));
+    }
+    return json_pack("{so sf}", "keyPointVec", points, "score", finite_or_zero(object->score));
+}
+
+json_t *record_of_attribute(const fv_attribute *found)
+{
+    return json_pack("{si ss so sf}", "attrId", 0, "attrName", "label", "attrValue",
+                     text_of(found->label), "confidence", finite_or_zero(found->score));
 }
 
 json_t *record_of_class(const fv_attribute *found)

@@ -6,7 +6,10 @@
 
 #include <jansson.h>
 
-json_t *record_of_object(const fv_object *object);
+json_t *record_of_object(const fv_packet *packet, const fv_object *object);
+json_t *record_of_text_object(const fv_object *object);
+json_t *record_of_pose(const fv_object *object);
+json_t *record_of_attribute(const fv_attribute *found);
 json_t *record_of_class(const fv_attribute *found);
 json_t *record_of_text(const fv_attribute *found);
 json_t *record_of_tensors(const fv_inference *inference, bool with_data);
