@@ -53,6 +53,7 @@ struct fv_pipeline {
     bool runnable;
     const fv_step *stdout_writer; /* the first */
     fv_file_guard *files;
+    const char *dialect_notes; /* its loader's, or NULL */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_pipeline, fv_pipeline_unref)

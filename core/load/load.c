@@ -4,6 +4,8 @@
 #include "graph/pipeline.h"
 #include "mxvision/mxvision.h"
 
+#include <fovea-private/mxvision.h>
+
 #include <string.h>
 
 /* A plain name that is no file here stands for a bundled pipeline. NULL after an error. */
@@ -56,12 +58,20 @@ static fv_status load(fv_report *report, const fv_value *root, const fv_load_opt
     *pipeline = NULL;
     fv_load_options options;
     FV_TRY(read_options(report, given, &options));
+    const char *notes = NULL;
     if (fv_mxvision_recognise(root))
-        root = fv_mxvision_translate(report, root, &options);
+        root = fv_mxvision_translate(report, root, &options, &notes);
     else if (root && (options.models || options.aipp_files))
         fv_report_error(report, (fv_place){.file = root->place.file},
                         "this is no mxVision file; choose its model with --set infer.model=...");
-    return fv_pipeline_build(report, root, &options, edits, edit_count, pipeline);
+    FV_TRY(fv_pipeline_build(report, root, &options, edits, edit_count, pipeline));
+    (*pipeline)->dialect_notes = notes;
+    return FV_OK;
+}
+
+const char *fv_pipeline_dialect_notes(const fv_pipeline *pipeline)
+{
+    return pipeline->dialect_notes;
 }
 
 fv_status fv_pipeline_load_edited(const char *path, const fv_load_options *options,
@@ -96,7 +106,7 @@ fv_status fv_pipeline_import(const char *path, const fv_load_options *options, c
     FV_TRY(read_options(report, options, &own));
     own.check_only = true;
     if (fv_mxvision_recognise(root))
-        root = fv_mxvision_translate(report, root, &own);
+        root = fv_mxvision_translate(report, root, &own, NULL);
     else if (root)
         fv_report_error(report, (fv_place){.file = root->place.file},
                         "this is no mxVision file; use it as it is");

@@ -3,6 +3,8 @@
 #include "model/model.h"
 #include "model/store.h"
 
+#include <fovea-private/mxvision.h>
+
 #include <string.h>
 
 fv_format fv_model_normalization(const fv_model *model, double mean[3], double std[3])
@@ -13,6 +15,11 @@ fv_format fv_model_normalization(const fv_model *model, double mean[3], double s
         std[channel] = input->std.items[channel % input->std.count];
     }
     return input->color == FV_CARD_GRAY ? FV_GRAY8 : input->color == FV_CARD_BGR ? FV_BGR : FV_RGB;
+}
+
+const fv_signature *fv_model_declared(const fv_model *model)
+{
+    return fv_model_signature(model);
 }
 
 struct entry {

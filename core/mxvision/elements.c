@@ -50,6 +50,8 @@ static const struct mx_factory factories[] = {
     {"mxpi_classpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR},
     {"mxpi_objectpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR GEOMETRY},
     {"mxpi_semanticsegpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR GEOMETRY},
+    {"mxpi_textobjectpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR GEOMETRY},
+    {"mxpi_keypointpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR GEOMETRY},
     {"mxpi_textgenerationpostprocessor", mx_postprocessor, 1, 1, POSTPROCESSOR},
     {"mxpi_dataserialize", mx_serialize, 1, 1, "outputDataKeys eraseHeaderVecFlag"},
     {"mxpi_dumpdata", mx_dump, 1, 1,

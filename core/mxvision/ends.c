@@ -135,17 +135,6 @@ MX_TRANSLATOR(mx_filesink)
     return NULL;
 }
 
-/* What the step `mxvision_json` calls it, or NULL if it has no record. */
-static const char *record_of(const struct mx_datum *datum)
-{
-    static const char *const records[MX_BYTES + 1] = {
-        [MX_IMAGE] = "image",   [MX_TENSORS] = "tensors", [MX_OBJECTS] = "objects",
-        [MX_TRACKS] = "tracks", [MX_CLASSES] = "classes", [MX_TEXT] = "text",
-        [MX_MASK] = "mask",
-    };
-    return datum->kind == MX_OBJECTS && datum->crops ? "children" : records[datum->kind];
-}
-
 static bool lists(const fv_value *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++) {
@@ -167,7 +156,7 @@ static const fv_value *keys_of(struct mx_translation *self, const struct mx_elem
     for (guint i = upstream->len; i-- > 0;) {
         const struct mx_element *maker = upstream->pdata[i];
         const struct mx_datum *datum = maker->outputs[0];
-        if (datum && datum->name == maker->name && datum->kind != MX_IMAGE && record_of(datum))
+        if (datum && datum->name == maker->name && datum->kind != MX_IMAGE && mx_record_of(datum))
             mx_append(self->arena, keys, maker->name);
     }
     return keys;
@@ -188,8 +177,8 @@ static const fv_value *gather(struct mx_translation *self, const struct mx_eleme
         if (strcmp(key, "ReservedFrameInfo") == 0) {
             mx_put_text(self->arena, records, key, "frame");
             mx_put_number(self->arena, bytes->settings, "channel", self->channel);
-        } else if (part && record_of(part)) {
-            mx_put_text(self->arena, records, key, record_of(part));
+        } else if (part && mx_record_of(part)) {
+            mx_put_text(self->arena, records, key, mx_record_of(part));
             bytes->parts[bytes->part_count++] = part;
         } else {
             fv_report_warning(self->report, keys->items[i]->place,
@@ -199,7 +188,7 @@ static const fv_value *gather(struct mx_translation *self, const struct mx_eleme
         }
     }
     /* What is not asked for is still worked out, and its failures are still told. */
-    if (bytes->part_count == 0 && records->count == 0 && record_of(mx_arriving(element, 0)))
+    if (bytes->part_count == 0 && records->count == 0 && mx_record_of(mx_arriving(element, 0)))
         bytes->parts[bytes->part_count++] = mx_arriving(element, 0);
     return records;
 }

@@ -63,11 +63,15 @@ static struct mx_step *add_edit(struct mx_translation *self, const struct mx_edi
     return step;
 }
 
-static struct mx_step *add_edits(struct mx_translation *self, const struct mx_edit *edits,
-                                 size_t count, struct mx_step *step)
+/* The first `count` of `edits`, which begin with those of `image`. */
+static struct mx_step *add_edits(struct mx_translation *self, const struct mx_image *image,
+                                 const struct mx_edit *edits, size_t count, struct mx_step *step)
 {
-    for (size_t i = 0; step && i < count; i++)
+    for (size_t i = 0; step && i < count; i++) {
         step = add_edit(self, &edits[i], step);
+        if (step)
+            mx_note_image(self, edits[i].name, "image", image, step);
+    }
     return step;
 }
 
@@ -75,7 +79,7 @@ struct mx_step *mx_make_image(struct mx_translation *self, const struct mx_datum
                               const struct mx_gate *gate)
 {
     if (!image->crops && !image->image.normalised)
-        return add_edits(self, image->image.edits, image->image.edit_count,
+        return add_edits(self, &image->image, image->image.edits, image->image.edit_count,
                          mx_step_of(self, image, gate));
     fv_report_error(self->report, image->name->place,
                     "'%s' gives %s, which Fovea makes only for a model; cut or scale them in the "
@@ -238,6 +242,13 @@ struct mx_step *mx_feed_image(struct mx_translation *self, const struct mx_eleme
     if (image.edit_count)
         undo_card_geometry(arena, input, card);
     mx_put(arena, settings, "input", input);
-    return add_edits(self, image.edits, image.edit_count - folded,
-                     mx_step_of(self, datum->crops ? datum->crops : datum, element->gate));
+    struct mx_step *step =
+        add_edits(self, &datum->image, image.edits, image.edit_count - folded,
+                  mx_step_of(self, datum->crops ? datum->crops : datum, element->gate));
+    if (!step)
+        return NULL;
+    step = mx_add_step(self, element->name, "infer", step);
+    if (folded && !(aipp && aipp->crops))
+        mx_note_image(self, datum->name, "view", &datum->image, step);
+    return step;
 }

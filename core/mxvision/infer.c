@@ -94,15 +94,24 @@ static const fv_value *find_model(struct mx_translation *self, const struct mx_e
 
 /* A pipeline never names its AIPP file. It is the one with the model's name or, if the folder has
  * no other model of this pipeline, the only one there. */
-static const char *find_aipp(struct mx_translation *self, const struct model *model)
+static const char *find_named_aipp(struct mx_translation *self, const struct model *model)
 {
-    const fv_value *native = model->native;
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(aipp_suffixes); i++) {
-        const char *path = mx_locate(self, i % 2 ? native : model->written, aipp_suffixes[i / 2]);
+        const char *path =
+            mx_locate(self, i % 2 ? model->native : model->written, aipp_suffixes[i / 2]);
         /* One that can be nothing else gets its error, if it is unreadable. */
         if (path && (strstr(aipp_suffixes[i / 2], "aipp") || mx_is_aipp_file(path)))
             return path;
     }
+    return NULL;
+}
+
+static const char *find_aipp(struct mx_translation *self, const struct model *model)
+{
+    const fv_value *native = model->native;
+    const char *named = find_named_aipp(self, model);
+    if (named)
+        return named;
     if (model->card)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(native->text);
@@ -133,17 +142,20 @@ static const char *find_aipp(struct mx_translation *self, const struct model *mo
     return NULL;
 }
 
-/* The AIPP file's path, or NULL. `image` is NULL if the model takes tensors. */
+/* The AIPP file's path, or NULL. What is sent straight to a model is most often tensors, so only a
+ * file that is plainly this model's makes it pixels. */
 static const char *choose_aipp(struct mx_translation *self, const struct mx_element *element,
                                const struct model *model, const struct mx_datum *image)
 {
-    if (!image || image->image.normalised)
+    if ((image->kind != MX_IMAGE && image->kind != MX_SENT) || image->image.normalised)
         return NULL;
     const char *chosen = option_for(self, element, model->written, self->options->aipp_files);
     if (self->options->no_models || g_strcmp0(chosen, "none") == 0)
         return NULL;
     if (chosen)
         return fv_arena_take(self->arena, g_strdup(chosen));
+    if (image->kind == MX_SENT)
+        return find_named_aipp(self, model);
     const size_t errors_before = self->report->error_count;
     const char *found = find_aipp(self, model);
     if (!found && !model->card && self->report->error_count == errors_before)
@@ -201,7 +213,15 @@ static bool read_ports(struct mx_translation *self, const struct mx_element *ele
                   "cannot take the tensors of objects' crops; join the two models in one file");
         return false;
     }
-    return sent->count == 0 || mx_claim_tensors(self, element, sent);
+    return true;
+}
+
+static fv_value *without_first(fv_arena *arena, const fv_value *list)
+{
+    fv_value *rest = mx_new(arena, FV_VALUE_LIST, list);
+    for (size_t i = 1; i < list->count; i++)
+        mx_append(arena, rest, list->items[i]);
+    return rest;
 }
 
 static const struct mx_datum *run_model(struct mx_translation *self, struct mx_element *element)
@@ -216,8 +236,14 @@ static const struct mx_datum *run_model(struct mx_translation *self, struct mx_e
     if (!read_ports(self, element, &first, sent) || !model.native)
         return mx_broken();
     model.card = load_card(self, model.native);
+    const char *aipp_path = choose_aipp(self, element, &model, first);
+    if (aipp_path && first->kind == MX_SENT) {
+        first = mx_as_image(self, element, first);
+        sent = without_first(arena, sent);
+    }
+    if (first->kind == MX_BROKEN || (sent->count && !mx_claim_tensors(self, element, sent)))
+        return mx_broken();
     const struct mx_datum *image = first->kind == MX_IMAGE ? first : NULL;
-    const char *aipp_path = choose_aipp(self, element, &model, image);
     const struct mx_aipp *aipp =
         aipp_path ? mx_read_aipp(self, aipp_path, model.written->place) : NULL;
     say_what_stands_in(self, &model, aipp_path);
@@ -228,12 +254,12 @@ static const struct mx_datum *run_model(struct mx_translation *self, struct mx_e
         mx_put_text(arena, settings, "feed", image ? "both" : "tensors");
     if (mx_flag(element->props, "singleBatchInfer", false))
         mx_put_number(arena, settings, "batch", 1);
-    struct mx_step *input = image ? mx_feed_image(self, element, image, aipp, model.card, settings)
-                                  : mx_step_of(self, first, element->gate);
-    if (!input)
+    struct mx_step *step =
+        image ? mx_feed_image(self, element, image, aipp, model.card, settings)
+              : mx_add_step(self, element->name, "infer", mx_step_of(self, first, element->gate));
+    if (!step)
         return mx_broken();
-    struct mx_datum *tensors =
-        mx_product(self, element, MX_TENSORS, mx_add_step(self, element->name, "infer", input));
+    struct mx_datum *tensors = mx_product(self, element, MX_TENSORS, step);
     tensors->step->settings = settings;
     tensors->covers = tensors->crops = first->crops;
     tensors->card_output = fv_value_get(model.card, "output");

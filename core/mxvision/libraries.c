@@ -13,9 +13,31 @@ struct library {
     const char *name; /* in lower case, without "lib" and ".so" */
     enum mx_kind makes;
     void (*read)(const struct reading *reading, const struct library *library);
-    const char *decoder, *coding;
-    double min_score, iou;
+    const char *decoder;
+    double min_score, iou; /* where its file gives none; an `iou` of 0 if it suppresses nothing */
+    const char *variant;   /* for `read` */
+    const char *score_key; /* if not SCORE_THRESH; "" if `min_score` is fixed */
+    const char *record;
 };
+
+static void copy_number(const struct reading *reading, const char *key, const char *name,
+                        double most)
+{
+    if (mx_get(reading->config, key))
+        mx_put_number(reading->arena, reading->output, name,
+                      mx_number(reading->config, key, 0, 0, most));
+}
+
+static void require(const struct reading *reading, const char *key, const char *value)
+{
+    mx_choice(reading->config, key, FV_CHOICES(value));
+}
+
+static bool is_for_mindspore(const struct reading *reading, bool usual)
+{
+    const fv_value *framework = mx_get(reading->config, "FRAMEWORK");
+    return framework ? g_ascii_strcasecmp(framework->text, "MindSpore") == 0 : usual;
+}
 
 static void copy_list(const struct reading *reading, const char *key, fv_value *map,
                       const char *name)
@@ -25,13 +47,17 @@ static void copy_list(const struct reading *reading, const char *key, fv_value *
         mx_put(reading->arena, map, name, mx_split(reading->arena, value, ","));
 }
 
-static void read_classifier(const struct reading *reading,
-                            const struct library *library G_GNUC_UNUSED)
+static void read_classifier(const struct reading *reading, const struct library *library)
 {
+    const bool old = library->variant;
     mx_put_number(reading->arena, reading->step, "top",
-                  mx_whole(reading->config, "TOP_K", 1, 1, 1000));
+                  old ? 1 : mx_whole(reading->config, "TOP_K", 1, 1, 1000));
     mx_put_text(reading->arena, reading->step, "activation",
                 mx_flag(reading->config, "SOFTMAX", false) ? "softmax" : "none");
+    const int32_t position = old ? mx_whole(reading->config, "CLASSIFIER_TENSOR", 0, 0, 1000) : 0;
+    g_autofree char *output = g_strdup_printf("#%d", position);
+    if (position)
+        mx_put_text(reading->arena, reading->step, "output", output);
 }
 
 static void read_segmentation(const struct reading *reading,
@@ -41,10 +67,17 @@ static void read_segmentation(const struct reading *reading,
     mx_whole(reading->config, "FRAMEWORK_TYPE", 0, 0, 2);
 }
 
-static void read_crnn(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+static void read_unet(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+{
+    mx_whole(reading->config, "POST_TYPE", 0, 0, 1);
+    require(reading, "RESIZE_TYPE", "1");
+}
+
+/* `variant` is the key that has the blank's class. */
+static void read_crnn(const struct reading *reading, const struct library *library)
 {
     mx_put_number(reading->arena, reading->step, "blank",
-                  mx_whole(reading->config, "BLANK_INDEX", 0, 0, INT32_MAX));
+                  mx_whole(reading->config, library->variant, 0, 0, INT32_MAX));
 }
 
 static void read_yolo(const struct reading *reading, const struct library *library)
@@ -52,10 +85,8 @@ static void read_yolo(const struct reading *reading, const struct library *libra
     const struct mx_settings config = reading->config;
     const int32_t version = mx_whole(config, "YOLO_VERSION", 3, 3, 5);
     const int32_t layout = mx_whole(config, "MODEL_TYPE", version == 5 ? 2 : 0, 0, 2);
-    const fv_value *framework = mx_get(config, "FRAMEWORK");
-    const bool finished = version == 4 && layout == 0 &&
-                          (!framework || g_ascii_strcasecmp(framework->text, "MindSpore") == 0);
-    const char *coding = library->coding               ? library->coding
+    const bool finished = version == 4 && layout == 0 && is_for_mindspore(reading, true);
+    const char *coding = library->variant              ? library->variant
                          : finished                    ? "fractions"
                          : layout == 2 || version == 5 ? "yolov5"
                                                        : "yolov3";
@@ -66,42 +97,171 @@ static void read_yolo(const struct reading *reading, const struct library *libra
                       mx_number(config, "OBJECTNESS_THRESH", 0.3, 0, 1));
 }
 
-static void read_yolox(const struct reading *reading, const struct library *library)
+static void read_yolox(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
 {
     copy_list(reading, "STRIDES", reading->output, "strides");
-    const double objectness = mx_number(reading->config, "OBJECTNESS_THRESH", 0, 0, 1);
-    /* Then the score no longer keeps a cell's weak classes out. */
-    if (objectness > mx_number(reading->config, "SCORE_THRESH", library->min_score, 0, 1)) {
-        mx_put_number(reading->arena, reading->output, "min_objectness", objectness);
-        mx_put_text(reading->arena, reading->output, "best_class", "true");
-    }
 }
 
-static void read_ssd(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+static void read_ssd_offsets(const struct reading *reading,
+                             const struct library *library G_GNUC_UNUSED)
 {
-    static const char *const positions[][2] = {
-        {"OBJECT_BBOX_TENSOR", "0"}, {"OBJECT_CONFIDENCE_TENSOR", "1"},
-        {"OBJECT_NUM_TENSOR", "0"},  {"CONFIDENCE_TENSOR", "1"},
-        {"BBOX_TENSOR", "2"},        {"CLASSID_TENSOR", "3"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(positions); i++)
-        mx_choice(reading->config, positions[i][0], FV_CHOICES(positions[i][1]));
+    mx_put_text(reading->arena, reading->output, "offsets", "true");
+}
+
+/* The older library can take its outputs in another order. */
+static void read_old_ssd(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+{
+    require(reading, "OBJECT_NUM_TENSOR", "0");
+    require(reading, "CONFIDENCE_TENSOR", "1");
+    require(reading, "BBOX_TENSOR", "2");
+    require(reading, "CLASSID_TENSOR", "3");
+}
+
+/* For the decoder `end-to-end`: what a row holds, and which outputs have the rest. */
+static void read_as_rows(const struct reading *reading, const char *columns,
+                         const char *const outputs[4])
+{
+    static const char *const parts[] = {"boxes", "scores", "classes", "count"};
+    fv_arena *arena = reading->arena;
+    mx_put_text(arena, reading->output, "decoder", "end-to-end");
+    mx_put(arena, reading->output, "columns",
+           mx_split(arena, mx_text(arena, reading->output, columns), " "));
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (outputs[i])
+            mx_put_text(arena, reading->output, parts[i], outputs[i]);
+    }
+    mx_put_number(arena, reading->step, "iou", 1);
+}
+
+static void read_caffe_ssd(const struct reading *reading,
+                           const struct library *library G_GNUC_UNUSED)
+{
+    read_as_rows(reading, "skip class score x0 y0 x1 y1 skip",
+                 (const char *[]){"#1", NULL, NULL, "#0"});
+    mx_put_text(reading->arena, reading->output, "units", "fractions");
+}
+
+static void read_retinanet(const struct reading *reading,
+                           const struct library *library G_GNUC_UNUSED)
+{
+    require(reading, "MODEL_TYPE", "0");
+    read_as_rows(reading, "x0 y0 x1 y1", (const char *[]){"#0", "#1", "#2", "#3"});
+}
+
+/* Where `variant` is "source", the model gets the scale in `img_metas` and divides by it. */
+static void read_rcnn(const struct reading *reading, const struct library *library)
+{
+    mx_put_number(reading->arena, reading->output, "top",
+                  mx_whole(reading->config, "MAX_PER_IMG", 128, 1, 5000));
+    if (!library->variant)
+        return;
+    mx_put_text(reading->arena, reading->output, "units", library->variant);
+    mx_put_text(reading->arena, reading->step, "overlap", "larger");
+}
+
+static void read_mask_rcnn(const struct reading *reading, const struct library *library)
+{
+    read_rcnn(reading, library);
+    mx_put_text(reading->arena, reading->output, "masks", "true");
+    copy_number(reading, "MASK_THREAD_BINARY", "mask_threshold", 1);
+}
+
+/* From a PyTorch model it takes no masks. */
+static void read_any_mask_rcnn(const struct reading *reading, const struct library *library)
+{
+    if (mx_whole(reading->config, "MODEL_TYPE", 0, 0, 1) == 0)
+        read_mask_rcnn(reading, library);
+    else
+        read_as_rows(reading, "x0 y0 x1 y1", (const char *[]){"#0", "#1", "#2", NULL});
+}
+
+static void read_any_faster_rcnn(const struct reading *reading, const struct library *library)
+{
+    enum {
+        TENSORFLOW,
+        WITHOUT_NMS,
+        FPN
+    };
+    const bool mindspore = is_for_mindspore(reading, false);
+    const int32_t type = mx_whole(reading->config, "MODEL_TYPE", mindspore, TENSORFLOW, FPN);
+    require(reading, "OBJECT_NUM_TENSOR", "0");
+    if (type == TENSORFLOW) {
+        require(reading, "CONFIDENCE_UNCUT_TENSOR", "1");
+        require(reading, "BBOX_UNCUT_TENSOR", "2");
+        require(reading, "CLASSID_UNCUT_TENSOR", "3");
+        mx_put_text(reading->arena, reading->output, "decoder", "ssd");
+        mx_put_number(reading->arena, reading->step, "iou", 1);
+        return;
+    }
+    require(reading, "BBOX_TENSOR", "1");
+    require(reading, "CONFIDENCE_TENSOR", "2");
+    if (type == FPN)
+        read_as_rows(reading, "x0 y0 x1 y1 score", (const char *[]){"#0", NULL, "#1", NULL});
+    else if (mindspore)
+        read_rcnn(reading, library);
+}
+
+static void read_psenet(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+{
+    const double scale = mx_number(reading->config, "PSE_SCALE", 1, 0.01, 100);
+    mx_put_number(reading->arena, reading->output, "min_kernel_area",
+                  mx_number(reading->config, "MIN_KERNEL_AREA", 5, 0, 1e5) / (scale * scale));
+    copy_number(reading, "MIN_AREA", "min_area", 1e9);
+}
+
+/* IS_MINDSPORE gives the outputs' form, which the decoder tells from their shapes. */
+static void read_ctpn(const struct reading *reading, const struct library *library G_GNUC_UNUSED)
+{
+    copy_number(reading, "TEXT_PROPOSALS_MIN_SCORE", "slice_score", 1);
+    copy_number(reading, "TEXT_IOU_THRESH", "slice_iou", 1);
+    copy_number(reading, "MAX_HORIZONTAL_GAP", "max_gap", 1000);
+    if (mx_flag(reading->config, "IS_ORIENTED", false))
+        mx_put_text(reading->arena, reading->output, "oriented", "true");
+}
+
+/* FILTER_SIZE and SIGMA smooth enlarged heat maps; the decoder interpolates their peaks instead. */
+static void read_openpose(const struct reading *reading,
+                          const struct library *library G_GNUC_UNUSED)
+{
+    require(reading, "KEYPOINT_NUM", "19");
 }
 
 static const struct library libraries[] = {
     {"resnet50postprocess", MX_CLASSES, .read = read_classifier},
-    {"resnet50postprocessor", MX_CLASSES, .read = read_classifier},
+    {"resnet50postprocessor", MX_CLASSES, read_classifier, .variant = "old"},
     {"deeplabv3post", MX_MASK, .read = read_segmentation},
-    {"crnnpostprocess", MX_TEXT, .read = read_crnn},
-    {"yolov3postprocess", MX_OBJECTS, read_yolo, "yolo-anchors", NULL, 0.3, 0.45},
-    {"mpyolov3postprocessor", MX_OBJECTS, read_yolo, "yolo-anchors", NULL, 0.3, 0.45},
-    {"mpyolov5postprocessor", MX_OBJECTS, read_yolo, "yolo-anchors", "yolov5", 0.3, 0.45},
-    {"yolov4_mindspore_post", MX_OBJECTS, read_yolo, "yolo-anchors", "fractions", 0.3, 0.45},
-    {"yolov4tiny_mindspore_post", MX_OBJECTS, read_yolo, "yolo-anchors", "fractions", 0.3, 0.45},
-    {"yoloxpostprocess", MX_OBJECTS, read_yolox, "yolox", NULL, 0.3, 0.45},
-    {"ssdmobilenetfpn_mindsporepost", MX_OBJECTS, read_ssd, "ssd", NULL, 0.5, 0.6},
-    {"ssdmobilenetv1fpnpostprocess", MX_OBJECTS, read_ssd, "ssd", NULL, 0.5, 1},
-    {"fasterrcnn_mindspore_post", MX_OBJECTS, NULL, "rcnn", NULL, 0.7, 0.5},
-    {"msfasterrcnnpostprocessor", MX_OBJECTS, NULL, "rcnn", NULL, 0.7, 0.5},
+    {"unetmindsporepostprocess", MX_MASK, .read = read_unet},
+    {"crnnpostprocess", MX_TEXT, read_crnn, .variant = "BLANK_INDEX"},
+    {"crnnpostprocessor", MX_TEXT, read_crnn, .variant = "CLASS_NUM", .record = "attributes"},
+    {"yolov3postprocess", MX_OBJECTS, read_yolo, "yolo-anchors", 0, .iou = 0.45},
+    {"mpyolov3postprocessor", MX_OBJECTS, read_yolo, "yolo-anchors", 0.3, .iou = 0.45},
+    {"mpyolov5postprocessor", MX_OBJECTS, read_yolo, "yolo-anchors", 0.3, 0.45,
+     .variant = "yolov5"},
+    {"yolov4_mindspore_post", MX_OBJECTS, read_yolo, "yolo-anchors", 0.3, 0.45,
+     .variant = "fractions"},
+    {"yolov4tiny_mindspore_post", MX_OBJECTS, read_yolo, "yolo-anchors", 0.3, 0.45,
+     .variant = "fractions"},
+    {"yoloxpostprocess", MX_OBJECTS, read_yolox, "yolox", 0.3, 0.45,
+     .score_key = "OBJECTNESS_THRESH"},
+    {"ssdmobilenetfpn_mindsporepost", MX_OBJECTS, NULL, "ssd", 0, .iou = 0.6},
+    {"ssdmobilenetv1fpnpostprocess", MX_OBJECTS, NULL, "ssd", 0, .iou = 1},
+    {"ssdmobilenetfpnpostprocessor", MX_OBJECTS, read_old_ssd, "ssd", 0.5, .iou = 1},
+    {"ssdghostprocessor", MX_OBJECTS, read_ssd_offsets, "ssd", 0, .iou = 0.6},
+    {"ssdvgg16postprocess", MX_OBJECTS, read_caffe_ssd, .decoder = "end-to-end"},
+    {"retinanetpostprocess", MX_OBJECTS, read_retinanet, .decoder = "end-to-end"},
+    {"fasterrcnnpostprocess", MX_OBJECTS, read_any_faster_rcnn, "rcnn", 0, 1, .variant = "source"},
+    {"fasterrcnn_mindspore_post", MX_OBJECTS, read_rcnn, "rcnn", 0.7, 0.5, .variant = "source"},
+    {"msfasterrcnnpostprocessor", MX_OBJECTS, read_rcnn, "rcnn", 0.7, .iou = 0.5},
+    {"maskrcnnmindsporepost", MX_OBJECTS, read_any_mask_rcnn, "rcnn", 0.7, 0.5,
+     .variant = "source"},
+    {"maskrcnn_mindspore_post", MX_OBJECTS, read_mask_rcnn, "rcnn", 0.7, 0.5, .variant = "source"},
+    {"msmaskrcnnpostprocessor", MX_OBJECTS, read_mask_rcnn, "rcnn", 0.7, 0.5, .variant = "input"},
+    {"psenetpostprocess", MX_OBJECTS, read_psenet, "psenet", 0.9, .score_key = "MIN_SCORE",
+     .record = "text_objects"},
+    {"ctpnpostprocess", MX_OBJECTS, read_ctpn, "ctpn", 0.9, .score_key = "LINE_MIN_SCORE",
+     .record = "text_objects"},
+    {"openposepostprocess", MX_OBJECTS, read_openpose, "openpose", 0.4, .score_key = "",
+     .record = "poses"},
 };
 
 static const struct library *find_library(const struct mx_element *element)
@@ -124,16 +284,21 @@ static const struct library *find_library(const struct mx_element *element)
     return NULL;
 }
 
-static void read_thresholds(const struct reading *reading, const struct library *library)
+static void read_thresholds(const struct reading *reading, const struct library *library,
+                            bool card_decodes)
 {
-    mx_put_number(reading->arena, reading->step, "min_score",
-                  mx_number(reading->config, "SCORE_THRESH", library->min_score, 0, 1));
-    copy_list(reading, "SEPARATE_SCORE_THRESH", reading->step, "class_scores");
-    mx_put_number(reading->arena, reading->step, "iou",
-                  mx_number(reading->config, "IOU_THRESH", library->iou, 0, 1));
-    if (strcmp(library->decoder, "rcnn") == 0)
-        mx_put_number(reading->arena, reading->step, "max_objects",
-                      mx_whole(reading->config, "MAX_PER_IMG", 128, 1, 1000));
+    const struct mx_settings config = reading->config;
+    /* A card's decoder knows no objectness, which is all that holds a YOLO's scores by default. */
+    const double usual = card_decodes && library->read == read_yolo && library->min_score == 0
+                             ? mx_number(config, "OBJECTNESS_THRESH", 0.3, 0, 1)
+                             : library->min_score;
+    const char *key = library->score_key ? library->score_key : "SCORE_THRESH";
+    mx_put_number(reading->arena, reading->step, "min_score", mx_number(config, key, usual, 0, 1));
+    if (!library->score_key)
+        copy_list(reading, "SEPARATE_SCORE_THRESH", reading->step, "class_scores");
+    if (library->iou > 0)
+        mx_put_number(reading->arena, reading->step, "iou",
+                      mx_number(config, "IOU_THRESH", library->iou, 0, 1));
 }
 
 const struct mx_datum *mx_postprocess(struct mx_translation *self, struct mx_element *element,
@@ -165,10 +330,10 @@ const struct mx_datum *mx_postprocess(struct mx_translation *self, struct mx_ele
     const bool card_decodes = library->decoder && fv_value_get(tensors->card_output, "decoder");
     if (library->decoder && !card_decodes)
         mx_put_text(arena, reading.output, "decoder", library->decoder);
+    if (library->decoder)
+        read_thresholds(&reading, library, card_decodes);
     if (library->read && !card_decodes)
         library->read(&reading, library);
-    if (library->decoder)
-        read_thresholds(&reading, library);
     if (tensors->crops && !library->decoder)
         mx_put(arena, step->settings, "attribute",
                mx_text(arena, element->name, element->name->text));
@@ -177,6 +342,7 @@ const struct mx_datum *mx_postprocess(struct mx_translation *self, struct mx_ele
 
     struct mx_datum *result = mx_product(self, element, library->makes, step);
     result->covers = result->crops = tensors->crops;
+    result->record = library->record;
     /* An OCR model's blank is a class with no label. */
     const int32_t classes =
         library->makes == MX_TEXT ? 0 : mx_whole(reading.config, "CLASS_NUM", 0, 0, 100000);

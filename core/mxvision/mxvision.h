@@ -9,9 +9,10 @@
 /* `root` may be NULL. */
 bool fv_mxvision_recognise(const fv_value *root);
 
-/* The values keep their places in the user's files. NULL after an error. */
+/* The values keep their places in the user's files. NULL after an error. Unless `notes` is
+ * NULL, it gets what fv_pipeline_dialect_notes() gives, in the report's arena. */
 const fv_value *fv_mxvision_translate(fv_report *report, const fv_value *root,
-                                      const fv_load_options *options);
+                                      const fv_load_options *options, const char **notes);
 
 /* A translation as the text of a file. `partial` says that it was made without side files. */
 char *fv_mxvision_print(const fv_value *translated, bool partial);

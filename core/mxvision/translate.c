@@ -48,12 +48,15 @@ static void translate_element(struct mx_translation *self, struct mx_element *el
         mx_add_step(self, element->name, "input", NULL);
     for (size_t port = 0; datum && port < element->output_count; port++)
         element->outputs[port] = datum;
+    mx_note_products(self, element);
 }
 
 /* The part of the stream that `source` reaches; with NULL, all of it. */
-static const fv_value *translate_part(struct mx_translation *self, const fv_value *name,
-                                      const struct mx_element *source)
+static void translate_part(struct mx_translation *self, const fv_value *name,
+                           const struct mx_element *source, const char *native, fv_value *streams)
 {
+    self->notes = json_pack("{s{}}", "keys");
+    json_object_set_new_nocheck(self->all_notes, native, self->notes);
     g_ptr_array_set_size(self->steps, 0);
     g_ptr_array_set_size(self->results, 0);
     self->channel = 0;
@@ -69,7 +72,8 @@ static const fv_value *translate_part(struct mx_translation *self, const fv_valu
             translate_element(self, element);
     }
     mx_add_output(self, name);
-    return mx_steps_to_value(self, name);
+    json_object_set_new(self->notes, "channel", json_integer(self->channel));
+    mx_put(self->arena, streams, native, mx_steps_to_value(self, name));
 }
 
 /* Several sources are the parts of one frame if they meet in a model or a crop. Otherwise each has
@@ -102,14 +106,14 @@ static void translate_stream(struct mx_translation *self, const fv_value *name, 
     }
     if (sources->len == 1 || sources_meet(self->elements)) {
         self->source_count = sources->len;
-        mx_put(self->arena, streams, name->text, translate_part(self, name, NULL));
+        translate_part(self, name, NULL, name->text, streams);
         return;
     }
     self->source_count = 1;
     for (guint i = 0; i < sources->len; i++) {
         const struct mx_element *source = sources->pdata[i];
         g_autofree char *part = g_strconcat(name->text, ":", source->name->text, NULL);
-        mx_put(self->arena, streams, part, translate_part(self, source->name, source));
+        translate_part(self, source->name, source, part, streams);
     }
 }
 
@@ -141,7 +145,7 @@ static void check_used(const struct mx_translation *self, const char *option,
 }
 
 const fv_value *fv_mxvision_translate(fv_report *report, const fv_value *root,
-                                      const fv_load_options *options)
+                                      const fv_load_options *options, const char **notes)
 {
     if (root->count > MAX_STREAMS) {
         fv_report_error(report, root->place, "there are more than %d streams; split the file",
@@ -153,8 +157,9 @@ const fv_value *fv_mxvision_translate(fv_report *report, const fv_value *root,
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     g_autoptr(GPtrArray) results = g_ptr_array_new();
-    struct mx_translation self = {report, arena,          options,           model_paths,
-                                  said,   .steps = steps, .results = results};
+    json_auto_t *all_notes = json_object();
+    struct mx_translation self = {report, arena,     options,        model_paths,
+                                  said,   all_notes, .steps = steps, .results = results};
     fv_value *streams = mx_new(arena, FV_VALUE_MAP, root);
     for (size_t i = 0; i < root->count; i++) {
         g_autoptr(GPtrArray) elements = self.elements = mx_elements_read(report, root->items[i]);
@@ -165,6 +170,8 @@ const fv_value *fv_mxvision_translate(fv_report *report, const fv_value *root,
         return NULL;
     check_used(&self, "--model", options->models);
     check_used(&self, "--aipp", options->aipp_files);
+    if (notes)
+        *notes = fv_arena_take(arena, json_dumps(all_notes, JSON_COMPACT));
     fv_value *native = mx_new(arena, FV_VALUE_MAP, root);
     mx_put_number(arena, native, "version", 1);
     mx_put(arena, native, "streams", streams);

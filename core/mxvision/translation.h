@@ -12,6 +12,8 @@
 #include <fovea/pipeline.h>
 #include <fovea/property.h>
 
+#include <jansson.h>
+
 enum {
     MX_MAX_EDITS = 8,
     MX_MAX_SIDE = 8192,
@@ -87,6 +89,7 @@ struct mx_datum {
         bool normalised;
         double mean[3], std[3]; /* red, green, blue */
     } image;
+    const char *record;          /* what `mxvision_json` is to call it, if not after its kind */
     const fv_value *card_output; /* of tensors: what their model's card says, or NULL */
     const fv_value *labels;      /* of objects: a list, or NULL if they are unknown */
     struct mx_bytes {            /* the step that a sink is to make, and what that reads */
@@ -135,12 +138,15 @@ struct mx_translation {
     GPtrArray *model_paths; /* each different modelPath in the file */
     GHashTable *said;       /* the entries of the options that were used, and the notes logged */
 
+    json_t *all_notes; /* by native stream */
+
     GPtrArray *elements; /* of one of mxVision's streams, each after its inputs */
 
     /* The native stream that is being made. */
     GPtrArray *steps, *results;
     size_t source_count;
     int32_t channel;
+    json_t *notes;
 };
 
 /* elements.c: the stream's elements, each after its inputs; NULL after an error. */
@@ -187,6 +193,16 @@ struct mx_step *mx_step_of(struct mx_translation *self, const struct mx_datum *d
                            const struct mx_gate *gate);
 const fv_value *mx_steps_to_value(struct mx_translation *self, const fv_value *origin);
 
+/* keys.c: what the step `mxvision_json` calls a datum, or NULL if it has no record. */
+const char *mx_record_of(const struct mx_datum *datum);
+
+/* These note where an application finds what has a key: each product of an element that is whole in
+ * a step's packets; or an image, which is what that step leaves or, as a "view", gives its model.
+ */
+void mx_note_products(struct mx_translation *self, const struct mx_element *element);
+void mx_note_image(struct mx_translation *self, const fv_value *key, const char *record,
+                   const struct mx_image *image, const struct mx_step *step);
+
 /* images.c: the image that a datum is, or that the application then has to send. */
 const struct mx_datum *mx_as_image(struct mx_translation *self, const struct mx_element *element,
                                    const struct mx_datum *datum);
@@ -198,8 +214,8 @@ bool mx_claim_tensors(struct mx_translation *self, const struct mx_element *elem
 /* ends.c */
 void mx_add_output(struct mx_translation *self, const fv_value *origin);
 
-/* feeding.c: steps for all of an image's edits; or for those that the card `input` cannot do. Both
- * give NULL after an error. */
+/* feeding.c: steps for all of an image's edits; or for those that the card `input` cannot do,
+ * and then the `infer`. Both give the last step, or NULL after an error. */
 struct mx_aipp;
 struct mx_step *mx_make_image(struct mx_translation *self, const struct mx_datum *image,
                               const struct mx_gate *gate);

@@ -2,6 +2,8 @@
 #include "stream/control.h"
 #include "stream/ends.h"
 
+#include <fovea-private/mxvision.h>
+
 #include <string.h>
 
 #define PATIENCE_AT_FREE 5.0
@@ -321,6 +323,15 @@ char *fv_manager_step_note(fv_manager *manager, const char *stream, size_t step)
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&found->nodes[step]->lock);
     return g_strdup(found->nodes[step]->profile_note);
+}
+
+const fv_model *fv_manager_step_model(fv_manager *manager, const char *stream, size_t step)
+{
+    g_autoptr(fv_stream) found = NULL;
+    if (find(manager, stream, &found) != FV_OK || step >= found->graph->step_count ||
+        fv_stream_read_statistics(found).state != FV_STREAM_RUNNING)
+        return NULL;
+    return fv_item_at(found->nodes[step]->models, 0);
 }
 
 char *fv_manager_fault(fv_manager *manager, const char *stream)

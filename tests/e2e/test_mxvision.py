@@ -161,12 +161,20 @@ YXYX = [[[0.25, 0.125, 0.75, 0.5], [0, 0, 0.1, 0.1]]]
 HEAD = np.zeros((1, 2, 2, 9, 8), np.float32)
 HEAD[0, 0, 0, 0] = [0.3125, 0.5, 0.375, 0.5, 1, 0, 0, 0.75]
 ROWS = [[[8, 16, 32, 48, 0.75], [0, 0, 9, 9, 0.99]]]
+CLASSES, IN_USE = np.int32([[[2], [1]]]), np.bool_([[[True], [False]]])
+TENSORFLOW = dict(a=[1.0], b=[[0.75, 0.9]], c=YXYX, d=[[2.0, 1]])
 OTHER_DECODERS = {
-    "SsdMobilenetFpn_MindsporePost": dict(a=YXYX, b=[[[0.1, 0.15, 0.75], [0.9, 0, 0.1]]]),
-    "ssdmobilenetv1fpnpostprocess": dict(a=[1.0], b=[[0.75, 0.9]], c=YXYX, d=[[2.0, 1]]),
+    "SsdMobilenetFpn_MindsporePost": dict(a=YXYX, b=[[[0.1, 0, 0.75], [0.9, 0, 0]]]),
+    "ssdmobilenetv1fpnpostprocess": TENSORFLOW,
     "yolov4_mindspore_post": dict(a=HEAD),
-    "fasterrcnn_mindspore_post": dict(
-        a=ROWS, b=np.int32([[[2], [1]]]), c=np.bool_([[[True], [False]]])
+    "ssdmobilenetfpnpostprocessor": TENSORFLOW,
+    "fasterrcnnpostprocess": TENSORFLOW,
+    "msfasterrcnnpostprocessor": dict(a=ROWS, b=CLASSES, c=IN_USE),
+    "ssdvgg16postprocess": dict(
+        a=np.int32([1]), b=[[[0, 2, 0.75, 0.125, 0.25, 0.5, 0.75, 0], [0, 1, 1, 0, 0, 1, 1, 0]]]
+    ),
+    "retinanetpostprocess": dict(
+        a=np.float32(ROWS)[..., :4], b=[[0.75, 0.9]], c=[[2.0, 1]], d=np.int32([1])
     ),
 }
 
@@ -176,13 +184,6 @@ def test_a_librarys_name_chooses_the_decoder(tmp_path, name):
     (tmp_path / "labels").write_bytes(b"background\n\n${x}: caf\xe9\nunused\n")
     found = detect(tmp_path, library(name, "labels", CLASS_NUM=3), **OTHER_DECODERS[name])
     assert found == [(2, "${x}: caf\ufffd", 0.75, [], [16, 16, 64, 48])]
-
-
-def test_yolox_with_only_an_objectness_threshold(tmp_path):
-    rows = np.zeros((1, 4, 7), np.float32)
-    rows[0, 0], rows[0, 3] = [0.5, 0.5, 0, 0, 0.5, 0.25, 0.75], [0.5, 0.5, 0, 0, 0.05, 1, 1]
-    props = library("YoloxPostProcess", STRIDES=32, SCORE_THRESH=0, OBJECTNESS_THRESH=0.1)
-    assert detect(tmp_path, props, rows=rows) == [(1, "1", 0.375, [], [0, 0, 64, 32])]
 
 
 def test_a_segmentation_mask_has_the_pictures_size(tmp_path):
@@ -279,7 +280,7 @@ def test_frames_are_skipped_and_objects_tracked(tmp_path):
     assert [result["MxpiFrameInfo"][0] for result in results] == frames
     tracks = [result["MxpiObject"][0].get("MxpiTrackLet") for result in results]
     assert tracks[0] is None, "a track is confirmed by its second box"
-    assert tracks[-1] == [{"age": 2, "hits": 2, "trackFlag": "TRACKED_OBJECT", "trackId": 1}]
+    assert tracks[-1] == [{"age": 2, "hits": 2, "trackFlag": 1, "trackId": 1}]
 
 
 def test_merged_cameras_are_routed_by_channel(tmp_path):

@@ -134,7 +134,7 @@ def test_other_peoples_files(tmp_path):
     paths = sorted(DATA.glob("mxvision/pipelines/*.pipeline"))
     with ThreadPoolExecutor(2) as pool:
         passed = [text.split("streams:\n")[1] for text in pool.map(streams_of, paths) if text]
-    assert paths and len(passed) >= 0.9 * len(paths)
+    assert paths and len(passed) >= 0.96 * len(paths)
     (tmp_path / "all.pipeline").write_text("streams:\n" + "".join(passed))
     secrets = dict.fromkeys(re.findall(r"\$\{env:(\w+)}", "".join(passed)), "x")
     fovea("check", "--no-models", tmp_path / "all.pipeline", env=secrets)
