@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gstreamer1.0-plugins-base (>= 1.22), fonts-dejavu-core, ca-certificates, tzdata")
 string(REGEX MATCH "^[0-9]+" ffmpeg_major ${AVFORMAT_VERSION})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libavdevice${ffmpeg_major}, libheif-plugin-libde265, libheif-plugin-dav1d, gstreamer1.0-plugins-good")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3-venv, python3-cffi, python3-numpy, libpython3-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz, fonts-noto-cjk, python3-venv, python3-cffi, python3-numpy, python3-protobuf, libpython3-dev")
 
 file(WRITE ${PROJECT_BINARY_DIR}/package/triggers "activate-noawait ldconfig\n")
 file(WRITE ${PROJECT_BINARY_DIR}/package/shlibs "libfovea 0 fovea (>= ${PROJECT_VERSION})\n")

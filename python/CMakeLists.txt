@@ -40,5 +40,6 @@ else()
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/fovea/python)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fovea ${PROJECT_BINARY_DIR}/lib/fovea/python/fovea
        SYMBOLIC)
-  install(DIRECTORY fovea DESTINATION ${destination} COMPONENT runtime PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY fovea StreamManagerApi MxpiDataType_pb2 MxpiOSDType_pb2
+          DESTINATION ${destination} COMPONENT runtime PATTERN __pycache__ EXCLUDE)
 endif()

@@ -1,8 +1,9 @@
-"""Scripts that were written for mxVision's StreamManagerApi."""
+"""fovea.mxvision, on mxVision's files and on their imports; and the manual's examples."""
 
 import json
 import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from dialect import chain, color_model, element, levels, library, write, write_a
 from e2e import command
 from e2e.toy import patch_finder, patches, save_model
 from fovea.mxvision import MxDataInput, RoiBox, RoiBoxVector, StreamManagerApi
-from support import DATA, ROOT, needs_data
+from support import BUILD, DATA, ROOT, needs_data
 
 PATIENCE = 60_000
 OPENCV = ("imagedecoder", {"handleMethod": "opencv"})
@@ -107,7 +108,6 @@ def test_tensors_from_several_sources_give_onnx_runtimes_own_output(start, tmp_p
     api = start(stream)
     rng = np.random.default_rng(1)
     inputs = {name: rng.random(shape, np.float32) for name, shape in shapes.items()}
-    assert api.SendData(b"main", 0, inputs["b"].tobytes()) == -1
     assert api.SendData(b"main", 0, inputs["b"]) == 0  # appsrc10 sorts first
     assert b"nothing has been sent to appsrc2" in api.GetResult(b"main", 0, 1).data
     assert api.SendData(b"main", 1, MxDataInput(inputs["a"])) == 0
@@ -179,20 +179,37 @@ def test_a_model_that_does_not_open_fails_the_creation(tmp_path, caplog):
     assert api.CreateMultipleStreamsFromFile(path) == 0 == api.StopStream(b"main")
 
 
-def test_the_manuals_example(tmp_path, capsys):
-    stream = chain(*detector(tmp_path), serialize("objectpostprocessor0"), "appsink")
-    Path("door.pipeline").write_text(json.dumps({"door": stream}))
+def example(language, folder):
+    """The manual's, with the files that it reads."""
+    stream = chain(*detector(folder), serialize("objectpostprocessor0"), "appsink")
+    text = json.dumps({"door": stream}).replace("objectpostprocessor0", "mxpi_objectpostprocessor0")
+    Path("door.pipeline").write_text(text)
     Path("photo.jpg").write_bytes(png(blue=(8, 8, 40, 40)))
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/mxvision.md").read_text(), re.S)
-    exec(example, {})
-    assert '"className":"blue"' in capsys.readouterr().out
+    [code] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/mxvision.md").read_text(), re.S)
+    return code
+
+
+def test_the_manuals_script(tmp_path, capsys):
+    exec(example("python", tmp_path), {})
+    assert 'className: "blue"' in capsys.readouterr().out
+
+
+@pytest.mark.skipif(BUILD.name == "sanitize", reason="the program would need the sanitizers too")
+def test_the_manuals_cpp_program(tmp_path):
+    Path("door.cpp").write_text(example("cpp", tmp_path))
+    flags = [f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfovea"]
+    subprocess.run(
+        ["c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "door.cpp", *flags], check=True
+    )
+    done = subprocess.run(["./a.out"], capture_output=True, check=True, timeout=60)
+    assert json.loads(done.stdout)["MxpiObject"][0]["classVec"][0]["className"] == "blue"
 
 
 def real_detector(folder):
     shutil.copy(DATA / "models/yolox_nano.onnx", folder)
     write_aipp(folder / "yolox_nano.aippconfig", "bgr", src_image_size_w=416, src_image_size_h=416)
     fit = {"resizeType": "Resizer_KeepAspectRatio_Fit", "RGBValue": "114,114,114"}
-    reader = ("objectpostprocessor", library("YoloxPostProcess", CLASS_NUM=80, SCORE_THRESH=0.3))
+    reader = ("objectpostprocessor", library("YoloxPostProcess", CLASS_NUM=80))
     return ["appsrc", "imagedecoder", ("imageresize", fit), infer("yolox_nano"), reader]
 
 

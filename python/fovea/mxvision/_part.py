@@ -1,0 +1,124 @@
+"""One native stream of an mxVision stream: its ports, its keys, and a frame from what was sent."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+from collections import deque
+from dataclasses import astuple
+from typing import Any, NamedTuple
+
+from .._image import Image
+from .._library import c, check, decode_path, encode, ffi, text
+from .._manager import Manager
+from .._numpy import NDArray, np
+from .._pipeline import Pipeline
+from .._result import Result
+from ._inputs import RGB, Declared, Raw, Sent, to_image, to_tensor
+from ._outputs import Metadata, Product, Tracks
+from ._types import Code, Refusal
+
+
+class Piece(NamedTuple):
+    """One port's share of a frame."""
+
+    picture: bytes | Image | NDArray[Any] | None
+    tensors: list[Raw | NDArray[Any]]
+    unique_id: int | None
+
+
+class Part:
+    """Its ports are in the order in which a frame is put together."""
+
+    def __init__(self, manager: Manager, pipeline: Pipeline, name: str) -> None:
+        self.name, self._manager = name, manager
+        handle, index = pipeline._handle, pipeline.streams.index(name)
+        steps: dict[int, str] = {}  # by their positions in the file
+        info = ffi.new("fv_step_info *")
+        while c.fv_pipeline_step_info(handle, index, len(steps), info):
+            steps[info.position] = decode_path(info.name)
+        self._step_count = len(steps)
+        names = (c.fv_pipeline_input_tensor(handle, index, at) for at in itertools.count())
+        self._tensor_ports = [decode_path(port) for port in itertools.takewhile(bool, names)]
+        source = next(iter(steps.values()))
+        picture_ports = [source] if source != "input" or not self._tensor_ports else []
+        self.waiting: dict[str, deque[Piece]] = {
+            port: deque() for port in picture_ports + self._tensor_ports
+        }
+        self.sinks = [step for step in steps.values() if re.fullmatch(r"appsink\d+", step)]
+
+        # A file that was imported has no notes, and so no keys.
+        notes = json.loads(text(c.fv_pipeline_dialect_notes(handle)) or "{}")
+        self._notes = notes.get(name, {"decodes": True})
+        self.products = {
+            key: Product(step=steps[entry.pop("position")], **entry)
+            for key, entry in self._notes.pop("keys", {}).items()
+        }
+        self._tracks = Tracks()
+        self._models: list[list[Declared]] = []
+
+    def start(self) -> None:
+        if self.products:
+            check(c.fv_manager_keep_snapshots(self._manager._handle, encode(self.name)))
+        self._manager.start(self.name)
+
+    def read_models(self) -> None:
+        """Once they are open."""
+        for step in range(self._step_count):
+            if model := c.fv_manager_step_model(self._manager._handle, encode(self.name), step):
+                declared = c.fv_model_declared(model)
+                inputs = declared.inputs[0 : declared.input_count]
+                self._models.append([Declared.read(tensor) for tensor in inputs])
+
+    def piece(self, port: str, sent: Sent, unique_id: int | None) -> Piece:
+        boxes: list[Raw | NDArray[Any]] = []
+        if sent.boxes:
+            boxes.append(np.array([astuple(box) for box in sent.boxes], np.float32))
+        buffer, items = sent.buffer, sent.items
+        if port in self._tensor_ports:
+            if isinstance(buffer, Raw) and (boxes or items or not buffer.data):
+                buffer = None
+            if buffer is None and not (items or boxes):
+                raise Refusal(Code.FAILURE, f"'{port}' takes tensors, and this has no data")
+            return Piece(None, [buffer] if buffer is not None else items or boxes, unique_id)
+        if isinstance(buffer, np.ndarray):
+            return Piece(buffer, boxes, unique_id)
+        if isinstance(buffer, Raw) and self._notes.get("decodes"):
+            return Piece(buffer.data, boxes, unique_id)
+        first, *others = items or [buffer or Raw(b"")]
+        if not isinstance(first, Raw):
+            return Piece(None, items, unique_id)
+        return Piece(self._picture(first), others + boxes, unique_id)
+
+    def _picture(self, raw: Raw) -> bytes | Image:
+        if self._notes.get("decodes"):
+            return raw.data
+        if raw.format == RGB and self._notes.get("normalises"):
+            raise Refusal(Code.FAILURE, "mxpi_imagenormalize takes a sent image as BGR; send that")
+        return to_image(raw, self._models[0][0] if self._models else None)
+
+    def frame(self, pieces: list[Piece]) -> tuple[Any, list[NDArray[Any]] | None]:
+        """A send's `data` and `tensors`."""
+        picture = pieces[0].picture
+        given = [tensor for piece in pieces for tensor in piece.tensors]
+        skipped = picture is not None
+        fitting = (
+            inputs[skipped:] for inputs in self._models if len(inputs) == skipped + len(given)
+        )
+        declared = next(fitting, [None] * len(given))
+        tensors = [
+            to_tensor(tensor, wanted) if isinstance(tensor, Raw) else tensor
+            for tensor, wanted in zip(given, declared, strict=True)
+        ]
+        return (tensors, None) if picture is None else (picture, tensors)
+
+    def payload(self, result: Result, sink: str | None) -> bytes | None:
+        if sink in self.sinks:
+            return result.payloads.get(sink)
+        return next(iter(result.payloads.values()), None)
+
+    def metadata(self, result: Result) -> Metadata:
+        """For each result in turn."""
+        channel = self._notes.get("channel", 0)
+        return Metadata(result, self.products, channel, self._tracks.advance(result))
