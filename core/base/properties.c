@@ -394,6 +394,37 @@ bool fv_properties_read(fv_report *report, const fv_property_list *table, const 
     return sound;
 }
 
+static size_t field_size(const fv_property *property)
+{
+    switch (property->type) {
+    case FV_TYPE_BOOL:
+        return sizeof(bool);
+    case FV_TYPE_INT:
+    case FV_TYPE_CHOICE:
+        return sizeof(int32_t);
+    case FV_TYPE_NUMBER:
+    case FV_TYPE_DURATION:
+        return sizeof(double);
+    case FV_TYPE_MAP:
+        return sizeof(fv_map);
+    case FV_TYPE_POLYGONS:
+        return sizeof(fv_polygons);
+    case FV_TYPE_MODEL:
+        return 0;
+    default:
+        return has_items(property) ? sizeof(fv_texts) : sizeof(const char *);
+    }
+}
+
+void fv_properties_copy(const fv_property_list *table, const void *from, void *to)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const fv_property *property = &table->items[i];
+        memcpy((char *)to + property->offset, (const char *)from + property->offset,
+               field_size(property));
+    }
+}
+
 void fv_properties_check_keys(fv_report *report, const fv_property_list *table, const fv_value *map,
                               const char *owner, const char *const *other_keys)
 {

@@ -18,6 +18,9 @@ void fv_properties_check_keys(fv_report *report, const fv_property_list *table, 
 bool fv_properties_read(fv_report *report, const fv_property_list *table, const fv_value *map,
                         const char *owner, fv_place place, void *state);
 
+/* Copies the fields of the table, less any model, from one state to another. */
+void fv_properties_copy(const fv_property_list *table, const void *from, void *to);
+
 /* Reads true, yes, on or 1 and their opposites. */
 bool fv_parse_bool(const char *text, bool *value);
 

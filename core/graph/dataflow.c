@@ -20,6 +20,7 @@ struct flow {
     const fv_step *decoder; /* the last step that read some */
     const fv_step *origin;  /* of the source image, if that is no longer the stream's source */
     bool any_label;         /* some of them make objects with labels of their own */
+    bool lost_events;       /* a patch has removed steps, whose events others may still name */
     bool lost_card;         /* a model's card could not be read */
 };
 
@@ -229,7 +230,7 @@ static void check_event(fv_report *report, const char *word, fv_place place,
                         const struct flow *flow)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    bool unlisted = flow->products == EVERYTHING;
+    bool unlisted = flow->products == EVERYTHING || flow->lost_events;
     for (guint i = 0; i < flow->earlier->len; i++) {
         const fv_step *step = flow->earlier->pdata[i];
         const fv_plugin *plugin = step->plugin;
@@ -530,6 +531,7 @@ void fv_graph_check_dataflow(fv_report *report, const fv_registry *registry, con
         fv_step *step = graph->steps[i];
         struct flow *flow = &flows[i];
         *flow = arriving_at(report, step, flows);
+        flow->lost_events = graph->lost_steps;
         if (step->plugin) {
             fv_node_check(report, graph, step);
             check_needs(report, registry, step, flow);

@@ -1,6 +1,7 @@
 /* A pipeline for tools: as a Graphviz drawing, as JSON, and step by step. */
 #include "base/properties.h"
 #include "graph/graph.h"
+#include "graph/property_json.h"
 #include "graph/untrusted.h"
 
 #include <jansson.h>
@@ -108,6 +109,13 @@ json_t *fv_step_describe(const fv_step *step)
                      properties);
 }
 
+static json_t *describe_url(const fv_value *value)
+{
+    g_autofree char *shown =
+        value->kind == FV_VALUE_TEXT && fv_is_url(value->text) ? fit_to_show(value->text) : NULL;
+    return json_pack("{ss ss ss*}", "type", "url", "takes", "a camera's URL", "default", shown);
+}
+
 static void describe_params(json_t *params, GHashTable *seen, const fv_step *step)
 {
     for (size_t i = 0; step->plugin && i < step->plugin->properties.count; i++) {
@@ -116,12 +124,13 @@ static void describe_params(json_t *params, GHashTable *seen, const fv_step *ste
         if (!value || !value->param || !fv_untrusted_may_fill(step->plugin, property) ||
             !g_hash_table_add(seen, (char *)value->param))
             continue;
-        const bool is_url = property->type == FV_TYPE_INPUT_PATH;
-        g_autofree char *takes =
-            is_url ? g_strdup("a camera's URL") : fv_property_describe(property);
-        json_array_append_new(params, json_pack("{ss ss ss* sb}", "name", value->param, "takes",
-                                                takes, "help", is_url ? NULL : property->help,
-                                                "required", value->kind == FV_VALUE_UNKNOWN));
+        const bool required = value->kind == FV_VALUE_UNKNOWN;
+        json_t *param = property->type == FV_TYPE_INPUT_PATH
+                            ? describe_url(value)
+                            : fv_property_to_json(property, required ? NULL : step->state);
+        json_object_update_new(param,
+                               json_pack("{ss sb}", "name", value->param, "required", required));
+        json_array_append_new(params, param);
     }
 }
 
@@ -137,7 +146,7 @@ char *fv_pipeline_stream_to_json(const fv_pipeline *pipeline, size_t stream)
         describe_params(params, seen, graph->steps[i]);
     }
     json_auto_t *described = json_pack("{so so}", "steps", steps, "params", params);
-    return json_dumps(described, JSON_COMPACT);
+    return json_dumps(described, JSON_COMPACT | JSON_REAL_PRECISION(15));
 }
 
 /* The main property if it is of that type, else the first that is. */

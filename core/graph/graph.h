@@ -13,6 +13,8 @@ typedef struct fv_step {
     const fv_plugin *plugin; /* NULL only in a file with errors */
     fv_place place;
     const fv_value *settings; /* its map with params filled in, or NULL */
+    const char *former_name;  /* before a patch renamed it, or NULL */
+    const char **fixed;       /* the keys that settings give, ending in NULL; or NULL */
     void *state;              /* with the properties filled in; each node starts from a copy */
     const fv_card **cards;    /* for each property, its card if it is a model, else NULL */
     const fv_value *when;     /* a list of texts, or NULL */
@@ -44,7 +46,8 @@ typedef struct fv_graph {
     fv_place place;
     fv_step **steps; /* the enabled ones: the source first, and each after its inputs */
     size_t step_count;
-    bool restarts; /* if it is live, and fails */
+    bool restarts;   /* if it is live, and fails */
+    bool lost_steps; /* to a patch */
 } fv_graph;
 
 struct fv_pipeline {

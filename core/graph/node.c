@@ -20,7 +20,7 @@ static _Thread_local const fv_node *in_call;
 
 void fv_node_check(fv_report *report, const fv_graph *graph, fv_step *step)
 {
-    fv_node node = {.graph = graph, .step = step};
+    fv_node node = {.graph = graph, .step = step, .stream = graph->name};
     if (step->sound && step->plugin->check && step->plugin->check(&node, step->state) != FV_OK)
         fv_report_error(report, fv_step_place(step, node.rejected_property), "%s",
                         fv_error_message());
@@ -49,6 +49,7 @@ fv_node *fv_node_new(fv_pipeline *pipeline, const fv_graph *graph, fv_step *step
     node->pipeline = pipeline;
     node->graph = graph;
     node->step = step;
+    node->stream = graph->name;
     node->host = host;
     node->title = g_strdup_printf("%s:%d: stream '%s', step '%s'", step->place.file,
                                   step->place.line, graph->name, step->name);
@@ -426,7 +427,7 @@ void *fv_node_user(const fv_node *node)
 
 const char *fv_node_stream(const fv_node *node)
 {
-    return node->graph->name;
+    return node->stream;
 }
 
 fv_queue *fv_node_queue(const fv_node *node)
@@ -456,7 +457,7 @@ void fv_node_log(const fv_node *node, fv_log_level level, const char *format, ..
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fv_log(level, "stream '%s', step '%s': %s", node->graph->name, node->step->name, message);
+    fv_log(level, "stream '%s', step '%s': %s", node->stream, node->step->name, message);
 }
 
 bool fv_node_stopping(const fv_node *node)

@@ -37,17 +37,20 @@ struct fv_resume_state {
 
 struct fv_node {
     fv_pipeline *pipeline; /* NULL while the file is only being checked */
-    const fv_graph *graph;
-    fv_step *step;
+    /* A swap changes these two, beside any threads of the plugin's own. */
+    const fv_graph *_Atomic graph;
+    fv_step *_Atomic step;
+    const char *stream; /* its name, at one address for all of its nodes */
     void *state;
     void *host;             /* the stream, for core's own steps */
     fv_queue *queue;        /* set before the start, unless the step is on the CPU */
     GPtrArray *models;      /* fv_model */
     fv_track_table *tracks; /* NULL unless the plugin has asked for a track's state */
     const char *rejected_property;
-    char *title;       /* for messages: its place, stream and name */
-    char *full_title;  /* the same with its plugin */
-    bool live, serial; /* the first, only of a source */
+    char *title;        /* for messages: its place, stream and name */
+    char *full_title;   /* the same with its plugin */
+    bool live, serial;  /* the first, only of a source */
+    bool keeps_outputs; /* those of earlier runs, even if it is not live */
     atomic_bool on_live_stream, forbids_restart;
     atomic_int_fast64_t expected_frames, left_out, lost_packets;
     atomic_int_fast64_t calls, failures, dropped, busy_microseconds;
@@ -67,6 +70,7 @@ struct fv_node {
     bool started_before; /* it was reset */
     struct fv_path_memory paths;
     struct fv_resume_state resume;
+    struct fv_state_file *state_file; /* NULL until it is needed; under the stream's lock */
     char *profile_note;
     char *outage; /* why its output is down, or NULL */
 

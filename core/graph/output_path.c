@@ -2,6 +2,7 @@
 
 #include <fovea/source.h>
 
+#include "base/properties.h"
 #include "graph/node.h"
 
 #include <errno.h>
@@ -141,7 +142,7 @@ static char *choose_name(fv_node *node, const char *pattern, const fv_packet *pa
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
     if (strstr(pattern, "{utc}"))
         return fill_in_utc(node, pattern, packet);
-    if (node->on_live_stream && strstr(pattern, "{frame}"))
+    if ((node->on_live_stream || node->keeps_outputs) && strstr(pattern, "{frame}"))
         return fill_in_live_frame(node, pattern, packet);
     return fill_in(node, pattern, fv_path_fields, packet);
 }
@@ -151,7 +152,8 @@ static fv_status claim_stem(fv_node *node, const char *pattern, const fv_packet 
 {
     g_autofree char *path = fill_in(node, pattern, FV_CHOICES("{stem}"), packet);
     const fv_step *owner = fv_file_guard_claim(node->pipeline->files, path, node->step);
-    if (owner != node->step)
+    /* By name, since a node's step is another one after a swap. */
+    if (strcmp(owner->stream, node->stream) != 0 || strcmp(owner->name, node->step->name) != 0)
         return fv_fail(FV_INVALID, "'%s' is also written by stream '%s'; put ${stream} in the path",
                        path, owner->stream);
     return FV_OK;
@@ -199,16 +201,29 @@ fv_status fv_node_rotate_output(fv_node *node, const char *path)
     return status;
 }
 
+bool fv_step_appends(const fv_step *step)
+{
+    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
+        const fv_property *property = &step->plugin->properties.items[i];
+        if (property->type == FV_TYPE_BOOL && strcmp(property->name, "append") == 0)
+            return FV_FIELD(bool, step->state, property);
+    }
+    return false;
+}
+
 /* True once for each path of a live stream's writer that would replace its earlier results: one
- * that says so, or one that core has started again and knows nothing of. */
+ * that says so, or one that core has started again and knows nothing of. Of a served file's, any.
+ */
 static bool needs_rotation(fv_node *node, const char *pattern, const char *path)
 {
     const uint32_t flags = node->step->plugin->flags;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&node->lock);
-    return node->on_live_stream && !(flags & FV_RESUMABLE) &&
-           ((flags & FV_REPEATABLE) || node->started_before) && !strstr(pattern, "{frame}") &&
-           !strstr(pattern, "{utc}") && strcmp(path, "-") != 0 &&
-           g_hash_table_add(node->paths.rotated, g_strdup(path));
+    const bool replaces =
+        node->on_live_stream
+            ? !(flags & FV_RESUMABLE) && ((flags & FV_REPEATABLE) || node->started_before)
+            : node->keeps_outputs && !fv_step_appends(node->step);
+    return replaces && !strstr(pattern, "{frame}") && !strstr(pattern, "{utc}") &&
+           strcmp(path, "-") != 0 && g_hash_table_add(node->paths.rotated, g_strdup(path));
 }
 
 fv_status fv_node_output_path(fv_node *node, const char *pattern, const fv_packet *packet,

@@ -20,6 +20,16 @@ GPtrArray *fv_step_paths(const fv_step *step, fv_property_type type)
     return paths;
 }
 
+bool fv_step_writes_files(const fv_step *step)
+{
+    for (size_t i = 0; i < step->plugin->properties.count; i++) {
+        const fv_property_type type = step->plugin->properties.items[i].type;
+        if (step->input_count > 0 && (type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH))
+            return true;
+    }
+    return false;
+}
+
 bool fv_path_is_special(const char *path)
 {
     struct stat file;

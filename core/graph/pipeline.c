@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "graph/build.h"
 #include "graph/outputs.h"
+#include "graph/patch.h"
 #include "graph/settings.h"
 #include "graph/untrusted.h"
 
@@ -19,6 +20,7 @@ struct loader {
     fv_load_options options;
     const fv_step_edit *edits;
     size_t edit_count;
+    const fv_patch *patch;
     fv_pipeline *pipeline;
     const fv_registry *registry;
     size_t input_count;
@@ -79,12 +81,16 @@ static void add_graph(struct loader *loader, fv_scope *scope, fv_place place, co
                          "a list of steps, each starting with '- '"))
         return;
     scope->validated = true;
-    const struct fv_client client = {loader->untrusted_name, loader->options.allowed_hosts};
+    const struct fv_client client = {loader->untrusted_name, loader->options.allowed_hosts,
+                                     loader->patch && loader->patch->owns_outputs};
     if (!fv_untrusted_validate(scope, loader->registry, steps, client))
         return;
-    g_autoptr(GPtrArray) written =
-        fv_steps_read(scope, loader->registry, steps, loader->stream_device);
-    fv_graph_wire(report, graph, written);
+    g_autoptr(GPtrArray) written = fv_steps_read(
+        scope, loader->registry, fv_patch_extend(scope, steps), loader->stream_device);
+    g_autoptr(GPtrArray) own = g_ptr_array_copy(written, NULL, NULL);
+    g_ptr_array_set_size(own, (gint)MIN(written->len, steps->count));
+    fv_graph_wire(report, graph, own);
+    fv_patch_graph(scope, graph, written);
     fv_graph_check_dataflow(report, loader->registry, graph);
     fv_device_settle(report, written);
     if (graph->step_count == 0 && report->error_count == errors_before)
@@ -349,7 +355,10 @@ static void read_root(struct loader *loader, const fv_value *root)
 
     g_autoptr(fv_overrides) overrides = fv_overrides_new(report);
     fv_overrides_set_edits(overrides, loader->edits, loader->edit_count);
-    fv_scope scope = {.report = report, .overrides = overrides, .allow_unset = options->check_only};
+    fv_scope scope = {.report = report,
+                      .overrides = overrides,
+                      .patch = loader->patch,
+                      .allow_unset = options->check_only};
     const fv_value *defaults = read_params(report, fv_value_get(root, "params"), "'params'");
     scope.layers[FV_LAYER_DEFAULTS] = defaults;
     scope.layers[FV_LAYER_SETTINGS] =
@@ -370,10 +379,14 @@ static void read_root(struct loader *loader, const fv_value *root)
 }
 
 fv_status fv_pipeline_build(fv_report *report, const fv_value *root, const fv_load_options *options,
-                            const fv_step_edit *edits, size_t edit_count, fv_pipeline **result)
+                            const fv_step_edit *edits, size_t edit_count, const fv_patch *patch,
+                            fv_pipeline **result)
 {
-    struct loader loader = {
-        .report = report, .options = *options, .edits = edits, .edit_count = edit_count};
+    struct loader loader = {.report = report,
+                            .options = *options,
+                            .edits = edits,
+                            .edit_count = edit_count,
+                            .patch = patch};
     g_autoptr(fv_pipeline) pipeline = loader.pipeline = g_atomic_rc_box_new0(fv_pipeline);
     pipeline->arena = fv_arena_ref(report->arena);
     pipeline->graphs = g_ptr_array_new();

@@ -4,6 +4,8 @@
 
 #include "graph/overrides.h"
 
+#include <fovea-private/edits.h>
+
 /* Where a param's value is looked for, in order. Each is a map, or NULL. */
 enum fv_layer {
     FV_LAYER_ENTRY,     /* the stream's entry under `each` */
@@ -18,7 +20,8 @@ typedef struct fv_scope {
     fv_report *report;
     const fv_value *layers[FV_LAYER_COUNT];
     fv_overrides *overrides;
-    const char *stream; /* NULL outside any stream */
+    const fv_patch *patch; /* or NULL */
+    const char *stream;    /* NULL outside any stream */
     bool allow_unset;
     bool validated; /* untrusted.c has seen where FV_LAYER_UNTRUSTED goes; until then it is refused
                      */

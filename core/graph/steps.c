@@ -2,6 +2,7 @@
 #include "base/url.h"
 #include "graph/bare_models.h"
 #include "graph/build.h"
+#include "graph/patch.h"
 #include "model/store.h"
 
 #include <string.h>
@@ -224,6 +225,7 @@ static fv_step *read_step(fv_scope *scope, const fv_registry *registry, const fv
     if (known && (fv_value_is_blank(settings) || settings->kind == FV_VALUE_MAP)) {
         settings = fv_overrides_apply(scope->overrides, known, step->name, number, settings);
         settings = fv_overrides_edit(scope->overrides, scope->stream, step->position, settings);
+        settings = fv_patch_step(scope, registry, step, known, settings);
     }
     step->place = plugin ? plugin->place : item->place;
     step->enabled = fv_scope_enabled(scope, settings);

@@ -153,7 +153,7 @@ static void validate_property(const struct validator *validator, const char *key
     const struct taint taint = taint_of(validator, written);
     const fv_property *property = find_property(validator->plugin, key);
     if (property && property->type == FV_TYPE_OUTPUT_PATH && !taint.setting) {
-        if (validator->client.named_the_stream)
+        if (validator->client.named_the_stream && !validator->client.owns_outputs)
             validate_output(validator, written, taint.name);
         return;
     }

@@ -8,6 +8,7 @@
 struct fv_client {
     bool named_the_stream;
     const char *const *allowed_hosts;
+    bool owns_outputs; /* see fv_patch */
 };
 
 /* Each reports what it refuses. */

@@ -1,6 +1,7 @@
 #include "job/fingerprint.h"
 
 #include "base/properties.h"
+#include "graph/output_path.h"
 #include "graph/python_step.h"
 #include "model/store.h"
 
@@ -16,16 +17,6 @@ static bool sends_out(const fv_step *step)
         sends |= type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH;
     }
     return sends;
-}
-
-static bool appends(const fv_step *step)
-{
-    for (size_t i = 0; step->state && i < step->plugin->properties.count; i++) {
-        const fv_property *property = &step->plugin->properties.items[i];
-        if (property->type == FV_TYPE_BOOL && strcmp(property->name, "append") == 0)
-            return FV_FIELD(bool, step->state, property);
-    }
-    return false;
 }
 
 static const char *obstacle_in_source(const fv_step *step)
@@ -48,7 +39,7 @@ static const char *obstacle_in(const fv_step *step, bool allow_stdout)
         return "results that were handed over cannot be taken back; use 'write_json' with a file";
     if (sends_out(step) && !(step->plugin->flags & (FV_REPEATABLE | FV_RESUMABLE)))
         return "it might send some results twice; leave it out, or write files and send those";
-    if (sends_out(step) && appends(step))
+    if (sends_out(step) && fv_step_appends(step))
         return "a second try would add its results again; leave out 'append'";
     g_autoptr(GPtrArray) paths = fv_step_paths(step, FV_TYPE_OUTPUT_PATH);
     for (guint i = 0; i < paths->len; i++) {
@@ -90,7 +81,7 @@ bool fv_graph_can_resend(const fv_graph *graph)
 {
     bool keeps = false;
     for (size_t i = 1; i < graph->step_count; i++) {
-        if (appends(graph->steps[i]))
+        if (fv_step_appends(graph->steps[i]))
             return false;
         keeps |= fv_step_keeps_results(graph->steps[i]);
     }

@@ -53,7 +53,8 @@ static fv_status read_options(fv_report *report, const fv_load_options *given,
 }
 
 static fv_status load(fv_report *report, const fv_value *root, const fv_load_options *given,
-                      const fv_step_edit *edits, size_t edit_count, fv_pipeline **pipeline)
+                      const fv_step_edit *edits, size_t edit_count, const fv_patch *patch,
+                      fv_pipeline **pipeline)
 {
     *pipeline = NULL;
     fv_load_options options;
@@ -64,7 +65,7 @@ static fv_status load(fv_report *report, const fv_value *root, const fv_load_opt
     else if (root && (options.models || options.aipp_files))
         fv_report_error(report, (fv_place){.file = root->place.file},
                         "this is no mxVision file; choose its model with --set infer.model=...");
-    FV_TRY(fv_pipeline_build(report, root, &options, edits, edit_count, pipeline));
+    FV_TRY(fv_pipeline_build(report, root, &options, edits, edit_count, patch, pipeline));
     (*pipeline)->dialect_notes = notes;
     return FV_OK;
 }
@@ -79,7 +80,14 @@ fv_status fv_pipeline_load_edited(const char *path, const fv_load_options *optio
                                   fv_pipeline **pipeline)
 {
     g_autoptr(fv_report) report = fv_report_new();
-    return load(report, read_file(report, path), options, edits, edit_count, pipeline);
+    return load(report, read_file(report, path), options, edits, edit_count, NULL, pipeline);
+}
+
+fv_status fv_pipeline_load_patched(const char *path, const fv_load_options *options,
+                                   const fv_patch *patch, fv_pipeline **pipeline)
+{
+    g_autoptr(fv_report) report = fv_report_new();
+    return load(report, read_file(report, path), options, NULL, 0, patch, pipeline);
 }
 
 fv_status fv_pipeline_load_file(const char *path, const fv_load_options *options,
@@ -94,7 +102,7 @@ fv_status fv_pipeline_load_text(const char *text, const fv_load_options *options
     g_autoptr(fv_report) report = fv_report_new();
     const fv_value origin = {.place.file = "pipeline"};
     return load(report, fv_document_parse(report, text, strlen(text), &origin), options, NULL, 0,
-                pipeline);
+                NULL, pipeline);
 }
 
 fv_status fv_pipeline_import(const char *path, const fv_load_options *options, char **text)
@@ -111,7 +119,7 @@ fv_status fv_pipeline_import(const char *path, const fv_load_options *options, c
         fv_report_error(report, (fv_place){.file = root->place.file},
                         "this is no mxVision file; use it as it is");
     g_autoptr(fv_pipeline) pipeline = NULL;
-    FV_TRY(fv_pipeline_build(report, root, &own, NULL, 0, &pipeline));
+    FV_TRY(fv_pipeline_build(report, root, &own, NULL, 0, NULL, &pipeline));
     *text = fv_mxvision_print(root, report->no_models);
     return FV_OK;
 }

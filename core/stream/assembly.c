@@ -81,8 +81,7 @@ fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
 {
     /* A new pipeline's bus takes a pair, and has no way to report a lack. */
     if (fv_lacks_descriptors())
-        return fv_fail(FV_FAILED, "stream '%s' cannot start: %s", stream->graph->name,
-                       g_strerror(EMFILE));
+        return fv_fail(FV_FAILED, "stream '%s' cannot start: %s", stream->name, g_strerror(EMFILE));
     fv_assembly *assembly = g_new0(fv_assembly, 1);
     assembly->stream = stream;
     assembly->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
@@ -94,7 +93,7 @@ fv_status fv_assembly_new(fv_stream *stream, fv_assembly **result)
     if (gst_element_set_state(assembly->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
         fv_assembly_free(assembly);
         return fv_fail(FV_FAILED, "stream '%s': GStreamer could not start its threads",
-                       stream->graph->name);
+                       stream->name);
     }
     fv_element_begin(assembly->source);
     *result = assembly;
@@ -113,9 +112,14 @@ void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_frame_in_flig
         fv_element_send(assembly->source, packet, in_flight);
 }
 
-void fv_assembly_end(fv_assembly *assembly)
+void fv_assembly_flush(fv_assembly *assembly)
 {
     g_clear_pointer(&assembly->leaky_queue, fv_leaky_queue_free);
+}
+
+void fv_assembly_end(fv_assembly *assembly)
+{
+    fv_assembly_flush(assembly);
     fv_element_end(assembly->source);
 }
 

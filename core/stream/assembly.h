@@ -16,6 +16,9 @@ FV_MUST_CHECK fv_status fv_assembly_new(fv_stream *stream, fv_assembly **assembl
  * source's leaky queue. Consumes `packet` and `in_flight`. */
 void fv_assembly_push(fv_assembly *assembly, fv_packet *packet, fv_frame_in_flight *in_flight);
 
+/* Waits until every packet that was pushed is in flight, or done. */
+void fv_assembly_flush(fv_assembly *assembly);
+
 void fv_assembly_end(fv_assembly *assembly);
 void fv_assembly_free(fv_assembly *assembly);
 

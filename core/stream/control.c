@@ -9,7 +9,7 @@ fv_status fv_stream_observe(fv_stream *stream, fv_step_fn callback, void *user)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     if (stream->statistics.state != FV_STREAM_NEW)
         return fv_fail(FV_INVALID, "stream '%s' has started; set its callback before that",
-                       stream->graph->name);
+                       stream->name);
     stream->on_step = callback;
     stream->on_step_user = user;
     return FV_OK;
@@ -19,9 +19,9 @@ fv_status fv_stream_set_part(fv_stream *stream, const fv_part *part)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     if (stream->statistics.state != FV_STREAM_NEW || stream->progress ||
-        stream->nodes[0]->resume.files)
+        stream->source->resume.files)
         return fv_fail(FV_INVALID, "stream '%s' has started, or has been given its work",
-                       stream->graph->name);
+                       stream->name);
     return fv_nodes_set_part(stream->nodes, part);
 }
 
@@ -41,7 +41,7 @@ fv_status fv_stream_start(fv_stream *stream)
         return fv_fail(FV_INVALID,
                        "stream '%s' was started or stopped before; to run it again, remove it and "
                        "add it anew",
-                       stream->graph->name);
+                       stream->name);
     g_autoptr(GError) error = NULL;
     g_mutex_lock(&stream->lock);
     stream->thread =
@@ -49,8 +49,8 @@ fv_status fv_stream_start(fv_stream *stream)
     g_mutex_unlock(&stream->lock);
     if (!error)
         return FV_OK;
-    fv_stream_handle_status(
-        stream, fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, error->message));
+    fv_stream_handle_status(stream,
+                            fv_fail(FV_FAILED, "stream '%s': %s", stream->name, error->message));
     fv_stream_conclude(stream);
     fv_stream_unref(stream);
     return FV_FAILED;
@@ -74,14 +74,16 @@ void fv_stream_drain(fv_stream *stream)
     else if (stream->inbox)
         fv_bounded_queue_close(stream->inbox);
     else
-        fv_node_interrupt(stream->nodes[0]);
+        fv_node_interrupt(stream->source);
 }
 
 void fv_stream_stop(fv_stream *stream)
 {
     cut_short(stream);
+    g_rw_lock_reader_lock(&stream->steps_lock);
     for (size_t i = 0; i < stream->graph->step_count; i++)
         fv_node_interrupt(stream->nodes[i]);
+    g_rw_lock_reader_unlock(&stream->steps_lock);
     /* Here, and not only at the end, so that a stuck plugin keeps no waiting ticket with it. */
     if (stream->inbox)
         fv_bounded_queue_discard(stream->inbox);
@@ -90,9 +92,9 @@ void fv_stream_stop(fv_stream *stream)
         fv_stream_conclude(stream);
 }
 
-static fv_status not_ended(const fv_stream *stream)
+static fv_status not_ended(fv_stream *stream)
 {
-    const char *name = stream->graph->name, *stuck = fv_stream_stuck_step(stream);
+    const char *name = stream->name, *stuck = fv_stream_stuck_step(stream);
     return stuck ? fv_fail(FV_TIMEOUT, "stream '%s' has not ended: it is stuck in step '%s'", name,
                            stuck)
                  : fv_fail(FV_TIMEOUT, "stream '%s' has not ended yet", name);
@@ -100,7 +102,7 @@ static fv_status not_ended(const fv_stream *stream)
 
 fv_status fv_stream_wait(fv_stream *stream, int64_t deadline)
 {
-    const char *name = stream->graph->name;
+    const char *name = stream->name;
     if (fv_stream_is_calling(stream))
         return fv_fail(FV_TIMEOUT, "stream '%s' cannot end while its own callback waits", name);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);

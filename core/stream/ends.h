@@ -14,4 +14,7 @@ FV_MUST_CHECK fv_status fv_stream_receive(fv_stream *stream, int64_t deadline, f
 FV_MUST_CHECK fv_status fv_stream_set_callback(fv_stream *stream, fv_result_fn callback,
                                                void *user);
 
+/* Makes an `input` step that waits for a send give a packet with no frame. */
+void fv_stream_wake_input(fv_stream *stream);
+
 #endif

@@ -46,7 +46,7 @@ static int32_t room_for(const fv_stream *stream)
 {
     const int32_t streams = MAX(1, running_streams);
     const int32_t workers = (fv_thread_count() + streams - 1) / streams;
-    if (!stream->nodes[0]->live)
+    if (!stream->source->live)
         return stream->stages + workers + 1;
     const bool quick = stream->transit > 0 && !is_lagging(stream);
     return quick ? stream->stages + workers - 1 : workers;
@@ -115,11 +115,11 @@ static void free_saved_state(void *data)
     g_free(data);
 }
 
-static fv_state_file *state_file_of(const fv_node *node)
+static fv_state_file *state_file_of(fv_node *node)
 {
     fv_stream *stream = node->host;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    fv_state_file **file = &stream->states[node->step->index];
+    fv_state_file **file = &node->state_file;
     return *file ? *file : (*file = fv_state_file_new(node, false));
 }
 

@@ -36,6 +36,7 @@ struct delivery {
     char *source;
     double time;
     fv_ticket *ticket;
+    bool only_wakes;
 };
 
 static void free_delivery(void *data)
@@ -66,10 +67,10 @@ fv_packet *fv_packet_new_empty(void)
 
 static fv_status check_objects(const fv_stream *stream, const fv_packet *objects)
 {
-    if (!((const struct input *)stream->graph->steps[0]->state)->objects)
+    if (!((const struct input *)stream->source->step->state)->objects)
         return fv_fail(FV_INVALID,
                        "stream '%s' takes no detections; start it with 'input: {objects: true}'",
-                       stream->graph->name);
+                       stream->name);
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(objects, i)); i++) {
         const fv_box box = object->box;
@@ -85,7 +86,7 @@ static fv_status check_objects(const fv_stream *stream, const fv_packet *objects
 
 static fv_status check_send(const fv_stream *stream, const fv_input *input, bool with_ticket)
 {
-    const char *name = stream->graph->name;
+    const char *name = stream->name;
     if (!stream->inbox)
         return fv_fail(FV_INVALID, "stream '%s' takes no sends; start it with 'input'", name);
     if (with_ticket && !stream->outbox)
@@ -133,7 +134,7 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
     FV_TRY(check_send(stream, input, ticket != NULL));
     const fv_inference *tensors = NULL;
     if (input->tensors)
-        FV_TRY(take_tensors(((const struct input *)stream->graph->steps[0]->state)->tensors, input,
+        FV_TRY(take_tensors(((const struct input *)stream->source->step->state)->tensors, input,
                             &tensors));
     fv_ticket *issued = ticket ? fv_ticket_new() : NULL;
     struct delivery *delivery = g_new(struct delivery, 1);
@@ -157,8 +158,18 @@ fv_status fv_stream_send(fv_stream *stream, const fv_input *input, int64_t deadl
     const char *error = fv_stream_error(stream);
     if (error)
         return fv_fail(FV_FAILED, "%s", error);
-    return fv_fail(status, "stream '%s' %s", stream->graph->name,
+    return fv_fail(status, "stream '%s' %s", stream->name,
                    status == FV_END ? "takes no more" : "has a full queue");
+}
+
+void fv_stream_wake_input(fv_stream *stream)
+{
+    if (!stream->inbox)
+        return;
+    const struct delivery nothing = {.stream = stream, .only_wakes = true};
+    /* A full queue wakes it by itself. */
+    G_GNUC_UNUSED const fv_status put =
+        fv_bounded_queue_put(stream->inbox, g_memdup2(&nothing, sizeof nothing), fv_deadline(0));
 }
 
 static void write_count(const void *value, fv_json *parent, const char *key)
@@ -196,6 +207,8 @@ static void add_objects(fv_packet *packet, const fv_packet *sent)
 
 static fv_status unpack(struct delivery *delivery, fv_packet *packet)
 {
+    if (delivery->only_wakes)
+        return FV_SKIP;
     if (delivery->ticket)
         fv_in_flight_give_ticket(packet->in_flight, g_steal_pointer(&delivery->ticket));
     fv_packet_set_source_name(packet, delivery->source);

@@ -1,6 +1,9 @@
 /* The application API: streams by name. */
 #include "stream/control.h"
 #include "stream/ends.h"
+#include "stream/swap.h"
+
+#include <fovea-private/edits.h>
 
 #include <fovea-private/mxvision.h>
 
@@ -71,13 +74,13 @@ static fv_status add(fv_manager *manager, const fv_pipeline *pipeline, const cha
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
     for (guint i = 0; i < streams->len; i++) {
-        const char *name = ((fv_stream *)streams->pdata[i])->graph->name;
+        const char *name = ((fv_stream *)streams->pdata[i])->name;
         if (g_hash_table_contains(manager->streams, name))
             return fv_fail(FV_INVALID, "there is already a stream '%s'; remove it first", name);
     }
     for (guint i = 0; i < streams->len; i++) {
         fv_stream *added = fv_stream_ref(streams->pdata[i]);
-        g_hash_table_insert(manager->streams, (char *)added->graph->name, added);
+        g_hash_table_insert(manager->streams, (char *)added->name, added);
     }
     return FV_OK;
 }
@@ -210,8 +213,8 @@ fv_status fv_manager_remove(fv_manager *manager, const char *stream, double time
     g_mutex_lock(&manager->lock);
     for (guint i = 0; i < streams->len; i++) {
         const fv_stream *leaving = streams->pdata[i];
-        if (g_hash_table_lookup(manager->streams, leaving->graph->name) == leaving)
-            g_hash_table_remove(manager->streams, leaving->graph->name);
+        if (g_hash_table_lookup(manager->streams, leaving->name) == leaving)
+            g_hash_table_remove(manager->streams, leaving->name);
     }
     g_mutex_unlock(&manager->lock);
     return finish(streams, fv_stream_stop, timeout);
@@ -258,6 +261,8 @@ fv_status fv_manager_keep_outputs(fv_manager *manager, const char *stream)
     for (guint i = 0; i < streams->len; i++) {
         fv_stream *chosen = streams->pdata[i];
         chosen->is_service = chosen->inbox != NULL;
+        for (size_t j = 0; j < chosen->graph->step_count; j++)
+            chosen->nodes[j]->keeps_outputs = true;
     }
     return FV_OK;
 }
@@ -273,6 +278,17 @@ fv_status fv_manager_on_step(fv_manager *manager, const char *stream, fv_step_fn
             return status;
     }
     return FV_OK;
+}
+
+fv_status fv_manager_swap_steps(fv_manager *manager, const fv_pipeline *pipeline, size_t stream,
+                                double timeout, void (*swapped)(void *user), void *user)
+{
+    const fv_graph *graph = pipeline->runnable ? fv_item_at(pipeline->graphs, stream) : NULL;
+    if (!graph)
+        return fv_fail(FV_INVALID, "the pipeline has no stream of that index that can be run");
+    g_autoptr(fv_stream) found = NULL;
+    FV_TRY(find(manager, graph->name, &found));
+    return fv_stream_swap(found, pipeline, graph, timeout, swapped, user);
 }
 
 /* Fills as much of the caller's struct as both sides know. */
@@ -299,6 +315,7 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
 {
     g_autoptr(fv_stream) found = NULL;
     FV_TRY(find(manager, stream, &found));
+    g_autoptr(GRWLockReaderLocker) reading = g_rw_lock_reader_locker_new(&found->steps_lock);
     if (step >= found->graph->step_count)
         return FV_END;
     fv_node *node = found->nodes[step];
@@ -319,7 +336,10 @@ fv_status fv_manager_step_statistics(fv_manager *manager, const char *stream, si
 char *fv_manager_step_note(fv_manager *manager, const char *stream, size_t step)
 {
     g_autoptr(fv_stream) found = NULL;
-    if (find(manager, stream, &found) != FV_OK || step >= found->graph->step_count)
+    if (find(manager, stream, &found) != FV_OK)
+        return NULL;
+    g_autoptr(GRWLockReaderLocker) reading = g_rw_lock_reader_locker_new(&found->steps_lock);
+    if (step >= found->graph->step_count)
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&found->nodes[step]->lock);
     return g_strdup(found->nodes[step]->profile_note);

@@ -33,7 +33,7 @@ static fv_status require_output(const fv_stream *stream)
 {
     if (!stream->outbox)
         return fv_fail(FV_INVALID, "stream '%s' gives no results; end it with 'output'",
-                       stream->graph->name);
+                       stream->name);
     return FV_OK;
 }
 
@@ -42,7 +42,7 @@ fv_status fv_stream_receive(fv_stream *stream, int64_t deadline, fv_packet **res
     FV_TRY(require_output(stream));
     const fv_status status = fv_bounded_queue_take(stream->outbox, deadline, (void **)result);
     if (status == FV_TIMEOUT)
-        return fv_fail(status, "stream '%s' has no result yet", stream->graph->name);
+        return fv_fail(status, "stream '%s' has no result yet", stream->name);
     if (status == FV_END && fv_stream_error(stream))
         return fv_fail(FV_FAILED, "%s", fv_stream_error(stream));
     return status;
@@ -54,7 +54,7 @@ fv_status fv_stream_set_callback(fv_stream *stream, fv_result_fn callback, void 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     if (stream->statistics.state != FV_STREAM_NEW)
         return fv_fail(FV_INVALID, "stream '%s' has started; set its callback before that",
-                       stream->graph->name);
+                       stream->name);
     stream->on_result = callback;
     stream->on_result_user = user;
     return FV_OK;

@@ -1,20 +1,12 @@
 #include "stream/play.h"
 
+#include "graph/outputs.h"
 #include "stream/assembly.h"
 #include "stream/step_call.h"
+#include "stream/swap.h"
 
 /* In seconds. A stream that has run for the longest delay begins again with the shortest. */
 static const double shortest_delay = 1, longest_delay = 60;
-
-static bool writes_files(const fv_step *step)
-{
-    for (size_t i = 0; i < step->plugin->properties.count; i++) {
-        const fv_property_type type = step->plugin->properties.items[i].type;
-        if (step->input_count > 0 && (type == FV_TYPE_OUTPUT_PATH || type == FV_TYPE_LAUNCH))
-            return true;
-    }
-    return false;
-}
 
 /* One for each GPU that the stream uses, shared by its steps there. */
 static fv_status open_queues(const fv_stream *stream)
@@ -27,7 +19,7 @@ static fv_status open_queues(const fv_stream *stream)
                 node->queue = fv_queue_ref(stream->nodes[j]->queue);
         }
         if (device != FV_CPU && !node->queue && fv_queue_new(device, &node->queue) != FV_OK)
-            return fv_fail(FV_FAILED, "stream '%s': %s", stream->graph->name, fv_error_message());
+            return fv_fail(FV_FAILED, "stream '%s': %s", stream->name, fv_error_message());
     }
     return FV_OK;
 }
@@ -35,7 +27,7 @@ static fv_status open_queues(const fv_stream *stream)
 static fv_status start_nodes(fv_stream *stream, bool writers)
 {
     for (size_t i = 0; i < stream->graph->step_count; i++) {
-        if (writes_files(stream->graph->steps[i]) == writers)
+        if (fv_step_writes_files(stream->graph->steps[i]) == writers)
             FV_TRY(fv_retry_start(&stream->retries[i]));
     }
     return FV_OK;
@@ -57,7 +49,7 @@ static bool start_writers(fv_stream *stream)
 static bool is_premature(const fv_stream *stream, const fv_packet *packet,
                          const fv_frame_in_flight *in_flight)
 {
-    return !stream->writers_started && !stream->nodes[0]->live && !in_flight->has_frame &&
+    return !stream->writers_started && !stream->source->live && !in_flight->has_frame &&
            packet->events->len == 0;
 }
 
@@ -99,11 +91,11 @@ static void note_interruption(fv_stream *stream)
 /* Reads one packet from the source and sends it on. False at the end. */
 static bool read_packet(fv_stream *stream, fv_assembly *assembly)
 {
-    fv_node *source = stream->nodes[0];
+    fv_node *source = stream->source;
     fv_frame_in_flight *in_flight = fv_in_flight_new(stream);
     if (!source->live)
         fv_in_flight_admit(in_flight);
-    fv_packet *packet = fv_packet_new(stream->graph->name);
+    fv_packet *packet = fv_packet_new(stream->name);
     fv_stream_process(stream, source, packet, in_flight);
     bool goes_on = !packet->abandoned;
     if (goes_on && !is_premature(stream, packet, in_flight)) {
@@ -122,15 +114,16 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly)
 static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
 {
     fv_frame_in_flight *in_flight = fv_in_flight_new(stream);
-    if (!stream->nodes[0]->live)
+    if (!stream->source->live)
         fv_in_flight_admit(in_flight);
-    fv_packet *packet = fv_packet_new(stream->graph->name);
+    fv_packet *packet = fv_packet_new(stream->name);
     packet->frame.skipped = packet->frame.last = true;
     packet->left_at = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-    if (stream->nodes[0]->live) {
+    if (stream->source->live) {
         packet->frame.utc = (double)g_get_real_time() / G_USEC_PER_SEC;
         fv_stream_tell_outages(stream, packet);
     }
+    fv_stream_carry_events(stream, packet);
     fv_assembly_push(assembly, packet, in_flight);
 }
 
@@ -141,6 +134,33 @@ static void mark_running(fv_stream *stream)
     g_clear_pointer(&stream->restart_error, g_free);
     if (!stream->started_at)
         stream->started_at = g_get_monotonic_time();
+}
+
+static void dismantle(fv_stream *stream, fv_assembly *assembly)
+{
+    fv_assembly_end(assembly);
+    g_mutex_lock(&stream->lock);
+    while (stream->steps_ended < stream->graph->step_count)
+        g_cond_wait(&stream->changed, &stream->lock);
+    stream->steps_ended = 0;
+    g_mutex_unlock(&stream->lock);
+    fv_assembly_free(assembly);
+}
+
+/* Lets the frames in flight finish, and assembles the steps anew. The source stays open. */
+static fv_status swap_steps(fv_stream *stream, fv_assembly **assembly)
+{
+    struct fv_frame_counts done;
+    fv_assembly_flush(*assembly);
+    settle(stream, &done);
+    /* The events of abandoned frames wait in this assembly for the last packet. */
+    if (stream->cut_short || fv_stream_error(stream))
+        return FV_OK;
+    stream->paused = true;
+    dismantle(stream, g_steal_pointer(assembly));
+    stream->paused = false;
+    fv_stream_commit_swap(stream);
+    return fv_assembly_new(stream, assembly);
 }
 
 static fv_status read_all(fv_stream *stream)
@@ -156,28 +176,27 @@ static fv_status read_all(fv_stream *stream)
 
     fv_in_flight_count_streams(+1);
     /* A resumed stream has outputs to complete, even if no input is left. */
-    if (stream->nodes[0]->resume.next_file > 0)
+    if (stream->source->resume.next_file > 0)
         start_writers(stream);
-    while (read_packet(stream, assembly))
+    while (assembly && read_packet(stream, assembly)) {
         fv_stream_handle_status(stream, take_checkpoint_if_due(stream));
-    if (stream->writers_started) {
+        if (stream->swap)
+            fv_stream_handle_status(stream, swap_steps(stream, &assembly));
+    }
+    if (assembly && stream->writers_started) {
         note_interruption(stream);
         send_last_packet(stream, assembly);
     }
-    fv_assembly_end(assembly);
-    g_mutex_lock(&stream->lock);
-    while (stream->steps_ended < stream->graph->step_count)
-        g_cond_wait(&stream->changed, &stream->lock);
-    g_mutex_unlock(&stream->lock);
+    if (assembly)
+        dismantle(stream, assembly);
     fv_in_flight_count_streams(-1);
-    fv_assembly_free(assembly);
     return FV_OK;
 }
 
 /* What has never worked may be a mistake in the pipeline file. What has is always worth a try. */
 static bool is_worth_restarting(fv_stream *stream)
 {
-    bool allowed = stream->graph->restarts && stream->nodes[0]->live;
+    bool allowed = stream->graph->restarts && stream->source->live;
     for (size_t i = 0; i < stream->graph->step_count; i++)
         allowed &= !stream->nodes[i]->forbids_restart;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
@@ -188,13 +207,13 @@ static bool is_worth_restarting(fv_stream *stream)
 /* False, with the error still in place, if the stream is drained or stopped meanwhile. */
 static bool wait_to_restart(fv_stream *stream, double delay)
 {
-    fv_log(FV_LOG_WARNING, "stream '%s' restarts in %g s", stream->graph->name, delay);
+    fv_log(FV_LOG_WARNING, "stream '%s' restarts in %g s", stream->name, delay);
     for (size_t i = 0; i < stream->graph->step_count; i++) {
         fv_node_reset(stream->nodes[i]);
         g_clear_pointer(&stream->nodes[i]->queue, fv_queue_unref);
     }
     /* Before the last look at `cut_short`, so that no request to stop is undone. */
-    stream->nodes[0]->stopping = false;
+    stream->source->stopping = false;
     const int64_t deadline = fv_deadline(delay);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     stream->statistics.state = FV_STREAM_STARTING;
@@ -209,17 +228,14 @@ static bool wait_to_restart(fv_stream *stream, double delay)
     stream->restart_reason = g_steal_pointer(&stream->error);
     stream->first_index = stream->next_index;
     stream->writers_started = false;
-    stream->steps_ended = 0;
     return true;
 }
 
 void fv_stream_conclude(fv_stream *stream)
 {
-    const fv_node *source = stream->nodes[0];
-    for (size_t i = 0; i < stream->graph->step_count; i++) {
+    const fv_node *source = stream->source;
+    for (size_t i = 0; i < stream->graph->step_count; i++)
         fv_retry_give_up(&stream->retries[i]);
-        g_clear_pointer(&stream->states[i], fv_state_file_free);
-    }
     g_mutex_lock(&stream->lock);
     stream->statistics.interrupted = stream->cut_short && !source->live &&
                                      !source->on_live_stream && !stream->inbox &&

@@ -251,6 +251,8 @@ void fv_retry_give_up(fv_retry *self)
     if (self->unspooled)
         write_spool(self);
     g_clear_pointer(&self->spool, fv_state_file_free);
+    g_clear_pointer(&self->node->state_file, fv_state_file_free);
+    self->unspooled = false;
     while (self->held.head)
         release(self, self->held.head, true);
 }

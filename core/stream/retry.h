@@ -24,7 +24,7 @@ typedef struct fv_retry {
 FV_MUST_CHECK fv_status fv_retry_start(fv_retry *self);
 FV_MUST_CHECK fv_status fv_retry_process(fv_retry *self, fv_packet *packet);
 
-/* Counts what is still held as dropped, and frees it. */
+/* Counts what is still held as dropped, frees it, and closes the step's state files. */
 void fv_retry_give_up(fv_retry *self);
 
 #endif

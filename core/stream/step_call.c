@@ -1,5 +1,6 @@
 #include "stream/step_call.h"
 
+#include "data/meta.h"
 #include "job/fingerprint.h"
 
 static _Thread_local const fv_stream *serving;
@@ -54,6 +55,15 @@ void fv_stream_tell_outages(fv_stream *stream, fv_packet *packet)
     }
 }
 
+void fv_stream_carry_events(fv_stream *stream, fv_packet *packet)
+{
+    if (stream->carried_events->len == 0)
+        return;
+    g_ptr_array_extend_and_steal(stream->carried_events, packet->events);
+    packet->events = stream->carried_events;
+    stream->carried_events = fv_meta_list_new();
+}
+
 static double now(void)
 {
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
@@ -94,16 +104,17 @@ static void stamp(fv_stream *stream, fv_packet *packet, fv_frame_in_flight *in_f
         stream->next_index = frame->index + 1;
     }
     /* A source that has had no answer yet can't tell whether it is live. */
-    const bool live = stream->nodes[0]->live || stream->next_index == 0;
+    const bool live = stream->source->live || stream->next_index == 0;
     if (live || !in_flight->has_frame)
         frame->utc = (double)g_get_real_time() / G_USEC_PER_SEC;
     const bool lasting = live || stream->is_service;
-    if (lasting != stream->nodes[0]->on_live_stream) {
+    if (lasting != stream->source->on_live_stream) {
         for (size_t i = 0; i < stream->graph->step_count; i++)
             stream->nodes[i]->on_live_stream = lasting;
     }
     if (lasting)
         fv_stream_tell_outages(stream, packet);
+    fv_stream_carry_events(stream, packet);
 }
 
 void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
@@ -121,7 +132,7 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
     packet->in_flight = NULL;
     if (packet->frame.last && retry->down && retry->unspooled)
         in_flight->unwritten = true;
-    if (node == stream->nodes[0] && !packet->abandoned)
+    if (node == stream->source && !packet->abandoned)
         stamp(stream, packet, in_flight);
     if (stream->on_step && !packet->abandoned)
         report_step(stream, node, packet, began);
@@ -131,7 +142,8 @@ void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,
 
 void fv_stream_end_step(fv_stream *stream, fv_node *node)
 {
-    fv_stream_handle_status(stream, fv_node_drain(node));
+    if (!stream->paused)
+        fv_stream_handle_status(stream, fv_node_drain(node));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     stream->steps_ended++;
     g_cond_broadcast(&stream->changed);

@@ -1,5 +1,7 @@
 #include "stream/stream.h"
 
+#include "data/meta.h"
+
 /* Seconds in one call that make a step count as stuck; and once it has been asked to stop. */
 #define LONGEST_CALL 30.0
 #define LONGEST_LAST_CALL 0.25
@@ -7,16 +9,19 @@
 fv_stream *fv_stream_new(const fv_pipeline *pipeline, const fv_graph *graph)
 {
     fv_stream *stream = g_atomic_rc_box_new0(fv_stream);
-    stream->pipeline = fv_pipeline_ref(pipeline);
+    stream->name = graph->name;
+    stream->pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)fv_pipeline_unref);
+    g_ptr_array_add(stream->pipelines, fv_pipeline_ref(pipeline));
+    stream->carried_events = fv_meta_list_new();
     stream->graph = graph;
     stream->nodes = g_new(fv_node *, graph->step_count);
     stream->retries = g_new0(fv_retry, graph->step_count);
-    stream->states = g_new0(fv_state_file *, graph->step_count);
     stream->outages = g_new0(struct fv_told_outage, graph->step_count);
     for (size_t i = 0; i < graph->step_count; i++) {
-        stream->nodes[i] = fv_node_new(stream->pipeline, graph, graph->steps[i], stream);
+        stream->nodes[i] = fv_node_new(stream->pipelines->pdata[0], graph, graph->steps[i], stream);
         stream->retries[i].node = stream->nodes[i];
     }
+    stream->source = stream->nodes[0];
     return stream;
 }
 
@@ -36,14 +41,16 @@ static void clear_stream(void *data)
     g_clear_pointer(&stream->thread, g_thread_unref);
     g_free(stream->nodes);
     g_free(stream->retries);
-    g_free(stream->states);
+    g_ptr_array_unref(stream->carried_events);
     g_free(stream->outages);
     g_free(stream->restart_reason);
     g_free(stream->restart_error);
     g_free(stream->error);
     g_mutex_clear(&stream->lock);
     g_cond_clear(&stream->changed);
-    fv_pipeline_unref(stream->pipeline);
+    g_rw_lock_clear(&stream->steps_lock);
+    g_mutex_clear(&stream->swapping);
+    g_ptr_array_unref(stream->pipelines);
 }
 
 void fv_stream_unref(fv_stream *stream)
@@ -70,12 +77,13 @@ void fv_stream_handle_status(fv_stream *stream, fv_status status)
     g_mutex_unlock(&stream->lock);
     if (first_error)
         fv_log(FV_LOG_ERROR, "%s", fv_error_message());
-    fv_node_interrupt(stream->nodes[0]);
+    fv_node_interrupt(stream->source);
 }
 
 /* The last one, since those before may only be waiting for it. A source waits for its input. */
-const char *fv_stream_stuck_step(const fv_stream *stream)
+const char *fv_stream_stuck_step(fv_stream *stream)
 {
+    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&stream->steps_lock);
     for (size_t i = stream->graph->step_count; i-- > 0;) {
         const fv_node *node = stream->nodes[i];
         const double longest = node->stopping ? LONGEST_LAST_CALL : LONGEST_CALL;
@@ -94,9 +102,9 @@ fv_stream_statistics fv_stream_read_statistics(fv_stream *stream)
         statistics.earlier_frames = stream->progress->earlier.frames;
         statistics.earlier_failed = stream->progress->earlier.failed;
     }
-    statistics.expected_frames = stream->nodes[0]->expected_frames;
-    statistics.left_out = stream->nodes[0]->left_out;
-    statistics.lost_packets = stream->nodes[0]->lost_packets;
+    statistics.expected_frames = stream->source->expected_frames;
+    statistics.left_out = stream->source->left_out;
+    statistics.lost_packets = stream->source->lost_packets;
     statistics.restarting = stream->restart_error != NULL;
     if (statistics.state < FV_STREAM_FINISHED && stream->started_at)
         statistics.seconds = (double)(g_get_monotonic_time() - stream->started_at) / G_USEC_PER_SEC;
@@ -108,6 +116,7 @@ char *fv_stream_fault(fv_stream *stream)
     g_mutex_lock(&stream->lock);
     char *fault = g_strdup(stream->error ? stream->error : stream->restart_error);
     g_mutex_unlock(&stream->lock);
+    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&stream->steps_lock);
     for (size_t i = 0; !fault && i < stream->graph->step_count; i++)
         fault = fv_node_outage(stream->nodes[i]);
     return fault;

@@ -16,11 +16,20 @@ struct fv_told_outage {
 };
 
 typedef struct fv_stream {
-    fv_pipeline *pipeline;
+    const char *name;
+    fv_node *source;
+    GPtrArray *pipelines; /* all that it has run, since results and statistics point into them */
+
+    /* A swap changes these, on the stream's thread and with no frame in flight. Threads other than
+     * the steps' read them under `steps_lock` or `swapping`. */
     const fv_graph *graph;
-    fv_node **nodes;                  /* one for each step */
-    fv_retry *retries;                /* the same */
-    fv_state_file **states;           /* the same; NULL for a step that keeps none */
+    fv_node **nodes;   /* one for each step */
+    fv_retry *retries; /* the same */
+    GRWLock steps_lock;
+    GMutex swapping;
+    struct fv_swap *_Atomic swap; /* that waits for the stream to pause, or NULL */
+    atomic_bool paused;           /* so the end that its steps see is not the stream's */
+
     fv_bounded_queue *inbox, *outbox; /* NULL without an `input` or an `output` step */
     fv_result_fn on_result;           /* set only before the start */
     fv_step_fn on_step;
@@ -34,6 +43,7 @@ typedef struct fv_stream {
     int64_t first_index; /* since it restarted */
     bool writers_started;
     struct fv_told_outage *outages; /* for each step */
+    GPtrArray *carried_events;      /* the last ones of the steps that a swap took out */
     char *restart_reason;           /* until an event has told it */
 
     GMutex lock; /* guards the rest */
@@ -60,7 +70,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fv_stream, fv_stream_unref)
 fv_stream_statistics fv_stream_read_statistics(fv_stream *stream);
 
 /* The step that has been in one call for too long, or NULL. */
-const char *fv_stream_stuck_step(const fv_stream *stream);
+const char *fv_stream_stuck_step(fv_stream *stream);
 
 /* The stream's error, or NULL while it has none. */
 const char *fv_stream_error(fv_stream *stream);

@@ -240,6 +240,19 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return show(node, self, packet);
 }
 
+/* The open period keeps its counts, and ends where one of the new length does. */
+static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct count *self = state;
+    if (!self->started)
+        return;
+    const double began = self->start;
+    const bool late = self->late;
+    open_period(self, fmax(self->latest, began));
+    self->late = late || fabs(self->end - began - self->period) > CLOCK_SLACK;
+    self->start = began;
+}
+
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct count *self = state;
@@ -251,4 +264,4 @@ FV_PLUGIN(.name = "count", .help = "Add up events in each period, by label and d
           .needs = FV_EVENTS, .makes = FV_EVENTS, .events = FV_CHOICES("count"),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct count),
           .properties = FV_LIST(properties), .main_property = "of", .start = start,
-          .process = process, .stop = stop);
+          .process = process, .stop = stop, .reconfigure = reconfigure);

@@ -227,6 +227,14 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
                     self->track_table.clock.now < self->flash_until);
 }
 
+/* The totals go on. Who is on which side is learnt anew, or else moving the line would count. */
+static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct lines *self = state;
+    self->roi = (struct roi){0};
+    track_table_clear(&self->track_table);
+}
+
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     track_table_clear(&((struct lines *)state)->track_table);
@@ -235,4 +243,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "lines", .help = "Raise an event when a tracked object crosses a line",
           .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES(EVENT_CROSS),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct lines),
-          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop);
+          .properties = FV_LIST(properties), .check = check, .process = process, .stop = stop,
+          .reconfigure = reconfigure);

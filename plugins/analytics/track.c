@@ -353,6 +353,16 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return frame->index >= 0 ? add_predictions(self, packet, now, seen) : FV_OK;
 }
 
+static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
+{
+    struct track *self = state;
+    self->tracker.min_score = self->min_score;
+    self->tracker.min_iou = self->min_iou;
+    self->tracker.max_age = self->max_age;
+    self->tracker.max_tracks = self->max_tracks;
+    camera_motion_clear(&self->pixels.camera);
+}
+
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct track *self = state;
@@ -368,4 +378,4 @@ FV_PLUGIN(.name = "track", .help = "Multi-object tracking: give each object an i
           .events = FV_CHOICES(EVENT_TRACK_START, EVENT_TRACK_END),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED | FV_ON_DEVICE | FV_OWN_TRANSFERS,
           .state_size = sizeof(struct track), .properties = FV_LIST(properties), .check = check,
-          .start = start, .process = process, .stop = stop);
+          .start = start, .process = process, .stop = stop, .reconfigure = reconfigure);

@@ -4,6 +4,8 @@
 
 #include <fovea/notify.h>
 
+#include <string.h>
+
 enum {
     UNKNOWN = -1,
     UNTOLD = -2,
@@ -18,6 +20,7 @@ struct zones {
     int32_t anchor;
 
     const char *name;
+    const char *former_name; /* whose listeners have yet to hear that its number is gone */
     struct roi roi;
     struct track_table track_table;
     int32_t occupancy;
@@ -213,6 +216,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         sizeof(struct visitor), .move = move, .visit = visit, .end = end, .fit = fit,
         .forget = leave};
     struct zones *self = state;
+    if (self->former_name)
+        FV_TRY(report_event(packet, "occupancy", g_steal_pointer(&self->former_name), 0, NULL,
+                            json_pack("{sn}", "count")));
     FV_TRY(roi_place(&self->roi, node, &self->points, packet));
     FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
     const int32_t count = take_count(self, packet);
@@ -220,6 +226,18 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     g_autofree char *caption = count < 0 ? g_strdup_printf("%s: ?", self->name)
                                          : g_strdup_printf("%s: %d", self->name, count);
     return roi_show(&self->roi, packet, caption, count > 0);
+}
+
+/* Visits go on, and those who are now outside leave when they are next seen. */
+static void reconfigure(fv_node *node, void *state)
+{
+    struct zones *self = state;
+    self->roi = (struct roi){0};
+    if (strcmp(self->name, fv_node_name(node)) != 0 && self->told != UNTOLD) {
+        self->former_name = self->name;
+        self->told = UNTOLD;
+    }
+    self->name = fv_node_name(node);
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)
@@ -232,4 +250,4 @@ FV_PLUGIN(.name = "zones", .help = "Tell when tracked objects enter, stay in and
           .events = FV_CHOICES(EVENT_ENTER, "leave", "dwell", "occupancy"),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct zones),
           .properties = FV_LIST(properties), .check = check, .start = start, .process = process,
-          .stop = stop);
+          .stop = stop, .reconfigure = reconfigure);

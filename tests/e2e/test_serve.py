@@ -41,7 +41,7 @@ def test_streams_are_listed_added_and_removed(tmp_path):
         assert server.get("/health")["status"] == "ok"
         counting, pair = server.get("/v1/pipelines")["pipelines"]
         assert counting["params"] == [
-            {"name": "frames", "takes": "a whole number", "required": True}
+            {"name": "frames", "type": "integer", "takes": "a whole number", "required": True}
         ]
         assert pair == {"name": "pair", "streams": ["a", "b"], "params": []}
 

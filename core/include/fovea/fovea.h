@@ -113,7 +113,8 @@ typedef struct fv_step_report {
 } fv_step_report;
 
 /* For a service, before the start: a stream that begins with `input` treats its outputs as a live
- * one does, adding to those of earlier runs and retrying one that fails. Others are left alone. */
+ * one does, adding to those of earlier runs and retrying one that fails. One that reads
+ * files keeps the outputs of earlier runs under dated names. */
 FV_API FV_MUST_CHECK fv_status fv_manager_keep_outputs(fv_manager *manager, const char *stream);
 
 /* Calls `callback` after each step of each packet, on that step's thread and so from several at

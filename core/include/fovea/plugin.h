@@ -136,6 +136,11 @@ typedef struct fv_plugin {
     /* For a step that reads the tensors of a model with no decoder: adds the card of a model that
      * seems meant for it; see guess.h. */
     void (*guess)(const fv_model_sample *sample, fv_guesses *guesses);
+
+    /* Between two packets, when the server has changed the step's properties and core has put the
+     * new values into its state: brings up to date whatever it has derived from them. A step that
+     * lacks this gets its last packet instead, and starts afresh. Not for one with a model. */
+    void (*reconfigure)(fv_node *node, void *state);
 } fv_plugin;
 
 /* Offers a step or a decoder to every pipeline that is loaded from now on, in place of any that was
