@@ -122,6 +122,15 @@ static fv_status configure(fv_node *node, void *state)
     return read_schedule(node, self, self->hours, &self->clock_zone);
 }
 
+/* Those that it has raised an alert for get no second one, and the cooldown runs on. */
+static void reconfigure(fv_node *node, void *state)
+{
+    if (configure(node, state) == FV_OK)
+        return;
+    fv_node_log(node, FV_LOG_WARNING, "%s; raising alerts at all hours", fv_error_message());
+    clear_schedule(state);
+}
+
 static bool is_on_schedule(const fv_node *node, struct alert *self, const fv_frame *frame)
 {
     if (self->hours && frame->utc > 0)
@@ -348,4 +357,4 @@ FV_PLUGIN(.name = "alert",
           .needs = FV_TRACKS, .makes = FV_EVENTS, .events = FV_CHOICES(EVENT_ALERT),
           .flags = FV_SEES_SKIPPED | FV_SEES_FAILED, .state_size = sizeof(struct alert),
           .properties = FV_LIST(properties), .check = check, .start = configure, .process = process,
-          .stop = stop);
+          .stop = stop, .reconfigure = reconfigure);
