@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -195,6 +196,39 @@ def test_bytes_are_the_models_input_however_they_come(start, tmp_path, caplog):
     assert send(api, tensors(np.uint8(values), values.shape)) == 0
     [failed] = api.GetProtobuf(b"main", 0, [b"tensorinfer0"])
     assert failed.errorCode == 1001 and "must be float32 [1, 3, 8, 12]" in caplog.text
+    assert "seem to be pixels" in caplog.text
+
+
+@pytest.mark.parametrize("batch", [3, "batch"])
+def test_each_package_is_a_member_of_a_batch(start, tmp_path, batch):
+    shape = ("int32", [batch, 2])
+    save_model(
+        tmp_path / "net.onnx", [helper.make_node("Neg", ["x"], ["y"])], {"x": shape}, {"y": shape}
+    )
+    api = start(chain("appsrc", infer(), "appsink"))
+    for count in (1, 2, 3):
+        rows, sent = (
+            np.arange(2 * count, dtype=np.int32).reshape(-1, 2),
+            types.MxpiTensorPackageList(),
+        )
+        for row in rows:
+            sent.MergeFrom(tensors(row, [1, 2]))
+        assert send(api, sent) == 0
+        packages = get(api, tensorinfer0="TensorPackageList")[0].tensorPackageVec
+        found = [(it.tensorVec[0].tensorShape, it.tensorVec[0].dataStr) for it in packages]
+        assert found == [([1, 2], (-row).tobytes()) for row in rows]
+
+
+def test_only_some_messages_are_kept_for_a_script_that_has_asked_for_none(start, tmp_path, caplog):
+    color_model(tmp_path / "net.onnx", 2)
+    api = start(chain("appsrc", infer(), "appsink"))
+    sent = mx.MxDataInput(bytes(48))
+    for _ in range(257):
+        assert api.SendData(b"main", 0, sent) == 0
+    while api._streams["main"]._in_flight:
+        time.sleep(0.001)
+    codes = [api.GetProtobuf(b"main", 0, [b"tensorinfer0"])[0].errorCode for _ in range(257)]
+    assert codes == [0] * 256 + [1001] and "ask sooner" in caplog.text
 
 
 def test_pixels_sent_straight_to_a_model_go_through_its_aipp_file(start, tmp_path):

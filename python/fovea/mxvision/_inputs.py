@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .._arrays import DTYPES, view_plane
 from .._image import Image
-from .._library import Pointer, c, check, ffi, own
+from .._library import Pointer, c, check, ffi, logger, own
 from .._numpy import NDArray, np
 from ._types import Code, Data, Refusal, RoiBox, Text
 
@@ -46,6 +46,7 @@ class Raw:
     height: int = 0
     aligned: tuple[int, int] = (0, 0)  # the width and height with their padding
     format: int = 0
+    packages: int = 1  # that it was joined from, one after the other
 
 
 @dataclass
@@ -75,8 +76,7 @@ def from_messages(
     for kind, serialized in messages:
         name = os.fsdecode(kind).removeprefix("MxTools.")
         if name == "MxpiTensorPackageList":
-            tensors = _only(_parse(name, serialized).tensorPackageVec, name).tensorVec
-            sent.items += [Raw(tensor.dataStr, tuple(tensor.tensorShape)) for tensor in tensors]
+            sent.items += _joined(_parse(name, serialized).tensorPackageVec)
         elif name == "MxpiVisionList":
             vision = _only(_parse(name, serialized).visionVec, name)
             sent.items.append(_pixels(vision.visionData.dataStr, vision.visionInfo))
@@ -103,6 +103,20 @@ def _parse(name: str, serialized: bytes) -> Any:
         raise Refusal(Code.FAILURE, f"these bytes are no {name}; check the type's name") from None
 
 
+def _joined(packages: Any) -> list[Raw]:
+    """Each package is one member of a batch."""
+    sizes = {tuple(len(tensor.dataStr) for tensor in package.tensorVec) for package in packages}
+    if len(sizes) != 1:
+        raise Refusal(Code.FAILURE, "send one tensor package, or several of the same sizes")
+    joined = []
+    for tensors in zip(*(package.tensorVec for package in packages), strict=True):
+        shape = tuple(tensors[0].tensorShape)
+        shape = (shape[0] * len(tensors), *shape[1:]) if shape else ()
+        data = b"".join(tensor.dataStr for tensor in tensors)
+        joined.append(Raw(data, shape, packages=len(tensors)))
+    return joined
+
+
 def _only(entries: Any, name: str) -> Any:
     if len(entries) != 1:
         raise Refusal(Code.FAILURE, f"this {name} has {len(entries)} entries; send one at a time")
@@ -112,6 +126,17 @@ def _only(entries: Any, name: str) -> Any:
 def _pixels(data: bytes, info: Any) -> Raw:
     aligned = info.widthAligned, info.heightAligned
     return Raw(data, (), info.width, info.height, aligned, info.format)
+
+
+def filled(raw: Raw, declared: Declared | None) -> Raw:
+    """With packages of zeros, up to the fixed batch of a model that takes more."""
+    if declared is None or min(declared.shape, default=0) < 1:
+        return raw
+    batch, each = declared.shape[0], len(raw.data) // raw.packages
+    size = math.prod(declared.shape) * np.dtype(declared.dtype).itemsize
+    if raw.packages >= batch or each * batch != size or declared.takes(raw.shape):
+        return raw
+    return Raw(raw.data.ljust(size, b"\0"), packages=batch)
 
 
 def to_tensor(raw: Raw, declared: Declared | None) -> NDArray[Any]:
@@ -132,6 +157,11 @@ def to_tensor(raw: Raw, declared: Declared | None) -> NDArray[Any]:
         fits = known and data.size % known == 0 if shape.count(-1) == 1 else data.size == known
         if fits and shape.count(-1) <= 1:
             return data.view(dtype).reshape(shape)
+    if len(declared.shape) == 4 and data.size == math.prod(declared.shape[1:]):
+        logger.warning(
+            "these bytes seem to be pixels; if the model was compiled with an AIPP file, give that "
+            "the model's name and the suffix .aippconfig"
+        )
     return data
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -162,18 +163,34 @@ def _dumped(types: Any, left: Result, record: str) -> Any:
     return json_format.Parse(entry["content"], getattr(types, entry["protoDataType"])())
 
 
+def batch_note(sent: int, batch: int) -> str | None:
+    """A frame's `source`, if it is a batch of which the first packages were sent."""
+    return f"{sent} of a batch of {batch}" if batch > 1 else None
+
+
+def _members_of_batch(arrays: list[NDArray[Any]], source: str | None) -> list[list[NDArray[Any]]]:
+    noted = re.fullmatch(r"(\d+) of a batch of (\d+)", source or "")
+    sent, batch = map(int, noted.groups()) if noted else (1, 1)
+    if batch == 1 or any(not array.ndim or len(array) % batch for array in arrays):
+        return [arrays]
+    parts = [np.split(array, batch) for array in arrays]
+    return [[part[member] for part in parts] for member in range(sent)]
+
+
 def _packages(left: Result, product: Product) -> Iterator[dict[str, Any]]:
+    members = []
     pointers = each(peek.fv_packet_inference, left._packet)
-    own_ones = [
-        pair for pair in zip(left.inferences, pointers, strict=True) if pair[0].step == product.step
-    ]
-    for member, (inference, pointer) in enumerate(own_ones):
+    for inference, pointer in zip(left.inferences, pointers, strict=True):
+        if inference.step != product.step:
+            continue
         declared = c.fv_model_declared(pointer.model).outputs
         # The library widens half precision, and a script reads what the model gives.
         arrays = [
             array.astype(DTYPES[declared[at].dtype], copy=False)
             for at, array in enumerate(inference.tensors.values())
         ]
+        members += _members_of_batch(arrays, left.source)
+    for member, arrays in enumerate(members):
         tensors = [
             dict(
                 tensorShape=array.shape,

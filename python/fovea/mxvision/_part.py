@@ -15,8 +15,8 @@ from .._manager import Manager
 from .._numpy import NDArray, np
 from .._pipeline import Pipeline
 from .._result import Result
-from ._inputs import RGB, Declared, Raw, Sent, to_image, to_tensor
-from ._outputs import Metadata, Product, Tracks
+from ._inputs import RGB, Declared, Raw, Sent, filled, to_image, to_tensor
+from ._outputs import Metadata, Product, Tracks, batch_note
 from ._types import Code, Refusal
 
 
@@ -98,8 +98,8 @@ class Part:
             raise Refusal(Code.FAILURE, "mxpi_imagenormalize takes a sent image as BGR; send that")
         return to_image(raw, self._models[0][0] if self._models else None)
 
-    def frame(self, pieces: list[Piece]) -> tuple[Any, list[NDArray[Any]] | None]:
-        """A send's `data` and `tensors`."""
+    def frame(self, pieces: list[Piece]) -> dict[str, Any]:
+        """A send's arguments."""
         picture = pieces[0].picture
         given = [tensor for piece in pieces for tensor in piece.tensors]
         skipped = picture is not None
@@ -107,11 +107,16 @@ class Part:
             inputs[skipped:] for inputs in self._models if len(inputs) == skipped + len(given)
         )
         declared = next(fitting, [None] * len(given))
-        tensors = [
-            to_tensor(tensor, wanted) if isinstance(tensor, Raw) else tensor
-            for tensor, wanted in zip(given, declared, strict=True)
-        ]
-        return (tensors, None) if picture is None else (picture, tensors)
+        tensors, source = [], None
+        for tensor, wanted in zip(given, declared, strict=True):
+            if isinstance(tensor, Raw):
+                whole = filled(tensor, wanted)
+                source = batch_note(tensor.packages, whole.packages) or source
+                tensor = to_tensor(whole, wanted)
+            tensors.append(tensor)
+        if picture is None:
+            return dict(data=tensors, source=source)
+        return dict(data=picture, tensors=tensors)
 
     def payload(self, result: Result, sink: str | None) -> bytes | None:
         if sink in self.sinks:

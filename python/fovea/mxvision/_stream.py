@@ -171,12 +171,12 @@ class Stream:
     def _send_frame(self, part: Part, pieces: list[Piece]) -> None:
         ids = [piece.unique_id for piece in pieces if piece.unique_id is not None]
         try:
-            data, tensors = part.frame(pieces)
+            frame = part.frame(pieces)
             if ids:
-                ticket = self._manager.submit(part.name, data, tensors=tensors)
+                ticket = self._manager.submit(part.name, **frame)
                 self._tickets.update(dict.fromkeys(ids, (part, ticket)))
             else:
-                self._manager.send(part.name, data, tensors=tensors)
+                self._manager.send(part.name, **frame)
         except Error:
             for unique_id in ids:
                 del self._tickets[unique_id]
