@@ -5,14 +5,26 @@
 #include <math.h>
 #include <sys/statvfs.h>
 
-/* The free space at `path`, as a share of the reserve that recordings leave to everything else: a
- * twentieth of the disk, or a gigabyte if that is less. Infinite if it is unknown. */
+struct disk {
+    double free;    /* bytes; infinite if that is unknown */
+    double reserve; /* that recordings leave to all else: a twentieth, and at most a gigabyte */
+};
+
+static inline struct disk disk_at(const char *path)
+{
+    struct statvfs about;
+    if (statvfs(path, &about) != 0 || about.f_blocks == 0)
+        return (struct disk){INFINITY, 1};
+    const double block = (double)about.f_frsize;
+    return (struct disk){(double)about.f_bavail * block,
+                         fmin((double)about.f_blocks * block / 20, 1e9)};
+}
+
+/* The free space, as a share of the reserve. */
 static inline double disk_reserve_left(const char *path)
 {
-    struct statvfs disk;
-    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
-        return INFINITY;
-    return (double)disk.f_bavail / fmin((double)disk.f_blocks / 20, 1e9 / (double)disk.f_frsize);
+    const struct disk disk = disk_at(path);
+    return disk.free / disk.reserve;
 }
 
 #endif

@@ -4,16 +4,27 @@
 
 #include <string.h>
 
-static bool names_frames(const char *pattern)
+/* Whether its files pile up. An event's later ones are numbered. */
+static bool names_each_file(const char *pattern)
 {
-    return strstr(pattern, "{frame}") || strstr(pattern, "{utc}");
+    return retention_suits(pattern) || strstr(pattern, "{event}");
+}
+
+fv_status frame_files_check(fv_node *node, const char *pattern, double max_age,
+                            double max_megabytes)
+{
+    if (names_each_file(pattern) || (max_age <= 0 && max_megabytes <= 0))
+        return FV_OK;
+    return retention_check_path(node, pattern);
 }
 
 void frame_files_open(struct frame_files *self, fv_node *node, const char *pattern,
-                      bool keeps_latest)
+                      bool keeps_latest, double max_age, double max_megabytes)
 {
     *self = (struct frame_files){.node = node, .pattern = pattern, .keeps_latest = keeps_latest};
-    if (names_frames(pattern) || g_str_equal(pattern, "/dev/null") ||
+    if (names_each_file(pattern))
+        self->retention = retention_new(node, pattern, max_age, max_megabytes);
+    if (retention_suits(pattern) || g_str_equal(pattern, "/dev/null") ||
         (keeps_latest && !fv_output_path_varies(pattern)))
         return;
     self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -25,6 +36,7 @@ void frame_files_open(struct frame_files *self, fv_node *node, const char *patte
 void frame_files_clear(struct frame_files *self)
 {
     g_clear_pointer(&self->source_by_path, g_hash_table_unref);
+    g_clear_pointer(&self->retention, retention_free);
 }
 
 /* cat.jpg and cat.png have the same stem, as do a/1.jpg and b/1.jpg, and all frames of a video. */
@@ -77,6 +89,8 @@ fv_status frame_files_save(struct frame_files *self, const fv_packet *packet, co
         else if (self->source_by_path)
             FV_TRY(claim(self, path, frame->source ? frame->source : frame->stream));
         status = whole_file_save(path, bytes, size, replace);
+        if (status == FV_OK)
+            return retention_add_file(self->retention, path);
     }
     return status;
 }

@@ -1,14 +1,62 @@
 #include "sink/line_file.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
     LONGEST_HEADER = 1024,
+    PARTS = 8, /* of a limit, after each of which a file is rotated */
 };
+
+fv_status line_file_check(fv_node *node, const char *pattern, double max_age, double max_megabytes)
+{
+    if (max_age <= 0 && max_megabytes <= 0)
+        return FV_OK;
+    if (strcmp(pattern, "-") == 0)
+        return fv_node_reject(node, max_age > 0 ? "max_age" : "max_megabytes",
+                              "only files are deleted; give a `path`");
+    return fv_output_path_varies(pattern) ? retention_check_path(node, pattern) : FV_OK;
+}
 
 fv_status line_file_close(struct line_file *self)
 {
-    return locked_file_finish(&self->file, self->node);
+    fv_status status = locked_file_finish(&self->file, self->node);
+    if (status == FV_OK)
+        status = retention_end_file(self->retention);
+    g_clear_pointer(&self->retention, retention_free);
+    return status;
+}
+
+static double now(void)
+{
+    return (double)g_get_real_time() / G_USEC_PER_SEC;
+}
+
+static bool is_due_for_rotation(const struct line_file *self)
+{
+    return self->retention && !retention_suits(self->pattern) && self->file.path &&
+           self->file.is_plain &&
+           ((self->max_age > 0 && now() - self->begun > self->max_age / PARTS) ||
+            (self->max_megabytes > 0 &&
+             (double)self->file.about.st_size > self->max_megabytes * 1e6 / PARTS));
+}
+
+/* Renames door.csv to door-20260131T235959.000Z.csv. */
+static fv_status rotate(struct line_file *self)
+{
+    const char *path = self->file.path, *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path, *dot = strrchr(name + 1, '.');
+    const int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    g_autoptr(GDateTime) moment = g_date_time_new_now_utc();
+    g_autofree char *stamp = g_date_time_format(moment, "%Y%m%dT%H%M%S.%f");
+    g_autofree char *rotated = g_strdup_printf("%.*s-%.19sZ%s", stem, path, stamp, path + stem);
+    if (g_file_test(rotated, G_FILE_TEST_EXISTS))
+        return FV_OK;
+    if (rename(path, rotated) != 0)
+        return fv_fail(FV_FAILED, "cannot rename %s: %s", path, g_strerror(errno));
+    return retention_add_file(self->retention, rotated);
 }
 
 static fv_status put(struct line_file *self, const void *bytes, size_t size, bool end_line)
@@ -109,7 +157,14 @@ static fv_status open_for(struct line_file *self, const fv_packet *packet, bool 
     if (!again && g_strcmp0(wanted, self->file.path) == 0)
         return FV_OK;
     FV_TRY(locked_file_close(&self->file));
-    return open_path(self, wanted);
+    FV_TRY(retention_end_file(self->retention));
+    FV_TRY(open_path(self, wanted));
+    struct statx about = {0};
+    statx(AT_FDCWD, wanted, 0, STATX_BTIME, &about);
+    self->begun = about.stx_mask & STATX_BTIME
+                      ? (double)about.stx_btime.tv_sec + about.stx_btime.tv_nsec / 1e9
+                      : now();
+    return retention_suits(self->pattern) ? retention_begin_file(self->retention, wanted) : FV_OK;
 }
 
 fv_status line_file_open(struct line_file *self, fv_node *node, const char *pattern)
@@ -118,13 +173,24 @@ fv_status line_file_open(struct line_file *self, fv_node *node, const char *patt
     self->pattern = pattern;
     if (strcmp(pattern, "-") == 0)
         return open_path(self, pattern);
+    /* A job on files resumes by its output's length, so only a live stream rotates. The open file
+     * takes one part of the size. */
+    if (retention_suits(pattern))
+        self->retention = retention_new(node, pattern, self->max_age, self->max_megabytes);
+    else if (fv_node_is_live(node) && (self->max_age > 0 || self->max_megabytes > 0))
+        self->retention =
+            retention_new(node, pattern, self->max_age, self->max_megabytes * (PARTS - 1) / PARTS);
     return fv_output_path_varies(pattern) ? FV_OK : open_for(self, NULL, false);
 }
 
 fv_status line_file_select(struct line_file *self, const fv_packet *packet)
 {
     self->is_frameless = fv_packet_frame(packet)->index < 0;
-    const bool rotated = fv_node_is_live(self->node) && locked_file_was_rotated(&self->file);
+    bool rotated = fv_node_is_live(self->node) && locked_file_was_rotated(&self->file);
+    if (!rotated && is_due_for_rotation(self)) {
+        FV_TRY(rotate(self));
+        rotated = true;
+    }
     return rotated || fv_output_path_varies(self->pattern) ? open_for(self, packet, rotated)
                                                            : FV_OK;
 }
@@ -139,5 +205,7 @@ fv_status line_file_write_bytes(struct line_file *self, const void *bytes, size_
 {
     if (self->file.is_plain && !fv_node_is_live(self->node))
         note_growth(self, self->file.path);
+    if (self->file.is_plain && !self->retention && !self->is_document)
+        FV_TRY(retention_check_room(self->node, self->file.path, true, &self->room_checked));
     return put(self, bytes, size, end_line);
 }

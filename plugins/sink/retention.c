@@ -1,153 +1,179 @@
 #include "sink/retention.h"
 
 #include "common/clock.h"
-#include "sink/whole_file.h"
+#include "common/disk.h"
+#include "sink/retention_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    UNFINISHED = -1,  /* as a size */
-    SPARE_LINES = 64, /* of the list, before those of deleted files are worth clearing out */
-};
+#define SMALL_SHARE 0.02 /* of the disk's reserve: a step that takes less is not what fills it */
 
-/* One line of the list. A later line about the same file takes the place of an earlier one. */
-struct entry {
-    int64_t size;
-    int64_t stamp; /* nanoseconds since 1970 when it was last written; if unfinished, created */
-    char *name;    /* from the retention's folder, so that the folder can be moved */
+enum {
+    FILES_AT_ONCE = 1000, /* before the writer gets its turn */
 };
 
 struct retention {
     fv_node *node;
     double max_age, max_bytes;
-    char *folder, *list;
-    GQueue entries;      /* oldest first */
-    GHashTable *by_name; /* their links */
-    int64_t bytes;       /* of the finished ones */
-    guint lines;         /* in the list */
-    double tidied;       /* on the clock */
+    bool spares_disk;
+    char *folder;
+    /* A file grows, and others get old, while a step with `when` or no camera is not called. */
+    GThread *timer;
+
+    GMutex lock; /* guards the rest */
+    GCond freed;
+    bool freeing;
+    struct retention_list list;
+    int64_t growing_bytes; /* of the unfinished file, as it was last seen */
+    int64_t owed_bytes;    /* written less deleted, since the disk has been nearly full */
+    bool told_of_disk;
 };
+
+bool retention_suits(const char *pattern)
+{
+    return strstr(pattern, "{utc}") || strstr(pattern, "{frame}");
+}
 
 fv_status retention_check_path(fv_node *node, const char *pattern)
 {
-    if (strstr(pattern, "{utc}") || strstr(pattern, "{frame}"))
+    if (retention_suits(pattern))
         return FV_OK;
     return fv_node_reject(node, "path",
                           "each file needs a name of its own; put {utc} or {frame} in the path");
 }
 
-/* False unless it is a plain file. */
-static bool examine(const struct retention *self, const char *name, bool finished,
-                    struct entry *found)
+static bool spares_disk(fv_node *node, double max_megabytes)
 {
-    g_autofree char *path = g_build_filename(self->folder, name, NULL);
+    return fv_node_is_live(node) && (max_megabytes > 0 || !fv_node_has(node, "max_megabytes"));
+}
+
+fv_status retention_check_room(fv_node *node, const char *path, bool if_large, double *checked)
+{
+    if (clock_now() < *checked + 1 || !spares_disk(node, 0))
+        return FV_OK;
+    *checked = clock_now();
+    struct stat about;
+    const bool exists = stat(path, &about) == 0;
+    g_autofree char *folder = g_path_get_dirname(path);
+    const struct disk disk = disk_at(exists ? path : folder);
+    if (disk.free >= disk.reserve / 2 || (exists && !S_ISREG(about.st_mode)) ||
+        (if_large && (!exists || (double)about.st_size < disk.reserve * SMALL_SHARE)))
+        return FV_OK;
+    return fv_fail(FV_FAILED,
+                   "the disk of %s is nearly full; free some space, or have old files deleted "
+                   "with `max_megabytes`",
+                   path);
+}
+
+/* False unless it is a plain file in the folder. */
+static bool examine(const struct retention *self, const char *name, bool finished,
+                    struct listed_file *found)
+{
+    g_autofree char *path = g_canonicalize_filename(name, self->folder);
     struct statx file;
-    if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &file) != 0 ||
+    if (!g_str_has_prefix(path, self->folder) ||
+        statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &file) != 0 ||
         !S_ISREG(file.stx_mode))
         return false;
     const struct statx_timestamp time = finished ? file.stx_mtime : file.stx_btime;
-    *found = (struct entry){finished ? (int64_t)file.stx_size : UNFINISHED,
-                            time.tv_sec * 1000000000 + time.tv_nsec, (char *)name};
+    *found = (struct listed_file){finished ? (int64_t)file.stx_size : UNFINISHED,
+                                  time.tv_sec * 1000000000 + time.tv_nsec, (char *)name};
     return true;
 }
 
-static bool is_unchanged(const struct retention *self, const struct entry *entry)
+static bool is_unchanged(const struct retention *self, const struct listed_file *file)
 {
-    struct entry now;
-    return examine(self, entry->name, entry->size != UNFINISHED, &now) && now.size == entry->size &&
-           now.stamp == entry->stamp;
+    struct listed_file now;
+    return examine(self, file->name, file->size != UNFINISHED, &now) && now.size == file->size &&
+           now.stamp == file->stamp;
 }
 
-static void forget(struct retention *self, GList *link)
+static bool has_unfinished_file(const struct retention *self)
 {
-    g_autofree struct entry *entry = link->data;
-    self->bytes -= MAX(entry->size, 0);
-    g_hash_table_remove(self->by_name, entry->name);
-    g_queue_delete_link(&self->entries, link);
-    g_free(entry->name);
+    return self->list.newest.name && self->list.newest.size == UNFINISHED;
 }
 
-static const struct entry *remember(struct retention *self, struct entry given)
+static void delete_file(struct retention *self, const struct listed_file *file)
 {
-    struct entry *entry = g_memdup2(&given, sizeof given);
-    entry->name = g_strdup(given.name);
-    GList *earlier = g_hash_table_lookup(self->by_name, entry->name);
-    if (earlier)
-        forget(self, earlier);
-    g_queue_push_tail(&self->entries, entry);
-    g_hash_table_insert(self->by_name, entry->name, self->entries.tail);
-    self->bytes += MAX(entry->size, 0);
-    return entry;
+    if (!is_unchanged(self, file))
+        return;
+    g_autofree char *path = g_canonicalize_filename(file->name, self->folder);
+    if (unlink(path) != 0)
+        fv_node_log(self->node, FV_LOG_WARNING, "can't delete %s: %s", path, g_strerror(errno));
+    self->owed_bytes -= file->size;
+    /* A folder that a field named goes with its last file. */
+    for (char *slash; (slash = strrchr(path, '/')) >= path + strlen(self->folder);) {
+        *slash = '\0';
+        rmdir(path);
+    }
 }
 
-static void append_line(void *data, void *text)
+/* It frees only as much as it writes, so a disk that something else fills costs it nothing. */
+static bool must_make_room(struct retention *self, struct disk disk)
 {
-    const struct entry *entry = data;
-    g_autofree char *name = g_strescape(entry->name, NULL);
-    g_string_append_printf(text, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s\n", entry->size,
-                           entry->stamp, name);
+    if (disk.free >= disk.reserve || (double)self->list.bytes < disk.reserve * SMALL_SHARE)
+        self->owed_bytes = 0;
+    if (self->owed_bytes > 0 && !self->told_of_disk)
+        fv_node_log(self->node, FV_LOG_WARNING,
+                    "the disk of %s is nearly full, so its oldest files make room for new ones; "
+                    "`max_megabytes: 0` keeps them all",
+                    self->folder);
+    self->told_of_disk |= self->owed_bytes > 0;
+    return self->owed_bytes > 0;
 }
 
-static fv_status rewrite_list(struct retention *self)
+/* The newest file is kept whatever its size. True if there is more to do. */
+static bool apply_limits(struct retention *self, int most)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_queue_foreach(&self->entries, append_line, text);
-    self->lines = self->entries.length;
-    return whole_file_save(self->list, text->str, text->len, true);
+    struct listed_file growing;
+    if (has_unfinished_file(self) && examine(self, self->list.newest.name, true, &growing)) {
+        self->owed_bytes += growing.size - self->growing_bytes;
+        self->growing_bytes = growing.size;
+    }
+    const struct disk disk = self->spares_disk ? disk_at(self->folder) : (struct disk){INFINITY, 1};
+    const double now = (double)g_get_real_time() / G_USEC_PER_SEC;
+    for (; most > 0; most--) {
+        bool is_newest;
+        const struct listed_file *oldest = retention_list_peek(&self->list, &is_newest);
+        const bool old =
+            oldest && self->max_age > 0 && now - (double)oldest->stamp / 1e9 > self->max_age;
+        const bool full = must_make_room(self, disk) ||
+                          (self->max_bytes > 0 &&
+                           (double)(self->list.bytes + self->growing_bytes) > self->max_bytes);
+        if (!old && (!full || !oldest || is_newest))
+            return false;
+        delete_file(self, oldest);
+        retention_list_pop(&self->list);
+    }
+    return true;
+}
+
+static void *keep_time(void *data)
+{
+    struct retention *self = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    while (!self->freeing) {
+        const bool more = apply_limits(self, FILES_AT_ONCE);
+        g_cond_wait_until(&self->freed, &self->lock,
+                          g_get_monotonic_time() + G_USEC_PER_SEC / (more ? 100 : 1));
+    }
+    return NULL;
 }
 
 /* Notes the file as it is now. */
 static fv_status record(struct retention *self, const char *name, bool finished)
 {
-    struct entry found;
+    struct listed_file found;
+    const int64_t counted = self->growing_bytes;
+    self->growing_bytes = 0;
     if (!examine(self, name, finished, &found))
         return FV_OK;
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_line((void *)remember(self, found), line);
-    /* A run's first line fixes whatever a crash left at the list's end. */
-    if (self->lines == 0 || ++self->lines > 3 * self->entries.length + SPARE_LINES)
-        return rewrite_list(self);
-    FILE *list = fopen(self->list, "ae");
-    const bool written = list && fputs(line->str, list) >= 0;
-    if (!list || fclose(list) != 0 || !written)
-        return fv_fail(FV_FAILED, "can't write %s: %s", self->list, g_strerror(errno));
-    return FV_OK;
-}
-
-static void read_line(struct retention *self, const char *line)
-{
-    g_auto(GStrv) words = g_strsplit(line, " ", 3);
-    if (g_strv_length(words) < 3)
-        return;
-    g_autofree char *name = g_strcompress(words[2]);
-    g_autofree char *path = g_canonicalize_filename(name, self->folder);
-    if (g_str_has_prefix(path, self->folder))
-        remember(self, (struct entry){g_ascii_strtoll(words[0], NULL, 10),
-                                      g_ascii_strtoll(words[1], NULL, 10), name});
-}
-
-static void read_list(struct retention *self)
-{
-    g_autofree char *text = NULL;
-    char *rest = g_file_get_contents(self->list, &text, NULL, NULL) ? text : NULL;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        read_line(self, line);
-
-    /* A crash leaves the last file unfinished. It is as complete as it will be. */
-    GList *last = self->entries.tail;
-    const struct entry *entry = last ? last->data : NULL;
-    struct entry found;
-    if (entry && entry->size == UNFINISHED && is_unchanged(self, entry) &&
-        examine(self, entry->name, true, &found))
-        remember(self, found);
-    else if (entry && entry->size == UNFINISHED)
-        forget(self, last);
+    self->owed_bytes += finished ? found.size - counted : 0;
+    return retention_list_append(&self->list, found);
 }
 
 /* The folders before the first field, with a slash at the end. */
@@ -170,20 +196,26 @@ static char *name_within(const struct retention *self, const char *path)
 struct retention *retention_new(fv_node *node, const char *pattern, double max_age,
                                 double max_megabytes)
 {
-    if (max_age <= 0 && max_megabytes <= 0)
+    if (max_age <= 0 && max_megabytes <= 0 && !spares_disk(node, max_megabytes))
         return NULL;
     struct retention *self = g_new(struct retention, 1);
     *self = (struct retention){.node = node,
                                .max_age = max_age,
                                .max_bytes = max_megabytes * 1e6,
-                               .folder = fixed_folder(pattern),
-                               .by_name = g_hash_table_new(g_str_hash, g_str_equal)};
+                               .spares_disk = spares_disk(node, max_megabytes),
+                               .folder = fixed_folder(pattern)};
     /* Other steps may write to the same folder, each with a list of its own. */
     g_autofree char *name = name_within(self, pattern);
     g_autofree char *owner = g_strconcat(fv_node_stream(node), "\n", name, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, owner, -1);
-    self->list = g_strdup_printf("%s.fovea-%.12s", self->folder, digest);
-    read_list(self);
+    retention_list_open(&self->list, g_strdup_printf("%s.fovea-%.12s", self->folder, digest));
+
+    /* A crash leaves the last file unfinished. It is as complete as it will be. */
+    if (has_unfinished_file(self) && is_unchanged(self, &self->list.newest) &&
+        record(self, self->list.newest.name, true) != FV_OK)
+        fv_node_log(node, FV_LOG_WARNING, "%s", fv_error_message());
+    g_clear_pointer(&self->list.newest.name, g_free);
+    self->timer = g_thread_new("retention", keep_time, self);
     return self;
 }
 
@@ -191,52 +223,23 @@ void retention_free(struct retention *self)
 {
     if (!self)
         return;
-    while (self->entries.head)
-        forget(self, self->entries.head);
-    g_hash_table_unref(self->by_name);
+    g_mutex_lock(&self->lock);
+    self->freeing = true;
+    g_cond_signal(&self->freed);
+    g_mutex_unlock(&self->lock);
+    g_thread_join(self->timer);
+    retention_list_clear(&self->list);
+    g_mutex_clear(&self->lock);
+    g_cond_clear(&self->freed);
     g_free(self->folder);
-    g_free(self->list);
     g_free(self);
 }
 
-static void delete_file(const struct retention *self, const struct entry *entry)
+static fv_status finish(struct retention *self, const char *name)
 {
-    if (!is_unchanged(self, entry))
-        return;
-    g_autofree char *path = g_build_filename(self->folder, entry->name, NULL);
-    if (unlink(path) != 0)
-        fv_node_log(self->node, FV_LOG_WARNING, "can't delete %s: %s", path, g_strerror(errno));
-    /* A folder that a field named goes with its last file. */
-    for (char *slash; (slash = strrchr(path, '/')) >= path + strlen(self->folder);) {
-        *slash = '\0';
-        rmdir(path);
-    }
-}
-
-static void apply_limits(struct retention *self)
-{
-    self->tidied = clock_now();
-    const struct entry *newest = g_queue_peek_tail(&self->entries);
-    struct entry growing = {0};
-    if (newest && newest->size == UNFINISHED)
-        examine(self, newest->name, true, &growing);
-
-    const double now = (double)g_get_real_time() / G_USEC_PER_SEC;
-    for (const struct entry *oldest; (oldest = g_queue_peek_head(&self->entries));) {
-        const bool old = self->max_age > 0 && now - (double)oldest->stamp / 1e9 > self->max_age;
-        const bool full =
-            self->max_bytes > 0 && (double)(self->bytes + growing.size) > self->max_bytes;
-        if (oldest == newest ? !old || oldest->size == UNFINISHED : !old && !full)
-            break;
-        delete_file(self, oldest);
-        forget(self, self->entries.head);
-    }
-}
-
-void retention_tidy(struct retention *self)
-{
-    if (self && clock_now() >= self->tidied + 1)
-        apply_limits(self);
+    FV_TRY(record(self, name, true));
+    apply_limits(self, fv_node_is_live(self->node) ? FILES_AT_ONCE : G_MAXINT);
+    return FV_OK;
 }
 
 fv_status retention_begin_file(struct retention *self, const char *path)
@@ -244,15 +247,23 @@ fv_status retention_begin_file(struct retention *self, const char *path)
     if (!self)
         return FV_OK;
     g_autofree char *name = name_within(self, path);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return record(self, name, false);
 }
 
 fv_status retention_end_file(struct retention *self)
 {
-    const struct entry *newest = self ? g_queue_peek_tail(&self->entries) : NULL;
-    if (!newest || newest->size != UNFINISHED)
+    if (!self)
         return FV_OK;
-    FV_TRY(record(self, newest->name, true));
-    apply_limits(self);
-    return FV_OK;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return has_unfinished_file(self) ? finish(self, self->list.newest.name) : FV_OK;
+}
+
+fv_status retention_add_file(struct retention *self, const char *path)
+{
+    if (!self)
+        return FV_OK;
+    g_autofree char *name = name_within(self, path);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return finish(self, name);
 }

@@ -116,7 +116,6 @@ static void name_clip(struct write_clips *self, const fv_event *event)
 static fv_status process(G_GNUC_UNUSED fv_node *node, void *state, fv_packet *packet)
 {
     struct write_clips *self = state;
-    retention_tidy(self->retention);
     if (fv_packet_image(packet, NULL))
         self->index = fv_packet_frame(packet)->index;
     FV_TRY(clips_add(self->clips, packet));

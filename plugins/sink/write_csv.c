@@ -14,6 +14,7 @@ struct write_csv {
     const char *path;
     int32_t rows;
     bool append;
+    double max_age, max_megabytes;
     struct line_file lines;
     const char *headers[4]; /* that a file may have, */
     enum rows tables[3];    /* and the rows that go with each */
@@ -26,7 +27,14 @@ static const fv_property properties[] = {
     FV_CHOICE(struct write_csv, rows, .choices = FV_CHOICES("objects", "events"),
               .help = "A row for each object or class, and for each frame without; or one for each "
                       "event and count, which is the default with `when`"),
+    RETENTION_PROPERTIES(struct write_csv),
 };
+
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct write_csv *self = state;
+    return line_file_check(node, self->path, self->max_age, self->max_megabytes);
+}
 
 /* With a byte order mark, since without one Excel does not read UTF-8. */
 #define MARK "\xef\xbb\xbf"
@@ -206,6 +214,8 @@ static fv_status start(fv_node *node, void *state)
         allow_table(self, OBJECTS);
     self->lines.headers = self->headers;
     self->lines.append = self->append;
+    self->lines.max_age = self->max_age;
+    self->lines.max_megabytes = self->max_megabytes;
     return line_file_open(&self->lines, node, self->path);
 }
 
@@ -253,5 +263,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "write_csv", .help = "Write results as a table for spreadsheets",
           .flags = FV_SINK | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_RESUMABLE,
           .state_size = sizeof(struct write_csv), .properties = FV_LIST(properties),
-          .main_property = "path", .start = start, .process = process, .drain = drain, .stop = stop,
-          .merge = FV_MERGE_TABLE);
+          .main_property = "path", .check = check, .start = start, .process = process,
+          .drain = drain, .stop = stop, .merge = FV_MERGE_TABLE);

@@ -6,6 +6,7 @@
 struct write_images {
     const char *path;
     int32_t quality;
+    double max_age, max_megabytes;
 
     struct frame_files files;
 };
@@ -16,6 +17,7 @@ static const fv_property properties[] = {
                            "pictures or \"out/{frame}.jpg\" for a video"),
     FV_INT(struct write_images, quality, .initial = 90, .min = 1, .max = 100,
            .help = "Of JPEG files; PNG loses nothing"),
+    RETENTION_PROPERTIES(struct write_images),
 };
 
 static fv_status check(fv_node *node, const void *state)
@@ -23,13 +25,13 @@ static fv_status check(fv_node *node, const void *state)
     const struct write_images *self = state;
     if (!PATH_ENDS_IN(self->path, "jpg", "jpeg", "png"))
         return fv_node_reject(node, "path", "the path must end in .jpg, .jpeg or .png");
-    return FV_OK;
+    return frame_files_check(node, self->path, self->max_age, self->max_megabytes);
 }
 
 static fv_status start(fv_node *node, void *state)
 {
     struct write_images *self = state;
-    frame_files_open(&self->files, node, self->path, true);
+    frame_files_open(&self->files, node, self->path, true, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 

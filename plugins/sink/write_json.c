@@ -3,6 +3,7 @@
 struct write_json {
     const char *path;
     bool append;
+    double max_age, max_megabytes;
     struct line_file lines;
 };
 
@@ -10,12 +11,21 @@ static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_json, path, .initial_text = "-",
                    .help = "The file to write, or \"-\" for standard output"),
     FV_BOOL(struct write_json, append, .help = LINE_FILE_APPEND_HELP),
+    RETENTION_PROPERTIES(struct write_json),
 };
+
+static fv_status check(fv_node *node, const void *state)
+{
+    const struct write_json *self = state;
+    return line_file_check(node, self->path, self->max_age, self->max_megabytes);
+}
 
 static fv_status start(fv_node *node, void *state)
 {
     struct write_json *self = state;
     self->lines.append = self->append;
+    self->lines.max_age = self->max_age;
+    self->lines.max_megabytes = self->max_megabytes;
     return line_file_open(&self->lines, node, self->path);
 }
 
@@ -42,5 +52,5 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
 FV_PLUGIN(.name = "write_json", .help = "Write each frame's results as one line of JSON",
           .flags = FV_SINK | FV_SEES_SKIPPED | FV_SEES_FAILED | FV_WRITES_LINES | FV_RESUMABLE,
           .state_size = sizeof(struct write_json), .properties = FV_LIST(properties),
-          .main_property = "path", .start = start, .process = process, .drain = drain, .stop = stop,
-          .merge = FV_MERGE_APPEND);
+          .main_property = "path", .check = check, .start = start, .process = process,
+          .drain = drain, .stop = stop, .merge = FV_MERGE_APPEND);

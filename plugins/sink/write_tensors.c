@@ -8,6 +8,7 @@
 
 struct write_tensors {
     const char *path;
+    double max_age, max_megabytes;
     struct frame_files files;
 };
 
@@ -15,6 +16,7 @@ static const fv_property properties[] = {
     FV_OUTPUT_PATH(struct write_tensors, path, .required = true,
                    .help =
                        "The safetensors file for each frame, such as \"out/{frame}.safetensors\""),
+    RETENTION_PROPERTIES(struct write_tensors),
 };
 
 static const char *const dtypes[] = {
@@ -23,16 +25,17 @@ static const char *const dtypes[] = {
 
 static fv_status check(fv_node *node, const void *state)
 {
-    if (strcmp(((const struct write_tensors *)state)->path, "-") == 0)
+    const struct write_tensors *self = state;
+    if (strcmp(self->path, "-") == 0)
         return fv_node_reject(node, "path",
                               "each frame needs a file; give a path with {frame} or {stem} in it");
-    return FV_OK;
+    return frame_files_check(node, self->path, self->max_age, self->max_megabytes);
 }
 
 static fv_status start(fv_node *node, void *state)
 {
     struct write_tensors *self = state;
-    frame_files_open(&self->files, node, self->path, false);
+    frame_files_open(&self->files, node, self->path, false, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 

@@ -25,6 +25,7 @@ struct write_video {
     struct locked_file output;
     struct mp4 *file; /* NULL until a frame gives the size */
     struct retention *retention;
+    double room_checked;
 
     /* For {stem} over several videos. */
     char *source;               /* of the open file */
@@ -69,10 +70,11 @@ static fv_status start(fv_node *node, void *state)
                                                      .preset = self->preset,
                                                      .fps = self->fps,
                                                      .key_interval = SECONDS_BETWEEN_KEY_FRAMES};
-    if (self->segment > 0)
+    if (self->segment > 0) {
         self->copier = copier_start(node, self->copy, false);
+        self->retention = retention_new(node, self->path, self->max_age, self->max_megabytes);
+    }
     self->source_by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    self->retention = retention_new(node, self->path, self->max_age, self->max_megabytes);
     return FV_OK;
 }
 
@@ -206,7 +208,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         FV_TRY(leave_rotated_file(node, self));
     else if (is_next_video(node, self, fv_packet_frame(packet)))
         FV_TRY(finish_video(node, self));
-    retention_tidy(self->retention);
+    if (self->segment == 0 && !g_str_equal(self->path, "-"))
+        FV_TRY(retention_check_room(node, self->output.path ? self->output.path : self->path, false,
+                                    &self->room_checked));
     g_autoptr(GPtrArray) coded = copier_read(&self->copier, packet, NULL);
     return coded ? copy_frame(node, self, packet, coded) : encode_frame(node, self, packet);
 }

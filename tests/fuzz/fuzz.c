@@ -20,6 +20,7 @@ static const struct fuzz_target targets[] = {
     {"schedule", fuzz_schedule, false},
     {"media", fuzz_media, false},
     {"spool", fuzz_spool, true},
+    {"retention", fuzz_retention, true},
     {"journal", fuzz_journal, true},
 };
 

@@ -25,6 +25,7 @@ void fuzz_schedule(const uint8_t *bytes, size_t size);
 void fuzz_media(const uint8_t *bytes, size_t size);
 void fuzz_spool(const uint8_t *bytes, size_t size);
 void fuzz_journal(const uint8_t *bytes, size_t size);
+void fuzz_retention(const uint8_t *bytes, size_t size);
 
 /* Moves into a new scratch folder. Exits if there is no such target. */
 const struct fuzz_target *fuzz_start(const char *name);
