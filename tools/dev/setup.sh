@@ -45,7 +45,7 @@ need_libraries() {
         libavfilter-dev libvips-dev \
         libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev tzdata \
         libffmpeg-nvenc-dev \
-        libmicrohttpd-dev libjs-chart.js libmosquitto-dev librdkafka-dev libxcb1-dev \
+        libmicrohttpd-dev libsqlite3-dev tzdata libjs-chart.js libmosquitto-dev librdkafka-dev libxcb1-dev \
         libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip python3-cffi "$@"
 }
 
