@@ -45,12 +45,13 @@ static bool start_writers(fv_stream *stream)
     return stream->writers_started = status == FV_OK;
 }
 
-/* Writers would have to choose between replacing and adding before the source knows its kind. */
-static bool is_premature(const fv_stream *stream, const fv_packet *packet,
-                         const fv_frame_in_flight *in_flight)
+/* Writers would have to choose between replacing and adding before the source knows its kind. And
+ * `input` gives no frame only when it is woken. */
+static bool is_idle(const fv_stream *stream, const fv_packet *packet,
+                    const fv_frame_in_flight *in_flight)
 {
-    return !stream->writers_started && !stream->source->live && !in_flight->has_frame &&
-           packet->events->len == 0;
+    const bool too_early = !stream->writers_started && !stream->source->live;
+    return (too_early || stream->inbox) && !in_flight->has_frame && packet->events->len == 0;
 }
 
 /* A frame that an earlier run has finished is wanted only by steps that remember it. */
@@ -98,7 +99,7 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly)
     fv_packet *packet = fv_packet_new(stream->name);
     fv_stream_process(stream, source, packet, in_flight);
     bool goes_on = !packet->abandoned;
-    if (goes_on && !is_premature(stream, packet, in_flight)) {
+    if (goes_on && !is_idle(stream, packet, in_flight)) {
         goes_on = start_writers(stream);
         if (goes_on && is_wanted(stream, in_flight)) {
             fv_assembly_push(assembly, packet, in_flight);
@@ -111,19 +112,22 @@ static bool read_packet(fv_stream *stream, fv_assembly *assembly)
     return goes_on;
 }
 
-static void send_last_packet(fv_stream *stream, fv_assembly *assembly)
+/* Core's own: the last, or one for the last events of the steps that a swap took out. */
+static void send_frameless(fv_stream *stream, fv_assembly *assembly, bool last)
 {
     fv_frame_in_flight *in_flight = fv_in_flight_new(stream);
     if (!stream->source->live)
         fv_in_flight_admit(in_flight);
     fv_packet *packet = fv_packet_new(stream->name);
-    packet->frame.skipped = packet->frame.last = true;
+    packet->frame.skipped = true;
+    packet->frame.last = last;
     packet->left_at = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
     if (stream->source->live) {
         packet->frame.utc = (double)g_get_real_time() / G_USEC_PER_SEC;
         fv_stream_tell_outages(stream, packet);
     }
-    fv_stream_carry_events(stream, packet);
+    if (!last)
+        fv_stream_carry_events(stream, packet);
     fv_assembly_push(assembly, packet, in_flight);
 }
 
@@ -160,7 +164,10 @@ static fv_status swap_steps(fv_stream *stream, fv_assembly **assembly)
     dismantle(stream, g_steal_pointer(assembly));
     stream->paused = false;
     fv_stream_commit_swap(stream);
-    return fv_assembly_new(stream, assembly);
+    FV_TRY(fv_assembly_new(stream, assembly));
+    if (stream->carried_events->len > 0 && stream->writers_started)
+        send_frameless(stream, *assembly, false);
+    return FV_OK;
 }
 
 static fv_status read_all(fv_stream *stream)
@@ -185,7 +192,7 @@ static fv_status read_all(fv_stream *stream)
     }
     if (assembly && stream->writers_started) {
         note_interruption(stream);
-        send_last_packet(stream, assembly);
+        send_frameless(stream, assembly, true);
     }
     if (assembly)
         dismantle(stream, assembly);

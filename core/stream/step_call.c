@@ -55,15 +55,6 @@ void fv_stream_tell_outages(fv_stream *stream, fv_packet *packet)
     }
 }
 
-void fv_stream_carry_events(fv_stream *stream, fv_packet *packet)
-{
-    if (stream->carried_events->len == 0)
-        return;
-    g_ptr_array_extend_and_steal(stream->carried_events, packet->events);
-    packet->events = stream->carried_events;
-    stream->carried_events = fv_meta_list_new();
-}
-
 static double now(void)
 {
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
@@ -93,6 +84,18 @@ static void report_step(const fv_stream *stream, const fv_node *node, fv_packet 
     packet->left_at = now();
 }
 
+void fv_stream_carry_events(fv_stream *stream, fv_packet *packet)
+{
+    g_ptr_array_extend_and_steal(packet->events, stream->carried_events);
+    stream->carried_events = fv_meta_list_new();
+    packet->last_called = stream->source->step;
+    stream->source->worked = 0;
+    serving = stream;
+    if (stream->on_step)
+        report_step(stream, stream->source, packet, now());
+    serving = NULL;
+}
+
 /* Core's part in what a source made. */
 static void stamp(fv_stream *stream, fv_packet *packet, fv_frame_in_flight *in_flight)
 {
@@ -114,7 +117,6 @@ static void stamp(fv_stream *stream, fv_packet *packet, fv_frame_in_flight *in_f
     }
     if (lasting)
         fv_stream_tell_outages(stream, packet);
-    fv_stream_carry_events(stream, packet);
 }
 
 void fv_stream_process(fv_stream *stream, fv_node *node, fv_packet *packet,

@@ -18,7 +18,7 @@ void fv_stream_end_step(fv_stream *stream, fv_node *node);
  * the last one. */
 void fv_stream_tell_outages(fv_stream *stream, fv_packet *packet);
 
-/* Puts before a packet's events those of the steps that a swap took out. */
+/* Gives a packet the last events of the steps that a swap took out, as if the source had. */
 void fv_stream_carry_events(fv_stream *stream, fv_packet *packet);
 
 #endif

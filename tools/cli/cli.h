@@ -74,7 +74,10 @@ void process_allow_more_files(void);
  * the process is still there 3 seconds after the first; and a plugin that crashes is named. */
 void process_prepare(void);
 bool process_interrupted(void);
-void process_wait_for_interruption(void);
+
+/* After process_prepare(). The second waits: true at SIGHUP, false at an interruption. */
+void process_reload_on_hangup(void);
+bool process_wait_for_reload(void);
 
 /* For work that was cut short: 128 and the signal's number, as a shell gives it. */
 int process_interrupted_code(void);

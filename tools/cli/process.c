@@ -85,10 +85,21 @@ bool process_interrupted(void)
     return interruption != 0;
 }
 
-void process_wait_for_interruption(void)
+static void on_hangup(int number G_GNUC_UNUSED)
+{
+    sem_post(&woken);
+}
+
+void process_reload_on_hangup(void)
+{
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hangup, .sa_flags = SA_RESTART}, NULL);
+}
+
+bool process_wait_for_reload(void)
 {
     while (sem_wait(&woken) != 0 && errno == EINTR)
         continue;
+    return !process_interrupted();
 }
 
 int process_interrupted_code(void)

@@ -59,6 +59,7 @@ static fv_status serve(const struct serve_options *options)
         return fv_fail(FV_FAILED, "%s; install libmicrohttpd, and build Fovea with it",
                        fv_error_message());
     process_prepare();
+    process_reload_on_hangup();
     return run(options);
 }
 
@@ -69,7 +70,7 @@ static int serve_command(const struct command *command, char **arguments)
                                      .keep_days = NAN,
                                      .keep_megabytes = NAN,
                                      .max_clients = 128,
-                                     .wait_for_interruption = process_wait_for_interruption};
+                                     .wait_for_reload = process_wait_for_reload};
     g_autofree char *token_file = NULL;
     g_autofree char *read_token_file = NULL;
     const GOptionEntry entries[] = {

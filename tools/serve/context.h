@@ -18,6 +18,7 @@ struct server {
     const struct serve_options *options;
     GPtrArray *templates; /* of struct pipeline_template; fixed before the first request */
     struct streams *streams;
+    struct site *site;
     struct event_log *events;
 };
 

@@ -8,6 +8,13 @@
 struct reply access_check(const struct request *request);
 struct reply get_access(const struct request *request);
 
+/* stream_routes.c */
+struct reply add_stream(const struct request *request);
+struct reply remove_stream(const struct request *request);
+struct reply get_config(const struct request *request);
+struct reply change_config(const struct request *request);
+struct reply reset_config(const struct request *request);
+
 /* assets.c, sse.c and metrics.c */
 struct reply get_asset(const struct request *request);
 struct reply get_events(const struct request *request);

@@ -21,7 +21,7 @@ monitor *monitor_new(fv_manager *manager, struct event_log *events,
     *self = (monitor){.manager = manager,
                       .pipeline = fv_pipeline_ref(pipeline),
                       .index = index,
-                      .name = fv_pipeline_stream_name(pipeline, index),
+                      .name = g_strdup(fv_pipeline_stream_name(pipeline, index)),
                       .tmpl = tmpl,
                       .graph = json_take(fv_pipeline_stream_to_json(pipeline, index)),
                       .events = events,
@@ -46,6 +46,7 @@ static void clear_monitor(void *data)
     series_set_free(self->series);
     json_decref(self->graph);
     json_decref(self->event_counts);
+    g_free(self->name);
     g_free(self->offline_reason);
     g_mutex_clear(&self->lock);
     fv_pipeline_unref(self->pipeline);
@@ -85,9 +86,12 @@ static void note_event(monitor *self, const fv_event *event, bool from_source)
     self->offline_reason = g_strdup(json_get_text(data, "reason"));
 }
 
-static void note_frame(monitor *self, double now)
+static void note_frame(monitor *self, const fv_image *image, double now)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (image)
+        self->frame_size =
+            (fv_point){fv_image_describe(image)->width, fv_image_describe(image)->height};
     if (self->window_start == 0) {
         self->window_start = now;
         return;
@@ -125,7 +129,7 @@ static void on_step(const fv_step_report *report, void *user)
         event_log_add(self->events, frame->stream, result, i);
     }
     if (report->index == self->last_step && frame->index >= 0)
-        note_frame(self, report->ended);
+        note_frame(self, fv_packet_source_image(report->packet), report->ended);
     view_update(self->view, report);
     history_add_heat(report);
 }
@@ -147,6 +151,42 @@ fv_status monitor_attach(monitor *self)
                : FV_OK;
 }
 
+struct successor {
+    monitor *monitor;
+    const fv_pipeline *pipeline;
+    size_t index;
+};
+
+static void follow(void *user)
+{
+    const struct successor *next = user;
+    monitor *self = next->monitor;
+    json_t *graph = json_take(fv_pipeline_stream_to_json(next->pipeline, next->index));
+    const json_t *steps = json_object_get(graph, "steps");
+    view_follow(self->view, next->pipeline, next->index, steps);
+    series_set_declare(self->series, next->pipeline, next->index);
+    fv_pipeline_unref(self->pipeline);
+    self->pipeline = fv_pipeline_ref(next->pipeline);
+    self->index = next->index;
+    self->last_step = json_array_size(steps) - 1;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    json_decref(self->graph);
+    self->graph = graph;
+}
+
+fv_status monitor_swap_steps(monitor *self, const fv_pipeline *pipeline, size_t index,
+                             double timeout)
+{
+    return fv_manager_swap_steps(self->manager, pipeline, index, timeout, follow,
+                                 &(struct successor){self, pipeline, index});
+}
+
+fv_point monitor_frame_size(monitor *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return self->frame_size;
+}
+
 /* It falls off once frames are overdue. */
 static double current_rate(const monitor *self)
 {
@@ -157,9 +197,11 @@ static double current_rate(const monitor *self)
     return round(rate * 10) / 10;
 }
 
-static json_t *describe_steps(const monitor *self)
+static json_t *describe_steps(monitor *self)
 {
+    g_mutex_lock(&self->lock);
     json_t *steps = json_deep_copy(json_object_get(self->graph, "steps")), *step;
+    g_mutex_unlock(&self->lock);
     for (size_t i = 0; (step = json_array_get(steps, i)); i++) {
         fv_step_statistics now = {.struct_size = sizeof now};
         if (fv_manager_step_statistics(self->manager, self->name, i, &now) != FV_OK)

@@ -7,18 +7,21 @@
 
 typedef struct monitor {
     fv_manager *manager;
-    fv_pipeline *pipeline;
-    size_t index; /* in `pipeline` */
-    const char *name;
+    char *name;
     const struct pipeline_template *tmpl;
-    json_t *graph;
     struct event_log *events;
     struct view *view;
     struct series_set *series;
-    size_t last_step;
     bool given_up; /* whoever removed it waits for it no longer; streams.c guards this */
 
+    /* Only monitor_swap_steps() changes these, with no frame in flight. */
+    fv_pipeline *pipeline;
+    size_t index; /* in `pipeline` */
+    size_t last_step;
+
     GMutex lock; /* guards the rest */
+    json_t *graph;
+    fv_point frame_size;
     bool offline;
     char *offline_reason;
     json_t *event_counts;
@@ -35,6 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(monitor, monitor_unref)
 
 /* Adds the stream to its manager. The monitor must then outlive the stream's threads. */
 FV_MUST_CHECK fv_status monitor_attach(monitor *self);
+
+/* fv_manager_swap_steps(), for its stream. */
+FV_MUST_CHECK fv_status monitor_swap_steps(monitor *self, const fv_pipeline *pipeline, size_t index,
+                                           double timeout);
+
+/* Of the latest frame; 0 by 0 before the first. */
+fv_point monitor_frame_size(monitor *self);
 
 /* The API's Stream, with or without its `steps`. NULL if the stream has just been removed. */
 json_t *monitor_describe(monitor *self, bool with_steps);

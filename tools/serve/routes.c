@@ -2,6 +2,7 @@
 
 #include "handlers.h"
 #include "history.h"
+#include "site.h"
 #include "streams.h"
 
 #include <string.h>
@@ -45,108 +46,24 @@ static struct reply list_pipelines(const struct request *request)
 {
     const GPtrArray *templates = request->server->templates;
     json_t *list = json_array();
-    /* Jansson marks what it is printing, so threads must not share a value. */
     for (guint i = 0; i < templates->len; i++)
-        json_array_append_new(
-            list, json_deep_copy(((struct pipeline_template *)templates->pdata[i])->description));
+        json_array_append_new(list, template_describe(templates->pdata[i]));
     return reply_json(MHD_HTTP_OK, json_pack("{so}", "pipelines", list));
 }
 
 static struct reply list_streams(const struct request *request)
 {
-    return reply_json(MHD_HTTP_OK, json_pack("{so}", "streams",
-                                             streams_describe(request->server->streams, false)));
+    json_t *streams = streams_describe(request->server->streams, false);
+    for (size_t i = 0; i < json_array_size(streams); i++)
+        site_tell_unsaved(request->server->site, json_array_get(streams, i));
+    return reply_json(MHD_HTTP_OK, json_pack("{so}", "streams", streams));
 }
 
 static struct reply get_stream(const struct request *request)
 {
-    g_autoptr(monitor) stream = streams_find(request->server->streams, request->name);
-    json_t *description = stream ? monitor_describe(stream, true) : NULL;
+    json_t *description = streams_describe_one(request->server->streams, request->name);
+    site_tell_unsaved(request->server->site, description);
     return description ? reply_json(MHD_HTTP_OK, description) : no_stream(request);
-}
-
-/* Each as "name=value", in which JSON's numbers and lists are YAML's too. */
-static fv_status read_params(json_t *params, GStrv *settings)
-{
-    if (params && !json_is_object(params))
-        return fv_fail(FV_INVALID, "'params' must be an object, as in {\"min_score\": 0.5}");
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at)) {
-        const char *name = json_object_iter_key(at);
-        const json_t *value = json_object_iter_value(at);
-        if (strchr(name, '=') || json_is_object(value) || json_is_null(value))
-            return fv_fail(FV_INVALID,
-                           "param '%s' must have a plain name, and be text, a number, a boolean or "
-                           "a list",
-                           name);
-        g_autofree char *printed = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        g_autofree char *setting = g_strconcat(
-            name, "=", json_is_string(value) ? json_string_value(value) : printed, NULL);
-        g_strv_builder_add(list, setting);
-    }
-    *settings = g_strv_builder_end(list);
-    return FV_OK;
-}
-
-static fv_status load_requested(const struct request *request,
-                                const struct pipeline_template **tmpl, fv_pipeline **pipeline)
-{
-    struct server *server = request->server;
-    const char *text = request->body->len ? (const char *)request->body->data : "";
-    const size_t mark = request->body->len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t error;
-    json_auto_t *body =
-        json_loadb(text + mark, request->body->len - mark, JSON_REJECT_DUPLICATES, &error);
-    /* Jansson's own message quotes the text, which may be part of a password. */
-    if (!body)
-        return fv_fail(FV_INVALID, "the body is not JSON, or repeats a key, at line %d, column %d",
-                       error.line, error.column);
-    const char *wanted, *name;
-    json_t *params = NULL;
-    if (json_unpack_ex(body, &error, JSON_STRICT, "{ss ss s?o}", "pipeline", &wanted, "name", &name,
-                       "params", &params) != 0)
-        return fv_fail(FV_INVALID, "%s; send {\"pipeline\": ..., \"name\": ..., \"params\": {...}}",
-                       error.text);
-    *tmpl = templates_find(server->templates, wanted);
-    if (!*tmpl)
-        return fv_fail(FV_INVALID,
-                       "the server was given no pipeline '%s'; /v1/pipelines lists them", wanted);
-    g_auto(GStrv) settings = NULL;
-    FV_TRY(read_params(params, &settings));
-    return template_load(*tmpl, server->options, name, streams_had(server->streams, *tmpl, name),
-                         settings, pipeline);
-}
-
-static struct reply add_stream(const struct request *request)
-{
-    struct streams *streams = request->server->streams;
-    const struct pipeline_template *tmpl = NULL;
-    g_autoptr(fv_pipeline) pipeline = NULL;
-    if (load_requested(request, &tmpl, &pipeline) != FV_OK)
-        return last_error(MHD_HTTP_BAD_REQUEST);
-    g_autoptr(monitor) stream = NULL;
-    const fv_status status = streams_add(streams, tmpl, pipeline, 0, &stream);
-    if (status != FV_OK || streams_start(streams) != FV_OK)
-        return last_error(status == FV_INVALID ? MHD_HTTP_CONFLICT : MHD_HTTP_SERVICE_UNAVAILABLE);
-    fv_log(FV_LOG_INFO, "added stream '%s'", stream->name);
-    json_t *description = monitor_describe(stream, true);
-    if (!description)
-        return reply_error(MHD_HTTP_CONFLICT, "another request has removed the stream already");
-    const struct reply reply = reply_json(MHD_HTTP_CREATED, description);
-    g_autofree char *escaped = g_uri_escape_string(stream->name, NULL, FALSE);
-    g_autofree char *location = g_strconcat("/v1/streams/", escaped, NULL);
-    MHD_add_response_header(reply.response, MHD_HTTP_HEADER_LOCATION, location);
-    return reply;
-}
-
-static struct reply remove_stream(const struct request *request)
-{
-    const fv_status status = streams_remove(request->server->streams, request->name);
-    if (status == FV_END)
-        return no_stream(request);
-    fv_log(FV_LOG_INFO, "removed stream '%s'%s", request->name,
-           status == FV_OK ? "" : ", whose steps have yet to end");
-    return reply_empty(status == FV_OK ? MHD_HTTP_NO_CONTENT : MHD_HTTP_ACCEPTED);
 }
 
 static struct reply post_picture(const struct request *request)
@@ -221,6 +138,9 @@ const struct route routes[] = {
     {"POST", "/v1/streams", add_stream, .max_body = MAX_JSON_BYTES},
     {"GET", "/v1/streams/*", .handle = get_stream},
     {"DELETE", "/v1/streams/*", .handle = remove_stream},
+    {"GET", "/v1/streams/*/config", .handle = get_config},
+    {"PATCH", "/v1/streams/*/config", change_config, .max_body = MAX_JSON_BYTES},
+    {"DELETE", "/v1/streams/*/config", .handle = reset_config},
     {"POST", "/v1/streams/*/pictures", post_picture, .max_body = MAX_PICTURE_BYTES},
     {"GET", "/v1/streams/*/view", .handle = get_view},
     {0},

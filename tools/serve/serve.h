@@ -13,7 +13,7 @@ struct serve_options {
     char *data; /* the data folder: absolute, and locked; it is there unless it could not be made */
     double keep_days, keep_megabytes; /* of history; 0 for no limit, NaN if not given */
     int port, max_streams, max_clients;
-    void (*wait_for_interruption)(void);
+    bool (*wait_for_reload)(void); /* false at an interruption */
 };
 
 /* Runs until it is interrupted. FV_INVALID if the options or the files are wrong, and nothing was

@@ -3,6 +3,7 @@
 #include "daemon.h"
 #include "event_log.h"
 #include "history.h"
+#include "site.h"
 #include "streams.h"
 
 #include <errno.h>
@@ -78,29 +79,12 @@ static fv_status open_socket(const struct serve_options *options, int *listener)
     return status;
 }
 
-static fv_status add_first_streams(const struct server *server)
-{
-    for (guint i = 0; i < server->templates->len; i++) {
-        struct pipeline_template *tmpl = server->templates->pdata[i];
-        g_autoptr(fv_pipeline) pipeline = g_steal_pointer(&tmpl->at_start);
-        if (!pipeline)
-            fv_log(FV_LOG_INFO, "pipeline '%s' lacks a param, so it waits for requests%s",
-                   tmpl->name,
-                   server->options->cameras ? "" : "; --allow-camera lets them name cameras");
-        for (size_t j = 0; pipeline && j < fv_pipeline_stream_count(pipeline); j++) {
-            g_autoptr(monitor) added = NULL;
-            if (streams_add(server->streams, tmpl, pipeline, j, &added) != FV_OK)
-                return fv_fail(FV_INVALID, "%s: error: %s", tmpl->file, fv_error_message());
-        }
-    }
-    return FV_OK;
-}
-
 static fv_status run_until_signal(const struct server *server, const char *url)
 {
     FV_TRY(streams_start(server->streams));
     fv_log(FV_LOG_INFO, "serving on %s", url);
-    server->options->wait_for_interruption();
+    while (server->options->wait_for_reload())
+        site_reload(server->site);
     fv_log(FV_LOG_INFO, "interrupted: finishing the outputs");
     return FV_OK;
 }
@@ -111,7 +95,7 @@ static fv_status serve(struct server *server)
     if (server->options->tls_cert)
         FV_TRY(certificate_open(server->options->tls_cert, server->options->tls_key));
     FV_TRY(templates_read(server->options, &server->templates));
-    FV_TRY(add_first_streams(server));
+    FV_TRY(site_restore(server->site));
     int listener = -1;
     FV_TRY(open_socket(server->options, &listener));
     g_autofree char *url = url_of(listener, server->options->tls_cert);
@@ -137,10 +121,12 @@ fv_status fovea_serve(const struct serve_options *options)
     static struct server server;
     server = (struct server){.options = options, .events = event_log_new()};
     server.streams = streams_new(server.events, options->max_streams);
+    server.site = site_new(&server);
     const fv_status status = serve(&server);
     if (status == FV_TIMEOUT)
         return status;
     g_autofree char *error = g_strdup(fv_error_message());
+    site_free(server.site);
     streams_free(server.streams);
     event_log_free(server.events);
     history_close();

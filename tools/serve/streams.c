@@ -8,10 +8,12 @@
 #define REMOVAL_STOP_SECONDS 0.5
 #define EXIT_DRAIN_SECONDS 0.5
 #define EXIT_STOP_SECONDS 1.3
+#define RESTART_DRAIN_SECONDS 2.0
+#define RESTART_STOP_SECONDS 5.0
 
-enum {
-    MAX_PAST_NAMES = 10000,
-};
+/* For a stream to pause, and for a new one to show that it starts. */
+#define PAUSE_SECONDS 15.0
+#define START_SECONDS 15.0
 
 struct streams {
     fv_manager *manager;
@@ -21,7 +23,7 @@ struct streams {
     GMutex lock; /* guards the rest */
     GPtrArray *present;
     GPtrArray *leaving; /* their names and files are still taken */
-    GHashTable *past_names;
+    json_t *unloaded;   /* descriptions by name */
     bool closed;
 };
 
@@ -34,7 +36,7 @@ struct streams *streams_new(struct event_log *events, int limit)
         .limit = (guint)limit,
         .present = g_ptr_array_new_with_free_func((GDestroyNotify)monitor_unref),
         .leaving = g_ptr_array_new_with_free_func((GDestroyNotify)monitor_unref),
-        .past_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .unloaded = json_object(),
     };
     return self;
 }
@@ -44,7 +46,7 @@ void streams_free(struct streams *self)
     fv_manager_free(self->manager);
     g_ptr_array_unref(self->present);
     g_ptr_array_unref(self->leaving);
-    g_hash_table_unref(self->past_names);
+    json_decref(self->unloaded);
     g_mutex_clear(&self->lock);
     g_free(self);
 }
@@ -66,46 +68,145 @@ static void sweep(struct streams *self)
     }
 }
 
-static fv_status check_conflicts(const GPtrArray *others, const monitor *stream, const char *fix)
+/* `replaced` is the stream that this one is to replace, or NULL. */
+static fv_status check_conflicts(const GPtrArray *others, const fv_pipeline *pipeline, size_t index,
+                                 const monitor *replaced, const char *fix)
 {
     for (guint i = 0; i < others->len; i++) {
         const monitor *other = others->pdata[i];
-        if (has_name(other, stream->name))
+        if (other == replaced)
+            continue;
+        if (has_name(other, fv_pipeline_stream_name(pipeline, index)))
             return fv_fail(FV_INVALID, "there is already a stream '%s'; %s", other->name, fix);
         /* Streams of one load were checked together. */
-        if (other->pipeline != stream->pipeline)
-            FV_TRY(fv_pipeline_check_conflicts(stream->pipeline, stream->index, other->pipeline,
-                                               other->index));
+        if (other->pipeline != pipeline)
+            FV_TRY(fv_pipeline_check_conflicts(pipeline, index, other->pipeline, other->index));
     }
     return FV_OK;
 }
 
-static char *past_name(const struct pipeline_template *tmpl, const char *name)
+static fv_status check_room(struct streams *self, const fv_pipeline *pipeline, size_t index,
+                            const monitor *replaced)
 {
-    return g_strconcat(tmpl->name, "/", name, NULL);
-}
-
-fv_status streams_add(struct streams *self, const struct pipeline_template *tmpl,
-                      const fv_pipeline *pipeline, size_t index, monitor **added)
-{
-    g_autoptr(monitor) stream = monitor_new(self->manager, self->events, tmpl, pipeline, index);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (self->closed)
         return fv_fail(FV_END, "the server is stopping");
     sweep(self);
-    FV_TRY(check_conflicts(self->present, stream, "remove it, or choose another name"));
-    FV_TRY(check_conflicts(self->leaving, stream, "it is being removed, and has yet to end"));
-    if (self->present->len >= self->limit)
+    FV_TRY(check_conflicts(self->present, pipeline, index, replaced,
+                           "remove it, or choose another name"));
+    FV_TRY(check_conflicts(self->leaving, pipeline, index, NULL,
+                           "it is being removed, and has yet to end"));
+    if (!replaced && self->present->len >= self->limit)
         return fv_fail(FV_END,
                        "the server has its limit of %u streams; remove one, or raise "
                        "--max-streams",
                        self->limit);
-    FV_TRY(monitor_attach(stream));
-    if (g_hash_table_size(self->past_names) < MAX_PAST_NAMES)
-        g_hash_table_add(self->past_names, past_name(tmpl, stream->name));
-    g_ptr_array_add(self->present, monitor_ref(stream));
-    *added = g_steal_pointer(&stream);
     return FV_OK;
+}
+
+/* In the place of `ended`, if that is not NULL. */
+static fv_status attach(struct streams *self, const struct pipeline_template *tmpl,
+                        const fv_pipeline *pipeline, size_t index, monitor *ended)
+{
+    g_autoptr(monitor) stream = monitor_new(self->manager, self->events, tmpl, pipeline, index);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    FV_TRY(check_room(self, pipeline, index, ended));
+    guint at = self->present->len;
+    if (ended && g_ptr_array_find(self->present, ended, &at)) {
+        fv_manager_remove(self->manager, ended->name, 0);
+        g_ptr_array_remove_index(self->present, at);
+    }
+    FV_TRY(monitor_attach(stream));
+    json_object_del(self->unloaded, stream->name);
+    g_ptr_array_insert(self->present, (gint)at, g_steal_pointer(&stream));
+    return FV_OK;
+}
+
+fv_status streams_add(struct streams *self, const struct pipeline_template *tmpl,
+                      const fv_pipeline *pipeline, size_t index)
+{
+    const char *name = fv_pipeline_stream_name(pipeline, index);
+    g_autofree char *taken = streams_pipeline_of(self, name);
+    if (taken)
+        return fv_fail(FV_INVALID,
+                       "there is already a stream '%s'; remove it, or choose another name", name);
+    return attach(self, tmpl, pipeline, index, NULL);
+}
+
+static fv_stream_state state_of(const struct streams *self, const char *name)
+{
+    fv_stream_statistics now = {.struct_size = sizeof now};
+    return fv_manager_statistics(self->manager, name, &now) == FV_OK ? now.state : FV_STREAM_FAILED;
+}
+
+/* FV_FAILED if the new one fails before it runs. */
+static fv_status restart(struct streams *self, const struct pipeline_template *tmpl,
+                         const fv_pipeline *pipeline, size_t index)
+{
+    const char *name = fv_pipeline_stream_name(pipeline, index);
+    g_autoptr(monitor) old = streams_find(self, name);
+    if (fv_manager_drain(self->manager, name, RESTART_DRAIN_SECONDS) == FV_TIMEOUT &&
+        fv_manager_stop(self->manager, name, RESTART_STOP_SECONDS) == FV_TIMEOUT)
+        return FV_TIMEOUT;
+    view_close(old->view);
+    FV_TRY(attach(self, tmpl, pipeline, index, old));
+    FV_TRY(streams_start(self));
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)(START_SECONDS * G_USEC_PER_SEC);
+    fv_status status;
+    do
+        status = fv_manager_wait(self->manager, name, 0.02);
+    while (status == FV_TIMEOUT && state_of(self, name) == FV_STREAM_STARTING &&
+           g_get_monotonic_time() < deadline);
+    return status == FV_FAILED ? status : FV_OK;
+}
+
+static fv_status replace(struct streams *self, const monitor *old, const fv_pipeline *pipeline,
+                         size_t index)
+{
+    const fv_status status = restart(self, old->tmpl, pipeline, index);
+    if (status != FV_FAILED)
+        return status;
+    g_autofree char *error = g_strdup(fv_error_message());
+    if (restart(self, old->tmpl, old->pipeline, old->index) != FV_OK)
+        fv_log(FV_LOG_ERROR, "stream '%s' does not start as it was, either", old->name);
+    return fv_fail(status, "%s", error);
+}
+
+fv_status streams_put(struct streams *self, const struct pipeline_template *tmpl,
+                      const fv_pipeline *pipeline, size_t index)
+{
+    g_autoptr(monitor) old = streams_find(self, fv_pipeline_stream_name(pipeline, index));
+    if (!old || old->tmpl != tmpl)
+        return attach(self, tmpl, pipeline, index, NULL);
+    const bool failed = state_of(self, old->name) == FV_STREAM_FAILED;
+    if (!failed && fv_pipeline_same_stream(old->pipeline, old->index, pipeline, index))
+        return FV_OK;
+    g_mutex_lock(&self->lock);
+    fv_status status = check_room(self, pipeline, index, old);
+    g_mutex_unlock(&self->lock);
+    FV_TRY(status);
+    status = monitor_swap_steps(old, pipeline, index, PAUSE_SECONDS);
+    if (status == FV_END)
+        fv_log(FV_LOG_INFO, "stream '%s' starts anew", old->name);
+    else if (status == FV_OK)
+        fv_log(FV_LOG_INFO, "stream '%s' has its new steps", old->name);
+    return status == FV_END ? replace(self, old, pipeline, index) : status;
+}
+
+bool streams_note_failure(struct streams *self, const char *pipeline, const char *name,
+                          const char *error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (g_ptr_array_find_with_equal_func(self->present, name, has_name, NULL))
+        return false;
+    json_t *description =
+        json_pack("{ss ss ss so sb sb s[]}", "name", name, "pipeline", pipeline, "state", "failed",
+                  "error", json_text(error), "takes_pictures", false, "has_view", false, "events");
+    for (const char *const *key = FV_CHOICES("rate", "seconds", "frames", "skipped", "failed",
+                                             "dropped", "objects", "restarts", "views");
+         *key; key++)
+        json_object_set_new(description, *key, json_integer(0));
+    json_object_set_new(self->unloaded, name, description);
+    return true;
 }
 
 fv_status streams_start(struct streams *self)
@@ -115,11 +216,12 @@ fv_status streams_start(struct streams *self)
     return fv_manager_start(self->manager, NULL);
 }
 
-bool streams_had(struct streams *self, const struct pipeline_template *tmpl, const char *name)
+char *streams_pipeline_of(struct streams *self, const char *name)
 {
-    g_autofree char *key = past_name(tmpl, name);
+    g_autoptr(monitor) stream = streams_find(self, name);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    return g_hash_table_contains(self->past_names, key);
+    return g_strdup(stream ? stream->tmpl->name
+                           : json_get_text(json_object_get(self->unloaded, name), "pipeline"));
 }
 
 monitor *streams_find(struct streams *self, const char *name)
@@ -131,6 +233,13 @@ monitor *streams_find(struct streams *self, const char *name)
                : NULL;
 }
 
+static json_t *describe_unloaded(const json_t *noted, bool with_steps)
+{
+    json_t *description = json_deep_copy(noted);
+    json_object_set_new(description, "steps", with_steps ? json_array() : NULL);
+    return description;
+}
+
 json_t *streams_describe(struct streams *self, bool with_steps)
 {
     json_t *list = json_array();
@@ -138,13 +247,25 @@ json_t *streams_describe(struct streams *self, bool with_steps)
     sweep(self);
     for (guint i = 0; i < self->present->len; i++)
         json_array_append_new(list, monitor_describe(self->present->pdata[i], with_steps));
+    for (void *at = json_object_iter(self->unloaded); at;
+         at = json_object_iter_next(self->unloaded, at))
+        json_array_append_new(list, describe_unloaded(json_object_iter_value(at), with_steps));
     return list;
 }
 
-/* Takes it out of sight, and gives a reference or NULL. */
-static monitor *detach(struct streams *self, const char *name)
+json_t *streams_describe_one(struct streams *self, const char *name)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    guint at;
+    return g_ptr_array_find_with_equal_func(self->present, name, has_name, &at)
+               ? monitor_describe(self->present->pdata[at], true)
+               : describe_unloaded(json_object_get(self->unloaded, name), true);
+}
+
+monitor *streams_detach(struct streams *self, const char *name)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    json_object_del(self->unloaded, name);
     guint at;
     if (!g_ptr_array_find_with_equal_func(self->present, name, has_name, &at))
         return NULL;
@@ -153,11 +274,9 @@ static monitor *detach(struct streams *self, const char *name)
     return monitor_ref(found);
 }
 
-fv_status streams_remove(struct streams *self, const char *name)
+fv_status streams_end(struct streams *self, monitor *removed)
 {
-    g_autoptr(monitor) removed = detach(self, name);
-    if (!removed)
-        return FV_END;
+    const char *name = removed->name;
     fv_status status = fv_manager_drain(self->manager, name, REMOVAL_DRAIN_SECONDS);
     if (status == FV_TIMEOUT)
         status = fv_manager_stop(self->manager, name, REMOVAL_STOP_SECONDS);

@@ -10,7 +10,8 @@ static void free_template(void *data)
     g_free(tmpl->name);
     g_strfreev(tmpl->settings);
     json_decref(tmpl->description);
-    fv_pipeline_unref(tmpl->at_start);
+    fv_pipeline_unref(tmpl->own);
+    g_mutex_clear(&tmpl->lock);
     g_free(tmpl);
 }
 
@@ -83,18 +84,39 @@ static json_t *describe(const struct pipeline_template *tmpl, const fv_pipeline 
     return json_pack("{ss so so}", "name", tmpl->name, "streams", streams, "params", params);
 }
 
-static fv_status examine(struct pipeline_template *tmpl, const struct serve_options *options,
-                         char **inputs)
+fv_status template_read(struct pipeline_template *tmpl, const struct serve_options *options)
 {
     g_autoptr(fv_pipeline) checked = NULL;
     FV_TRY(load_as_given(tmpl, options, NULL, true, &checked));
     bool lacks_param = false;
-    tmpl->description = describe(tmpl, checked, &lacks_param);
-    if (lacks_param && !inputs)
-        return FV_OK;
-    FV_TRY(load_as_given(tmpl, options, inputs, false, &tmpl->at_start));
-    history_prepare(tmpl->at_start);
+    json_auto_t *description = describe(tmpl, checked, &lacks_param);
+    fv_pipeline *own = NULL;
+    /* A default that has gone from the file is a mistake, and no wish to end its streams. */
+    if (!lacks_param || tmpl->inputs || tmpl->own) {
+        FV_TRY(load_as_given(tmpl, options, tmpl->inputs, false, &own));
+        history_prepare(own);
+    }
+    fv_pipeline_unref(tmpl->own);
+    tmpl->own = own;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tmpl->lock);
+    json_decref(tmpl->description);
+    tmpl->description = json_incref(description);
     return FV_OK;
+}
+
+json_t *template_describe(struct pipeline_template *tmpl)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tmpl->lock);
+    return json_deep_copy(tmpl->description);
+}
+
+size_t template_find_own(const struct pipeline_template *tmpl, const char *name)
+{
+    for (size_t i = 0; tmpl->own && i < fv_pipeline_stream_count(tmpl->own); i++) {
+        if (strcmp(fv_pipeline_stream_name(tmpl->own, i), name) == 0)
+            return i;
+    }
+    return SIZE_MAX;
 }
 
 fv_status templates_read(const struct serve_options *options, GPtrArray **result)
@@ -106,25 +128,56 @@ fv_status templates_read(const struct serve_options *options, GPtrArray **result
             return fv_fail(FV_INVALID, "%s: error: another pipeline is also named '%s'; rename one",
                            *file, name);
         struct pipeline_template *tmpl = g_new(struct pipeline_template, 1);
-        *tmpl = (struct pipeline_template){.name = g_steal_pointer(&name), .file = *file};
+        *tmpl = (struct pipeline_template){.name = g_steal_pointer(&name),
+                                           .file = *file,
+                                           .inputs = templates->len ? NULL : options->inputs};
         g_ptr_array_add(templates, tmpl);
     }
     FV_TRY(share_settings(templates, options->settings));
     for (guint i = 0; i < templates->len; i++)
-        FV_TRY(examine(templates->pdata[i], options, i == 0 ? options->inputs : NULL));
+        FV_TRY(template_read(templates->pdata[i], options));
+    return FV_OK;
+}
+
+/* Each as "name=value", in which JSON's numbers and lists are YAML's too. */
+static fv_status read_params(json_t *params, GStrv *settings)
+{
+    if (!json_is_object(params))
+        return fv_fail(FV_INVALID, "'params' must be an object, as in {\"min_score\": 0.5}");
+    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+    for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at)) {
+        const char *name = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        if (strchr(name, '=') || json_is_object(value) || json_is_null(value))
+            return fv_fail(FV_INVALID,
+                           "param '%s' must have a plain name, and be text, a number, a boolean or "
+                           "a list",
+                           name);
+        g_autofree char *printed = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+        g_autofree char *setting = g_strconcat(
+            name, "=", json_is_string(value) ? json_string_value(value) : printed, NULL);
+        g_strv_builder_add(list, setting);
+    }
+    *settings = g_strv_builder_end(list);
     return FV_OK;
 }
 
 fv_status template_load(const struct pipeline_template *tmpl, const struct serve_options *options,
-                        const char *name, bool own_name, GStrv params, fv_pipeline **pipeline)
+                        const char *name, json_t *params, const fv_patch *patch,
+                        fv_pipeline **pipeline)
 {
-    FV_TRY(fv_pipeline_load_file(
+    g_auto(GStrv) untrusted = NULL;
+    if (params)
+        FV_TRY(read_params(params, &untrusted));
+    FV_TRY(fv_pipeline_load_patched(
         tmpl->file,
         FV_OPTIONS(fv_load_options, .settings = (const char *const *)tmpl->settings,
-                   .device = options->device, .stream = name, .untrusted_stream = !own_name,
-                   .untrusted_settings = (const char *const *)params,
+                   .inputs = params ? NULL : (const char *const *)tmpl->inputs,
+                   .device = options->device, .stream = name,
+                   .untrusted_stream = template_find_own(tmpl, name) == SIZE_MAX,
+                   .untrusted_settings = (const char *const *)untrusted,
                    .allowed_hosts = (const char *const *)options->cameras),
-        pipeline));
+        patch, pipeline));
     history_prepare(*pipeline);
     return FV_OK;
 }

@@ -5,12 +5,17 @@
 
 #include "context.h"
 
+#include <fovea-private/edits.h>
+
 struct pipeline_template {
     char *name;
     const char *file;
     GStrv settings;
+    char **inputs;    /* for its own streams, or NULL */
+    fv_pipeline *own; /* its own streams; NULL if it lacks a param, and so waits for requests */
+
+    GMutex lock;
     json_t *description;
-    fv_pipeline *at_start; /* NULL if it lacks a param, and so waits for requests */
 };
 
 FV_MUST_CHECK fv_status templates_read(const struct serve_options *options, GPtrArray **templates);
@@ -18,10 +23,20 @@ FV_MUST_CHECK fv_status templates_read(const struct serve_options *options, GPtr
 /* NULL if there is none. */
 const struct pipeline_template *templates_find(const GPtrArray *templates, const char *name);
 
-/* Loads one stream for a request. `own_name` says that this server has run the pipeline under that
- * name before, so that the files which the name leads to are the stream's own. */
+/* Reads the file again. If that fails, the template stays as it was. */
+FV_MUST_CHECK fv_status template_read(struct pipeline_template *tmpl,
+                                      const struct serve_options *options);
+
+/* The API's Pipeline, as the caller's own. */
+json_t *template_describe(struct pipeline_template *tmpl);
+
+/* The index in `own` of the stream of that name, or SIZE_MAX. */
+size_t template_find_own(const struct pipeline_template *tmpl, const char *name);
+
+/* Loads one stream: for a request, with its `params`; or if those are NULL, one of its own. */
 FV_MUST_CHECK fv_status template_load(const struct pipeline_template *tmpl,
                                       const struct serve_options *options, const char *name,
-                                      bool own_name, GStrv params, fv_pipeline **pipeline);
+                                      json_t *params, const fv_patch *patch,
+                                      fv_pipeline **pipeline);
 
 #endif

@@ -17,7 +17,7 @@ static const int32_t longest_sides[VIEW_SIZE_COUNT] = {
 
 struct view {
     struct branches *branches; /* NULL if there is no picture to show */
-    bool hides_text;
+    atomic_bool is_possible, has_model_image, hides_text;
 
     GMutex lock; /* all that the stream takes, and never held for long */
     GCond changed;
@@ -45,18 +45,27 @@ static bool hides_text(const fv_pipeline *pipeline, size_t stream, const json_t 
     return false;
 }
 
+void view_follow(struct view *view, const fv_pipeline *pipeline, size_t stream, const json_t *steps)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->lock);
+    g_clear_pointer(&view->branches, branches_free);
+    view->branches = branches_new(pipeline, stream, steps);
+    view->is_possible = view->branches != NULL;
+    view->has_model_image = view->branches && branches_have_model_image(view->branches);
+    view->hides_text = hides_text(pipeline, stream, steps);
+}
+
 struct view *view_new(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
 {
     struct view *view = g_new0(struct view, 1);
-    view->branches = branches_new(pipeline, stream, steps);
-    view->hides_text = hides_text(pipeline, stream, steps);
+    view_follow(view, pipeline, stream, steps);
     view->captions = fv_caption_history_new();
     return view;
 }
 
 bool view_is_possible(const struct view *view)
 {
-    return view->branches;
+    return view->is_possible;
 }
 
 bool view_hides_text(const struct view *view)
@@ -98,9 +107,9 @@ void view_update(struct view *view, const fv_step_report *report)
 
 void view_close(struct view *view)
 {
+    g_mutex_lock(&view->lock);
     if (view->branches)
         branches_forget(view->branches);
-    g_mutex_lock(&view->lock);
     view->closed = true;
     g_clear_pointer(&view->latest, fv_packet_free);
     g_cond_broadcast(&view->changed);
@@ -222,10 +231,9 @@ static bool current_covers_source(const fv_packet *packet)
 static fv_status encode_picture(const struct view *view, const fv_packet *packet,
                                 int32_t longest_side, char **base64)
 {
-    const fv_image *shown =
-        branches_have_model_image(view->branches) && current_covers_source(packet)
-            ? fv_packet_image(packet, NULL)
-            : fv_packet_source_image(packet);
+    const fv_image *shown = view->has_model_image && current_covers_source(packet)
+                                ? fv_packet_image(packet, NULL)
+                                : fv_packet_source_image(packet);
     const fv_image_info *info = fv_image_describe(shown);
     const double scale = MIN(1.0, (double)longest_side / MAX(info->width, info->height));
     g_autoptr(fv_image) scaled = NULL;

@@ -16,6 +16,10 @@ enum view_size {
 struct view *view_new(const fv_pipeline *pipeline, size_t stream, const json_t *steps);
 void view_free(struct view *view);
 
+/* For a stream whose steps have changed, while no frame is in flight. */
+void view_follow(struct view *view, const fv_pipeline *pipeline, size_t stream,
+                 const json_t *steps);
+
 /* False if no step's image has been through every `blur`. */
 bool view_is_possible(const struct view *view);
 

@@ -6,6 +6,7 @@
 #include "serve/daemon.h"
 #include "serve/event_log.h"
 #include "serve/history.h"
+#include "serve/site.h"
 #include "serve/streams.h"
 
 #include <string.h>
@@ -186,8 +187,10 @@ void fuzz_requests(const uint8_t *bytes, size_t size)
     options.token = g_str_has_prefix(first->text, "token") ? TOKEN : NULL;
     server.events = event_log_new();
     server.streams = streams_new(server.events, options.max_streams);
+    server.site = site_new(&server);
     for (guint i = 0; i < parts->len; i++)
         send_request(&server, &first[i]);
+    site_free(server.site);
     streams_free(server.streams);
     event_log_free(server.events);
 }
