@@ -226,6 +226,13 @@ static void read_openpose(const struct reading *reading,
     require(reading, "KEYPOINT_NUM", "19");
 }
 
+static void read_higherhrnet(const struct reading *reading,
+                             const struct library *library G_GNUC_UNUSED)
+{
+    require(reading, "KEYPOINT_NUM", "17");
+    copy_number(reading, "SCORE_THRESH", "min_heat", 1);
+}
+
 static const struct library libraries[] = {
     {"resnet50postprocess", MX_CLASSES, .read = read_classifier},
     {"resnet50postprocessor", MX_CLASSES, read_classifier, .variant = "old"},
@@ -261,6 +268,8 @@ static const struct library libraries[] = {
     {"ctpnpostprocess", MX_OBJECTS, read_ctpn, "ctpn", 0.9, .score_key = "LINE_MIN_SCORE",
      .record = "text_objects"},
     {"openposepostprocess", MX_OBJECTS, read_openpose, "openpose", 0.4, .score_key = "",
+     .record = "poses"},
+    {"higherhrnetpostprocess", MX_OBJECTS, read_higherhrnet, "higherhrnet", 0, .score_key = "",
      .record = "poses"},
 };
 

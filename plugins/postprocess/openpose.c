@@ -1,6 +1,6 @@
 /* Bottom-up poses: the peaks of heat maps are joints, and part affinity fields say which of them
  * belong to one limb. */
-#include "common/boxes.h"
+#include "postprocess/heat_maps.h"
 #include "postprocess/outputs.h"
 
 #include <fovea/outline.h>
@@ -18,7 +18,6 @@ enum {
     BODY_LIMBS = 17, /* the others join shoulders to ears, and start no person */
     SAMPLES = 10,
     LEAST_JOINTS = 4,
-    MAX_PEAKS = 128, /* of one joint */
 };
 
 static const struct {
@@ -29,18 +28,6 @@ static const struct {
     {{6, 7}, 24},  {{1, 8}, 0},    {{8, 9}, 2},   {{9, 10}, 4},  {{1, 11}, 6},
     {{11, 12}, 8}, {{12, 13}, 10}, {{1, 0}, 28},  {{0, 14}, 30}, {{14, 16}, 34},
     {{0, 15}, 32}, {{15, 17}, 36}, {{2, 16}, 18}, {{5, 17}, 26},
-};
-
-struct maps {
-    const float *values;
-    int32_t width, height;
-    int64_t cell_step, channel_step;
-};
-
-/* In cells, where whole numbers are their centres. */
-struct peaks {
-    fv_keypoint points[MAX_PEAKS];
-    int32_t count;
 };
 
 struct link {
@@ -54,73 +41,6 @@ struct person {
     float score; /* the sum of its joints' and its limbs' */
 };
 
-static float value_at(const struct maps *maps, int32_t channel, int32_t x, int32_t y)
-{
-    const int64_t cell =
-        (int64_t)CLAMP(y, 0, maps->height - 1) * maps->width + CLAMP(x, 0, maps->width - 1);
-    return maps->values[cell * maps->cell_step + channel * maps->channel_step];
-}
-
-static float value_between(const struct maps *maps, int32_t channel, float x, float y)
-{
-    const int32_t left = (int32_t)floorf(x), top = (int32_t)floorf(y);
-    float sum = 0;
-    for (int32_t row = top; row <= top + 1; row++) {
-        for (int32_t column = left; column <= left + 1; column++)
-            sum += (1 - fabsf(x - (float)column)) * (1 - fabsf(y - (float)row)) *
-                   value_at(maps, channel, column, row);
-    }
-    return sum;
-}
-
-/* Of equal neighbours, the first counts. */
-static bool is_peak(const struct maps *maps, int32_t joint, int32_t x, int32_t y, float heat)
-{
-    for (int32_t row = MAX(y - 1, 0); row <= MIN(y + 1, maps->height - 1); row++) {
-        for (int32_t column = MAX(x - 1, 0); column <= MIN(x + 1, maps->width - 1); column++) {
-            const float other = value_at(maps, joint, column, row);
-            if (!(other <= heat) || (other == heat && (row < y || (row == y && column < x))))
-                return false;
-        }
-    }
-    return true;
-}
-
-/* The top of the parabola through three values. */
-static float vertex(float before, float peak, float after)
-{
-    const float shift = (after - before) / (2 * (2 * peak - before - after));
-    return isfinite(shift) ? CLAMP(shift, -0.5f, 0.5f) : 0;
-}
-
-static void keep_peak(struct peaks *peaks, fv_keypoint point)
-{
-    if (peaks->count < MAX_PEAKS) {
-        peaks->points[peaks->count++] = point;
-        return;
-    }
-    fv_keypoint *weakest = peaks->points;
-    for (fv_keypoint *other = peaks->points; other < peaks->points + MAX_PEAKS; other++)
-        weakest = other->score < weakest->score ? other : weakest;
-    *weakest = point.score > weakest->score ? point : *weakest;
-}
-
-static void find_peaks(const struct maps *maps, int32_t joint, struct peaks *peaks)
-{
-    for (int32_t y = 0; y < maps->height; y++) {
-        for (int32_t x = 0; x < maps->width; x++) {
-            const float heat = value_at(maps, joint, x, y);
-            if (!(heat > LEAST_HEAT) || !is_peak(maps, joint, x, y, heat))
-                continue;
-            const float across =
-                vertex(value_at(maps, joint, x - 1, y), heat, value_at(maps, joint, x + 1, y));
-            const float down =
-                vertex(value_at(maps, joint, x, y - 1), heat, value_at(maps, joint, x, y + 1));
-            keep_peak(peaks, (fv_keypoint){(float)x + across, (float)y + down, heat});
-        }
-    }
-}
-
 /* How well the field points from one to the other, less a penalty for great length; 0 if it is
  * broken on the way. */
 static float affinity(const struct maps *maps, int32_t field, fv_keypoint from, fv_keypoint to)
@@ -131,8 +51,7 @@ static float affinity(const struct maps *maps, int32_t field, fv_keypoint from, 
     for (int32_t i = 0; length > 0 && i < SAMPLES && weak <= 1; i++) {
         const float x = from.x + dx * (float)i / SAMPLES, y = from.y + dy * (float)i / SAMPLES;
         const float along =
-            (dx * value_between(maps, field, x, y) + dy * value_between(maps, field + 1, x, y)) /
-            length;
+            (dx * maps_value(maps, field, x, y) + dy * maps_value(maps, field + 1, x, y)) / length;
         sum += along;
         weak += !(along > LEAST_AFFINITY);
     }
@@ -221,28 +140,6 @@ static void join_limbs(const struct maps *maps, const struct peaks *peaks, size_
     }
 }
 
-/* A joint that was not found is in the middle of the box, and scores 0. */
-static void add_person(const struct person *person, float across, float down,
-                       const fv_candidate_sink *sink)
-{
-    fv_keypoint points[JOINTS];
-    fv_box box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
-    for (size_t i = 0; i < JOINTS; i++) {
-        const fv_keypoint *peak = person->joints[i];
-        if (!peak)
-            continue;
-        points[i] = (fv_keypoint){(peak->x + 0.5f) * across, (peak->y + 0.5f) * down, peak->score};
-        box = box_union(box, box_around(points[i].x, points[i].y, 2, 2));
-    }
-    for (size_t i = 0; i < JOINTS; i++) {
-        if (!person->joints[i])
-            points[i] = (fv_keypoint){(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, 0};
-    }
-    sink->add(sink->user,
-              FV_OPTIONS(fv_candidate, .box = box, .score = person->score / (float)person->count,
-                         .keypoints = points, .keypoint_count = JOINTS));
-}
-
 static fv_status decode(const void *state G_GNUC_UNUSED, const fv_inference *inference,
                         const fv_candidate_sink *sink)
 {
@@ -263,14 +160,14 @@ static fv_status decode(const void *state G_GNUC_UNUSED, const fv_inference *inf
     g_autofree struct peaks *peaks = g_new0(struct peaks, JOINTS);
     g_autoptr(GArray) people = g_array_new(FALSE, TRUE, sizeof(struct person));
     for (int32_t joint = 0; joint < JOINTS; joint++)
-        find_peaks(&maps, joint, &peaks[joint]);
+        maps_find_peaks(&maps, joint, LEAST_HEAT, &peaks[joint]);
     for (size_t limb = 0; limb < G_N_ELEMENTS(limbs); limb++)
         join_limbs(&maps, peaks, limb, people);
     for (guint i = 0; i < people->len; i++) {
         const struct person *person = &g_array_index(people, struct person, i);
         if (person->count >= LEAST_JOINTS)
-            add_person(person, (float)inference->input_width / (float)maps.width,
-                       (float)inference->input_height / (float)maps.height, sink);
+            maps_add_person(&maps, inference, person->joints, JOINTS,
+                            person->score / (float)person->count, sink);
     }
     return FV_OK;
 }

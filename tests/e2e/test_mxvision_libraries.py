@@ -219,3 +219,25 @@ def test_openpose_gives_each_person_the_joints_that_their_limbs_join(read):
         assert [point["name"] for point in pose["keyPointVec"]] == list(person)
         points = [(point["x"], point["y"]) for point in pose["keyPointVec"]]
         np.testing.assert_allclose(points / SCALE / 4 - 0.5, list(person.values()), atol=0.1)
+
+
+def test_higherhrnet_groups_joints_by_their_tags(read):
+    rng = np.random.default_rng(1)
+    people = [rng.uniform([left, 4], [left + 40, 124], (17, 2)) for left in (8, 80)]
+    heights = np.float32([[0.9] * 17, [0.5] * 15 + [0.05, 0]])  # one is faint, and one unseen
+
+    def heat(side):
+        centers = (np.dstack(np.mgrid[:side, :side][::-1]) + 0.5) * SIDE / side
+        gaps = ((centers - np.array(people)[:, :, None, None]) ** 2).sum(-1)
+        return (heights[..., None, None] * np.exp(-gaps / 64)).max(0)
+
+    tags = np.broadcast_to(np.where(np.arange(32) < 16, 2.0, -3.0), (17, 32, 32))
+    outputs = dict(
+        a=np.r_[heat(32), tags + rng.normal(0, 0.05, tags.shape)][None], b=heat(64)[None]
+    )
+    found = read("higherhrnetpostprocess", {}, "keypointpostprocessor", **outputs)
+    for pose, person, count in zip(found, people, (17, 16), strict=True):
+        assert [point["name"] for point in pose["keyPointVec"]] == list(range(count))
+        points = [(point["x"], point["y"]) for point in pose["keyPointVec"]]
+        np.testing.assert_allclose(points / SCALE, person[:count], atol=1)
+    assert [pose["score"] for pose in found] == pytest.approx([0.9, 0.5 * 15 / 17], rel=0.1)

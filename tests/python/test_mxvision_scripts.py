@@ -300,6 +300,15 @@ def test_each_element_of_a_cascade_has_its_own_message(start, tmp_path, caplog):
     assert "nothing has the key 'slip'" in caplog.text
 
 
+def test_results_are_not_given_in_the_wrong_pixels(start, tmp_path, caplog):
+    patch_finder(tmp_path, side=64)
+    api = start(chain("appsrc", "imageresize", *DETECT, "appsink"))
+    for width, code in ((12, 0), (24, 1001)):
+        steps = [{"widthSrc": width, "heightSrc": 8}]
+        assert send(api, vision(PIXELS, width=12, height=8, preprocessInfo=steps)) == code
+    assert "preprocessInfo" in caplog.text
+
+
 def test_a_cameras_tracks(start, tmp_path):
     patch_finder(tmp_path, side=64)
     writer = cv2.VideoWriter("in.mp4", cv2.VideoWriter_fourcc(*"mp4v"), 25, (64, 64))

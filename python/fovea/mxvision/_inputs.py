@@ -46,6 +46,7 @@ class Raw:
     height: int = 0
     aligned: tuple[int, int] = (0, 0)  # the width and height with their padding
     format: int = 0
+    resized: bool = False  # from a picture of another size, which the script wants results in
     packages: int = 1  # that it was joined from, one after the other
 
 
@@ -125,7 +126,9 @@ def _only(entries: Any, name: str) -> Any:
 
 def _pixels(data: bytes, info: Any) -> Raw:
     aligned = info.widthAligned, info.heightAligned
-    return Raw(data, (), info.width, info.height, aligned, info.format)
+    sizes = {(step.widthSrc, step.heightSrc) for step in info.preprocessInfo}
+    resized = bool(sizes - {(info.width, info.height), (0, 0)})
+    return Raw(data, (), info.width, info.height, aligned, info.format, resized)
 
 
 def filled(raw: Raw, declared: Declared | None) -> Raw:

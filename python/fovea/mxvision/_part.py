@@ -19,6 +19,8 @@ from ._inputs import RGB, Declared, Raw, Sent, filled, to_image, to_tensor
 from ._outputs import Metadata, Product, Tracks, batch_note
 from ._types import Code, Refusal
 
+_PLACED = ("objects", "text_objects", "poses", "mask")
+
 
 class Piece(NamedTuple):
     """One port's share of a frame."""
@@ -76,6 +78,13 @@ class Part:
         if sent.boxes:
             boxes.append(np.array([astuple(box) for box in sent.boxes], np.float32))
         buffer, items = sent.buffer, sent.items
+        resized = any(isinstance(item, Raw) and item.resized for item in (buffer, *items))
+        if resized and any(product.record in _PLACED for product in self.products.values()):
+            raise Refusal(
+                Code.FAILURE,
+                "results are in the sent image's pixels, and not in those of its preprocessInfo; "
+                "send the original to an mxpi_imageresize, or scale them in the script",
+            )
         if port in self._tensor_ports:
             if isinstance(buffer, Raw) and (boxes or items or not buffer.data):
                 buffer = None
