@@ -92,4 +92,9 @@ void event_log_close(struct event_log *log)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
     log->closed = true;
     g_cond_broadcast(&log->grown);
+    int64_t ticket = 0;
+    for (size_t i = 0; i < KEPT_EVENTS; i++)
+        ticket = MAX(ticket, log->entries[i].ticket);
+    g_clear_pointer(&locker, g_mutex_locker_free);
+    history_await_commit(ticket);
 }

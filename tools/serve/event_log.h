@@ -20,6 +20,7 @@ int64_t event_log_last_id(struct event_log *log);
 bool event_log_read(struct event_log *log, int64_t *after, const char *stream, double seconds,
                     GString *text);
 
+/* Returns once readers can have the last events. */
 void event_log_close(struct event_log *log);
 
 #endif

@@ -1,0 +1,164 @@
+"""How fast a history of 10 million events answers, and what storing costs a stream.
+
+`./dev bench history` does both; the script also takes `queries` or `cost` alone."""
+
+import itertools
+import json
+import os
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from bench.common import ENVIRONMENT, FOVEA, output_of, require_data
+from bench.speed import inputs
+from support import ROOT
+
+sys.path.append(str(ROOT / "tests" / "e2e"))
+
+from rest import serve, write_file
+from servers import RtspServer
+from stored import database, version_1
+
+EVENTS, DAYS, FIRST_DAY = 10_000_000, 30, 20574  # from 2026-05-01
+GAP = DAYS * 86_400_000 / EVENTS
+KINDS = [
+    *(("cross", name, way) for name in ("door", "gate") for way in ("in", "out")),
+    *((kind, "till", "") for kind in ("enter", "leave")),
+    *(("track_start", "", ""), ("track_end", "", ""), ("alert", "loiter", "")),
+]
+SERIES = [
+    (f"camera{number}", kind, name, label, way)
+    for number, (kind, name, way), label in itertools.product(
+        range(32), KINDS, ("person", "car", "bicycle")
+    )
+]
+DAY = "from=2026-05-15&to=2026-05-16&zone=Asia/Kolkata"
+MONTH = "from=2026-05-01&to=2026-05-31&zone=Europe/Oslo"
+QUERIES = {
+    "a day's chart, one camera's crossings": f"/counts?{DAY}&stream=camera7&type=cross",
+    "a day's chart, every series": f"/counts?{DAY}",
+    "the same as CSV": f"/counts?{DAY}&format=csv",
+    "a month by day, every series": f"/counts?{MONTH}&by=day",
+    "a month by hour, by type": f"/counts?{MONTH}&group=type",
+    "3 hours by minute": "/counts?by=minute&group=type&from=2026-05-15T09:00&to=2026-05-15T12:00",
+    "a page of alerts": "?type=alert",
+    "a page of alerts, weeks back": "?type=alert&to=2026-05-03",
+    "a page of everything": "",
+    "a page of 1,000": "?limit=1000",
+    "a page by name and label": "?name=gate&label=bicycle",
+    "a filter that matches one old event": "?stream=old",
+    "the status": "/status",
+}
+ANALYTICS = [
+    {"infer": {"model": "yolox-nano", "attention": True}},
+    {"boxes": {"labels": ["person"], "min_score": 0.1}},
+    "track",
+    {"lines": {"points": [[0, 0.5], [1, 0.5]]}},
+    {"zones": {"points": [[0, 0.3], [0.6, 0.3], [0.6, 1], [0, 1]]}},
+]
+ALERT = {"alert": {"for": 3, "cooldown": 10}}
+
+
+def fill(folder):
+    """Events come evenly, and take the series in turn."""
+    with database(version_1(folder)) as connection:
+        connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000")
+        connection.executemany(
+            "INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, 0, 0)",
+            [(number, *keys) for number, keys in enumerate(SERIES, 3)],
+        )
+        event = {"stream": "camera7", "frame": 123456, "time": 4115.2, "type": "cross"}
+        event |= {"utc": "2026-05-15T09:00:00.000Z", "step": "door", "name": "door", "track": 9876}
+        event |= {"label": "person", "data": {"direction": "in", "total": 4321}}
+        connection.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT ?)"
+            " INSERT INTO events (series, time, frame, json)"
+            " SELECT 3 + i % ?, ? + CAST(i * ? AS INTEGER), i, ? FROM n",
+            (EVENTS, len(SERIES), FIRST_DAY * 86_400_000, GAP, json.dumps(event)),
+        )
+        tally = np.zeros(96, [("quarter", "<u2"), ("count", "<u4")])
+        tally["quarter"] = range(96)
+        for index in range(len(SERIES)):
+            quarters = (np.arange(index, EVENTS, len(SERIES)) * GAP).astype(int) // 900_000
+            for day, counts in enumerate(np.bincount(quarters, None, DAYS * 96).reshape(-1, 96)):
+                tally["count"] = counts
+                row = 3 + index, FIRST_DAY + day, tally.tobytes()
+                connection.execute("INSERT INTO counts VALUES (?, ?, ?)", row)
+
+
+def time_queries(folder):
+    fill(folder / "data")
+    size = (folder / "data/history.db").stat().st_size / 1e6
+    print(f"{EVENTS:,} events of {len(SERIES)} series over {DAYS} days, in {size:.0f} MB")
+    with serve(folder, write_file(folder, "idle", ["input", "output"]), "--data", "data") as server:
+        for name, query in QUERIES.items():
+            taken = []
+            for _ in range(7):
+                began = time.perf_counter()
+                with server.connect() as connection:
+                    connection.request("GET", f"/v1/history{query}")
+                    response = connection.getresponse()
+                    assert response.read() and response.status == 200
+                taken.append(1000 * (time.perf_counter() - began))
+            print(f"{name}: {np.median(taken):.1f} ms, the first time {taken[0]:.1f}")
+        total = server.get("/v1/history/counts?group=&by=day&from=2026-04-30&to=2026-06-02")
+        assert total["series"][0]["total"] == EVENTS
+
+
+def seconds_of(task):
+    return int((task / "schedstat").read_text().split()[0]) / 1e9
+
+
+def camera_share(folder, name, uri, steps):
+    """The store's thread and the step's calls, against the whole server. The two are far smaller
+    than the differences between runs."""
+    file = write_file(folder, "camera", [{"decode": {"uri": uri}}, *steps])
+    with serve(folder, file, env=ENVIRONMENT) as server:
+        server.wait_for("camera", frames=1)
+        time.sleep(12)
+        stream, process = server.stream("camera"), Path(f"/proc/{server.process.pid}")
+        whole = sum(map(int, (process / "stat").read_text().split()[13:15]))
+        whole /= os.sysconf("SC_CLK_TCK")
+        tasks = [t for t in process.glob("task/*") if (t / "comm").read_text() == "history\n"]
+        stored = sum(map(seconds_of, tasks))
+        stored += sum(step["seconds"] for step in stream["steps"] if step["plugin"] == "history")
+        events = server.get("/v1/history?limit=1000")["events"]
+    clips = sum("clip" in event for event in events)
+    print(f"{name}, {len(events)} events, {clips} with a clip: {100 * stored / whole:.2f}%")
+
+
+def file_seconds(folder, steps):
+    file = write_file(
+        folder, "file", [{"decode": {"uri": inputs.camera_clip(), "duration": 6}}, *steps]
+    )
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output_of(FOVEA, "run", file)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+
+def measure_cost(folder):
+    require_data()
+    print("storing, as a share of the processor's time for a 1080p stream with a detector:")
+    with RtspServer(folder) as cameras:
+        uri = cameras.start().publish(inputs.camera_clip()).uri()
+        camera_share(folder, "a camera", uri, ANALYTICS)
+        camera_share(folder, "a camera with alerts", uri, [*ANALYTICS, ALERT])
+    plain = file_seconds(folder, [*ANALYTICS, ALERT])
+    filmed = file_seconds(folder, [*ANALYTICS, ALERT, {"history": folder / "job"}])
+    print(f"a file with alerts, whose clips have to be encoded: {100 * (1 - plain / filmed):.0f}%")
+
+
+def main():
+    for part, measure in ("queries", time_queries), ("cost", measure_cost):
+        if sys.argv[1:] in ([], [part]):
+            with tempfile.TemporaryDirectory() as name:
+                os.environ["XDG_STATE_HOME"] = ENVIRONMENT["XDG_STATE_HOME"] = name
+                measure(Path(name))
+
+
+if __name__ == "__main__":
+    main()
