@@ -7,8 +7,8 @@
 static bool may_change_image(const fv_step *step)
 {
     const fv_plugin *plugin = step->plugin;
-    return plugin && step->input_count > 0 && ((plugin->needs | plugin->makes) & FV_IMAGE) &&
-           !(plugin->flags & (FV_SINK | FV_KEEPS_IMAGE));
+    return plugin && step->input_count > 0 &&
+           (step->shows_tensors || !(plugin->flags & (FV_SINK | FV_KEEPS_IMAGE)));
 }
 
 static const fv_step *find_hider(const fv_graph *graph)

@@ -164,11 +164,22 @@ static void add_listed(fv_registry *registry, fv_report *report, const fv_value 
     }
 }
 
+/* Fovea's own plugins declare the image if they change it. Any other may do so unannounced. */
+static void vouch_for_plugins(fv_registry *registry, guint first)
+{
+    for (guint i = first; i < registry->plugins->len; i++) {
+        fv_plugin *plugin = registry->plugins->pdata[i];
+        if (!((plugin->needs | plugin->makes) & FV_IMAGE))
+            plugin->flags |= FV_KEEPS_IMAGE;
+    }
+}
+
 static void add_found(fv_registry *registry, fv_report *report)
 {
     g_autoptr(GPtrArray) places = fv_folders_in("FOVEA_PLUGIN_PATH");
     g_ptr_array_add(places, fv_module_folder());
     for (guint i = 0; i < places->len; i++) {
+        const guint first = registry->plugins->len;
         g_autoptr(GPtrArray) paths = fv_files_in(places->pdata[i], ".so");
         if (!g_file_test(places->pdata[i], G_FILE_TEST_IS_DIR))
             g_ptr_array_add(paths, g_strdup(places->pdata[i]));
@@ -178,6 +189,8 @@ static void add_found(fv_registry *registry, fv_report *report)
             if (add_library(registry, report, place.file) != FV_OK)
                 fv_report_warning(report, place, "cannot load it: %s", fv_error_message());
         }
+        if (i == places->len - 1)
+            vouch_for_plugins(registry, first);
     }
 }
 
@@ -224,6 +237,7 @@ fv_registry *fv_registry_new(fv_report *report, const fv_value *listed)
 {
     fv_registry *registry = empty_registry();
     add_module(registry, report->arena, &fv_module_exports);
+    vouch_for_plugins(registry, 0);
     if (!fv_value_is_blank(listed))
         add_listed(registry, report, listed);
     add_registered(registry, report->arena);

@@ -70,6 +70,7 @@ def step(
     needs: Need | Iterable[Need] = (),
     makes: Literal["objects"] | None = None,
     events: str | Iterable[str] | None = None,
+    keeps_image: bool = False,
 ) -> Callable[[Target], Target]: ...
 def step(
     target: Any = None,
@@ -79,6 +80,7 @@ def step(
     needs: Need | Iterable[Need] = (),
     makes: Literal["objects"] | None = None,
     events: str | Iterable[str] | None = None,
+    keeps_image: bool = False,
 ) -> Any:
     """Makes a step of a function that takes a Frame, or of a class whose `__call__` does.
 
@@ -89,6 +91,7 @@ def step(
     needs: what earlier steps must make, so that a pipeline without it is refused.
     makes: "objects", if it adds any or gives them new labels. It then counts as a detector.
     events: the types of all the events that it raises, so that a misspelt `when` is refused.
+    keeps_image: true if it never sets `current_image`, so that a later recorder need not encode.
     """
     wanted = _listed(needs)
     if unknown := [word for word in wanted if word not in _NEEDS]:
@@ -98,6 +101,7 @@ def step(
     fields = {
         "needs": sum(getattr(c, f"FV_{word.upper()}") for word in set(wanted)),
         "makes": c.FV_EVENTS | (c.FV_OBJECTS if makes else 0),
+        "flags": c.FV_KEEPS_IMAGE if keeps_image else 0,
         "events": None if events is None else _listed(events),
     }
     return _decorate(target, lambda given: Definition(given, name, "fv_plugin", **fields))

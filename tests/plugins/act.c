@@ -53,7 +53,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         return FV_END;
     case WAIT:
         return fv_node_wait(node, self->seconds);
-    case PAINT:
+    case PAINT: /* against its own flags */
         return fv_packet_edit_pixels(packet, FV_GRAY8, &(fv_pixels){0});
     default:
         prctl(PR_SET_NAME, "hanging"); /* for a test to wait for */
@@ -63,5 +63,5 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 }
 
 FV_PLUGIN(.name = "act", .help = "Do one thing to chosen frames, several at a time",
-          .makes = FV_OBJECTS | FV_EVENTS, .flags = FV_PARALLEL, .state_size = sizeof(struct act),
-          .properties = FV_LIST(properties), .process = process);
+          .makes = FV_OBJECTS | FV_EVENTS, .flags = FV_PARALLEL | FV_KEEPS_IMAGE,
+          .state_size = sizeof(struct act), .properties = FV_LIST(properties), .process = process);
