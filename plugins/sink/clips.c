@@ -16,6 +16,7 @@ struct clips {
     struct encoder encoder;
     struct pre_roll recent;
     int64_t now; /* the latest frame's time among those packets */
+    bool spent;  /* a clip has had the last of them, and no frame has come since */
 
     bool filming;
     int64_t end;    /* in the same ticks */
@@ -117,6 +118,7 @@ static fv_status add_frame(struct clips *self, const fv_packet *packet)
     for (guint i = 0; i < coded->len; i++)
         FV_TRY(add_coded(self, packet, coded->pdata[i], now));
     self->now = now;
+    self->spent = false;
     return FV_OK;
 }
 
@@ -125,6 +127,7 @@ fv_status clips_add(struct clips *self, const fv_packet *packet)
     const fv_frame *frame = fv_packet_frame(packet);
     const bool has_image = fv_packet_image(packet, NULL) != NULL;
     const bool ran_out = self->filming && !has_image && frame->utc > self->end_utc;
+    self->spent |= ran_out && frame->index < 0;
     if (frame->discontinuity || ran_out) {
         FV_TRY(clips_finish(self));
         /* A copy shows its own breaks, and could not begin again before the next key frame. */
@@ -143,11 +146,12 @@ fv_status clips_trigger(struct clips *self, const fv_packet *packet, const char 
                         double *offset)
 {
     const fv_frame *frame = fv_packet_frame(packet);
-    self->filming = self->recent.packets.head || fv_packet_image(packet, NULL);
+    const bool has_video = self->recent.packets.head && !self->spent;
+    self->filming = has_video || fv_packet_image(packet, NULL);
     fv_node_count_dropped(self->node, !self->filming && frame->index >= 0);
     self->end = self->now + ticks(self->options.after);
     self->end_utc = frame->utc + self->options.after;
-    if (!self->file && self->recent.packets.head) {
+    if (!self->file && has_video) {
         FV_TRY(open_file(self, packet));
         FV_TRY(pre_roll_write(&self->recent, self->file));
     }

@@ -131,6 +131,17 @@ def test_what_is_not_copied(tmp_path, video, steps):
     assert not set(found) & set(slices(video))
 
 
+@pytest.mark.parametrize("keeps_image", [False, True])
+def test_a_users_step_is_taken_to_paint_unless_it_says_otherwise(tmp_path, video, keeps_image):
+    """It would be too late to learn that from a frame, since it never sees the dropped ones."""
+    source = f"import fovea\n@fovea.step(keeps_image={keeps_image})\ndef mine(frame): pass\n"
+    (tmp_path / "mine.py").write_text(source)
+    steps = [{"decode": video}, "mine", {"write_video": SEGMENTS | {"copy": True}}]
+    path = write_pipeline(tmp_path, steps, plugins=[tmp_path / "mine.py"])
+    refusal = fovea("check", path, expect=0 if keeps_image else 2).err
+    assert ("what 'mine' hides or changes" in refusal) != keeps_image
+
+
 def test_drawing_on_another_branch_is_no_obstacle(tmp_path, video):
     clips = {"path": "out/{frame}.mp4", "events": "online", "after": 60, "from": "decode"}
     record(tmp_path, [session(video)], "draw", {"write_clips": clips})
@@ -217,3 +228,16 @@ def test_a_file_that_is_rotated_away_loses_no_frame(tmp_path, video):
     assert old == slices(video)[: len(old)]
     assert new == slices(video)[-len(new) :]
     assert len(old) + len(new) >= 50
+
+
+def test_events_in_an_outage_do_not_get_the_same_clip_again(tmp_path, video):
+    clips = {"path": "out/{utc}.mp4", "events": "count", "after": 0.1}
+    with serving("rtsp", in_turn(session(video), silence)) as uri:
+        steps = [{"decode": uri}, event(0), {"count": {"period": 1}}, {"write_clips": clips}]
+        with running(write_pipeline(tmp_path, [*steps, "write_json"], plugins=[PROBES])) as run:
+            run.wait_for(lambda: "offline" in run.events)
+            counts = run.events.count("count")
+            run.wait_for(lambda: run.events.count("count") >= counts + 3)
+            run.interrupt()
+    last = slices(video)[-10]
+    assert 1 <= sum(last in slices(path) for path in written(tmp_path)) <= 2
