@@ -28,9 +28,11 @@ struct alert {
     const char *name;
     struct schedule *hours; /* NULL for always */
     GTimeZone *clock_zone;
-    bool is_armed; /* by the schedule, for the packet at hand */
-    bool has_warned, has_raised;
+    bool is_armed; /* for the packet at hand */
+    bool has_warned, has_loaded;
+    int64_t raised_count;
     double raised_at;
+    double earlier_utc; /* of the last alert before a restart, or 0 */
 
     /* With `more_than`. */
     bool counts;
@@ -143,14 +145,25 @@ static bool is_on_schedule(const fv_node *node, struct alert *self, const fv_fra
     return true;
 }
 
+static bool cools_from_earlier_run(fv_node *node, struct alert *self, const fv_frame *frame)
+{
+    if (!self->has_loaded && self->cooldown > 0 && frame->utc > 0) {
+        g_autofree char *saved = fv_node_load_state(node);
+        self->earlier_utc = saved ? g_ascii_strtod(saved, NULL) : 0;
+        self->has_loaded = true;
+    }
+    const double age = frame->utc - self->earlier_utc;
+    return self->earlier_utc > 0 && age >= 0 && age < self->cooldown;
+}
+
 /* If so, the cooldown begins. */
 static bool is_due(struct alert *self, double since)
 {
     const double now = self->track_table.clock.now;
     if (!self->is_armed || now - since + CLOCK_SLACK < self->held_for ||
-        (self->has_raised && now - self->raised_at + CLOCK_SLACK < self->cooldown))
+        (self->raised_count && now - self->raised_at + CLOCK_SLACK < self->cooldown))
         return false;
-    self->has_raised = true;
+    self->raised_count++;
     self->raised_at = now;
     return true;
 }
@@ -336,11 +349,20 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const struct track_table_callbacks calls = {sizeof(struct suspect), .move = move,
                                                 .visit = visit, .end = end,
                                                 .fit = self->zone ? fit : NULL};
-    self->is_armed = is_on_schedule(node, self, fv_packet_frame(packet));
+    const fv_frame *frame = fv_packet_frame(packet);
+    const int64_t raised_before = self->raised_count;
+    self->is_armed =
+        is_on_schedule(node, self, frame) && !cools_from_earlier_run(node, self, frame);
     FV_TRY(track_table_follow(&self->track_table, &calls, self, (fv_texts){0}, packet));
     if (self->attributes.count)
         note_untracked(self, packet);
-    return self->counts ? watch_crowd(self, packet) : FV_OK;
+    if (self->counts)
+        FV_TRY(watch_crowd(self, packet));
+    if (self->cooldown > 0 && self->raised_count > raised_before) {
+        char utc[G_ASCII_DTOSTR_BUF_SIZE];
+        fv_node_save_state(node, packet, g_ascii_dtostr(utc, sizeof utc, frame->utc));
+    }
+    return FV_OK;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)

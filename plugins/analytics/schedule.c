@@ -97,7 +97,7 @@ fv_status schedule_find_zone(const char *name, GTimeZone **zone)
 {
     if (!name)
         *zone = g_time_zone_new_local();
-    else if (g_regex_match_simple("^[A-Za-z_]+(/[\\w+-]+)*\\z", name, G_REGEX_RAW, 0))
+    else if (g_regex_match_simple("^[A-Z][A-Za-z_]*(/[\\w+-]+)*\\z", name, G_REGEX_RAW, 0))
         *zone = g_time_zone_new_identifier(name);
     else
         *zone = NULL;

@@ -71,6 +71,11 @@ def test_a_cooldown_holds_back_alerts_and_forgets_those_who_left(tmp_path):
     ]
 
 
+def test_a_live_streams_cooldown_runs_on_over_a_restart(tmp_path):
+    runs = [alerts(tmp_path, [people(1)], live=True, cooldown=wait) for wait in (600, 600, 0.001)]
+    assert [len(found) for found in runs] == [1, 0, 1]
+
+
 def test_a_crowd_raises_one_alert_until_it_has_dispersed(tmp_path):
     flicker = [people(3), people(2)] * 15
     frames = [people(2, outside=1)] * 30 + [people(3)] * 5 + flicker  # the third comes at 30
