@@ -51,6 +51,25 @@ static bool was_analysed(const fv_packet *packet)
            fv_packet_class_map(packet);
 }
 
+/* The result becomes the current image, and must not bring back what a `crop` has cut off. */
+static void cover_cropped(const fv_packet *packet, fv_canvas *canvas)
+{
+    const fv_image *source = fv_packet_source_image(packet);
+    fv_transform to_source;
+    const fv_box current = box_of_image(fv_packet_image(packet, &to_source));
+    const fv_rect all = box_pixels(box_of_image(source), 0, source);
+    const fv_rect kept = box_pixels(fv_transform_box(&to_source, current), 0, source);
+    const int32_t right = kept.x + kept.width, bottom = kept.y + kept.height;
+    const fv_rect sides[] = {{0, 0, all.width, kept.y},
+                             {0, bottom, all.width, all.height - bottom},
+                             {0, 0, kept.x, all.height},
+                             {right, 0, all.width - right, all.height}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+        if (sides[i].width && sides[i].height)
+            fv_canvas_fill(canvas, sides[i], black);
+    }
+}
+
 /* With no points it covers the whole frame. */
 static fv_status cover(const fv_node *node, fv_packet *packet, const fv_point *points, size_t count)
 {
@@ -64,6 +83,7 @@ static fv_status cover(const fv_node *node, fv_packet *packet, const fv_point *p
         fv_canvas_fill_polygon(canvas, points, count, black);
     else
         fv_canvas_fill(canvas, box_pixels(box_of_image(source), 0, source), black);
+    cover_cropped(packet, canvas);
     FV_TRY(fv_canvas_finish(canvas));
     fv_packet_set_source_image(packet, g_steal_pointer(&result));
     return FV_OK;

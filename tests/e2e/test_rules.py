@@ -46,6 +46,17 @@ def test_a_privacy_mask_is_black_in_every_frame_at_any_size(tmp_path):
         assert (shown[depth < -1] == 255).all()
 
 
+def test_a_mask_does_not_bring_back_what_a_crop_has_cut_off(tmp_path):
+    cv2.imwrite(str(tmp_path / "in.png"), np.full((48, 64, 3), 255, np.uint8))
+    crop = {"crop": {"x": 10, "y": 6, "width": 30, "height": 20}}
+    mask = {"privacy_mask": [[0, 0], [20, 0], [20, 48], [0, 48]]}
+    steps = [{"decode": "in.png"}, crop, mask, {"write_images": "out.png"}]
+    fovea("run", write_pipeline(tmp_path, steps))
+    expected = np.zeros((48, 64, 3), np.uint8)
+    expected[6:26, 20:40] = 255
+    assert (read_picture(tmp_path / "out.png") == expected).all()
+
+
 def test_a_mask_whose_pixels_miss_the_frame_hides_all_of_it(tmp_path):
     cv2.imwrite(str(tmp_path / "in.png"), np.full((48, 64, 3), 255, np.uint8))
     mask = {"privacy_mask": [[900, 500], [1200, 500], [1200, 700]]}
