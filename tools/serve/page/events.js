@@ -1,53 +1,56 @@
-// The chosen stream's latest events. EventSource cannot send a token, so this reads them itself.
-import { repeat, send } from "./api.js";
-import { byId, html } from "./dom.js";
+// A camera's latest events: from the history, so that a restart loses none that was shown, or as
+// they happen while the history is out of order.
+import { query, repeat, send } from "./api.js";
+import { byId, html, render } from "./dom.js";
+import { ask } from "./history.js";
+import { play } from "./media.js";
+import { linkTo, site } from "./site.js";
+import { describe, momentOf } from "./words.js";
 
-const SHOWN = 100;
-
-let stream = null;
-let lastId = 0;
-let connection = new AbortController();
+const SHOWN = 50;
+const isNews = (type) => !["count", "track_start", "track_end"].includes(type);
 
 function row(event) {
-  const about = [event.name, event.label, event.track && `#${event.track}`];
-  const data = Object.entries(event.data ?? {}).map(
-    ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
-  const time = new Date(event.utc).toLocaleTimeString([], { hourCycle: "h23" });
-  const words = [html("strong", {}, event.type), ` ${about.filter(Boolean).join(" ")} `];
-  const text = html("span", {}, ...words, html("span", { class: "quiet" }, data.join(", ")));
-  return html("li", {}, html("time", { datetime: event.utc }, time), text);
+  const [what, details] = describe(event);
+  const onclick = () => play(event);
+  const title = event.type === "alert" && event.id ? html("button", { class: "plain destroys", onclick }, what) : html("strong", {}, what);
+  const text = html("span", {}, title, " ", html("span", { class: "quiet" }, details));
+  return html("li", { "data-id": event.id }, html("time", { datetime: event.utc }, momentOf(event.utc)), text);
 }
 
 function show(events) {
   const list = byId("events");
-  list.prepend(...events.slice(-SHOWN).reverse().map(row));
-  while (list.children.length > SHOWN) list.lastChild.remove();
-  list.hidden = !list.children.length;
+  // Not under the hands of someone who is tabbing through it.
+  if (list.querySelector(":focus-visible") && events.length) return;
+  render(list, events, () => events.map(row));
+  list.hidden = !events.length;
   byId("no-events").hidden = !list.hidden;
 }
 
-async function follow() {
-  if (stream === null) return;
-  const { signal } = (connection = new AbortController());
-  const reply = await send(`v1/events?stream=${encodeURIComponent(stream)}&after=${lastId}`, { signal });
+// EventSource cannot send a token. This ends with the outage, and in a hidden tab, since a browser
+// has only six connections to a server.
+async function follow(stream, signal) {
+  const reply = await send(`v1/events?${query({ stream, after: 0 })}`, { signal });
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", piece; !(piece = await reader.read()).done && !signal.aborted; ) {
+  let [rest, events] = ["", []];
+  for (let piece; site.history.error && !document.hidden && !(piece = await reader.read()).done; ) {
     const messages = (rest + piece.value).split("\n\n");
     rest = messages.pop();
-    const found = messages.map((message) => /^id: (\d+)\ndata: (.*)$/s.exec(message)).filter(Boolean);
-    lastId = found.at(-1)?.[1] ?? lastId;
-    show(found.map((match) => JSON.parse(match[2])));
+    const found = messages.map((message) => /^id: \d+\ndata: (.*)$/s.exec(message)).filter(Boolean);
+    const fresh = found.map((match) => JSON.parse(match[1])).filter(({ type }) => isNews(type));
+    events = [...fresh.reverse(), ...events].slice(0, SHOWN);
+    if (fresh.length) show(events);
   }
+  await reader.cancel();
 }
 
-export function followEventsOf(name) {
-  connection.abort();
-  [stream, lastId] = [name, 0];
-  byId("events").replaceChildren();
+export function showEvents(stream, signal) {
+  byId("all-events").href = linkTo({ view: "alerts", stream, type: "all" });
   show([]);
+  const refresh = async () => {
+    if (site.history.error) return follow(stream, signal);
+    const type = site.history.types?.filter(isNews);
+    return show((await ask("", { stream, type, limit: SHOWN }, signal)).events);
+  };
+  repeat(1000, refresh, signal);
 }
-
-// A browser has only six connections to a server, for all of its tabs.
-document.addEventListener("visibilitychange", () => connection.abort());
-repeat(200, () => follow().catch((error) => error.name === "AbortError" || Promise.reject(error)));

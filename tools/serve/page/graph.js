@@ -26,7 +26,7 @@ function details(step, index, steps) {
 
 function row(step, text) {
   const title = step.name === step.plugin ? step.name : `${step.name} (${step.plugin})`;
-  const time = html("small", { class: "time", title: "Mean time of a call, waits included" });
+  const time = html("small", { class: "time", title: "Mean time for a frame" });
   return html("li", {}, html("strong", {}, title), time, html("small", { title: text }, text));
 }
 

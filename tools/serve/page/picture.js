@@ -1,4 +1,3 @@
-
 // A view: the source image, with its display list painted over it.
 import { call, streamPath } from "./api.js";
 import { freshContext } from "./dom.js";
@@ -47,7 +46,7 @@ function drawTag(context, { caption, color, fill }, [[x, bottom], [right]], plac
   context.fillText(caption.replace(/\s/g, " "), left + width / 2, top + height * 0.74, width - 2 * margin);
 }
 
-export function drawPath(context, points, closed, { color, fill, width = 1, edged }) {
+function drawPath(context, points, closed, { color, fill, width = 1, edged }) {
   context.beginPath();
   for (const [x, y] of points) context.lineTo(x, y);
   if (closed) context.closePath();
@@ -74,7 +73,8 @@ function drawMask(context, { bitmap, to_source: m }, place) {
 }
 
 // Fills the canvas; a thumbnail, which has no room for words, gets the bitmap's own size.
-export function paint(canvas, view, { thumbnail = false } = {}) {
+// With `kinds`, shapes of other kinds are left out.
+export function paint(canvas, view, { thumbnail = false, kinds } = {}) {
   const { result, display, bitmap } = view;
   const [width, height] = thumbnail ? [bitmap.width, bitmap.height] : [canvas.clientWidth, canvas.clientHeight];
   const context = freshContext(canvas, width, height);
@@ -83,6 +83,7 @@ export function paint(canvas, view, { thumbnail = false } = {}) {
   const tagHeight = (view.tag_height * height) / result.height;
 
   for (const shape of display) {
+    if (kinds && !kinds.includes(shape.kind)) continue;
     const points = shape.points.map(place);
     const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
       [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))),
