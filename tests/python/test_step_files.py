@@ -12,7 +12,7 @@ from setups import stream
 import fovea
 from e2e.command import fovea as command
 from e2e.command import write_pipeline
-from support import BUILD, ROOT
+from support import BUILD, ROOT, release_only
 
 STEPS = '''
 import atexit, sys
@@ -135,9 +135,9 @@ int main(int argc, char **argv)
 """
 
 
+@release_only  # a program that has ASan only by LD_PRELOAD hangs in setlocale()
 def test_a_c_application_takes_it(steps):
     flags = [f"-I{ROOT}/core/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfovea"]
-    flags += ["-Wl,--allow-shlib-undefined"]
     subprocess.run(["cc", "-xc", "-", *flags], input=APPLICATION, text=True, check=True)
     endless = [{"counter": {"frames": 10**9}}, "greet", "output"]
     path = write_pipeline(steps, endless, plugins="my_steps.py")

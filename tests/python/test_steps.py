@@ -351,6 +351,21 @@ def test_skipped_frames_reach_a_step_only_with_a_trackers_predictions():
     assert calls["read"][-2:] == [(8, [False]), (9, [True])]
 
 
+def test_a_step_that_needs_events_gets_those_of_the_streams_end():
+    seen = []
+    detect = fovea.step(name="detect", makes="objects")(
+        lambda frame: frame.add([10, 10, 30, 40], "person") and None
+    )
+
+    @fovea.step(needs="events")
+    def listen(frame):
+        seen.extend((frame.last, frame.image, x.type) for x in frame.events if x.type == "leave")
+
+    zone = {"points": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+    results(detect, "track", {"zones": zone}, listen, frames=10)
+    assert seen == [(True, None, "leave")]
+
+
 def test_sent_detections_are_tracked_counted_and_drawn(manager):
     zone = {"name": "right", "points": [[0.5, 0], [1, 0], [1, 1], [0.5, 1]]}
     started(manager, {"input": {"objects": True}}, "track", {"zones": zone}, "draw", "output")
