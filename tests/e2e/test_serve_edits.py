@@ -394,6 +394,25 @@ def test_sighup_changes_only_what_differs_and_keeps_edits(tmp_path):
     assert first[0] == 0 and 0 < second[0] - first[-1] <= 4
 
 
+def test_an_older_edit_gives_way_to_a_new_blur_or_setting(tmp_path):
+    finder = [CAMERA, {"infer": {"model": patch_finder(tmp_path)}}, "boxes", "track"]
+    arguments = write_file(tmp_path, "main", finder), "--data", "data"
+    with serve(tmp_path, *arguments) as server:
+        poster = add("ignore", "poster", points=LEFT_HALF)
+        edit(server, change("boxes", min_score=0.99, iou=0.6), poster)
+        write_file(tmp_path, "main", [*finder, "blur"])
+        reload(server)
+        assert steps(server) == ["counter", "infer", "boxes", "track", "blur"]
+        hidden = edit(server, add("lines", "gate", points=MIDDLE))
+        assert value(hidden, "boxes", "min_score") == 0.3 and len(hidden["set_aside"]) == 2
+    write_file(tmp_path, "main", finder)
+    with serve(tmp_path, *arguments, "--set", "boxes.min_score=0.2") as server:
+        assert steps(server)[3:] == ["poster", "track", "gate"]
+        now = config(server)
+        assert (value(now, "boxes", "min_score"), value(now, "boxes", "iou")) == (0.2, 0.6)
+        assert now["set_aside"] == ["step 'boxes': 'min_score' is fixed by --set"]
+
+
 def test_a_served_file_keeps_the_outputs_of_earlier_runs(tmp_path):
     writers = [{"write_json": {"path": "out/all.jsonl"}}, {"write_images": "out/{frame}.png"}]
     file = write_file(tmp_path, "main", [{"counter": {"frames": 3}}, THING, "track", *writers])

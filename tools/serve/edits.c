@@ -123,13 +123,27 @@ static json_t *add_step(json_t *edits, const step_list *file, const char *plugin
     return edit;
 }
 
-static void drop_empty(json_t *edits)
+void edits_drop_empty(json_t *edits)
 {
     for (size_t i = json_array_size(edits); i-- > 0;) {
         const json_t *edit = json_array_get(edits, i);
         if (!edit_removes(edit) && !json_object_get(edit, "name") &&
             json_object_size(json_object_get(edit, "values")) == 0)
             json_array_remove(edits, i);
+    }
+}
+
+void edits_merge(json_t *edits, const json_t *others)
+{
+    json_t *other, *edit;
+    for (size_t i = 0; (other = json_array_get(others, i)); i++) {
+        size_t at = 0;
+        while ((edit = json_array_get(edits, at)) &&
+               !json_equal(json_object_get(edit, "step"), json_object_get(other, "step")) &&
+               strcmp(edit_name(edit), edit_name(other)) != 0)
+            at++;
+        if (!edit)
+            json_array_append(edits, other);
     }
 }
 
@@ -188,6 +202,6 @@ fv_status edits_change(json_t *edits, const step_list *file, json_t *change, fv_
         rename_step(edits, edit, name);
     if (removed)
         remove_step(edits, edit, removed);
-    drop_empty(edits);
+    edits_drop_empty(edits);
     return FV_OK;
 }

@@ -1,6 +1,6 @@
 /* A stream's edits: how it differs from its file. They are a JSON array, as it is saved, with an
  * object for each step: its `step` in the file, or an id that starts with "+"; its `plugin`; its
- * `values`; and perhaps a `name`, or `removed`. Those for a step that the file has lost are idle.
+ * `values`; and perhaps a `name`, or `removed`.
  */
 #ifndef FOVEA_SERVE_EDITS_H
 #define FOVEA_SERVE_EDITS_H
@@ -23,5 +23,10 @@ const char *edit_name(const json_t *edit);
  * pixels must lie within `frame_size`. */
 FV_MUST_CHECK fv_status edits_change(json_t *edits, const step_list *file, json_t *change,
                                      fv_point frame_size);
+
+void edits_drop_empty(json_t *edits);
+
+/* Adds those of `others` that are for no step, and have no name, that `edits` has one for. */
+void edits_merge(json_t *edits, const json_t *others);
 
 #endif

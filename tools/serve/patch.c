@@ -339,6 +339,76 @@ fv_status patch_plan(const step_list *file, const json_t *edits, patch **result)
     return FV_OK;
 }
 
+static bool has_zone(const struct plan *plan, const char *name)
+{
+    const json_t *edit;
+    for (size_t i = 0; (edit = json_array_get(plan->edits, i)); i++) {
+        if (edit_adds(edit) && strcmp(edit_name(edit), name) == 0)
+            return true;
+    }
+    return find_current(plan, name);
+}
+
+static char *why_ruled_out(const struct plan *plan, const json_t *edit, const struct step *step)
+{
+    const char *plugin = json_get_text(edit, "plugin");
+    const char *zone = json_get_text(json_object_get(edit, "values"), "zone");
+    if (zone && !has_zone(plan, zone))
+        return g_strdup_printf("there is no longer a zone '%s'", zone);
+    if (edit_adds(edit))
+        return g_strv_contains(ADDABLE_PLUGINS, plugin) ? patch_lock_on_adding(plan->file, plugin)
+                                                        : NULL;
+    if (edits_find(plan->edits, step) != edit)
+        return g_strdup("the file no longer has it");
+    char *lock = step_lock(plan->file, step);
+    const bool renames_or_removes = edit_removes(edit) || json_object_get(edit, "name");
+    return !lock && renames_or_removes && !step_is_removable(plan->file, step)
+               ? g_strdup("it is fixed by --set")
+               : lock;
+}
+
+static void set_fixed_aside(json_t *edit, const struct step *step, json_t *aside, json_t *reasons)
+{
+    json_auto_t *fixed = json_object();
+    json_t *values = json_object_get(edit, "values"), *value;
+    const char *key;
+    void *next;
+    json_object_foreach_safe(values, next, key, value)
+    {
+        if (!step_is_fixed(step, key))
+            continue;
+        json_array_append_new(
+            reasons, json_sprintf("step '%s': '%s' is fixed by --set", edit_name(edit), key));
+        json_object_set(fixed, key, value);
+        json_object_del(values, key);
+    }
+    if (json_object_size(fixed))
+        json_array_append_new(aside, json_pack("{ss ss sO}", "step", step->name, "plugin",
+                                               step->info.plugin->name, "values", fixed));
+}
+
+void patch_set_aside(const step_list *file, json_t *edits, json_t *aside, json_t *reasons)
+{
+    const struct plan plan = {.file = file, .edits = edits};
+    json_t *edit;
+    for (size_t i = 0; (edit = json_array_get(edits, i));) {
+        const struct step *step = step_list_find(file, json_get_text(edit, "step"));
+        g_autofree char *reason = why_ruled_out(&plan, edit, step);
+        if (!reason) {
+            if (step && !edit_adds(edit))
+                set_fixed_aside(edit, step, aside, reasons);
+            i++;
+            continue;
+        }
+        json_array_append_new(reasons, json_sprintf("step '%s': %s", edit_name(edit), reason));
+        json_array_append(aside, edit);
+        json_array_remove(edits, i);
+        /* An earlier one may have needed it. */
+        i = 0;
+    }
+    edits_drop_empty(edits);
+}
+
 void patch_free(patch *self)
 {
     g_array_unref(self->steps);

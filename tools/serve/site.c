@@ -24,6 +24,7 @@ typedef struct {
     const char *name;
     json_t *record; /* or NULL */
     step_list *file;
+    json_t *edits, *aside, *reasons; /* see patch_set_aside() */
     fv_pipeline *pipeline;
     size_t index;
 } draft;
@@ -31,6 +32,9 @@ typedef struct {
 static void clear_draft(draft *self)
 {
     g_clear_pointer(&self->file, step_list_free);
+    json_decref(self->edits);
+    json_decref(self->aside);
+    json_decref(self->reasons);
     g_clear_pointer(&self->pipeline, fv_pipeline_unref);
 }
 
@@ -75,11 +79,6 @@ void site_tell_unsaved(struct site *self, json_t *object)
     json_object_set_new(object, "unsaved", json_text(self->unsaved));
 }
 
-static json_t *edits_of(const draft *stream)
-{
-    return json_object_get(stream->record, "edits");
-}
-
 static fv_status load(const struct site *self, draft *stream, const patch *changes)
 {
     const fv_patch applied = {
@@ -98,22 +97,30 @@ static fv_status load_plain(const struct site *self, draft *stream)
     if (!stream->pipeline)
         FV_TRY(load(self, stream, NULL));
     stream->file = step_list_new(stream->pipeline, stream->index);
+    const json_t *saved = json_object_get(stream->record, "edits");
+    stream->edits = saved ? json_deep_copy(saved) : json_array();
+    stream->aside = json_array();
+    stream->reasons = json_array();
+    patch_set_aside(stream->file, stream->edits, stream->aside, stream->reasons);
     return FV_OK;
 }
 
 static fv_status load_edited(const struct site *self, draft *stream)
 {
-    if (json_array_size(edits_of(stream)) == 0)
+    if (json_array_size(stream->edits) == 0)
         return FV_OK;
     g_autoptr(patch) changes = NULL;
-    FV_TRY(patch_plan(stream->file, edits_of(stream), &changes));
+    FV_TRY(patch_plan(stream->file, stream->edits, &changes));
     return load(self, stream, changes);
 }
 
 static void publish(struct site *self, const draft *stream)
 {
     g_autoptr(step_list) running = step_list_new(stream->pipeline, stream->index);
-    json_t *config = config_describe(stream->file, edits_of(stream), running);
+    json_t *config = config_describe(stream->file, stream->edits, running);
+    if (json_array_size(stream->reasons))
+        json_object_update_new(config, json_pack("{sb so}", "edited", true, "set_aside",
+                                                 json_deep_copy(stream->reasons)));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     json_object_set_new(self->configs, stream->name, config);
 }
@@ -151,6 +158,10 @@ static fv_status put(struct site *self, draft *stream)
     FV_TRY(load_edited(self, stream));
     FV_TRY(streams_put(self->server->streams, stream->tmpl, stream->pipeline, stream->index));
     publish(self, stream);
+    const json_t *reason;
+    for (size_t i = 0; (reason = json_array_get(stream->reasons, i)); i++)
+        fv_log(FV_LOG_WARNING, "stream '%s' sets an edit aside: %s", stream->name,
+               json_string_value(reason));
     return FV_OK;
 }
 
@@ -179,7 +190,7 @@ static fv_status put_own_streams(struct site *self, const struct pipeline_templa
                                 .index = i};
         if (put(self, &stream) == FV_OK)
             continue;
-        if (strict && !edits_of(&stream))
+        if (strict && json_array_size(stream.edits) == 0)
             return fv_fail(FV_INVALID, "%s: error: %s", tmpl->file, fv_error_message());
         report_failure(self, tmpl->name, name);
     }
@@ -341,7 +352,7 @@ static fv_status work_in(const struct site *self, const draft *stream, json_t *c
     const fv_point size = running ? monitor_frame_size(running) : (fv_point){0};
     json_t *change;
     for (size_t i = 0; (change = json_array_get(changes, i)); i++)
-        FV_TRY(edits_change(edits_of(stream), stream->file, change, size));
+        FV_TRY(edits_change(stream->edits, stream->file, change, size));
     return FV_OK;
 }
 
@@ -368,8 +379,8 @@ enum outcome site_edit(struct site *self, const char *name, const char *revision
         return outcome;
     const json_t *old = saved_find(&self->saved, pipeline, name);
     json_auto_t *record = old ? json_deep_copy(old) : json_object();
-    if (!changes || !json_object_get(record, "edits"))
-        json_object_set_new(record, "edits", json_array());
+    if (!changes)
+        json_object_del(record, "edits");
     g_auto(draft) stream = {templates_find(self->server->templates, pipeline), name, record,
                             .file = NULL};
     if (!stream.tmpl) {
@@ -384,8 +395,9 @@ enum outcome site_edit(struct site *self, const char *name, const char *revision
         return status == FV_INVALID ? WRONG : UNAVAILABLE;
     publish(self, &stream);
     json_t *kept = saved_open(&self->saved, pipeline, name);
-    json_object_set(kept, "edits", edits_of(&stream));
-    if (json_array_size(edits_of(&stream)) == 0)
+    edits_merge(stream.edits, stream.aside);
+    json_object_set(kept, "edits", stream.edits);
+    if (json_array_size(stream.edits) == 0)
         json_object_del(kept, "edits");
     save(self);
     return streams_start(streams) == FV_OK ? site_read_config(self, name, config) : UNAVAILABLE;

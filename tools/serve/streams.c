@@ -162,9 +162,13 @@ static fv_status restart(struct streams *self, const struct pipeline_template *t
 static fv_status replace(struct streams *self, const monitor *old, const fv_pipeline *pipeline,
                          size_t index)
 {
+    const bool had_failed = state_of(self, old->name) == FV_STREAM_FAILED;
     const fv_status status = restart(self, old->tmpl, pipeline, index);
     if (status != FV_FAILED)
         return status;
+    /* There is nothing to go back to. */
+    if (had_failed)
+        return FV_OK;
     g_autofree char *error = g_strdup(fv_error_message());
     if (restart(self, old->tmpl, old->pipeline, old->index) != FV_OK)
         fv_log(FV_LOG_ERROR, "stream '%s' does not start as it was, either", old->name);

@@ -1,6 +1,7 @@
 /* Requests to `fovea serve`, one a part: a request line, headers, a blank line and a body. The
  * server has a token if the first part starts with "token". This file stands in for libmicrohttpd's
- * daemon, so there is no socket; and streams are added, but never started. */
+ * daemon, so there is no socket; and streams are added, but never started. A part named
+ * streams.json is what an earlier run has saved. */
 #include "fuzz.h"
 
 #include "serve/daemon.h"
@@ -29,6 +30,12 @@ static const char camera_pipeline[] =
     "    - blur\n"
     "    - write_json: {path: '${json}', enabled: '${json}'}\n"
     "    - write_csv: {path: '${stream}.csv'}\n";
+static const char yard_pipeline[] =
+    "params: {input: }\n"
+    "streams:\n"
+    "  yard: [decode: '${input}', infer: yolox-nano, boxes, track,\n"
+    "         zones: {name: bay, points: [[0, 0], [1, 0], [1, 1]]}, alert: {zone: bay},\n"
+    "         count: bay, write_json: {when: [count, bay]}]\n";
 static const char photo_pipeline[] =
     "params: {size: 3}\n"
     "streams: {photos: [input, median: {size: '${size}'}, output]}\n";
@@ -166,15 +173,30 @@ static void send_request(struct server *server, const struct fuzz_part *part)
                      connection.status == MHD_HTTP_FORBIDDEN);
 }
 
+static struct site *restore_site(struct server *server, struct serve_options *options,
+                                 const GArray *parts)
+{
+    g_auto(GStrv) lines = fuzz_lines(parts, "streams.json");
+    g_autofree char *saved = g_strjoinv("\n", lines);
+    if (*saved)
+        fuzz_write("streams.json", saved, strlen(saved));
+    options->data = *saved ? "." : NULL;
+    server->site = site_new(server);
+    if (*saved)
+        FUZZ_REQUIRE(site_restore(server->site) == FV_OK);
+    return server->site;
+}
+
 void fuzz_requests(const uint8_t *bytes, size_t size)
 {
-    static char *files[] = {"camera.pipeline", "photos.pipeline", NULL};
+    static char *files[] = {"camera.pipeline", "photos.pipeline", "yard.pipeline", NULL};
     static char *cameras[] = {"camera.test", "door.test:554", "192.0.2.0/24", NULL};
     static struct serve_options options = {
         .files = files, .cameras = cameras, .device = "cpu", .max_streams = 2, .max_clients = 4};
     static struct server server = {.options = &options};
     fuzz_write(files[0], camera_pipeline, strlen(camera_pipeline));
     fuzz_write(files[1], photo_pipeline, strlen(photo_pipeline));
+    fuzz_write(files[2], yard_pipeline, strlen(yard_pipeline));
     if (!server.templates) {
         /* No folder can be there, so queries are read, and then refused. */
         options.data = "/dev/null/data";
@@ -187,7 +209,7 @@ void fuzz_requests(const uint8_t *bytes, size_t size)
     options.token = g_str_has_prefix(first->text, "token") ? TOKEN : NULL;
     server.events = event_log_new();
     server.streams = streams_new(server.events, options.max_streams);
-    server.site = site_new(&server);
+    server.site = restore_site(&server, &options, parts);
     for (guint i = 0; i < parts->len; i++)
         send_request(&server, &first[i]);
     site_free(server.site);
