@@ -44,7 +44,8 @@ const char *fv_node_want_coded(fv_node *node, bool of_source)
     return obstacle ? obstacle->name : NULL;
 }
 
+/* A served stream may be given a recorder while it runs, and passing the video on costs little. */
 bool fv_node_coded_is_wanted(const fv_node *node)
 {
-    return node->step->gives_coded;
+    return node->step->gives_coded || (node->keeps_outputs && !find_hider(node->graph));
 }

@@ -145,15 +145,26 @@ static const fv_value *follow_renames(fv_scope *scope, const fv_registry *regist
     return settings;
 }
 
+/* Nothing is filled into it, and it has no line, since its JSON is not what anyone wrote. */
+static const fv_value *plain_copy(fv_arena *arena, const fv_value *origin, const fv_value *value)
+{
+    fv_value *copy = fv_value_new(arena, value->kind, origin, value->count);
+    copy->text = value->text;
+    copy->expanded = true;
+    for (size_t i = 0; i < value->count; i++) {
+        copy->items[i] = plain_copy(arena, origin, value->items[i]);
+        if (value->kind == FV_VALUE_MAP)
+            copy->keys[i] = plain_copy(arena, origin, value->keys[i]);
+    }
+    return copy;
+}
+
 static const fv_value *put(fv_report *report, const fv_step *step, const fv_value *settings,
                            const char *key, const fv_value *value)
 {
     if (g_strv_contains(step->fixed, key))
         fv_report_error(report, value->place, "'%s' is fixed by --set; leave it as it is", key);
-    fv_value *plain = FV_ARENA_NEW(report->arena, fv_value, 1);
-    *plain = *value;
-    plain->expanded = true;
-    return fv_value_overlay(report->arena, settings, map_of(report->arena, key, plain));
+    return fv_value_overlay(report->arena, settings, map_of(report->arena, key, value));
 }
 
 static const fv_value *apply(fv_report *report, const fv_step *step, const fv_step_patch *patch,
@@ -167,7 +178,8 @@ static const fv_value *apply(fv_report *report, const fv_step *step, const fv_st
                       : NULL;
     for (size_t i = 0; values && values->kind == FV_VALUE_MAP && i < values->count; i++) {
         if (!patch->yields || !g_strv_contains(step->fixed, values->keys[i]->text))
-            settings = put(report, step, settings, values->keys[i]->text, values->items[i]);
+            settings = put(report, step, settings, values->keys[i]->text,
+                           plain_copy(report->arena, &origin, values->items[i]));
     }
     return settings;
 }

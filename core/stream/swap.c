@@ -7,7 +7,11 @@
 #include "stream/ends.h"
 #include "stream/in_flight.h"
 
-#include <string.h>
+#include <fovea/coded.h>
+
+enum {
+    MAX_SWAPS = 500, /* each keeps a pipeline in memory until the stream ends */
+};
 
 struct fv_swap {
     fv_pipeline *pipeline;
@@ -99,7 +103,8 @@ static bool takes_restart(const fv_stream *stream, const struct fv_swap *swap)
     const fv_step *source = swap->graph->steps[0];
     bool restart = swap->nodes[0] != stream->source || !hides_the_same(stream, swap->graph) ||
                    swap->graph->restarts != stream->graph->restarts ||
-                   source->gives_coded != stream->source->step->gives_coded;
+                   (source->gives_coded && !fv_node_coded_is_wanted(stream->source)) ||
+                   stream->pipelines->len > MAX_SWAPS;
     for (size_t i = 0; i < stream->graph->step_count; i++)
         restart |= (stream->graph->steps[i]->plugin->flags & FV_APPLICATION) &&
                    !is_kept(swap, stream->nodes[i]);

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import pytest
+from media import clip
 from rest import CAMERA, serve, until, write_file
+from servers import RtspServer, needs
 from toy import patch_finder, patches
 
 from scenes import Frame, standing, write_script
@@ -160,6 +162,22 @@ def test_a_camera_goes_on_through_edits_with_its_tracks(tmp_path):
     assert sorted(entered) == [f"zone {number}" for number in range(6)]
 
 
+@needs("mediamtx")
+def test_a_first_alert_does_not_reconnect_the_camera(tmp_path):
+    plan = [{"decode": "${input}"}, THING, "track"]
+    file = write_file(tmp_path, "main", plan, params={"input": None})
+    with RtspServer(tmp_path) as camera:
+        camera.start()
+        camera.publish(clip(tmp_path / "clip.mp4"))
+        with serve(tmp_path, file, "--input", camera.uri()) as server:
+            server.wait_for("main", frames=1)
+            edit(server, add("zones", "till", points=LEFT_HALF), add("alert", "queue", zone="till"))
+            stream = server.wait_for("main", frames=server.stream("main")["frames"] + 2)
+            assert stream["steps"][-1]["plugin"] == "history"
+            assert {"type": "online", "count": 1} in stream["events"]
+            assert "starts anew" not in server.log.read_text()
+
+
 def test_forms_get_the_real_defaults(tmp_path):
     plan = [CAMERA, THING, {"track": {"max_age": "${age}", "min_iou": "${iou}"}}, DOOR]
     file = write_file(tmp_path, "main", plan, params={"age": "1.5m", "iou": ""})
@@ -193,7 +211,7 @@ def test_a_wrong_edit_changes_nothing(tmp_path):
             "--set" in named(named(before["steps"])["track"]["properties"])["min_score"]["locked"]
         )
         for wrong, cause in (
-            (change("track", min_iou=7), "from 0 to 1"),
+            (change("track", min_iou=7), "step 'track': error: 'min_iou' cannot be '7'"),
             (change("track", min_score=0.9), "--set"),
             (change("door", points=MIDDLE), "--set"),
             ({"remove": "door"}, "--set"),
@@ -366,8 +384,8 @@ def test_sighup_changes_only_what_differs_and_keeps_edits(tmp_path):
         return server.stream(name)["steps"][0]["calls"]
 
     with serve(tmp_path, write(main=plan(), still=[CAMERA], old=[CAMERA])) as server:
-        edit(server, add("lines", "gate", points=MIDDLE))
         server.wait_for("main", frames=10)
+        edit(server, add("lines", "gate", points=MIDDLE))
         server.wait_for("still", frames=10)
         before = calls("main"), calls("still")
         write(main=plan(age=6, path="b.jsonl"), still=[CAMERA], new=[CAMERA])

@@ -12,7 +12,7 @@ FV_BEGIN_DECLS
  * give the same answer. */
 FV_API const char *fv_node_want_coded(fv_node *node, bool of_source);
 
-/* For a source: whether a step has asked for it, with nothing in the way. */
+/* For a source: whether a step has asked for it or may yet, with nothing in the way. */
 FV_API bool fv_node_coded_is_wanted(const fv_node *node);
 
 /* For a source, once it has set the image: adds a copy of `value`, which holds what it has read
