@@ -7,7 +7,6 @@ pixels; Python copies them for its result while the model runs, which takes a se
 """
 
 import os
-import statistics
 import sys
 import time
 
@@ -20,7 +19,7 @@ from bench.common import MODEL_PATH, require_data
 from fovea._library import ffi
 from places import BUILD, DATA
 
-PAIRS = 400
+PAIRS = 300
 TARGET_MS = 0.3
 MAX_OBJECTS = 1000
 PIPELINE = "streams: {main: [input, infer: yolox-nano, boxes, output]}"
@@ -50,17 +49,18 @@ def in_python(model):
 
 
 def measure(calls, array):
-    """Each side's milliseconds, call by call."""
-    times = [], []
+    """For each side and call, the milliseconds that passed, and those that this thread worked."""
+    times = np.empty((2, PAIRS, 2))
     for number in range(PAIRS):
         found = []
         for side in number % 2, 1 - number % 2:
+            before = time.thread_time()
             seconds, boxes = calls[side](array)
-            times[side].append(seconds * 1000)
+            times[side, number] = seconds, time.thread_time() - before
             found.append(boxes)
         if not len(found[0]) or not np.array_equal(*found):
             sys.exit("The two calls differ in their boxes, or found none.")
-    return times, len(found[0])
+    return times * 1000, len(found[0])
 
 
 def main():
@@ -68,17 +68,19 @@ def main():
     os.environ["FOVEA_MODEL_PATH"] = MODEL_PATH
     photo, extras = cv2.imread(str(min((DATA / "coco" / "images").iterdir()))), []
     print(f"`yolox-nano`, in milliseconds; medians of {PAIRS} pairs\n")
-    print("| Array | Objects | C | Python | More in Python |\n|---|--:|--:|--:|--:|")
+    print("| Array | Objects | C | Python | More latency | More processor time |")
+    print("|---|--:|--:|--:|--:|--:|")
     with fovea.Manager() as manager:
         manager.load(PIPELINE)
         manager.start()
         calls = in_c(manager), in_python(fovea.Model("yolox-nano"))
-        for width, height in (640, 480), (1920, 1080):
+        for width, height in (160, 120), (640, 480), (1920, 1080):
             (c, python), objects = measure(calls, cv2.resize(photo, (width, height)))
-            extras.append(statistics.median(np.subtract(python, c)))
+            latency, work = np.median(python - c, 0)
+            extras.append(latency)
             print(
-                f"| {width}x{height} | {objects} | {statistics.median(c):.2f} "
-                f"| {statistics.median(python):.2f} | {extras[-1]:.2f} |"
+                f"| {width}x{height} | {objects} | {np.median(c[:, 0]):.2f} "
+                f"| {np.median(python[:, 0]):.2f} | {latency:.2f} | {work:.2f} |"
             )
     if max(extras) > TARGET_MS:
         sys.exit(f"Python takes over {TARGET_MS} ms more.")
