@@ -4,7 +4,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "sink/clips.h"
+#include "sink/lazy_clips.h"
 #include "sink/module.h"
 #include "sink/overlay.h"
 #include "sink/whole_file.h"
@@ -16,9 +16,6 @@ enum {
     SNAPSHOT_SIDE = 1920,
     THUMBNAIL_SIDE = 320,
     JPEG_QUALITY = 80,
-    ENCODED_CLIP_SIDE = 1280,
-    CLIP_QUALITY = 60,
-    CLIP_PRESET = 1,
     MAX_CLIP_SECONDS = 120,
     MAX_WAITING = 16,
     MAX_BACKLOG = 10000, /* of a job on files, which then waits for the store */
@@ -39,10 +36,10 @@ struct history {
     fv_heat *heat;
     double polled; /* on the clock */
 
-    struct clips *recorder; /* NULL if no clips are wanted */
-    bool hides;             /* its stream has a `blur` or the like */
-    char *clip;             /* the file that is open */
-    GQueue waiting;         /* packets whose clip begins at the next key frame */
+    struct lazy_clips *recorder; /* NULL if no clips are wanted */
+    bool hides;                  /* its stream has a `blur` or the like */
+    char *clip;                  /* the file that is open */
+    GQueue waiting;              /* packets whose clip begins at the next key frame */
 };
 
 static const fv_property properties[] = {
@@ -52,9 +49,8 @@ static const fv_property properties[] = {
     FV_TEXTS(struct history, snapshots, .initial_text = "[alert]", .needs = FV_EVENTS,
              .help = "The types, names or steps of the events that get a snapshot; [] for none"),
     FV_TEXTS(struct history, clips, .initial_text = "[alert]", .needs = FV_EVENTS,
-             .help = "Likewise, those that get a clip. Clips copy a camera's H.264, and otherwise "
-                     "cost an encoder that is always at work"),
-    FV_DURATION(struct history, before, .initial = 5, .min = 0, .max = 60,
+             .help = "Likewise, those that get a clip"),
+    FV_DURATION(struct history, before, .initial = 5, .min = 0, .max = 30,
                 .help = "How long before its event a clip begins"),
     FV_DURATION(struct history, after, .initial = 5, .min = 0, .max = 3600,
                 .help = "How long it goes on after the last event in it"),
@@ -151,24 +147,21 @@ static fv_status note_clip_ended(void *state, const char *path G_GNUC_UNUSED)
 
 static void stop_recorder(struct history *self)
 {
-    g_clear_pointer(&self->recorder, clips_free);
+    g_clear_pointer(&self->recorder, lazy_clips_free);
     g_queue_clear_full(&self->waiting, (GDestroyNotify)fv_packet_free);
     note_clip_ended(self, NULL);
 }
 
 static void start_recorder(struct history *self)
 {
-    self->recorder = clips_new(self->node, &(struct clip_options){.before = self->before,
-                                                                  .after = self->after,
-                                                                  .max_length = MAX_CLIP_SECONDS,
-                                                                  .quality = CLIP_QUALITY,
-                                                                  .preset = CLIP_PRESET,
-                                                                  .max_side = ENCODED_CLIP_SIDE,
-                                                                  .of_source = true,
-                                                                  .name_file = name_clip,
-                                                                  .began = note_clip_begun,
-                                                                  .finished = note_clip_ended,
-                                                                  .user = self});
+    self->recorder =
+        lazy_clips_new(self->node, &(struct clip_options){.before = self->before,
+                                                          .after = self->after,
+                                                          .max_length = MAX_CLIP_SECONDS,
+                                                          .name_file = name_clip,
+                                                          .began = note_clip_begun,
+                                                          .finished = note_clip_ended,
+                                                          .user = self});
 }
 
 static double limit_of(const fv_node *node, const char *property, double value)
@@ -209,18 +202,6 @@ static void store_events(const struct history *self, const fv_packet *packet)
     }
 }
 
-static fv_status shrink(const fv_image *image, int32_t side, fv_image **shrunk, fv_transform *map)
-{
-    const fv_image_info *info = fv_image_describe(image);
-    const double scale = fmin(1, (double)side / MAX(info->width, info->height));
-    return fv_image_resize(image,
-                           FV_OPTIONS(fv_resize_options,
-                                      .width = MAX(1, lround(info->width * scale)),
-                                      .height = MAX(1, lround(info->height * scale)),
-                                      .method = scale < 0.5 ? FV_RESIZE_AREA : FV_RESIZE_BILINEAR),
-                           shrunk, map);
-}
-
 static fv_status save_picture(const struct history *self, const fv_image *image, char **path)
 {
     g_autofree void *bytes = NULL;
@@ -237,10 +218,11 @@ static fv_status take_snapshot(const struct history *self, const fv_packet *pack
 {
     g_autoptr(fv_image) plain = NULL, painted = NULL, small = NULL;
     fv_transform to_source;
-    FV_TRY(shrink(fv_packet_source_image(packet), SNAPSHOT_SIDE, &plain, &to_source));
+    FV_TRY(shrink_image(fv_packet_source_image(packet), SNAPSHOT_SIDE, FV_RESIZE_BILINEAR, &plain,
+                        &to_source));
     g_autoptr(fv_display_list) list = fv_display_list_new(packet, NULL);
     FV_TRY(overlay_paint(plain, &to_source, list, NULL, &painted));
-    FV_TRY(shrink(painted, THUMBNAIL_SIDE, &small, NULL));
+    FV_TRY(shrink_image(painted, THUMBNAIL_SIDE, FV_RESIZE_AREA, &small, NULL));
     g_autofree char *snapshot = NULL, *thumbnail = NULL;
     FV_TRY(save_picture(self, painted, &snapshot));
     FV_TRY(save_picture(self, small, &thumbnail));
@@ -255,13 +237,13 @@ static fv_status film(struct history *self, const fv_packet *packet)
     /* It may be `blur` itself that failed on the frame. */
     if (self->hides && fv_packet_frame(packet)->error)
         return FV_OK;
-    FV_TRY(clips_add(self->recorder, packet));
-    if (!clips_are_filming(self->recorder))
+    FV_TRY(lazy_clips_add(self->recorder, packet));
+    if (!lazy_clips_are_filming(self->recorder))
         g_queue_clear_full(&self->waiting, (GDestroyNotify)fv_packet_free);
     if (!attach(self, packet, self->clips, NULL))
         return FV_OK;
     fv_alert_files files = {0};
-    FV_TRY(clips_trigger(self->recorder, packet, &files.clip, &files.clip_offset));
+    FV_TRY(lazy_clips_trigger(self->recorder, packet, &files.clip, &files.clip_offset));
     if (files.clip)
         attach(self, packet, self->clips, &files);
     else if (self->waiting.length < MAX_WAITING)
@@ -317,7 +299,7 @@ static fv_status drain(fv_node *node G_GNUC_UNUSED, void *state)
     if (!self->store)
         return FV_OK;
     if (self->recorder)
-        FV_TRY(judge(self, clips_finish(self->recorder)));
+        FV_TRY(judge(self, lazy_clips_finish(self->recorder)));
     self->calls->heat_free(g_steal_pointer(&self->heat));
     return must_go_on(self) ? FV_OK : self->calls->flush(self->store, 0);
 }

@@ -2,10 +2,10 @@
 
 `./dev bench history` does both; the script also takes `queries` or `cost` alone."""
 
+import contextlib
 import itertools
 import json
 import os
-import resource
 import sys
 import tempfile
 import time
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.common import ENVIRONMENT, FOVEA, output_of, require_data
+from bench.common import ENVIRONMENT, require_data
 from bench.speed import inputs
 from support import ROOT
 
@@ -61,6 +61,7 @@ ANALYTICS = [
     {"zones": {"points": [[0, 0.3], [0.6, 0.3], [0.6, 1], [0, 1]]}},
 ]
 ALERT = {"alert": {"for": 3, "cooldown": 10}}
+NO_ALERT = {"alert": {"for": "1h"}}
 
 
 def fill(folder):
@@ -109,35 +110,32 @@ def time_queries(folder):
         assert total["series"][0]["total"] == EVENTS
 
 
-def seconds_of(task):
-    return int((task / "schedstat").read_text().split()[0]) / 1e9
+def watch_threads(process, seconds):
+    """Each thread's name and processor time, of those that end meanwhile too."""
+    threads, end = {}, time.monotonic() + seconds
+    while time.monotonic() < end:
+        time.sleep(0.1)
+        for task in Path(f"/proc/{process.pid}").glob("task/*"):
+            with contextlib.suppress(OSError, IndexError):
+                taken = int((task / "schedstat").read_text().split()[0])
+                threads[task.name] = (task / "comm").read_text().strip(), taken
+    return threads.values()
 
 
 def camera_share(folder, name, uri, steps):
-    """The store's thread and the step's calls, against the whole server. The two are far smaller
-    than the differences between runs."""
+    """The store's thread and the step's, against the whole server, since they take far less than
+    runs differ by. The step's queues are the stream's last, and an encoder inherits their name."""
     file = write_file(folder, "camera", [{"decode": {"uri": uri}}, *steps])
     with serve(folder, file, env=ENVIRONMENT) as server:
-        server.wait_for("camera", frames=1)
-        time.sleep(12)
-        stream, process = server.stream("camera"), Path(f"/proc/{server.process.pid}")
-        whole = sum(map(int, (process / "stat").read_text().split()[13:15]))
-        whole /= os.sysconf("SC_CLK_TCK")
-        tasks = [t for t in process.glob("task/*") if (t / "comm").read_text() == "history\n"]
-        stored = sum(map(seconds_of, tasks))
-        stored += sum(step["seconds"] for step in stream["steps"] if step["plugin"] == "history")
+        last = server.wait_for("camera", frames=1)["steps"][-1]
+        threads = watch_threads(server.process, 10)
+        frames = server.stream("camera")["frames"]
         events = server.get("/v1/history?limit=1000")["events"]
+    queues = sorted({thread for thread, _ in threads if thread.startswith("queue")})
+    own = ["history", *(queues[-len(last["from"]) :] if last["plugin"] == "history" else [])]
+    share = sum(taken for thread, taken in threads if thread in own) / sum(t for _, t in threads)
     clips = sum("clip" in event for event in events)
-    print(f"{name}, {len(events)} events, {clips} with a clip: {100 * stored / whole:.2f}%")
-
-
-def file_seconds(folder, steps):
-    file = write_file(
-        folder, "file", [{"decode": {"uri": inputs.camera_clip(), "duration": 6}}, *steps]
-    )
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output_of(FOVEA, "run", file)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    print(f"{name}: {100 * share:.2f}% ({frames} frames, {len(events)} events, {clips} clips)")
 
 
 def measure_cost(folder):
@@ -147,9 +145,9 @@ def measure_cost(folder):
         uri = cameras.start().publish(inputs.camera_clip()).uri()
         camera_share(folder, "a camera", uri, ANALYTICS)
         camera_share(folder, "a camera with alerts", uri, [*ANALYTICS, ALERT])
-    plain = file_seconds(folder, [*ANALYTICS, ALERT])
-    filmed = file_seconds(folder, [*ANALYTICS, ALERT, {"history": folder / "job"}])
-    print(f"a file with alerts, whose clips have to be encoded: {100 * (1 - plain / filmed):.0f}%")
+        blur = {"blur": {"heads": ["person"], "strict": False}}
+        camera_share(folder, "blurred, between alerts", uri, [*ANALYTICS, NO_ALERT, blur])
+        camera_share(folder, "blurred, with alerts", uri, [*ANALYTICS, ALERT, blur])
 
 
 def main():

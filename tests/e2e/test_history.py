@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 from command import PROBES, fovea, write_pipeline
 from live import CROSSING
-from media import probe, read_frames, read_picture
+from media import clip, distance, probe, read_frames, read_picture
 from rest import CAMERA, serve, until, write_file
 from servers import free_port
 from stored import KEYS, OLD_CLIP, add_events, database, version_1
@@ -131,6 +131,22 @@ def test_an_alert_gets_a_snapshot_and_a_clip_that_hide_what_blur_hides(tmp_path,
         assert (edges[50:80, 60:100].mean() < 0.01) == hidden
     cells = np.reshape(heat["seconds"], (heat["rows"], heat["columns"]))
     assert cells[26:28, 31:33].sum() == cells.sum() == pytest.approx(3, abs=0.35)
+
+
+@pytest.mark.parametrize(
+    ("codec", "step"), [("libx264 -bf 0", 1), ("libx265 -preset ultrafast", 3)]
+)
+def test_a_clip_copies_h264_and_makes_it_of_other_video(tmp_path, codec, step):
+    video = clip(tmp_path / "in.mp4", f"-c:v {codec} -pix_fmt yuv420p -g 30", frames=120, rate=30)
+    alarm = {"act": {"action": "event", "at": 60, "label": "alarm"}}
+    history = {"data": "data", "clips": "alarm", "before": 1, "after": 1}
+    steps = [{"decode": {"uri": video}}, alarm, "gray", {"history": history}]
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path)
+    (made,) = tmp_path.glob("data/media/*/*.mp4")
+    assert probe(made)["codec_name"] == "h264"
+    assert distance(read_frames(made), read_frames(video)[30:91:step]).mean() <= 3 * (step - 1)
+    with database(tmp_path / "data") as connection:
+        assert connection.execute("SELECT clip_offset FROM events").fetchall() == [(1,)]
 
 
 def test_no_pictures_are_kept_unless_they_can_be_hidden(tmp_path):
