@@ -37,11 +37,19 @@ class _Instance:
     """One step of one stream."""
 
     def __init__(self) -> None:
-        self.definition: Definition
+        self.definition: Definition | None = None
         self.step: Any = None
         self._lock = threading.Lock()
         self._thread: int | None = None  # while it is in the user's code
         self._cancelled = False
+
+    def start(self, definition: Definition, state: Pointer) -> None:
+        with self._lock:
+            if self._cancelled:  # so the state may be gone
+                raise Cancelled
+            self.definition = definition
+            bound = functools.partial(definition.target, **definition.read(state))
+        self.step = self.run(bound) if isinstance(definition.target, type) else bound
 
     def run(self, work: Callable[[], object]) -> Any:
         try:
@@ -87,17 +95,15 @@ def _check(call: Pointer) -> int:
 
 def _start(call: Pointer) -> int:
     instance = _instances.setdefault(call.instance, _Instance())
-    definition = instance.definition = definitions[call.definition.number]
-    bound = functools.partial(definition.target, **definition.read(call.state))
-    instance.step = instance.run(bound) if isinstance(definition.target, type) else bound
+    instance.start(definitions[call.definition.number], call.state)
     return _OK
 
 
 def _process(call: Pointer) -> int:
     instance = _instances[call.instance]
-    definition = instance.definition
+    assert instance.definition
     packet = own(peek.fv_python_copy_packet(call.packet), c.fv_packet_free)
-    frame = Frame(packet, bool(definition.descriptor.makes & c.FV_OBJECTS), definition.event_types)
+    frame = Frame(packet, instance.definition)
     edits = frame._edits
     try:
         returned = instance.run(functools.partial(instance.step, frame))
@@ -120,10 +126,11 @@ def _cancel(call: Pointer) -> int:
 
 
 def _close(call: Pointer) -> int:
-    instance = _instances.pop(call.instance, None)
-    if instance:
-        # If a call is still asleep, it must not go on once its step has been closed.
-        instance.cancel()
+    # A call that is still asleep, or a start that has yet to begin, must not go on after this.
+    instance = _instances.setdefault(call.instance, _Instance())
+    instance.cancel()
+    if instance.definition:
+        del _instances[call.instance]
         getattr(instance.step, "close", lambda: None)()
     return _OK
 

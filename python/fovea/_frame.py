@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import numbers
 import weakref
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from ._library import Pointer, c, check, decode, each, encode, ffi, new, own, pe
 from ._numpy import NDArray, np
 from ._records import Box, Classification, Keypoint, Mask, Object
 from ._result import Result, read_object
+from ._steps import Definition
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -196,16 +197,14 @@ class Frame(Result):
 
     _edits: _Edits
     _views: dict[int, FrameObject]
-    _may_add: bool
-    _event_types: Collection[str] | None
+    _step: Definition
 
     boxes, scores = _read_only("boxes"), _read_only("scores")
     class_ids, track_ids = _read_only("class_ids"), _read_only("track_ids")
 
-    def __init__(self, packet: Pointer, may_add: bool, event_types: Collection[str] | None) -> None:
+    def __init__(self, packet: Pointer, step: Definition) -> None:
         """Private: frames come to steps."""
-        vars(self).update(_packet=packet, _may_add=may_add, _event_types=event_types)
-        vars(self).update(_edits=_Edits(self, packet), _views={})
+        vars(self).update(_packet=packet, _step=step, _edits=_Edits(self, packet), _views={})
 
     @cached_property
     def objects(self) -> tuple[FrameObject, ...]:  # type: ignore[override]
@@ -242,7 +241,7 @@ class Frame(Result):
 
     def add_all(self, detections: Any, *, parent: FrameObject | None = None) -> list[FrameObject]:
         """Adds Detections, or anything that stands for them."""
-        if not self._may_add:
+        if not self._step.descriptor.makes & c.FV_OBJECTS:
             raise InvalidError('a step that adds objects needs @fovea.step(makes="objects")')
         within, found = self._ids([parent] if parent else []), as_detections(detections)
         self._edits.begin(moves_objects=True)
@@ -273,7 +272,7 @@ class Frame(Result):
         **data: Any,
     ) -> None:
         """Raises an event, which later steps' `when` can name by its type or its name."""
-        if self._event_types is not None and type not in self._event_types:
+        if self._step.event_types is not None and type not in self._step.event_types:
             raise InvalidError(f"'{type}' is not among the step's `events`; add it there")
         self._edits.begin()
         event = new(
@@ -294,8 +293,19 @@ class Frame(Result):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "objects":
             self._remove({item.id for item in self._outermost} - self._ids(value))
-        elif name == "current_image":
-            self._set_image(value if isinstance(value, Image) else Image.from_array(value))
+        elif name in ("image", "current_image"):
+            hides = self._step.descriptor.flags & c.FV_REPLACES_SOURCE
+            if self._step.descriptor.flags & c.FV_KEEPS_IMAGE:
+                raise AttributeError(f"'{name}' cannot be set by a step that has keeps_image=True")
+            if hides and name != "image":
+                raise AttributeError("a step that hides things sets `image`, not `current_image`")
+            if name == "image" and not hides:
+                raise AttributeError(
+                    "'image' cannot be set; set `current_image`, or to hide things for good, "
+                    "use @fovea.step(hides=True)"
+                )
+            image = value if isinstance(value, Image) else Image.from_array(value)
+            (self._set_source_image if hides else self._set_image)(image)
         else:
             raise AttributeError(
                 f"'{name}' cannot be set; set `objects` or `current_image`, or put a value of your "
@@ -329,6 +339,14 @@ class Frame(Result):
         self._edits.begin()
         texts = [ffi.new("char[]", text) for text in (key, _to_json(value))]
         check(peek.fv_packet_set_json(self._packet, *texts))
+
+    def _set_source_image(self, image: Image) -> None:
+        if (image.width, image.height) != (self.width, self.height):
+            raise InvalidError(
+                f"the new image is {image.width}x{image.height}; keep the size of `image`"
+            )
+        self._edits.begin()
+        c.fv_packet_set_source_image(self._packet, peek.fv_image_ref(image._handle))
 
     def _set_image(self, image: Image) -> None:
         """It shows what the current image did, or else, by its size, what the source image does."""

@@ -70,6 +70,7 @@ def step(
     needs: Need | Iterable[Need] = (),
     makes: Literal["objects"] | None = None,
     events: str | Iterable[str] | None = None,
+    hides: bool = False,
     keeps_image: bool = False,
 ) -> Callable[[Target], Target]: ...
 def step(
@@ -80,6 +81,7 @@ def step(
     needs: Need | Iterable[Need] = (),
     makes: Literal["objects"] | None = None,
     events: str | Iterable[str] | None = None,
+    hides: bool = False,
     keeps_image: bool = False,
 ) -> Any:
     """Makes a step of a function that takes a Frame, or of a class whose `__call__` does.
@@ -101,7 +103,7 @@ def step(
     fields = {
         "needs": sum(getattr(c, f"FV_{word.upper()}") for word in set(wanted)),
         "makes": c.FV_EVENTS | (c.FV_OBJECTS if makes else 0),
-        "flags": c.FV_KEEPS_IMAGE if keeps_image else 0,
+        "flags": c.FV_REPLACES_SOURCE if hides else c.FV_KEEPS_IMAGE if keeps_image else 0,
         "events": None if events is None else _listed(events),
     }
     return _decorate(target, lambda given: Definition(given, name, "fv_plugin", **fields))

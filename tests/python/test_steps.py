@@ -291,10 +291,12 @@ def test_a_mistake_in_a_step_is_never_silent(mistake, words):
     assert words in result.error.splitlines()[0]
 
 
-def test_a_step_must_say_that_it_detects_and_must_return_nothing():
+def test_a_step_is_held_to_what_it_declares_and_must_return_nothing():
     adds = fovea.step(name="adds")(lambda frame: frame.add([0, 0, 1, 1], "a"))
     assert 'makes="objects"' in results(adds)[0].error
     assert "it returned list" in once(lambda frame: [1]).error
+    paints = once(lambda frame: setattr(frame, "current_image", BLANK), keeps_image=True)
+    assert "keeps_image=True" in paints.error
 
 
 def test_an_exception_fails_its_frame_alone_with_a_traceback():
@@ -332,6 +334,32 @@ def test_a_step_can_replace_the_image_and_skip_frames():
     assert [result.skipped for result in found] == [False, True, False]
     assert found[2].current_image.gray().tolist() == [[253] * 64] * 48
     assert (found[2].current_to_source == np.eye(3)).all()
+
+
+def test_a_step_that_hides_things_lets_no_original_through_even_by_another_branch():
+    @fovea.step
+    def spoil(frame):
+        assert frame.frame != 2
+        if frame.frame == 3:
+            frame.skip()
+
+    @fovea.step(hides=True)
+    def cover(frame):
+        assert frame.frame != 4
+        if frame.frame == 5:
+            frame.current_image = BLANK
+        if frame.frame != 1:
+            frame.image = BLANK + 200
+        if frame.frame == 7:
+            frame.skip()
+
+    join = {"output": {"from": ["counter", "cover"]}}
+    found = results(spoil, cover, join, frames=8)
+    # The level of a frame from `counter` is its number.
+    for name in ("image", "current_image"):
+        levels = [np.unique(getattr(result, name).bgr()).tolist() for result in found]
+        assert levels == [[200], [1], [0], [0], [0], [0], [200], [200]]
+    assert [n for n, result in enumerate(found) if result.error] == [2, 4, 5]
 
 
 def test_skipped_frames_reach_a_step_only_with_a_trackers_predictions():
