@@ -166,13 +166,16 @@ static void read_mask_rcnn(const struct reading *reading, const struct library *
     copy_number(reading, "MASK_THREAD_BINARY", "mask_threshold", 1);
 }
 
-/* From a PyTorch model it takes no masks. */
+/* From a PyTorch model it takes no masks, and by default every score. */
 static void read_any_mask_rcnn(const struct reading *reading, const struct library *library)
 {
-    if (mx_whole(reading->config, "MODEL_TYPE", 0, 0, 1) == 0)
+    if (mx_whole(reading->config, "MODEL_TYPE", 0, 0, 1) == 0) {
         read_mask_rcnn(reading, library);
-    else
-        read_as_rows(reading, "x0 y0 x1 y1", (const char *[]){"#0", "#1", "#2", NULL});
+        return;
+    }
+    read_as_rows(reading, "x0 y0 x1 y1", (const char *[]){"#0", "#1", "#2", NULL});
+    if (!mx_get(reading->config, "SCORE_THRESH"))
+        mx_put_number(reading->arena, reading->step, "min_score", 0);
 }
 
 static void read_any_faster_rcnn(const struct reading *reading, const struct library *library)

@@ -91,6 +91,12 @@ def test_a_mask_is_its_map_stretched_over_its_box(read, name, scale):
     assert (pixels & expected).sum() > 0.995 * (pixels | expected).sum()
 
 
+def test_pytorchs_mask_rcnn_has_no_threshold_by_default(read):
+    outputs = dict(a=[[[8.0, 16, 32, 48]]], b=[[0.25]], c=np.int64([[2]]))
+    found = read("maskrcnnmindsporepost", {"MODEL_TYPE": 1}, **outputs)
+    assert boxes(found).tolist() == [[16, 16, 64, 48]] and classes(found) == [(2, 0.25)]
+
+
 def test_yolox_holds_every_classes_score_to_the_objectness_threshold(read):
     rows = np.zeros((1, 4, 7), np.float32)
     rows[0, 0], rows[0, 3] = [0.5, 0.5, 0, 0, 0.5, 0.25, 0.75], [0.5, 0.5, 0, 0, 0.3, 0.3, 0.3]
