@@ -346,6 +346,8 @@ const struct mx_datum *mx_postprocess(struct mx_translation *self, struct mx_ele
         read_thresholds(&reading, library, card_decodes);
     if (library->read && !card_decodes)
         library->read(&reading, library);
+    if (library->read == read_yolox)
+        json_object_set_new(self->notes, "letterboxed", json_true());
     if (tensors->crops && !library->decoder)
         mx_put(arena, step->settings, "attribute",
                mx_text(arena, element->name, element->name->text));

@@ -309,6 +309,23 @@ def test_results_are_not_given_in_the_wrong_pixels(start, tmp_path, caplog):
     assert "preprocessInfo" in caplog.text
 
 
+def test_a_letterboxed_tensors_boxes_are_in_the_size_that_its_message_gives(start, caplog):
+    rows = np.zeros((1, 4, 6), np.float32)
+    rows[0, 0] = [0.5, 0.5, 0, 0, 1, 1]  # the first cell, whole
+    nodes, shapes = [helper.make_node("Identity", ["rows"], ["y"])], {"x": [1, 3, 16, 16]}
+    save_model(Path("net.onnx"), nodes, shapes, {"y": [1, 4, 6]}, rows=rows)
+    steps = ["appsrc", infer(), ("objectpostprocessor", library("YoloxPostProcess", STRIDES=8))]
+    api, tensor = start(chain(*steps, "appsink")), np.zeros((3, 16, 16), np.float32)
+    for width, height, side in ((16, 16, 8), (64, 48, 32), (6, 8, 4)):
+        sent = vision(tensor, width=width, height=height)
+        assert send(api, sent) == send(api, sent) == 0
+        [found] = get(api, objectpostprocessor0="ObjectList")[0].objectVec
+        assert (found.x1, found.y1) == api.GetResult(b"main", 0).objects[0].box[2:] == (side, side)
+    api.DestroyAllStreams()
+    assert send(start(chain(*steps, "dataserialize", "appsink")), sent) == 1001
+    assert "not in its visionInfo's 6x8" in caplog.text
+
+
 def test_a_cameras_tracks(start, tmp_path):
     patch_finder(tmp_path, side=64)
     writer = cv2.VideoWriter("in.mp4", cv2.VideoWriter_fourcc(*"mp4v"), 25, (64, 64))

@@ -11,7 +11,8 @@ FV_BEGIN_DECLS
 /* For a pipeline that was translated from mxVision's dialect, JSON with an object for each stream;
  * else NULL. Its `keys` say where each element's product is: which `record`, after the step at
  * which `position`, made `of` which other key; and for an image its `color` and `pad`. `decodes`
- * and `normalises` say whether an element does that to what is sent. */
+ * and `normalises` say whether an element does that to what is sent; `letterboxed`, that a library
+ * takes a sent tensor for a picture that was fitted to its top left. */
 FV_API const char *fv_pipeline_dialect_notes(const fv_pipeline *pipeline);
 
 /* In place of fv_manager_on_step(): each result then holds its packet as every step left it. */

@@ -147,7 +147,10 @@ class StreamManagerApi:
     def GetProtobuf(
         self, streamName: Text, outPluginId: int | Text, keyVec: Iterable[Text]
     ) -> OutProtobufVector:
-        """Waits with no limit. A key with nothing under it is left out; on an error, none is."""
+        """A key with nothing under it is left out; on an error, none is.
+
+        As in mxVision, it waits with no limit, but not at all before the stream's first send.
+        """
         keys, stream = list(keyVec), self._streams.get(os.fsdecode(streamName))
         if stream and stream.awaits_first_send():
             logger.warning("GetProtobuf has nothing to wait for, since nothing has been sent")

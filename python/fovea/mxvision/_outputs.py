@@ -13,7 +13,7 @@ from .._arrays import DTYPES
 from .._image import Image
 from .._library import c, check, each, encode, ffi, new, own, peek, take
 from .._numpy import NDArray, np
-from .._records import Classification, Inference, Object
+from .._records import Box, Classification, Inference, Object
 from .._result import Result
 
 FRAME_KEY = "ReservedFrameInfo"
@@ -86,6 +86,9 @@ class Metadata:
                 made = self._answers(types, key, left)
             case _:
                 made = _dumped(types, left, product.record)
+                for found in made.objectVec if product.record == "objects" else ():
+                    box = scaled(Box(found.x0, found.y0, found.x1, found.y1), left)
+                    found.x0, found.y0, found.x1, found.y1 = box
         return made if made.ListFields() else None
 
     def _snapshot(self, key: str) -> Result | None:
@@ -166,6 +169,17 @@ def _dumped(types: Any, left: Result, record: str) -> Any:
 def batch_note(sent: int, batch: int) -> str | None:
     """A frame's `source`, if it is a batch of which the first packages were sent."""
     return f"{sent} of a batch of {batch}" if batch > 1 else None
+
+
+def scale_note(scale: float) -> str:
+    """A frame's `source`, if its tensor was made of a picture that many times as large."""
+    return f"to be scaled by {scale}"
+
+
+def scaled(box: Box, result: Result) -> Box:
+    """In that picture's pixels."""
+    noted = re.fullmatch(r"to be scaled by ([\d.e+-]+)", result.source or "")
+    return Box(*(side * float(noted[1]) for side in box)) if noted else box
 
 
 def _members_of_batch(arrays: list[NDArray[Any]], source: str | None) -> list[list[NDArray[Any]]]:

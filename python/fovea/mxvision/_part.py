@@ -16,10 +16,11 @@ from .._numpy import NDArray, np
 from .._pipeline import Pipeline
 from .._result import Result
 from ._inputs import RGB, Declared, Raw, Sent, filled, to_image, to_tensor
-from ._outputs import Metadata, Product, Tracks, batch_note
+from ._outputs import Metadata, Product, Tracks, batch_note, scale_note
 from ._types import Code, Refusal
 
 _PLACED = ("objects", "text_objects", "poses", "mask")
+_DETECTOR_STEPS = 4  # input, infer, boxes and output
 
 
 class Piece(NamedTuple):
@@ -57,6 +58,7 @@ class Part:
             key: Product(step=steps[entry.pop("position")], **entry)
             for key, entry in self._notes.pop("keys", {}).items()
         }
+        self._places = any(product.record in _PLACED for product in self.products.values())
         self._tracks = Tracks()
         self._models: list[list[Declared]] = []
 
@@ -79,7 +81,7 @@ class Part:
             boxes.append(np.array([astuple(box) for box in sent.boxes], np.float32))
         buffer, items = sent.buffer, sent.items
         resized = any(isinstance(item, Raw) and item.resized for item in (buffer, *items))
-        if resized and any(product.record in _PLACED for product in self.products.values()):
+        if resized and self._places:
             raise Refusal(
                 Code.FAILURE,
                 "results are in the sent image's pixels, and not in those of its preprocessInfo; "
@@ -123,9 +125,26 @@ class Part:
                 source = batch_note(tensor.packages, whole.packages) or source
                 tensor = to_tensor(whole, wanted)
             tensors.append(tensor)
-        if picture is None:
-            return dict(data=tensors, source=source)
-        return dict(data=picture, tensors=tensors)
+        if picture is not None:
+            return dict(data=picture, tensors=tensors)
+        if self._places and given and isinstance(given[0], Raw):
+            source = self._scale(given[0], tensors[0].shape, source)
+        return dict(data=tensors, source=source)
+
+    def _scale(self, raw: Raw, shape: tuple[int, ...], source: str | None) -> str | None:
+        """Results are wanted in the size that an image message gives, whatever its tensor's."""
+        if len(shape) != 4 or not (raw.width and raw.height):
+            return source
+        height, width = shape[1:3] if shape[3] < shape[1] else shape[2:]
+        if {raw.width, raw.height} == {width, height}:
+            return source
+        if source or not self._notes.get("letterboxed") or self._step_count != _DETECTOR_STEPS:
+            raise Refusal(
+                Code.FAILURE,
+                f"results are in the tensor's {width}x{height} pixels, and not in its visionInfo's "
+                f"{raw.width}x{raw.height}; give the tensor's size, and scale them in the script",
+            )
+        return scale_note(max(raw.width / width, raw.height / height))
 
     def payload(self, result: Result, sink: str | None) -> bytes | None:
         if sink in self.sinks:

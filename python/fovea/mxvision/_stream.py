@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._errors import EndOfStream, Error, Timeout
@@ -15,7 +16,7 @@ from .._manager import Manager, Ticket
 from .._pipeline import Pipeline
 from .._result import Result
 from ._inputs import Sent
-from ._outputs import FRAME_KEY, Metadata
+from ._outputs import FRAME_KEY, Metadata, scaled
 from ._part import Part, Piece
 from ._types import Code, MxDataOutput, Refusal
 
@@ -232,7 +233,8 @@ def _output(result: Result, payload: bytes | None) -> MxDataOutput:
         return MxDataOutput(int(Code.FAILURE), result.error.encode(errors="replace"))
     made = [found for found in result.inferences if found.model]
     tensors = [tensor for found in made for tensor in found.tensors.values()]
-    return MxDataOutput(0, payload or b"{}", tensors, result.objects, result.classes)
+    objects = [replace(found, box=scaled(found.box, result)) for found in result.objects]
+    return MxDataOutput(0, payload or b"{}", tensors, objects, result.classes)
 
 
 def _left(deadline: float) -> float:

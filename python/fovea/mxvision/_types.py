@@ -88,6 +88,12 @@ class MxDataInput:
 
 
 @dataclass
+class MxDataInputExt(MxDataInput):
+    mxpiFrameInfo: bytes = b""
+    mxpiVisionInfo: bytes = b""
+
+
+@dataclass
 class MxDataOutput:
     errorCode: int = 0
     data: bytes = b"{}"  # what reached the appsink, or the error's text
