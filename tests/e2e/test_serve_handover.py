@@ -208,7 +208,8 @@ def test_a_site_is_set_up_killed_and_found_again(tmp_path):
             assert page.fits_its_width()
             page.click("#tab-wall")
             page.shows("#summary", "2 of 2 live")
-            page.shows("#streams", "gate")
+            page.shows("#streams .today", "gate")
+            page.shows("#streams .now", "zone1")
             assert page.each("#add, img[src=x]", "it.id") == []
             assert page.fits_its_width()
         assert page.faults() == []

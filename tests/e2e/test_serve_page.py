@@ -88,8 +88,48 @@ def check_drawing_by_keyboard(page, server):
     assert not server.get("/v1/streams/photos/config")["edited"]
 
 
+def config_of(server):
+    steps = server.get("/v1/streams/hall/config")["steps"]
+    return {one["name"]: {p["name"]: p.get("value") for p in one["properties"]} for one in steps}
+
+
+def save(page):
+    page.click("#save")
+    page.shows("#save-state", "Saved")
+
+
+def check_editing_the_files_own_shapes(page, server, folder):
+    """The picture is 128 pixels a side."""
+    server.ask("POST", "/v1/streams/hall/pictures", (folder / "in.png").read_bytes())
+    open_camera(page, 7)
+    page.click("#mode-edit")
+    page.shows("#rules", "<i>till</i>")
+    page.stroke((0.3, 0.3), (0.55, 0.3))
+    page.fill("[data-step='<i>till</i>'] [name=name]", "desk")
+    page.click("#add-bays")
+    for corner in (0.1, 0.8), (0.3, 0.8), (0.3, 0.95), (0.1, 0.8):
+        page.stroke(corner)
+    save(page)
+    config = config_of(server)
+    np.testing.assert_allclose(
+        config["desk"]["points"], [[0.5, 0.25], [0.75, 0.25], [0.5, 0.5]], atol=0.01
+    )
+    assert config["wait"]["zone"] == "desk"
+    assert list(config["bay1"]["areas"]) == ["P1"]
+
+    page.click("[data-step=desk] > summary")
+    page.click("#delete-shape")
+    change = {"change": "boxes", "values": {"min_score": 0.45}}
+    server.ask("PATCH", "/v1/streams/hall/config", {"changes": [change]})
+    page.click("#save")
+    page.shows("#save-error", "Someone else")
+    save(page)
+    config = config_of(server)
+    assert not {"desk", "wait"} & set(config) and config["boxes"]["min_score"] == 0.45
+
+
 def check_removing_and_adding(page, server):
-    for name in "photos", "<b>camera</b>", "away", "plain", "blurred":
+    for name in "photos", "<b>camera</b>", "away", "plain", "blurred", "hall":
         server.remove(name)
     page.get(f"{server.url}/#stream=broken&mode=edit")
     page.tab_to("remove")
@@ -132,6 +172,15 @@ def test_the_page_as_a_user_goes_through_it(tmp_path, silent_camera):
         "away": [{"decode": {"uri": silent_camera}}],
         "plain": reading,
         "blurred": [*reading, "blur"],
+        "hall": [
+            "input",
+            {"infer": {"model": patch_finder(tmp_path)}},
+            "boxes",
+            "track",
+            {"zones": {"name": "<i>till</i>", "points": [[32, 32], [64, 32], [32, 64]]}},
+            {"alert": {"name": "wait", "zone": "<i>till</i>"}},
+            "output",
+        ],
     }
     counting = [{"counter": {"frames": "${frames}", "period": "${period}"}}]
     files = [
@@ -147,8 +196,25 @@ def test_the_page_as_a_user_goes_through_it(tmp_path, silent_camera):
             check_watching(page, tmp_path)
             check_that_hidden_text_stays_hidden(page)
             check_drawing_by_keyboard(page, server)
+            check_editing_the_files_own_shapes(page, server, tmp_path)
             check_removing_and_adding(page, server)
         page.shows("#unreachable", "not answering")
+        assert page.faults() == []
+
+
+def test_with_a_damaged_history_the_page_says_so_and_lists_live_events(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "history.db").write_text("not a database" * 100)
+    steps = [CAMERA, {"act": {"action": "event", "label": "tick", "every": 10}}]
+    with (
+        serve(tmp_path, write_file(tmp_path, "door", steps), "--data", "data") as server,
+        Page() as page,
+    ):
+        page.get(f"{server.url}/#stream=door")
+        page.shows("#history-error", "History is not being kept")
+        page.shows("#events", "tick")
+        page.click("#tab-counts")
+        page.shows("#counts-error", "history")
         assert page.faults() == []
 
 

@@ -34,7 +34,7 @@ export function openAlerts({ event, at, ...route }, signal) {
   for (const key of ["stream", "type", "name", "label"])
     byId(`alerts-${key}`).onchange = ({ target }) => go({ ...route, [key]: target.value });
   byId("alerts-day").value = day ?? "";
-  byId("alerts-day").onchange = ({ target }) => go({ ...route, day: target.value, hour: "" });
+  byId("alerts-day").onchange = ({ target }) => (!target.value || validDay(target.value)) && go({ ...route, day: target.value, hour: "" });
   byId("alerts-clear").hidden = Object.keys(route).length === 1;
   onStreams(() => showFilters(route, type), signal);
 

@@ -14,12 +14,14 @@ const FIGURES = { rate: "Frames/s", frames: "Frames", dropped: "Dropped", failed
 
 // The parts of the screen that each mode has, and the kinds of shape that it paints.
 const MODES = {
-  live: { parts: ["today", "side"] },
+  live: { parts: ["live-tools", "today", "side"] },
   heat: { parts: ["heat", "heat-tools", "today", "side"], kinds: [] },
   edit: { parts: ["board", "edit-tools", "editor"], kinds: ["box"] },
 };
 
-let shown = {}; // { name, mode, view }
+const OVERLAYS = { "with-shapes": ["mask", "line", "polygon", "box", "dots"], "with-captions": ["text", "note"] };
+
+let shown = {}; // { name, mode, view, steps }
 
 // What to say over the picture, if anything.
 function veil(stream) {
@@ -55,7 +57,11 @@ function paintPicture() {
   if (!shown.view) return freshContext(byId("picture"));
   const { width, height } = shown.view.result;
   byId("stage").style.setProperty("--shape", `${width} / ${height}`);
-  return paint(byId("picture"), shown.view, MODES[shown.mode]);
+  const { kinds = Object.keys(OVERLAYS).flatMap((id) => (byId(id).checked ? OVERLAYS[id] : [])) } = MODES[shown.mode];
+  // A `count` step's note is of its own short period, and would seem to contradict the charts.
+  const counts = (shown.steps ?? []).filter(({ plugin }) => plugin === "count").map(({ name }) => `${name}:`);
+  const wanted = ({ kind, caption }) => kinds.includes(kind) && !(kind === "note" && counts.some((name) => caption?.startsWith(name)));
+  return paint(byId("picture"), shown.view, { wanted });
 }
 
 async function fetchPicture(signal) {
@@ -69,9 +75,11 @@ async function fetchPicture(signal) {
 }
 
 async function fetchSteps(signal) {
-  if (!byId("health").open) return;
+  if (shown.steps && !byId("health").open) return;
   const { steps = [] } = await call(streamPath(shown.name));
-  if (!signal.aborted) showGraph(byId("graph"), steps);
+  if (signal.aborted) return;
+  showGraph(byId("graph"), (shown.steps = steps));
+  paintPicture();
 }
 
 export function openCamera(route, signal) {
@@ -105,4 +113,13 @@ byId("file").onchange = async ({ target }) => {
 };
 for (const [key, title] of Object.entries(FIGURES))
   byId("figures").append(html("div", {}, html("dt", {}, title), html("dd", { id: `figure-${key}` })));
+for (const id in OVERLAYS) {
+  // On a phone, captions would cover the picture.
+  const usual = id === "with-shapes" || innerWidth > 600;
+  byId(id).checked = JSON.parse(localStorage.getItem(id)) ?? usual;
+  byId(id).onchange = () => {
+    localStorage.setItem(id, byId(id).checked);
+    paintPicture();
+  };
+}
 new ResizeObserver(paintPicture).observe(byId("stage"));

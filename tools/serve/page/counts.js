@@ -31,7 +31,7 @@ export function openCounts(route, signal) {
   });
   byId("days").hidden = range === "hour";
   byId("counts-day").value = day();
-  byId("counts-day").onchange = ({ target }) => goToDay(target.value);
+  byId("counts-day").onchange = ({ target }) => validDay(target.value) && goToDay(target.value);
   byId("earlier").onclick = () => goToDay(addDays(day(), -daysIn(range)));
   byId("later").onclick = () => goToDay(addDays(day(), daysIn(range)));
   byId("later").disabled = day() >= today();

@@ -35,7 +35,12 @@ class Editor {
 
   zoneNames = () => this.#present().filter(({ step }) => step.plugin === "zones").map(({ name }) => name);
   #present = () => this.forms.filter(({ removed }) => !removed);
-  changes = () => this.forms.map((form) => form.change()).filter(Boolean);
+
+  // Removals come first, to free their names; and the later step first, as it may go with the earlier.
+  changes() {
+    const all = this.forms.map((form) => form.change()).filter(Boolean);
+    return [...all.filter(({ remove }) => remove).reverse(), ...all.filter(({ remove }) => !remove)];
+  }
 
   // With no config, there is only the way to remove the camera.
   show(config = { steps: [], addable: [] }) {
@@ -44,7 +49,7 @@ class Editor {
     this.board.selected = this.board.draft = null;
     for (const id of ["rules", "thresholds"]) byId(id).replaceChildren();
     for (const step of config.steps) this.#addForm(new StepForm(step, this));
-    const tools = config.addable.filter(({ plugin }) => Object.hasOwn(KINDS, plugin)).map((addable) => {
+    const tools = Object.keys(KINDS).flatMap((kind) => config.addable.filter(({ plugin }) => plugin === kind)).map((addable) => {
       const attributes = { id: `add-${addable.plugin}`, title: addable.locked ?? addable.help, disabled: Boolean(addable.locked) };
       return html("button", { ...attributes, onclick: () => this.#begin(addable) }, `+ ${KINDS[addable.plugin].title}`);
     });
@@ -155,17 +160,23 @@ class Editor {
     form.lastName = form.name || before;
   }
 
+  // What was changed meanwhile would be lost with the answer.
+  #setSaving(saving) {
+    this.saving = saving;
+    for (const id of ["stage", "edit-tools", "rules", "thresholds"]) byId(id).inert = saving;
+  }
+
   async save() {
     if (this.board.draft) this.board.finish();
     const changes = this.changes();
     if (!changes.length || this.saving) return;
     for (const form of this.forms) form.fail("");
     setText(byId("save-error"), "");
-    this.saving = true;
+    this.#setSaving(true);
     this.refresh("Saving…");
     const body = JSON.stringify({ revision: this.config.revision, changes });
     const answer = await call(this.path, { method: "PATCH", body, signal: null }).catch((error) => error);
-    this.saving = false;
+    this.#setSaving(false);
     if (this.signal.aborted) return;
     if (answer instanceof Error) return this.#refuse(answer);
     this.show(answer);

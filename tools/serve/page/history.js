@@ -11,7 +11,7 @@ export const dayOf = (date) =>
   new Date(Date.UTC(date.getFullYear(), date.getMonth(), date.getDate())).toISOString().slice(0, 10);
 export const today = () => dayOf(new Date());
 export const addDays = (day, count) => new Date(Date.parse(day) + count * 864e5).toISOString().slice(0, 10);
-export const validDay = (day) => (/^\d{4}-\d\d-\d\d$/.test(day) && Date.parse(day) ? day : undefined);
+export const validDay = (day) => (/^2\d{3}-\d\d-\d\d$/.test(day) && Date.parse(day) ? day : undefined);
 export const daysIn = (range) => DAYS[range];
 
 // `range` is hour, day, week or month; all but the first end with `day`.

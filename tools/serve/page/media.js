@@ -75,6 +75,14 @@ async function load(event, kind, signal) {
   return url;
 }
 
+// Only the snapshot has the alert's object marked.
+function showClip(shown) {
+  [byId("clip").hidden, byId("snapshot").hidden] = [!shown, shown];
+  setText(byId("swap"), shown ? "Show picture" : "Show clip");
+  byId("swap").onclick = () => showClip(!shown);
+  if (!shown) byId("clip").pause();
+}
+
 // `loaded` is the event as it stood when its clip was last fetched, if it has been.
 async function showMedia(event, loaded, signal) {
   const [video, image] = [byId("clip"), byId("snapshot")];
@@ -87,9 +95,10 @@ async function showMedia(event, loaded, signal) {
   if (loaded && !(loaded.recording && (!event.recording || video.ended || video.error))) return loaded;
   if (!loaded) say("Loading the clip…");
   const url = await load(event, "clip", signal);
-  const [start, paused] = video.hidden ? [(event.clip_offset ?? 0) - 3, false] : [video.currentTime, video.paused && !video.ended];
+  const [start, paused] = !video.readyState ? [(event.clip_offset ?? 0) - 3, false] : [video.currentTime, video.paused && !video.ended];
   video.onloadedmetadata = () => {
-    [image.hidden, video.hidden] = [true, false];
+    if (byId("swap").hidden) showClip(true);
+    byId("swap").hidden = !event.snapshot;
     say(note);
     video.currentTime = Math.max(0, start);
     if (!paused) video.play().catch(() => {}); // its controls are there if the browser wants a tap
@@ -108,7 +117,7 @@ export function play(event) {
   setText(byId("player-title"), what);
   setText(byId("player-about"), [event.stream, momentOf(event.utc), details].filter(Boolean).join(" · "));
   setText(byId("player-note"), "");
-  for (const id of ["clip", "snapshot", "save-clip", "save-snapshot"]) byId(id).hidden = true;
+  for (const id of ["clip", "snapshot", "swap", "save-clip", "save-snapshot"]) byId(id).hidden = true;
   if (route().view === "alerts") amendRoute({ event: event.id, at: event.utc });
   byId("player-close").onclick = () => dialog.close();
   addEventListener("hashchange", () => dialog.close(), { signal });

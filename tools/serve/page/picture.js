@@ -73,8 +73,8 @@ function drawMask(context, { bitmap, to_source: m }, place) {
 }
 
 // Fills the canvas; a thumbnail, which has no room for words, gets the bitmap's own size.
-// With `kinds`, shapes of other kinds are left out.
-export function paint(canvas, view, { thumbnail = false, kinds } = {}) {
+// `wanted` picks the shapes to paint.
+export function paint(canvas, view, { thumbnail = false, wanted = () => true } = {}) {
   const { result, display, bitmap } = view;
   const [width, height] = thumbnail ? [bitmap.width, bitmap.height] : [canvas.clientWidth, canvas.clientHeight];
   const context = freshContext(canvas, width, height);
@@ -82,8 +82,7 @@ export function paint(canvas, view, { thumbnail = false, kinds } = {}) {
   context.drawImage(bitmap, 0, 0, width, height);
   const tagHeight = (view.tag_height * height) / result.height;
 
-  for (const shape of display) {
-    if (kinds && !kinds.includes(shape.kind)) continue;
+  for (const shape of display.filter(wanted)) {
     const points = shape.points.map(place);
     const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
       [Math.min, Math.max].map((end) => end(...points.map((point) => point[axis]))),

@@ -7,9 +7,9 @@ export const KINDS = {
   lines: { title: "Line", tone: "line", points: "points", closed: false },
   zones: { title: "Zone", tone: "zone", points: "points", closed: true },
   ignore: { title: "Ignored area", tone: "ignored", points: "points", closed: true },
+  alert: { title: "Alert", tone: "alert" },
   bays: { title: "Parking bay", tone: "bay", points: "areas", closed: true, many: true },
   privacy_mask: { title: "Privacy mask", tone: "ignored", points: "points", closed: true },
-  alert: { title: "Alert", tone: "alert" },
 };
 const TITLES = { decode: "Camera", every: "Frame skipping", infer: "Model", boxes: "Detection", track: "Tracking", count: "Count" };
 const NAME = { name: "name", type: "text", required: true };

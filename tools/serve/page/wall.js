@@ -18,7 +18,7 @@ const sight = new IntersectionObserver((changes) => {
 
 function addTile({ name }) {
   const title = html("span", { class: "row" }, html("strong", { class: "grow" }, name), html("span", { class: "state" }));
-  const parts = [html("canvas", { "aria-hidden": true }), title, html("span", { class: "today" })];
+  const parts = [html("canvas", { "aria-hidden": true }), title, html("span", { class: "now" }), html("span", { class: "today" })];
   const item = html("li", {}, html("a", { href: linkTo({ stream: name }) }, ...parts));
   tiles.set(name, (item.tile = { item }));
   byId("streams").append(item);
@@ -67,6 +67,19 @@ async function fetchToday(signal) {
   }
 }
 
+// The latest occupancy of its zones and car parks, unless it is not known.
+async function fetchNow({ stream, item }, signal) {
+  const names = stream.events.filter(({ type }) => type === "occupancy" && isRunning(stream)).map(({ name }) => name);
+  const texts = [];
+  for (const name of names.slice(0, COUNTS_A_TILE)) {
+    const { events: [latest] } = await ask("", { stream: stream.name, type: "occupancy", name, limit: 1 }, signal);
+    const { count, free, total } = latest?.data ?? {};
+    if (typeof count === "number") texts.push(total ? [name, free, `of ${total} free`] : [name, count, "inside"]);
+  }
+  const chips = () => texts.map(([name, number, words]) => html("span", { class: "chip" }, `${name} `, html("strong", {}, number), ` ${words}`));
+  render(item.querySelector(".now"), texts, () => (texts.length ? ["Now", ...chips()] : []));
+}
+
 export function openWall(_, signal) {
   const showAlerts = eventCards(byId("latest-alerts"), signal);
   const fetchHistory = async () => {
@@ -74,6 +87,7 @@ export function openWall(_, signal) {
     const { events } = await ask("", { type: "alert", limit: LATEST_ALERTS }, signal);
     byId("latest").hidden = !events.length;
     showAlerts(events);
+    for (const tile of tiles.values()) if (tile.inSight) await fetchNow(tile, signal);
   };
   onStreams(showTiles, signal);
   repeat(250, () => fetchPictures(signal), signal);

@@ -1,7 +1,7 @@
 // Events, times and lengths of time, as a person would say them.
 import { findStream, site } from "./site.js";
 
-const TIME = { hour: "2-digit", minute: "2-digit", second: "2-digit" };
+const TIME = { hour: "numeric", minute: "2-digit", second: "2-digit" };
 
 export const timeOf = (utc) => new Date(utc).toLocaleTimeString([], TIME);
 export const dateOf = (utc, weekday = "short") =>
@@ -10,8 +10,8 @@ export const momentOf = (utc) =>
   new Date(utc).toDateString() === new Date().toDateString() ? timeOf(utc) : `${dateOf(utc)}, ${timeOf(utc)}`;
 
 export function lengthOf(seconds) {
-  if (seconds < 90) return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.round(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 90) return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.round(seconds)}\u00a0s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)}\u00a0min` : `${(seconds / 3600).toFixed(1)}\u00a0h`;
 }
 
 // Text in an event's data may have been read from what `blur` hides, as a plate is. So it is shown
