@@ -79,12 +79,16 @@ static json_t *field_to_json(const fv_property *property, const void *state)
     case FV_TYPE_BOOL:
         return json_boolean(FV_FIELD(bool, state, property));
     case FV_TYPE_INT:
-        return json_integer(FV_FIELD(int32_t, state, property));
+        return FV_FIELD(int32_t, state, property) == INT32_MIN
+                   ? NULL
+                   : json_integer(FV_FIELD(int32_t, state, property));
     case FV_TYPE_NUMBER:
     case FV_TYPE_DURATION:
         return number_to_json(FV_FIELD(double, state, property));
     case FV_TYPE_CHOICE:
-        return text_to_json(property->choices[FV_FIELD(int32_t, state, property)]);
+        return FV_FIELD(int32_t, state, property) < 0
+                   ? NULL
+                   : text_to_json(property->choices[FV_FIELD(int32_t, state, property)]);
     case FV_TYPE_NUMBERS:
         return numbers_to_json(FV_FIELD(fv_numbers, state, property));
     case FV_TYPE_POINTS:

@@ -64,7 +64,7 @@ static const fv_property properties[] = {
            .help = "Its attributes are such, as in {colour: red, speed: \">50\"}"),
     FV_NUMBER(struct alert, min_height, .min = 0, .max = FV_MAX_IMAGE_SIDE,
               .help = "Its box is this high, in pixels or as a fraction of the frame"),
-    FV_INT(struct alert, more_than, .min = 0, .max = 10000,
+    FV_INT(struct alert, more_than, .initial = -1, .min = 0, .max = 10000,
            .help = "If it is given, raise one alert when there are more than so many such objects "
                    "at once, and none for each"),
     /* Spelt out, as its name cannot be a field's. */

@@ -24,6 +24,8 @@ enum feed {
     BOTH,
 };
 
+static const double usual_budget = 17;
+
 struct infer {
     fv_model *model;
     fv_texts objects;
@@ -67,10 +69,10 @@ static const fv_property properties[] = {
     FV_BOOL(struct infer, attention, .needs = FV_TRACKS | FV_LATER,
             .help = "On video, choose where, when and at what scale to look, and leave the rest to "
                     "`track`"),
-    FV_NUMBER(struct infer, budget, .initial = 17, .min = 0.1, .max = 10000,
-              .needs = FV_TRACKS | FV_LATER,
+    FV_NUMBER(struct infer, budget, .min = 0.1, .max = 10000, .needs = FV_TRACKS | FV_LATER,
               .help = "With `attention`, the most work for a second of video, in inputs of the "
-                      "card's size. Unless it is given, a camera gets its share of the machine"),
+                      "card's size. Unless it is given, a file gets 17, and a camera its share of "
+                      "the machine"),
     FV_CHOICE(struct infer, feed, .choices = FV_CHOICES("auto", "tensors", "both"),
               .help = "What the model gets: the image if there is one; the nearest model's "
                       "tensors, which it uses up; or the image and then those"),
@@ -131,8 +133,8 @@ static fv_status start(fv_node *node, void *state)
                        "'attention' needs a detector, and the card of '%s' names no "
                        "'decoder'",
                        fv_model_name(self->model));
-    return attention_new(node, self->model, self->budget, fv_node_has(node, "budget"),
-                         &self->attending);
+    return attention_new(node, self->model, self->budget ? self->budget : usual_budget,
+                         fv_node_has(node, "budget"), &self->attending);
 }
 
 static bool is_due(fv_node *node, const struct infer *self, const fv_object *object)

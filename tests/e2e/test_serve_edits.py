@@ -189,6 +189,8 @@ def test_forms_get_the_real_defaults(tmp_path):
         age = named(track["properties"])["max_age"]
         assert (age["default"], age["value"], track["removable"]) == (90, 4, False)
         assert value(config(server), "door", "points") == MIDDLE
+        (alert,) = [kind for kind in config(server)["addable"] if kind["plugin"] == "alert"]
+        assert "default" not in named(alert["properties"])["more_than"]
         reset = server.ask("DELETE", "/v1/streams/main/config").json
         assert value(reset, "track", "max_age") == 90 and not reset["edited"]
 
