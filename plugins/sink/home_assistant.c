@@ -17,10 +17,11 @@ char *home_assistant_filter(const struct device *device)
     return g_strdup_printf("%s/+/%s/+/config", device->prefix, node);
 }
 
-/* The template turns JSON into Python's words, of which "None" makes the state unknown. */
+/* The template turns JSON into Python's words, of which "None" makes the state unknown. A topic
+ * that has been cleared has no JSON. */
 static json_t *describe_state(enum entity_kind kind)
 {
-    static const char as_json[] = "{{ value_json }}";
+    static const char as_json[] = "{{ value_json | default(none) }}";
     switch (kind) {
     case ENTITY_CAMERA:
         return json_pack("{ss ss ss ss}", "device_class", "connectivity", "entity_category",

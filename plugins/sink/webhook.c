@@ -156,9 +156,22 @@ static void write_notice(void *data, void *state)
     self->unwritten--;
 }
 
+/* No error, since a step of one's own may raise alerts without declaring them. */
+static void warn_if_idle(const fv_node *node)
+{
+    const fv_event *const *event = fv_node_declared_events(node);
+    while (*event && strcmp((*event)->type, "alert") != 0)
+        event++;
+    if (!*event && !fv_node_has(node, "when"))
+        fv_node_log(node, FV_LOG_WARNING,
+                    "it sends only alerts, and no `alert` step comes before it; `when` names "
+                    "other events");
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct webhook *self = state;
+    warn_if_idle(node);
     self->settings = (struct http_post_settings){
         node, self->url, self->headers, {self->ca_file, self->tls_verify}, self->skip_after};
     FV_TRY(tls_start(self->settings.tls));

@@ -2,6 +2,8 @@
 
 import os
 
+from servers import wait_for
+
 from scenes import Frame, standing, write_script
 
 ODD = 'a "b"\\n\n/+#} é'  # a name that breaks whatever does not escape it
@@ -24,31 +26,30 @@ def walk(label="person"):
 
 
 class Scene:
-    """The source `step` shows what is played, and waits in between."""
+    """A stream that begins with `steps` shows what is played, and waits in between."""
 
     def __init__(self, folder):
-        self.path, self.time = folder / "scene", 0
+        self.path, self.seen, self.time = folder / "scene", folder / "seen.jsonl", 0
         os.mkfifo(self.path)
         self.pipe = os.open(self.path, os.O_RDWR)
-        self.step = {"replay": {"path": str(self.path), "live": True}}
+        self.steps = {"replay": {"path": self.path, "live": True}}, {"write_json": self.seen}
 
     def play(self, frames):
-        """With pauses, since a live source drops what the steps cannot take."""
-        script = []
         for objects in frames:
-            self.time += 0.04
-            script += [Frame(objects, time=self.time), Frame(kind="silence", time=0.005)]
-        self.write(script)
+            self.show(Frame(objects), 0.04)
 
     def go_dark(self):
-        self.time += 1
-        self.write([Frame([], kind="failed", time=self.time + i) for i in range(4)])
-        self.time += 4
+        for _ in range(4):
+            self.show(Frame(kind="failed"), 1)
 
-    def write(self, script):
+    def show(self, frame, seconds):
+        """One at a time, since a live source drops what the steps have no time for."""
+        frame.time = self.time = round(self.time + seconds, 2)
         part = self.path.with_suffix(".txt")
-        write_script(part, script, 25)
+        write_script(part, [frame], 25)
         os.write(self.pipe, part.read_bytes())
+        mark = f'"time":{frame.time:g}'
+        wait_for(lambda: self.seen.exists() and mark in self.seen.read_text())
 
     def __enter__(self):
         return self

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 from urllib.parse import quote
 
@@ -9,8 +10,9 @@ import pytest
 from acted import CAR, DOOR, LOT, ODD, TILL, Scene, walk
 from command import PROBES, fovea
 from media import serving, silence
-from rest import write_file
-from servers import MqttBroker, Watched, needs, running
+from rest import serve, write_file
+from servers import MqttBroker, Watched, needs, running, wait_for
+from test_prometheus import scrape
 
 from support import BUILD
 
@@ -48,7 +50,7 @@ class Mirror(Watched):
 
 def pipeline(folder, broker, scene, *steps, stream="main"):
     state = {"mqtt_state": {"host": "127.0.0.1", "port": broker.port}}
-    steps = [scene.step, "track", *steps, state]
+    steps = [*scene.steps, "track", *steps, state]
     return write_file(folder, "site", {stream: steps}, plugins=[PROBES])
 
 
@@ -129,6 +131,31 @@ def test_discovery_describes_each_entity_and_removes_those_of_a_deleted_line(tmp
     assert door["availability"] == [{"topic": f"fovea/main/{t}"} for t in ("status", "camera")]
     assert (door["availability_mode"], door["origin"]["name"]) == ("all", "Fovea")
     assert all(config["device"] == door["device"] for config in configs.values())
+
+
+def test_topics_and_metrics_follow_an_edit_and_keep_their_counts(tmp_path):
+    gate = {"lines": DOOR["lines"] | {"name": "gate"}}
+    with MqttBroker(tmp_path).start() as broker, Mirror(broker) as mirror:
+        scene = Scene(tmp_path)
+        with serve(tmp_path, pipeline(tmp_path, broker, scene, DOOR, TILL)) as server, scene:
+            scene.play(walk())
+            mirror.wait_for_state({"lines/door/in": "1", "zones/till/count": "1"})
+            pipeline(tmp_path, broker, scene, DOOR, gate)
+            server.process.send_signal(signal.SIGHUP)
+
+            def edited():
+                scene.play([[]])
+                names = {config["name"] for config in mirror.configs().values()}
+                return names == {"Camera", "door in", "door out", "gate in", "gate out"}
+
+            wait_for(edited)
+            lines = {"door/in": "1", "door/out": "0", "gate/in": "0", "gate/out": "0"}
+            mirror.wait_for(lambda: mirror.topics("fovea/main/lines/") == lines)
+            mirror.wait_for(lambda: not mirror.topics("fovea/main/zones/"))
+            assert "offline" not in [m["payload"] for m in mirror.results if "status" in m["topic"]]
+            crossings = scrape(server, "fovea_crossings_total")
+            assert (crossings["door", "in", "person"], crossings["gate", "in", "person"]) == (1, 0)
+            assert scrape(server, "fovea_occupancy") == scrape(server, "fovea_entries_total") == {}
 
 
 def test_names_stay_one_level_and_never_collide(tmp_path):

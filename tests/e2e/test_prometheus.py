@@ -41,7 +41,7 @@ def test_counters_start_at_zero_for_the_labels_that_can_come(tmp_path):
 
 def test_counts_go_by_direction_and_label_and_unknown_is_not_zero(tmp_path):
     scene = Scene(tmp_path)
-    file = write_file(tmp_path, "main", [scene.step, "track", DOOR, TILL, LOT])
+    file = write_file(tmp_path, "main", [*scene.steps, "track", DOOR, TILL, LOT])
     with serve(tmp_path, file) as server, scene:
         assert scrape(server, "fovea_occupancy") == {}
         frames = [[*objects, CAR] for objects in walk()]
@@ -75,7 +75,7 @@ def test_endless_labels_make_few_series_and_lose_no_count(tmp_path):
 def test_prometheus_scrapes_it_over_tls_and_sees_the_first_crossing(tmp_path):
     stem, scene = self_signed(tmp_path / "server"), Scene(tmp_path)
     door = {"lines": DOOR["lines"] | {"name": ODD, "objects": "person"}}
-    file = write_file(tmp_path, "main", [scene.step, "track", door, TILL, LOT])
+    file = write_file(tmp_path, "main", [*scene.steps, "track", door, TILL, LOT])
     (tmp_path / "token").write_text(TOKEN)
     job = {
         "scheme": "https",

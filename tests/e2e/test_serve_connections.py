@@ -1,4 +1,4 @@
-"""`fovea serve`: TLS, and a server that its clients have filled."""
+"""`fovea serve`: TLS, its systemd unit, and a server that its clients have filled."""
 
 import contextlib
 import shutil
@@ -8,9 +8,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from command import fovea
+from command import FOVEA, fovea
 from rest import CAMERA, TOKEN, serve, until, write_file
-from servers import self_signed
+from servers import needs, self_signed
+
+from support import ROOT
 
 
 def test_https_takes_a_renewed_certificate_and_keeps_running(tmp_path):
@@ -75,6 +77,16 @@ def test_a_bad_certificate_is_named(tmp_path, monkeypatch):
     ]:
         options = ["--tls-cert", certificate, *(["--tls-key", key] if key else [])]
         assert words in fovea("serve", file, "--port", "0", *options, expect=2).err
+
+
+@needs("systemd-analyze")
+@pytest.mark.parametrize("name", ["fovea-serve.service", "fovea@.service"])
+def test_systemd_takes_the_units(tmp_path, name):
+    text = (ROOT / "deploy" / name).read_text()
+    (tmp_path / name).write_text(text.replace("/usr/bin/fovea", str(FOVEA)))
+    command = ["systemd-analyze", "verify", "--man=no", tmp_path / name]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and str(tmp_path) not in done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("secure", [False, True])

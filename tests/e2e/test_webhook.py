@@ -44,7 +44,8 @@ def test_it_posts_alerts_or_what_when_names(tmp_path):
     with Receiver().start() as alerts, Receiver().start() as others:
         first = {"webhook": {"url": alerts.url, "headers": {"X-Key": SECRET}}}
         second = {"webhook": {"url": others.url, "when": "other", "snapshot": False}}
-        fovea("run", pipeline(tmp_path, frames(6), ALERTS, other, first, second))
+        outcome = fovea("run", pipeline(tmp_path, frames(6), ALERTS, other, first, second))
+    assert outcome.err.count("no `alert` step comes before it") == 1
     assert [(body["type"], body["frame"]) for body in alerts.taken] == [
         ("alert", frame) for frame in (0, 2, 4)
     ]
@@ -113,11 +114,11 @@ def test_a_second_run_leaves_the_first_ones_queue_alone_and_a_later_run_takes_bo
             wait_for(lambda: len({path.parent for path in queued()}) == 2)
             one.interrupt()
             two.interrupt()
-        wanted = sorted(alerted(one.results + two.results))
+        wanted = set(alerted(one.results + two.results))
         receiver.start()
         with running(file) as last:
-            last.wait_for(lambda: len(receiver.taken) >= len(wanted))
-    assert sorted(body["utc"] for body in receiver.taken[: len(wanted)]) == wanted
+            last.wait_for(lambda: wanted <= {body["utc"] for body in receiver.taken})
+    assert len({body["id"] for body in receiver.taken}) == len(receiver.taken)
 
 
 def test_it_retries_with_one_id_and_as_late_as_it_is_asked(tmp_path):
@@ -147,7 +148,10 @@ def test_a_refused_event_is_dropped_and_a_large_one_loses_its_snapshot(tmp_path)
 
 
 def test_an_event_that_breaks_the_server_lets_the_others_pass(tmp_path):
-    with Receiver(lambda body: 500 if body["frame"] == 0 else 200).start() as receiver:
+    def answer(body):
+        return 500 if not receiver.posts or body == receiver.posts[0].body else 200
+
+    with Receiver(answer).start() as receiver:
         hook = {"webhook": {"url": receiver.url, "skip_after": 0.1}}
         with running(pipeline(tmp_path, CAMERA, ALERTS, hook)) as run:
             run.wait_for_message("keeps failing on it, and takes others")
