@@ -4,6 +4,10 @@
 #include "data/tensor.h"
 #include "model/model.h"
 
+#include <fovea/coverage.h>
+
+#include <string.h>
+
 static bool hides_things(const fv_graph *graph)
 {
     for (size_t i = 0; i < graph->step_count; i++) {
@@ -61,9 +65,9 @@ void fv_history_before(const fv_graph *graph, const fv_step *step, fv_packet *pa
     }
 }
 
-void fv_history_after(const fv_step *step, fv_packet *packet, bool done)
+void fv_history_after(const fv_step *step, fv_packet *packet, fv_status status)
 {
-    packet->times_hidden += done && (step->plugin->flags & FV_REPLACES_SOURCE);
+    packet->times_hidden += status <= FV_SKIP && (step->plugin->flags & FV_REPLACES_SOURCE);
     fv_search *search = g_steal_pointer(&packet->open_search);
     if (!search)
         return;
@@ -73,7 +77,7 @@ void fv_history_after(const fv_step *step, fv_packet *packet, bool done)
     }
     if (step->input_count == 0)
         add_region(search, NULL, &packet->current.visible);
-    if (!done || packet->frame.skipped || packet->frame.error)
+    if (status != FV_OK || packet->frame.skipped || packet->frame.error)
         g_array_set_size(search->regions, 0);
     const fv_object *object;
     for (size_t i = 0; (object = fv_packet_object(packet, i)); i++) {
@@ -81,4 +85,18 @@ void fv_history_after(const fv_step *step, fv_packet *packet, bool done)
             fv_search_add_detection(search, (fv_detection){object->label, object->box, object->id});
     }
     g_ptr_array_add(packet->searches, search);
+}
+
+fv_status fv_history_black_out(fv_packet *packet)
+{
+    const fv_image_info *old = fv_image_describe(packet->source);
+    const fv_image_info info = {.format = FV_BGR, .width = old->width, .height = old->height};
+    fv_image *black;
+    fv_pixels pixels;
+    if (fv_image_new(&info, &black, &pixels) != FV_OK)
+        return FV_FAILED;
+    memset(pixels.planes[0].data, 0, (size_t)pixels.planes[0].stride * info.height);
+    fv_packet_set_source_image(packet, black);
+    fv_packet_mark_hidden(packet, &(fv_rect){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE}, 1, NULL);
+    return FV_OK;
 }

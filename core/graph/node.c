@@ -213,6 +213,11 @@ const fv_event *fv_node_find_event(const fv_node *node, const fv_packet *packet)
     return event;
 }
 
+static bool is_due(const fv_node *node, const fv_packet *packet)
+{
+    return !node->step->when || fv_node_find_event(node, packet);
+}
+
 bool fv_node_concerns(const fv_node *node, fv_packet *packet)
 {
     const fv_plugin *plugin = node->step->plugin;
@@ -225,8 +230,7 @@ bool fv_node_concerns(const fv_node *node, fv_packet *packet)
         return false;
     }
     return (!frame->error || (plugin->flags & FV_SEES_FAILED)) &&
-           (!frame->skipped || (plugin->flags & FV_SEES_SKIPPED)) &&
-           (!node->step->when || fv_node_find_event(node, packet));
+           (!frame->skipped || (plugin->flags & FV_SEES_SKIPPED)) && is_due(node, packet);
 }
 
 static void fail_packet(fv_node *node, fv_packet *packet)
@@ -329,7 +333,7 @@ static fv_status call(fv_node *node, fv_packet *packet)
     fv_meter_use(&node->transfers);
     fv_history_before(node->graph, node->step, packet);
     const fv_status status = process_on_device(node, packet);
-    fv_history_after(node->step, packet, status == FV_OK);
+    fv_history_after(node->step, packet, status);
     fv_meter_use(NULL);
     node->busy_microseconds += work_in_call(node, count_call(node, -1) - started);
     node->calls += status != FV_END && !packet->frame.last;
@@ -359,6 +363,16 @@ void fv_node_pass(const fv_node *node, fv_packet *packet)
         fv_track_table_expire(node->tracks, packet);
 }
 
+/* It counts as hidden, since a join takes the images of the branch that has hidden most. */
+static fv_status hide_missed(fv_node *node, fv_packet *packet)
+{
+    if (!(node->step->plugin->flags & FV_REPLACES_SOURCE) || !packet->source ||
+        !is_due(node, packet))
+        return FV_OK;
+    packet->times_hidden++;
+    return blame(node, fv_history_black_out(packet));
+}
+
 fv_status fv_node_process(fv_node *node, fv_packet *packet)
 {
     fv_status status = FV_OK;
@@ -366,10 +380,13 @@ fv_status fv_node_process(fv_node *node, fv_packet *packet)
         return FV_OK;
     /* The last packet outlives a stop or a failure, since it brings out the final counts. */
     const bool last = packet->frame.last;
+    const uint32_t times_hidden = packet->times_hidden;
     if (node->ended || (node->stopping && !last))
         status = FV_END;
     else if (fv_node_concerns(node, packet))
         status = call(node, packet);
+    if (status == FV_OK && packet->times_hidden == times_hidden)
+        status = hide_missed(node, packet);
     if (status != FV_OK) {
         node->ended |= !node->stopping;
         packet->abandoned = !last;

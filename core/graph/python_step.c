@@ -4,12 +4,11 @@
 #include "graph/python_step.h"
 
 #include "data/object.h"
+#include "graph/history.h"
 #include "graph/node.h"
 #include "python/interpreter.h"
 
 #include <fovea/coverage.h>
-
-#include <string.h>
 
 #define POLL_SECONDS 0.05
 /* Once the step is stopping, a call has this long to return, and as long again once cancelled. */
@@ -177,52 +176,32 @@ static void take_edits(fv_packet *packet, fv_packet *edited)
     edited->current = view;
 }
 
-static fv_status black_out(fv_packet *packet)
-{
-    const fv_image_info *old = fv_image_describe(packet->source);
-    const fv_image_info info = {.format = FV_BGR, .width = old->width, .height = old->height};
-    fv_image *black;
-    fv_pixels pixels;
-    if (fv_image_new(&info, &black, &pixels) != FV_OK)
-        return FV_FAILED;
-    memset(pixels.planes[0].data, 0, (size_t)pixels.planes[0].stride * info.height);
-    fv_packet_set_source_image(packet, black);
-    return FV_OK;
-}
-
-/* For a step that hides things. `shown` is NULL if it has not dealt with the frame, which is still
- * recorded. What it has painted over is not known, so nothing may be redrawn anywhere. */
-static fv_status replace_source(fv_packet *packet, const fv_image *shown)
+/* What a step that hides things has painted over is not known, so nothing may be redrawn. */
+static void replace_source(fv_packet *packet, const fv_image *shown)
 {
     const fv_rect all = {0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE};
     const bool changes = shown != packet->source;
-    if (shown)
-        fv_packet_set_source_image(packet, fv_image_ref(shown));
-    else
-        FV_TRY(black_out(packet));
+    fv_packet_set_source_image(packet, fv_image_ref(shown));
     fv_packet_mark_hidden(packet, &all, changes, NULL);
-    return FV_OK;
 }
 
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct worker *worker = *(struct worker **)state;
     const bool hides = node->step->plugin->flags & FV_REPLACES_SOURCE;
-    if (worker->abandoned || packet->frame.error || !is_wanted(node->step->plugin, packet))
-        return hides ? replace_source(packet, NULL) : FV_OK;
+    if (worker->abandoned || !is_wanted(node->step->plugin, packet))
+        return hides ? fv_history_black_out(packet) : FV_OK;
     g_autoptr(python_job) job = job_new(worker, FV_PYTHON_PROCESS);
     job->call.packet = job->packet = fv_packet_copy(packet);
     job->packet->step = g_intern_string(packet->step);
     const fv_status status = call_worker(node, worker, job);
-    const bool done = status <= FV_SKIP;
-    fv_packet *edited = done ? job->call.edited : NULL;
+    if (status > FV_SKIP)
+        return status;
+    fv_packet *edited = job->call.edited;
     if (edited)
         take_edits(packet, edited);
-    if (hides) {
-        FV_TRY(replace_source(packet, edited ? edited->source : done ? packet->source : NULL));
-        /* Core counts it only with FV_OK, and a join takes the images of the most hidden branch. */
-        packet->times_hidden += status != FV_OK;
-    }
+    if (hides)
+        replace_source(packet, edited ? edited->source : packet->source);
     return status;
 }
 
@@ -268,10 +247,8 @@ static void stop(fv_node *node, void *state)
 void fv_python_complete_plugin(fv_plugin *plugin)
 {
     plugin->flags |= FV_OWN_THREAD | FV_SEES_SKIPPED;
-    if (plugin->flags & FV_REPLACES_SOURCE) {
-        plugin->flags |= FV_SEES_FAILED;
+    if (plugin->flags & FV_REPLACES_SOURCE)
         plugin->needs |= FV_IMAGE;
-    }
     plugin->check = check;
     plugin->start = start;
     plugin->process = process;

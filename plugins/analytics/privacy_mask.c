@@ -70,7 +70,6 @@ static void cover_cropped(const fv_packet *packet, fv_canvas *canvas)
     }
 }
 
-/* With no points it covers the whole frame. */
 static fv_status cover(const fv_node *node, fv_packet *packet, const fv_point *points, size_t count)
 {
     g_autoptr(fv_image) source = NULL;
@@ -79,10 +78,7 @@ static fv_status cover(const fv_node *node, fv_packet *packet, const fv_point *p
     FV_TRY(image_for_step(node, fv_packet_source_image(packet), &source));
     FV_TRY(fv_image_copy_on(fv_image_queue(source), source, &result, &pixels));
     fv_canvas *canvas = fv_canvas_new(fv_image_queue(result), fv_image_describe(result), &pixels);
-    if (count)
-        fv_canvas_fill_polygon(canvas, points, count, black);
-    else
-        fv_canvas_fill(canvas, box_pixels(box_of_image(source), 0, source), black);
+    fv_canvas_fill_polygon(canvas, points, count, black);
     cover_cropped(packet, canvas);
     FV_TRY(fv_canvas_finish(canvas));
     fv_packet_set_source_image(packet, g_steal_pointer(&result));
@@ -93,14 +89,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct privacy_mask *self = state;
     const bool analysed = was_analysed(packet);
-    const fv_status placed = roi_place(&self->roi, node, &self->points, packet);
-    /* A failed frame is still recorded, and these points were meant for some part of it. */
-    if (placed != FV_OK) {
-        FV_TRY(cover(node, packet, NULL, 0));
-        fv_packet_mark_hidden(packet, &(fv_rect){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE}, 1,
-                              NULL);
-        return placed;
-    }
+    FV_TRY(roi_place(&self->roi, node, &self->points, packet));
     if (self->roi.changed)
         g_clear_pointer(&self->hidden, fv_image_unref);
     FV_TRY(cover(node, packet, self->roi.points, self->roi.count));

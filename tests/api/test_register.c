@@ -94,12 +94,49 @@ static void a_card_can_name_a_registered_decoder(void **unused)
     fv_harness_free(harness);
 }
 
+static fv_status refuse(fv_node *node, void *state, fv_packet *packet)
+{
+    (void)node, (void)state, (void)packet;
+    return fv_fail(FV_BAD_DATA, "not this one");
+}
+
+static void what_a_step_that_hides_fails_or_misses_is_black(void **unused)
+{
+    (void)unused;
+    assert_int_equal(fv_register_plugin(FV_OPTIONS(fv_plugin, .name = "hider", .process = refuse,
+                                                   .flags = FV_REPLACES_SOURCE)),
+                     FV_OK);
+    fv_image *white;
+    fv_pixels pixels;
+    const fv_image_info info = {.format = FV_GRAY8, .width = 1, .height = 1};
+    assert_int_equal(fv_image_new(&info, &white, &pixels), FV_OK);
+    pixels.planes[0].data[0] = 255;
+    const fv_harness_frame *frames[] = {
+        FV_OPTIONS(fv_harness_frame, .image = white),
+        FV_OPTIONS(fv_harness_frame, .image = white, .skipped = true),
+        FV_OPTIONS(fv_harness_frame, .image = white, .error = "earlier")};
+    fv_harness *harness;
+    assert_int_equal(fv_harness_new("hider", NULL, &harness), FV_OK);
+    for (size_t i = 0; i < 3; i++) {
+        fv_packet *packet;
+        assert_int_equal(fv_harness_packet(harness, frames[i], &packet), FV_OK);
+        assert_int_equal(fv_harness_push(harness, packet), FV_OK);
+        assert_int_equal(fv_harness_pull(harness, &packet), FV_OK);
+        assert_int_equal(fv_image_pixels(fv_packet_source_image(packet), &pixels), FV_OK);
+        assert_int_equal(pixels.planes[0].data[0], 0);
+        fv_packet_free(packet);
+    }
+    fv_harness_free(harness);
+    fv_image_unref(white);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pipeline_keeps_the_step_that_it_was_loaded_with),
         cmocka_unit_test(a_descriptor_that_is_wrong_is_refused_at_once),
         cmocka_unit_test(a_card_can_name_a_registered_decoder),
+        cmocka_unit_test(what_a_step_that_hides_fails_or_misses_is_black),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

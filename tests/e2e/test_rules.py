@@ -60,9 +60,12 @@ def test_a_mask_does_not_bring_back_what_a_crop_has_cut_off(tmp_path):
 def test_a_mask_whose_pixels_miss_the_frame_hides_all_of_it(tmp_path):
     cv2.imwrite(str(tmp_path / "in.png"), np.full((48, 64, 3), 255, np.uint8))
     mask = {"privacy_mask": [[900, 500], [1200, 500], [1200, 700]]}
-    steps = [{"decode": "in.png"}, mask, {"write_video": "out.mp4"}]
+    joined = {
+        "write_video": {"name": "joined", "from": ["decode", "privacy_mask"], "path": "j.mp4"}
+    }
+    steps = [{"decode": "in.png"}, mask, {"write_video": "out.mp4"}, joined]
     assert "outside this 64x48 frame" in fovea("run", write_pipeline(tmp_path, steps), expect=1).err
-    assert read_frames(tmp_path / "out.mp4").max() < 5
+    assert [read_frames(tmp_path / name).max() < 5 for name in ("out.mp4", "j.mp4")] == [True] * 2
 
 
 def alerts(folder, frames, live=False, **properties):
