@@ -14,7 +14,7 @@ class StepStatistics:
     name: str
     device: str  # "cpu" or "cuda:N"
     calls: int
-    seconds: float  # inside the plugin, waits included
+    seconds: float  # inside the plugin, less a source's waits for frames
     uploads: int
     uploaded_bytes: int
     downloads: int

@@ -2,6 +2,7 @@
 
 import csv
 import signal
+import time
 
 import numpy as np
 from browser import NEEDS_BROWSER, Page
@@ -159,6 +160,9 @@ def test_a_site_is_set_up_killed_and_found_again(tmp_path):
     options = {"token": TOKEN, "env": {"FOVEA_READ_TOKEN": READ_TOKEN}}
     clip = walking_clip(tmp_path / "walk.mp4")
     with RtspServer(tmp_path).start() as cameras, Page() as page:
+        # There it is noon, so that "today" lasts.
+        zone = f"Etc/GMT{time.gmtime().tm_hour - 12:+d}"
+        page.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": zone})
         cameras.publish(clip, "yard").publish(clip, "door")
         with serve(tmp_path, *arguments, **options, exit_code=-signal.SIGKILL) as server:
             page.get(server.url)

@@ -24,7 +24,7 @@ static const struct metric metrics[] = {
     {"fovea_views_total", NULL, "views", "Pictures encoded for viewers"},
     {"fovea_events_total", "events", "count", "Events, by type and name"},
     {"fovea_step_calls_total", "steps", "calls", "Packets that a step worked on"},
-    {"fovea_step_seconds_total", "steps", "seconds", "Time inside a step, waits included"},
+    {"fovea_step_seconds_total", "steps", "seconds", "Time in a step, less waits for frames"},
     {"fovea_step_dropped_total", "steps", "dropped", "What a step gave up, such as messages"},
     {"fovea_step_down", "steps", "down", "1 if a step's output fails and is being retried"},
 };

@@ -194,7 +194,7 @@ class Editor {
       this.config.revision = now.revision;
     }
     this.#choose(form);
-    form?.fail(explain(error), property);
+    form?.fail(explain(error).replace(/^step '[^']*': /, ""), property);
     setText(byId("save-error"), error.status ? words : explain(error));
   }
 

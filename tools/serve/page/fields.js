@@ -16,7 +16,7 @@ function readDuration(text) {
 
 function writeDuration(seconds) {
   const unit = Object.keys(UNITS).find((one) => seconds >= UNITS[one] && (seconds % UNITS[one] === 0 || UNITS[one] <= 1));
-  return unit ? `${Number((seconds / UNITS[unit]).toFixed(3))}${unit}` : String(seconds);
+  return unit ? `${Number((seconds / UNITS[unit]).toFixed(3))}${unit}` : `${seconds}s`;
 }
 
 function readJson(text) {
@@ -56,7 +56,7 @@ function textBox(property, value) {
   const [read, write] = FORMS[property.type] ?? [String, String];
   const text = (given) => (given == null ? "" : typeof given === "string" ? given : write(given));
   const inputmode = { integer: "numeric", number: "decimal", url: "url" }[property.type];
-  const example = { url: "rtsp://user:password@10.0.0.7/live", labels: "Any" }[property.type] ?? "";
+  const example = { url: "rtsp://user:password@10.0.0.7/live", labels: /default/.test(property.help) ? "" : "Any" }[property.type] ?? "";
   const input = html("input", { inputmode, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
   Object.assign(input, { value: text(value), placeholder: text(property.default) || example });
   return { input, usual: text(property.default), read: () => (input.value.trim() ? read(input.value.trim()) : null) };

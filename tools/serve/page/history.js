@@ -1,10 +1,16 @@
 // Asking for the history, in the days and hours of the browser's time zone.
 import { call, query } from "./api.js";
 
-const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const DAYS = { day: 1, week: 7, month: 30 };
 
 export const COUNTED = ["cross", "enter", "alert"];
+
+let zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+function offsetNow() {
+  const minutes = new Date().getTimezoneOffset();
+  return `${minutes > 0 ? "-" : "+"}${new Date(Math.abs(minutes) * 60000).toISOString().slice(11, 16)}`;
+}
 
 // A day is text, such as 2030-12-31.
 export const dayOf = (date) =>
@@ -21,10 +27,15 @@ export function period(range, day = today()) {
   return { by: range === "day" ? "hour" : "day", from: addDays(day, 1 - DAYS[range]), to: addDays(day, 1) };
 }
 
-export const historyPath = (part, filters) => `v1/history${part}?${query({ ...filters, zone: ZONE })}`;
+export const historyPath = (part, filters) => `v1/history${part}?${query({ ...filters, zone })}`;
 
 export async function ask(part, filters, signal) {
-  const answer = await call(historyPath(part, filters));
+  const answer = await call(historyPath(part, filters)).catch((error) => {
+    if (!error.message.startsWith("'zone'")) throw error;
+    // Browsers give old names, such as Asia/Calcutta, that newer tzdata packages leave out.
+    zone = offsetNow();
+    return call(historyPath(part, filters));
+  });
   signal.throwIfAborted();
   return answer;
 }
