@@ -20,11 +20,10 @@ execute_process(COMMAND gzip -9n ${share}/man/man1/fovea.1 ${doc}/changelog
 # The units name /usr/bin/fovea, so no other prefix gets them.
 set(deploy ${CMAKE_CURRENT_LIST_DIR}/../../deploy)
 set(lib ${CPACK_TEMPORARY_DIRECTORY}/usr/lib)
-set(modes FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
-file(INSTALL ${deploy}/fovea-serve.service ${deploy}/fovea@.service
-     DESTINATION ${lib}/systemd/system ${modes})
-file(INSTALL ${deploy}/fovea.sysusers DESTINATION ${lib}/sysusers.d ${modes})
-file(RENAME ${lib}/sysusers.d/fovea.sysusers ${lib}/sysusers.d/fovea.conf)
+foreach(unit fovea-serve.service fovea@.service)
+  configure_file(${deploy}/${unit} ${lib}/systemd/system/${unit} COPYONLY NO_SOURCE_PERMISSIONS)
+endforeach()
+configure_file(${deploy}/fovea.sysusers ${lib}/sysusers.d/fovea.conf COPYONLY NO_SOURCE_PERMISSIONS)
 
 # CPack strips only what was built here, and leaves the compiler's notes.
 file(GLOB_RECURSE libraries ${CPACK_TEMPORARY_DIRECTORY}/usr/lib/*.so
