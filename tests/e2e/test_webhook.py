@@ -212,6 +212,7 @@ def test_no_secret_shows_in_a_message_a_graph_or_a_reply(tmp_path):
         file = pipeline(tmp_path, CAMERA, ALERTS, hook)
         with serve(tmp_path, file) as server:
             stream = server.wait_for("main", "degraded")
+            assert SECRET.encode() not in server.ask("GET", "/v1/streams/main/config").body
     assert f"127.0.0.1:{receiver.port}: the server answered 403" in stream["error"]
     assert stream["steps"][2]["properties"]["headers"] == "{X-Whatever: ***, X-Camera: ***}"
     graph = fovea("graph", file).out
