@@ -32,6 +32,27 @@ static int32_t device_of(const fv_graph *graph)
     return FV_CPU;
 }
 
+static void mark_earlier(const fv_graph *graph, const fv_step *later, bool *earlier)
+{
+    for (size_t i = later->index + 1; i-- > 0;) {
+        const fv_step *step = graph->steps[i];
+        for (size_t j = 0; (earlier[i] || step == later) && j < step->input_count; j++)
+            earlier[step->inputs[j]->index] = true;
+    }
+}
+
+static void choose_inputs(const fv_graph *graph, fv_step *step, const size_t *inputs, size_t count)
+{
+    g_autofree bool *covered = g_new0(bool, graph->step_count);
+    for (size_t i = 0; i < count; i++)
+        mark_earlier(graph, graph->steps[inputs[i]], covered);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || !covered[inputs[i]])
+            step->inputs[step->input_count++] = graph->steps[inputs[i]];
+        covered[inputs[i]] = true;
+    }
+}
+
 fv_status fv_pipeline_append_step(fv_pipeline *pipeline, size_t stream, const char *name,
                                   const size_t *inputs, size_t input_count)
 {
@@ -58,10 +79,8 @@ fv_status fv_pipeline_append_step(fv_pipeline *pipeline, size_t stream, const ch
                       .index = graph->step_count,
                       .position = SIZE_MAX,
                       .inputs = FV_ARENA_NEW(arena, fv_step *, input_count),
-                      .input_count = input_count,
                       .enabled = true};
-    for (size_t i = 0; i < input_count; i++)
-        step->inputs[i] = graph->steps[inputs[i]];
+    choose_inputs(graph, step, inputs, input_count);
     step->sound =
         fv_properties_read(report, &plugin->properties, NULL, name, graph->place, step->state);
 
@@ -72,21 +91,19 @@ fv_status fv_pipeline_append_step(fv_pipeline *pipeline, size_t stream, const ch
     fv_node_check(report, &longer, step);
     FV_TRY(fv_report_conclude(report));
     *graph = longer;
-    for (size_t i = 0; i < input_count; i++)
+    for (size_t i = 0; i < step->input_count; i++)
         step->inputs[i]->reader_count++;
     return FV_OK;
 }
 
-bool fv_node_follows_event(const fv_node *node, const char *type)
+bool fv_node_follows(const fv_node *node, bool (*test)(const fv_plugin *plugin))
 {
     g_autofree bool *earlier = g_new0(bool, node->graph->step_count);
-    for (size_t i = node->step->index + 1; i-- > 0;) {
-        const fv_step *step = node->graph->steps[i];
-        if (earlier[i] && step->plugin && step->plugin->events &&
-            g_strv_contains(step->plugin->events, type))
+    mark_earlier(node->graph, node->step, earlier);
+    for (size_t i = 1; i < node->step->index; i++) {
+        const fv_plugin *plugin = node->graph->steps[i]->plugin;
+        if (earlier[i] && plugin && test(plugin))
             return true;
-        for (size_t j = 0; (earlier[i] || step == node->step) && j < step->input_count; j++)
-            earlier[step->inputs[j]->index] = true;
     }
     return false;
 }

@@ -37,7 +37,7 @@ struct history {
     double polled; /* on the clock */
 
     struct lazy_clips *recorder; /* NULL if no clips are wanted */
-    bool hides;                  /* its stream has a `blur` or the like */
+    fv_packet *shown;            /* the latest whose current image may be stored */
     char *clip;                  /* the file that is open */
     GQueue waiting;              /* packets whose clip begins at the next key frame */
 };
@@ -69,7 +69,8 @@ static fv_status load(fv_node *node, const fv_history_calls **calls)
 /* The default costs nothing in a stream that has no alerts. */
 static bool expects(const fv_node *node, const char *property, fv_texts events)
 {
-    return events.count && (fv_node_has(node, property) || fv_node_follows_event(node, "alert"));
+    return events.count &&
+           (fv_node_has(node, property) || fv_node_follows(node, fv_history_raises_alerts));
 }
 
 static fv_status check(fv_node *node, const void *state)
@@ -87,7 +88,7 @@ static fv_status check(fv_node *node, const void *state)
                               "it, on one branch with all that hides something",
                               bypassed);
     if (films)
-        FV_TRY(copier_check(node, false, true));
+        FV_TRY(copier_check(node, false, !fv_node_follows(node, fv_history_may_conceal)));
     const fv_history_calls *calls;
     return load(node, &calls);
 }
@@ -185,10 +186,8 @@ static fv_status open_store(fv_node *node, struct history *self)
     self->batch &= !self->served;
     if (!self->served)
         self->heat = self->calls->heat_new(self->store, fv_node_stream(node), self->batch);
-    if (expects(node, "clips", self->clips)) {
-        self->hides = fv_node_want_coded(node, true) != NULL;
+    if (expects(node, "clips", self->clips))
         start_recorder(self);
-    }
     return FV_OK;
 }
 
@@ -217,9 +216,10 @@ static fv_status save_picture(const struct history *self, const fv_image *image,
 static fv_status take_snapshot(const struct history *self, const fv_packet *packet)
 {
     g_autoptr(fv_image) plain = NULL, painted = NULL, small = NULL;
-    fv_transform to_source;
-    FV_TRY(shrink_image(fv_packet_source_image(packet), SNAPSHOT_SIDE, FV_RESIZE_BILINEAR, &plain,
-                        &to_source));
+    fv_transform to_shown, shown_to_source;
+    FV_TRY(shrink_image(fv_packet_image(self->shown, &shown_to_source), SNAPSHOT_SIDE,
+                        FV_RESIZE_BILINEAR, &plain, &to_shown));
+    const fv_transform to_source = fv_transform_chain(&to_shown, &shown_to_source);
     g_autoptr(fv_display_list) list = fv_display_list_new(packet, NULL);
     FV_TRY(overlay_paint(plain, &to_source, list, NULL, &painted));
     FV_TRY(shrink_image(painted, THUMBNAIL_SIDE, FV_RESIZE_AREA, &small, NULL));
@@ -232,12 +232,25 @@ static fv_status take_snapshot(const struct history *self, const fv_packet *pack
     return FV_OK;
 }
 
-static fv_status film(struct history *self, const fv_packet *packet)
+/* Whether the packet's picture may be stored, which then is `shown`. A step that hides things may
+ * itself have failed on the frame, and a user's own has not seen one that was skipped. */
+static bool take_picture(struct history *self, const fv_packet *packet, bool concealed)
 {
-    /* It may be `blur` itself that failed on the frame. */
-    if (self->hides && fv_packet_frame(packet)->error)
-        return FV_OK;
-    FV_TRY(lazy_clips_add(self->recorder, packet));
+    const fv_frame *frame = fv_packet_frame(packet);
+    if (!fv_packet_source_image(packet) || (concealed && (frame->skipped || frame->error)) ||
+        (frame->error && fv_node_want_coded(self->node, true)))
+        return false;
+    fv_packet_free(self->shown);
+    self->shown = fv_packet_copy(packet);
+    if (!concealed && fv_packet_restore_image(self->shown, NULL) != FV_OK)
+        g_clear_pointer(&self->shown, fv_packet_free);
+    return self->shown != NULL;
+}
+
+static fv_status film(struct history *self, const fv_packet *packet, bool fresh, bool concealed)
+{
+    if (fresh || !fv_packet_source_image(packet))
+        FV_TRY(lazy_clips_add(self->recorder, fresh ? self->shown : packet, !concealed));
     if (!lazy_clips_are_filming(self->recorder))
         g_queue_clear_full(&self->waiting, (GDestroyNotify)fv_packet_free);
     if (!attach(self, packet, self->clips, NULL))
@@ -276,20 +289,23 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
         store_events(self, packet);
         self->calls->heat_add(self->heat, packet);
     }
-    const fv_status filmed = self->recorder ? film(self, packet) : FV_OK;
-    FV_TRY(judge(self, filmed));
-    if (filmed != FV_OK) {
-        stop_recorder(self);
-        start_recorder(self);
-    }
-    if (fv_packet_source_image(packet) && !fv_packet_frame(packet)->error &&
-        attach(self, packet, self->snapshots, NULL) && !fv_node_bypassed_step(node))
-        FV_TRY(judge(self, take_snapshot(self, packet)));
     if (!self->served && fv_node_is_live(node) && clock_now() >= self->polled + 1) {
         self->polled = clock_now();
         g_autofree char *fault = self->calls->fault(self->store);
         fv_node_report_outage(node, fault);
     }
+    if (!self->recorder && !expects(node, "snapshots", self->snapshots))
+        return FV_OK;
+    const bool concealed = fv_node_follows(node, fv_history_may_conceal);
+    const bool fresh = take_picture(self, packet, concealed);
+    const fv_status filmed = self->recorder ? film(self, packet, fresh, concealed) : FV_OK;
+    FV_TRY(judge(self, filmed));
+    if (filmed != FV_OK) {
+        stop_recorder(self);
+        start_recorder(self);
+    }
+    if (self->shown && attach(self, packet, self->snapshots, NULL))
+        FV_TRY(judge(self, take_snapshot(self, packet)));
     return FV_OK;
 }
 
@@ -310,6 +326,7 @@ static void stop(fv_node *node G_GNUC_UNUSED, void *state)
     if (!self->store)
         return;
     stop_recorder(self);
+    fv_packet_free(self->shown);
     self->calls->heat_free(self->heat);
     self->calls->close(self->store);
 }

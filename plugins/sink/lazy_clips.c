@@ -57,7 +57,6 @@ fv_status shrink_image(const fv_image *image, int32_t side, fv_resize_method met
         shrunk, to_input);
 }
 
-/* The current image is the source's own. */
 static bool can_copy(fv_node *node, const fv_packet *packet)
 {
     const struct coded_batch *own = NULL, *batch;
@@ -77,31 +76,30 @@ static double time_of(const fv_packet *packet)
     return fv_packet_frame(packet)->time;
 }
 
-/* Consumes `packet`. */
-static fv_status remember(struct lazy_clips *self, fv_packet *packet)
+static fv_status remember(struct lazy_clips *self, const fv_packet *packet)
 {
-    g_autoptr(fv_packet) small = packet;
-    const fv_frame *frame = fv_packet_frame(small);
+    const fv_frame *frame = fv_packet_frame(packet);
     const double slot = floor(frame->time * FRAMES_A_SECOND + 0.01);
     if (slot == self->slot)
         return FV_OK;
     self->slot = slot;
     fv_image *image;
-    FV_TRY(shrink_image(fv_packet_source_image(small), LONGEST_SIDE, FV_RESIZE_BILINEAR, &image,
+    FV_TRY(shrink_image(fv_packet_image(packet, NULL), LONGEST_SIDE, FV_RESIZE_BILINEAR, &image,
                         NULL));
+    fv_packet *small = fv_packet_copy(packet);
     fv_packet_set_source_image(small, image);
     fv_packet_set_time(small, frame->time, fmax(frame->duration, 1.0 / FRAMES_A_SECOND));
     while (fv_packet_inference_count(small))
         fv_packet_remove_inference(small, 0);
-    g_queue_push_tail(&self->recent, g_steal_pointer(&small));
+    g_queue_push_tail(&self->recent, small);
     while (self->recent.length > self->options.before * FRAMES_A_SECOND + 1 ||
            (self->recent.length > 1 &&
             time_of(self->recent.head->next->data) < frame->time - self->options.before))
         fv_packet_free(g_queue_pop_head(&self->recent));
-    return self->clips ? clips_add(self->clips, packet) : FV_OK;
+    return self->clips ? clips_add(self->clips, small) : FV_OK;
 }
 
-fv_status lazy_clips_add(struct lazy_clips *self, const fv_packet *packet)
+fv_status lazy_clips_add(struct lazy_clips *self, const fv_packet *packet, bool of_source)
 {
     if (fv_packet_frame(packet)->discontinuity)
         forget_frames(self);
@@ -110,9 +108,7 @@ fv_status lazy_clips_add(struct lazy_clips *self, const fv_packet *packet)
     if (!fv_packet_source_image(packet))
         return self->clips ? clips_add(self->clips, packet) : FV_OK;
 
-    g_autoptr(fv_packet) restored = fv_packet_copy(packet);
-    FV_TRY(fv_packet_restore_image(restored, NULL));
-    if (can_copy(self->node, restored) != self->copies) {
+    if ((of_source && can_copy(self->node, packet)) != self->copies) {
         FV_TRY(lazy_clips_finish(self));
         g_clear_pointer(&self->clips, clips_free);
         forget_frames(self);
@@ -120,8 +116,7 @@ fv_status lazy_clips_add(struct lazy_clips *self, const fv_packet *packet)
         if (self->copies)
             start_clips(self);
     }
-    return self->copies ? clips_add(self->clips, restored)
-                        : remember(self, g_steal_pointer(&restored));
+    return self->copies ? clips_add(self->clips, packet) : remember(self, packet);
 }
 
 bool lazy_clips_are_filming(const struct lazy_clips *self)

@@ -20,6 +20,7 @@ from media import clip, distance, probe, read_frames, read_picture
 from rest import CAMERA, serve, until, write_file
 from servers import free_port
 from stored import KEYS, OLD_CLIP, add_events, database, version_1
+from toy import patch_finder
 
 from scenes import Frame, standing, write_script
 
@@ -138,15 +139,38 @@ def test_an_alert_gets_a_snapshot_and_a_clip_that_hide_what_blur_hides(tmp_path,
 )
 def test_a_clip_copies_h264_and_makes_it_of_other_video(tmp_path, codec, step):
     video = clip(tmp_path / "in.mp4", f"-c:v {codec} -pix_fmt yuv420p -g 30", frames=120, rate=30)
-    alarm = {"act": {"action": "event", "at": 60, "label": "alarm"}}
-    history = {"data": "data", "clips": "alarm", "before": 1, "after": 1}
-    steps = [{"decode": {"uri": video}}, alarm, "gray", {"history": history}]
-    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path)
+    card = patch_finder(tmp_path, side=32)
+    steps = [
+        {"decode": {"uri": video}},
+        "gray",
+        {"infer": {"model": card}},
+        {"boxes": {"labels": "red"}},
+        "track",
+    ]
+    steps += [{"alert": {"for": 2}}, {"history": {"data": "data", "before": 1, "after": 1}}]
+    fovea("run", write_pipeline(tmp_path, steps), cwd=tmp_path)
     (made,) = tmp_path.glob("data/media/*/*.mp4")
     assert probe(made)["codec_name"] == "h264"
     assert distance(read_frames(made), read_frames(video)[30:91:step]).mean() <= 3 * (step - 1)
     with database(tmp_path / "data") as connection:
-        assert connection.execute("SELECT clip_offset FROM events").fetchall() == [(1,)]
+        assert connection.execute("SELECT clip_offset FROM events WHERE clip").fetchall() == [(1,)]
+
+
+CROP = {"crop": {"x": 0, "y": 0, "width": 64, "height": 48}}
+
+
+@pytest.mark.parametrize("rest", [[CROP, ALERT, "draw"], [ALERT, {"every": 4}, CROP]])
+def test_what_a_step_takes_out_of_the_current_image_is_not_stored(tmp_path, rest):
+    source, track = loiterer(tmp_path)
+    pictures = np.full((30, 120, 160, 3), 255, np.uint8)
+    pictures[:, :48, :64] = 0
+    (tmp_path / "scene.bgr").write_bytes(pictures.tobytes())
+    with serve_data(tmp_path, [source, track, *rest]) as server:
+        alert = finished_alert(server)
+        for kind in "snapshot", "clip":
+            (tmp_path / kind).write_bytes(fetch(server, alert[kind])[2])
+    assert read_picture(tmp_path / "snapshot").shape == (48, 64, 3)
+    assert read_frames(tmp_path / "clip").max() < 20
 
 
 def test_no_pictures_are_kept_unless_they_can_be_hidden(tmp_path):

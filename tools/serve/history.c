@@ -64,13 +64,16 @@ static void prepare_stream(fv_pipeline *pipeline, size_t stream)
 {
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(size_t));
     bool alerts = false;
+    size_t concealer = 0;
     const fv_plugin *plugin;
-    for (size_t i = 0; (plugin = fv_pipeline_step(pipeline, stream, i, NULL)); i++) {
-        const bool is_alert = plugin->events && g_strv_contains(plugin->events, "alert");
-        if (is_alert || (plugin->flags & FV_REPLACES_SOURCE))
-            g_array_append_val(inputs, i);
-        alerts |= is_alert;
+    for (size_t i = 1; (plugin = fv_pipeline_step(pipeline, stream, i, NULL)); i++) {
+        if (fv_history_raises_alerts(plugin) || (plugin->flags & FV_REPLACES_SOURCE))
+            g_array_prepend_val(inputs, i);
+        alerts |= fv_history_raises_alerts(plugin);
+        concealer = fv_history_may_conceal(plugin) ? i : concealer;
     }
+    if (concealer)
+        g_array_prepend_val(inputs, concealer);
     if (alerts && !has_own_step(pipeline, stream) &&
         fv_pipeline_append_step(pipeline, stream, "history", (const size_t *)inputs->data,
                                 inputs->len) != FV_OK)

@@ -6,7 +6,7 @@
 #ifndef FOVEA_PRIVATE_HISTORY_H
 #define FOVEA_PRIVATE_HISTORY_H
 
-#include <fovea/packet.h>
+#include <fovea/plugin.h>
 
 FV_BEGIN_DECLS
 
@@ -83,6 +83,28 @@ typedef struct fv_history_calls {
     /* Opens an event's "snapshot", "thumbnail" or "clip" for reading. FV_END if there is none. */
     fv_status (*open_file)(fv_history *self, int64_t event, const char *kind, int *descriptor);
 } fv_history_calls;
+
+static inline bool fv_history_lists(const char *const *words, const char *word)
+{
+    while (words && *words && __builtin_strcmp(*words, word) != 0)
+        words++;
+    return words && *words;
+}
+
+static inline bool fv_history_raises_alerts(const fv_plugin *plugin)
+{
+    return fv_history_lists(plugin->events, "alert");
+}
+
+/* Whether it may take something out of the current image alone, as a crop or a user's own mask
+ * does. After such a step it is that image which is stored, and not the source's. */
+static inline bool fv_history_may_conceal(const fv_plugin *plugin)
+{
+    return !(plugin->flags & (FV_SINK | FV_KEEPS_IMAGE | FV_REPLACES_SOURCE | FV_APPLICATION)) &&
+           !fv_history_lists(FV_CHOICES("clahe", "contrast", "convert", "draw", "equalize", "gray",
+                                        "resize", "rotate", "tone"),
+                             plugin->name);
+}
 
 FV_END_DECLS
 
