@@ -152,7 +152,8 @@ fv_status fv_meta_list_add(GPtrArray **list, const fv_meta_type *type, const voi
         known.size > MAX_VALUE_BYTES)
         return fv_fail(FV_INVALID, "metadata needs a value, and its type a .name and a .size");
     if (fv_is_key_of_core(known.name))
-        return fv_fail(FV_INVALID, "results already have a key '%s'; rename that type", known.name);
+        return fv_fail(FV_INVALID, "results already have a key '%s'; choose another name",
+                       known.name);
     fv_meta_list_put(list, fv_meta_new(&known, value, to_source));
     return FV_OK;
 }

@@ -4,6 +4,7 @@
 #include "graph/output_path.h"
 #include "graph/python_step.h"
 #include "model/store.h"
+#include "python/interpreter.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -111,21 +112,33 @@ bool fv_graph_can_replay(const fv_graph *graph)
     return has_writer;
 }
 
+static void stamp_code(json_t *stamps, GHashTable *seen, void *function,
+                       const fv_python_definition *python)
+{
+    g_autofree char *source = python && python->file ? fv_stamp_file(python->file) : NULL;
+    if (source)
+        json_array_append_new(stamps, json_string(source));
+    Dl_info library;
+    if (!dladdr(function, &library) || !g_hash_table_add(seen, library.dli_fbase))
+        return;
+    g_autofree char *stamp = fv_stamp_file(library.dli_fname);
+    json_array_append_new(stamps, json_string(stamp));
+}
+
 json_t *fv_graph_stamp_code(const fv_graph *graph)
 {
     json_t *stamps = json_array();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < graph->step_count; i++) {
-        const fv_python_definition *python = fv_python_definition_of(graph->steps[i]->plugin);
-        g_autofree char *source = python && python->file ? fv_stamp_file(python->file) : NULL;
-        if (source)
-            json_array_append_new(stamps, json_string(source));
-        Dl_info library;
-        if (!dladdr((void *)graph->steps[i]->plugin->process, &library) ||
-            !g_hash_table_add(seen, library.dli_fbase))
-            continue;
-        g_autofree char *stamp = fv_stamp_file(library.dli_fname);
-        json_array_append_new(stamps, json_string(stamp));
+        const fv_step *step = graph->steps[i];
+        stamp_code(stamps, seen, (void *)step->plugin->process,
+                   fv_python_definition_of(step->plugin));
+        for (size_t j = 0; j < step->plugin->properties.count; j++) {
+            const fv_decoder *decoder = step->cards[j] ? step->cards[j]->decoder : NULL;
+            if (decoder)
+                stamp_code(stamps, seen, (void *)decoder->decode,
+                           fv_python_definition_of_decoder(decoder));
+        }
     }
     return stamps;
 }

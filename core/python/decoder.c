@@ -16,6 +16,11 @@ void fv_python_complete_decoder(fv_decoder *decoder)
     decoder->decode = decode;
 }
 
+const fv_python_definition *fv_python_definition_of_decoder(const fv_decoder *decoder)
+{
+    return decoder->decode == decode ? decoder->user : NULL;
+}
+
 void fv_python_add_candidates(const fv_candidate_sink *sink, size_t count, const fv_box *boxes,
                               const float *scores, const int32_t *class_ids,
                               const fv_keypoint *keypoints, size_t keypoints_each,

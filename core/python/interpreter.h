@@ -13,4 +13,7 @@ FV_MUST_CHECK fv_status fv_python_load(const char *path, fv_module *module);
 /* On the calling thread, which waits for the GIL. */
 FV_MUST_CHECK fv_status fv_python_run(fv_python_call *call);
 
+/* NULL for a decoder in C. */
+const fv_python_definition *fv_python_definition_of_decoder(const fv_decoder *decoder);
+
 #endif

@@ -143,6 +143,10 @@ def _decode(call: Pointer) -> int:
     found = as_detections(returned)
     if found.masks is not None:
         raise InvalidError("a decoder in Python cannot give masks; add them in a step")
+    if (found.class_ids < 0).any() and set(found.labels) != {"object"}:
+        raise InvalidError(
+            "a decoder gives class_ids, not labels; list those in the card's `labels`"
+        )
     # A box with no class is of the card's first.
     class_ids, keypoints = found.class_ids.clip(0), found.keypoints
     corners = None if found.corners is None else found.corners.astype(float)

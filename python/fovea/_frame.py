@@ -149,7 +149,7 @@ class FrameObject:
         if isinstance(value, Classification) and value.label is not None:
             fields["class_id"] = -1 if value.class_id is None else value.class_id
             value = (value.label, value.score)
-        if isinstance(value, numbers.Real):
+        if isinstance(value, numbers.Real | np.bool_):
             fields["value"] = float(value)
         elif isinstance(value, tuple) and len(value) == 2:
             fields |= {"label": encode(value[0]), "score": float(value[1])}
@@ -181,9 +181,10 @@ _READERS: dict[str, Callable[[Pointer], object]] = {
 def _read_only(name: str) -> Any:
     """Changing such an array would change nothing in the frame, so it must not seem to."""
 
-    def read(frame: Frame) -> NDArray[Any]:
-        array: NDArray[Any] = getattr(super(Frame, frame), name)
-        array.flags.writeable = False
+    def read(frame: Frame) -> NDArray[Any] | None:
+        array: NDArray[Any] | None = getattr(super(Frame, frame), name)
+        if array is not None:
+            array.flags.writeable = False
         return array
 
     return property(read)
@@ -201,6 +202,7 @@ class Frame(Result):
 
     boxes, scores = _read_only("boxes"), _read_only("scores")
     class_ids, track_ids = _read_only("class_ids"), _read_only("track_ids")
+    masks, keypoints, corners = _read_only("masks"), _read_only("keypoints"), _read_only("corners")
 
     def __init__(self, packet: Pointer, step: Definition) -> None:
         """Private: frames come to steps."""
@@ -260,6 +262,12 @@ class Frame(Result):
         """Removes all of `objects` but those that this selects, as in `frame.scores > 0.5`."""
         ids = np.array([item.id for item in self._outermost], np.int64)
         chosen = np.asarray(which)
+        if chosen.ndim == 0 and chosen.dtype == bool:  # as `frame.labels == "person"` gives
+            raise TypeError(
+                f"keep() takes a bool for each object, and got one {chosen}; by label, give "
+                'np.isin(frame.labels, ["person"])'
+            )
+        chosen = np.atleast_1d(chosen)
         self._remove(set(ids.tolist()) - set(ids[chosen].tolist() if chosen.size else ()))
 
     def event(

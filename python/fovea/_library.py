@@ -222,8 +222,14 @@ _EXCEPTIONS: dict[int, type[Error]] = {
 }
 
 
+# Its `error` is a Ctrl-C that came in a callback, and so made this thread's call fail.
+interrupted = threading.local()
+
+
 def check(status: int) -> None:
     if status != c.FV_OK:
+        if error := vars(interrupted).pop("error", None):
+            raise error
         raise _EXCEPTIONS.get(status, FailedError)(decode(c.fv_error_message()))
 
 

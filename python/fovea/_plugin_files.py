@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ._errors import InvalidError
-from ._library import Pointer, c, ffi
+from ._library import Pointer, c, ffi, interrupted
 from ._steps import Definition, definition_of, definitions, private_modules
 
 _lock = threading.RLock()
@@ -82,6 +82,8 @@ def _run(path: Path, name: str) -> ModuleType:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except BaseException as error:
         del sys.modules[name]
+        if isinstance(error, KeyboardInterrupt):
+            interrupted.error = error
         raise InvalidError(_describe(error, path)) from None
     finally:
         private_modules.discard(name)

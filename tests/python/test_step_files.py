@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from setups import stream
@@ -12,6 +13,7 @@ from setups import stream
 import fovea
 from e2e.command import fovea as command
 from e2e.command import write_pipeline
+from e2e.toy import constant_model
 from support import BUILD, ROOT, release_only
 
 STEPS = '''
@@ -106,6 +108,12 @@ def test_a_fault_in_the_file_is_told_with_its_line(source, words):
         fovea.Pipeline(stream("counter", plugins=["wrong.py"]))
 
 
+def test_ctrl_c_while_a_file_runs_is_no_fault_of_the_files():
+    Path("slow.py").write_text("raise KeyboardInterrupt")
+    with pytest.raises(KeyboardInterrupt):
+        fovea.Pipeline(stream("counter", plugins=["slow.py"]))
+
+
 def test_a_files_steps_are_its_pipelines_alone_and_follow_its_changes():
     source = "import fovea\n@fovea.step\ndef private(frame):\n    frame.meta['n'] = {}\n"
     for number in (1, 22):
@@ -114,6 +122,35 @@ def test_a_files_steps_are_its_pipelines_alone_and_follow_its_changes():
         assert [result.meta["n"] for result in run] == [number] * 2
     with pytest.raises(fovea.InvalidError, match="'private'"):
         fovea.Pipeline(stream(TWO_FRAMES, "private"))
+
+
+DECODER = """
+import fovea, itertools, os, signal, time
+calls = itertools.count()
+
+@fovea.decoder
+def fixed(inference):
+    if {stops}:
+        time.sleep(0.03)
+        if next(calls) == 5:
+            os.kill(os.getpid(), signal.SIGTERM)
+    return [[0, 0, 9, 9, {score}]]
+"""
+
+
+def test_an_interrupted_job_begins_again_once_its_decoder_is_edited(steps):
+    model = constant_model(steps / "any.onnx", 32, rows=[[1.0]])
+    for number in range(30):
+        cv2.imwrite(str(steps / f"{number:02}.png"), np.zeros((32, 32, 3), np.uint8))
+    infer = {"infer": {"model": str(model), "output": {"decoder": "fixed"}}}
+    job = [{"decode": "*.png"}, infer, "boxes", {"write_json": "out.jsonl"}]
+    path = write_pipeline(steps, job, plugins=["head.py"])
+    for stops, score, code in [(True, 0.75, 143), (False, 0.5, 0)]:
+        (steps / "head.py").write_text(DECODER.format(stops=stops, score=score))
+        command("run", path, expect=code)
+        (written,) = steps.parent.rglob("out.jsonl")
+        lines = written.read_text().splitlines()
+        assert {json.loads(line)["objects"][0]["score"] for line in lines} == {score}
 
 
 APPLICATION = r"""

@@ -280,6 +280,8 @@ def test_objects_are_removed_with_their_children(choose):
         ("frame.meta['a'] = object()", "not object"),
         ("frame.meta['a'] = 2**70", "cannot be kept"),
         ("frame.scores[:] = 0", "read-only"),
+        ("frame.masks[:] = 0", "read-only"),
+        ("frame.keep(frame.labels == 'a')", "np.isin(frame.labels"),
         ("frame.image = None", "'image' cannot be set"),
         ("frame.current_image = np.zeros((5, 5), 'u1')", "the new image is 5x5"),
         ("frame.event('pong')", "not among the step's `events`"),
@@ -492,6 +494,14 @@ def test_a_decoders_boxes_are_suppressed_and_its_keypoints_mapped(tmp_path, nms,
     assert (result.scores.tolist(), result.labels[0]) == (pytest.approx(scores), "cat")
     assert result.objects[0].box == (10, 7.5, 40, 30)
     assert result.objects[0].keypoints == [(10, 7.5, None)]
+
+
+def test_a_decoders_labels_are_not_exchanged_for_the_cards_first(tmp_path):
+    named = fovea.decoder(name="named")(lambda _: fovea.Detections([[1, 1, 9, 9]], labels="cat"))
+    model = constant_model(tmp_path / "any.onnx", 32, rows=[[1.0]])
+    output = {"decoder": named, "labels": ["dog", "cat"]}
+    (result,) = results({"infer": {"model": model, "output": output}}, "boxes", frames=1)
+    assert "gives class_ids" in result.error
 
 
 def test_a_decoders_exception_is_the_frames_error(tmp_path):
