@@ -259,7 +259,7 @@ void site_reload(struct site *self)
         struct pipeline_template *tmpl = templates->pdata[i];
         g_autoptr(fv_pipeline) before = tmpl->own ? fv_pipeline_ref(tmpl->own) : NULL;
         if (template_read(tmpl, self->server->options) != FV_OK) {
-            fv_log(FV_LOG_ERROR, "pipeline '%s' is not reloaded, and its streams go on:\n%s",
+            fv_log(FV_LOG_ERROR, "pipeline '%s' is not reloaded, and its streams go on: %s",
                    tmpl->name, fv_error_message());
             continue;
         }
