@@ -28,6 +28,18 @@ static bool has_settings_of(const fv_step *step, const fv_step *other)
     return true;
 }
 
+/* Its labels may come from a file of their own. */
+static bool same_card(const fv_card *card, const fv_card *other)
+{
+    if (!card || !other)
+        return card == other;
+    bool same =
+        same_value(card->document, other->document) && card->labels.count == other->labels.count;
+    for (size_t i = 0; same && i < card->labels.count; i++)
+        same = strcmp(card->labels.items[i], other->labels.items[i]) == 0;
+    return same;
+}
+
 static const char *identity_of(const fv_step *step)
 {
     return step->former_name ? step->former_name : step->name;
@@ -43,8 +55,11 @@ bool fv_step_same_kind(const fv_step *step, const fv_step *other)
 
 bool fv_step_same_settings(const fv_step *step, const fv_step *other)
 {
-    return strcmp(step->name, other->name) == 0 && has_settings_of(step, other) &&
-           has_settings_of(other, step);
+    bool same = strcmp(step->name, other->name) == 0 && has_settings_of(step, other) &&
+                has_settings_of(other, step);
+    for (size_t i = 0; same && i < step->plugin->properties.count; i++)
+        same = same_card(step->cards[i], other->cards[i]);
+    return same;
 }
 
 static bool same_step(const fv_step *step, const fv_step *other)

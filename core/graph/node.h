@@ -7,6 +7,8 @@
 #include "data/track_table.h"
 #include "graph/graph.h"
 
+#include <fovea/notify.h>
+
 #define FV_UNEXPLAINED "it failed without saying why"
 
 /* What keeps a step's output paths apart. */
@@ -46,6 +48,7 @@ struct fv_node {
     fv_queue *queue;        /* set before the start, unless the step is on the CPU */
     GPtrArray *models;      /* fv_model */
     fv_track_table *tracks; /* NULL unless the plugin has asked for a track's state */
+    int64_t totals[FV_NODE_TOTALS];
     const char *rejected_property;
     char *title;        /* for messages: its place, stream and name */
     char *full_title;   /* the same with its plugin */

@@ -40,6 +40,11 @@ bool fv_node_may_show(const fv_node *node, const fv_packet *packet)
     return packet->times_hidden >= hiders;
 }
 
+int64_t *fv_node_totals(fv_node *node)
+{
+    return node->totals;
+}
+
 void fv_node_declare_event(fv_node *node, const fv_event *event, const fv_texts *objects)
 {
     if (!node->pipeline)

@@ -174,9 +174,14 @@ char *fv_pipeline_step_to_json(const fv_pipeline *pipeline, size_t stream, size_
     json_t *from = json_array();
     for (size_t i = 0; i < step->input_count; i++)
         json_array_append_new(from, json_integer((json_int_t)step->inputs[i]->index));
+    json_t *given = json_array();
+    for (size_t i = 0; step->settings && i < step->settings->count; i++) {
+        if (!fv_value_is_blank(step->settings->items[i]))
+            json_array_append_new(given, json_string(step->settings->keys[i]->text));
+    }
     g_autofree char *name = g_utf8_make_valid(step->name, -1);
     json_auto_t *described =
-        json_pack("{ss so so so sb}", "name", name, "from", from, "properties",
+        json_pack("{ss so so so so sb}", "name", name, "from", from, "given", given, "properties",
                   describe_properties(step->plugin, step->state), "fixed",
                   texts_to_json(step->fixed, step->fixed ? g_strv_length((char **)step->fixed) : 0),
                   "when", step->when != NULL);

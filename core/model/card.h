@@ -61,9 +61,10 @@ struct fv_card_source {
 /* All of it lives in the arena of the report that it was read with. */
 typedef struct fv_card {
     const char *name, *about, *license;
-    const char *path;   /* of the card; NULL for a bare model file */
-    const char *file;   /* the model file's name; for a bare one, its path as written */
-    const char *folder; /* where weights are looked for first; NULL for the working one */
+    const char *path;         /* of the card; NULL for a bare model file */
+    const fv_value *document; /* as it was read, or NULL */
+    const char *file;         /* the model file's name; for a bare one, its path as written */
+    const char *folder;       /* where weights are looked for first; NULL for the working one */
     struct fv_card_source *sources;
     size_t source_count;
     struct fv_card_conversion {

@@ -245,6 +245,7 @@ const fv_card *fv_card_resolve(fv_report *report, const fv_value *model, const f
         if (!root)
             return NULL;
     }
+    card->document = root;
     const fv_value *input =
         fv_value_overlay(report->arena, fv_value_get(root, "input"), fv_value_get(step, "input"));
     const fv_value *output =

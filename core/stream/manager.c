@@ -280,15 +280,37 @@ fv_status fv_manager_on_step(fv_manager *manager, const char *stream, fv_step_fn
     return FV_OK;
 }
 
+static fv_status find_namesake(fv_manager *manager, const fv_pipeline *pipeline, size_t stream,
+                               fv_stream **found)
+{
+    if (!pipeline->runnable || stream >= pipeline->graphs->len) {
+        fv_fail(FV_INVALID, "the pipeline has no stream of that index that can be run");
+        return FV_INVALID;
+    }
+    return find(manager, fv_pipeline_stream_name(pipeline, stream), found);
+}
+
 fv_status fv_manager_swap_steps(fv_manager *manager, const fv_pipeline *pipeline, size_t stream,
                                 double timeout, void (*swapped)(void *user), void *user)
 {
-    const fv_graph *graph = pipeline->runnable ? fv_item_at(pipeline->graphs, stream) : NULL;
-    if (!graph)
-        return fv_fail(FV_INVALID, "the pipeline has no stream of that index that can be run");
     g_autoptr(fv_stream) found = NULL;
-    FV_TRY(find(manager, graph->name, &found));
-    return fv_stream_swap(found, pipeline, graph, timeout, swapped, user);
+    FV_TRY(find_namesake(manager, pipeline, stream, &found));
+    return fv_stream_swap(found, pipeline, pipeline->graphs->pdata[stream], timeout, swapped, user);
+}
+
+fv_status fv_manager_renew(fv_manager *manager, const fv_pipeline *pipeline, size_t stream,
+                           bool has_worked, bool *goes_on)
+{
+    g_autoptr(fv_stream) ended = NULL;
+    FV_TRY(find_namesake(manager, pipeline, stream, &ended));
+    if (fv_stream_read_statistics(ended).state < FV_STREAM_FINISHED)
+        return fv_fail(FV_INVALID, "stream '%s' has not ended yet", ended->name);
+    fv_stream *fresh = make_stream(pipeline, pipeline->graphs->pdata[stream]);
+    fresh->has_worked = has_worked;
+    *goes_on = fv_stream_inherit(fresh, ended);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&manager->lock);
+    g_hash_table_replace(manager->streams, (char *)fresh->name, fresh);
+    return FV_OK;
 }
 
 /* Fills as much of the caller's struct as both sides know. */

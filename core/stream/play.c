@@ -208,7 +208,7 @@ static bool is_worth_restarting(fv_stream *stream)
         allowed &= !stream->nodes[i]->forbids_restart;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     return allowed && stream->error && !stream->source_ended && !stream->cut_short &&
-           stream->statistics.frames > 0;
+           (stream->statistics.frames > 0 || stream->has_worked);
 }
 
 /* False, with the error still in place, if the stream is drained or stopped meanwhile. */

@@ -31,6 +31,7 @@ typedef struct fv_stream {
     atomic_bool paused;           /* so the end that its steps see is not the stream's */
 
     fv_bounded_queue *inbox, *outbox; /* NULL without an `input` or an `output` step */
+    bool has_worked;                  /* before fv_manager_renew() */
     fv_result_fn on_result;           /* set only before the start */
     fv_step_fn on_step;
     void *on_result_user, *on_step_user;

@@ -8,6 +8,9 @@
 #include "stream/in_flight.h"
 
 #include <fovea/coded.h>
+#include <fovea/notify.h>
+
+#include <string.h>
 
 enum {
     MAX_SWAPS = 500, /* each keeps a pipeline in memory until the stream ends */
@@ -61,6 +64,18 @@ static fv_node *find_unchanged(const fv_stream *stream, const fv_step *step)
     return node && fv_step_same_settings(node->step, step) ? node : NULL;
 }
 
+bool fv_stream_inherit(fv_stream *stream, const fv_stream *ended)
+{
+    if (!ended->source->on_live_stream && ended->next_index > 0)
+        return false;
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        const fv_node *namesake = find_namesake(ended, stream->graph->steps[i]);
+        if (namesake)
+            memcpy(stream->nodes[i]->totals, namesake->totals, sizeof namesake->totals);
+    }
+    return true;
+}
+
 /* A step that hides things learns at its start who detects what; one that runs a model, which
  * labels and scores its readers want. */
 static bool knew_old_graph(const fv_stream *stream, const fv_graph *graph, const fv_step *step)
@@ -78,8 +93,11 @@ static fv_node *find_heir(const fv_stream *stream, const fv_graph *graph, const 
 {
     if (step->index > 0 && knew_old_graph(stream, graph, step))
         return NULL;
-    return step->plugin->reconfigure && step->index > 0 ? find_namesake(stream, step)
-                                                        : find_unchanged(stream, step);
+    fv_node *namesake = find_namesake(stream, step);
+    /* Models are loaded only at a start. */
+    const bool adapts =
+        namesake && step->plugin->reconfigure && step->index > 0 && namesake->models->len == 0;
+    return adapts ? namesake : find_unchanged(stream, step);
 }
 
 /* Otherwise a recorder might hold frames from before, which a new mask has not covered. */
@@ -89,6 +107,10 @@ static bool hides_the_same(const fv_stream *stream, const fv_graph *graph)
     for (size_t i = 0; i < stream->graph->step_count; i++)
         unmatched += (stream->graph->steps[i]->plugin->flags & FV_REPLACES_SOURCE) != 0;
     for (size_t i = 0; i < graph->step_count; i++) {
+        const fv_node *before = find_namesake(stream, graph->steps[i]);
+        const fv_node after = {.graph = graph, .step = graph->steps[i]};
+        if (before && g_strcmp0(fv_node_missed_hider(before), fv_node_missed_hider(&after)) != 0)
+            return false;
         if (!(graph->steps[i]->plugin->flags & FV_REPLACES_SOURCE))
             continue;
         if (!find_unchanged(stream, graph->steps[i]))
@@ -294,13 +316,9 @@ static void restore_outputs(fv_stream *stream, const struct fv_swap *swap)
     }
 }
 
-static void move_to(fv_node *node, const fv_graph *graph, fv_step *step)
+static void reconfigure(fv_node *node)
 {
-    const bool changed = !fv_step_same_settings(node->step, step);
-    node->graph = graph;
-    node->step = step;
-    if (!changed)
-        return;
+    const fv_step *step = node->step;
     fv_properties_copy(&step->plugin->properties, step->state, node->state);
     if (node->running)
         step->plugin->reconfigure(node, node->state);
@@ -315,6 +333,7 @@ static void install(fv_stream *stream, const struct fv_swap *swap)
     g_autofree struct fv_told_outage *old_outages = stream->outages;
     stream->outages = g_new0(struct fv_told_outage, graph->step_count);
     stream->retries = swap->retries;
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
 
     g_rw_lock_writer_lock(&stream->steps_lock);
     for (size_t i = 0; i < graph->step_count; i++) {
@@ -324,11 +343,17 @@ static void install(fv_stream *stream, const struct fv_swap *swap)
         stream->retries[i] = old_retries[node->step->index];
         stream->outages[i] = old_outages[node->step->index];
         old_nodes[node->step->index] = NULL;
-        move_to(node, graph, graph->steps[i]);
+        if (!fv_step_same_settings(node->step, graph->steps[i]))
+            g_ptr_array_add(changed, node);
+        node->graph = graph;
+        node->step = graph->steps[i];
     }
     stream->graph = graph;
     stream->nodes = swap->nodes;
     g_rw_lock_writer_unlock(&stream->steps_lock);
+    /* Only now, since a plugin may call what takes the stream's lock, which readers take first. */
+    for (guint i = 0; i < changed->len; i++)
+        reconfigure(changed->pdata[i]);
 
     g_ptr_array_add(stream->pipelines, fv_pipeline_ref(swap->pipeline));
     for (size_t i = 0; i < old_count; i++)

@@ -26,7 +26,9 @@ struct lines {
     const char *name;
     struct roi roi;
     struct track_table track_table;
-    int64_t totals[2];
+    int64_t *totals;      /* by side */
+    fv_point sided_by[2]; /* the points, as given, that the walkers' sides are of */
+    int32_t sided_anchor;
     double flash_until;
 };
 
@@ -211,6 +213,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
                                                        .end = end, .fit = fit, .resumes = true};
     struct lines *self = state;
     self->name = fv_node_name(node);
+    self->totals = fv_node_totals(node);
+    memcpy(self->sided_by, self->points.items, sizeof self->sided_by);
+    self->sided_anchor = self->anchor;
     FV_TRY(roi_place(&self->roi, node, &self->points, packet));
     FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
     g_autoptr(GString) caption = g_string_new(self->name);
@@ -227,10 +232,16 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
                     self->track_table.clock.now < self->flash_until);
 }
 
-/* The totals go on. Who is on which side is learnt anew, or else moving the line would count. */
+/* If the line has moved, who is on which side is learnt anew, or else moving it would count. */
 static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct lines *self = state;
+    bool moved = self->anchor != self->sided_anchor;
+    for (size_t i = 0; i < G_N_ELEMENTS(self->sided_by); i++)
+        moved |= self->points.items[i].x != self->sided_by[i].x ||
+                 self->points.items[i].y != self->sided_by[i].y;
+    if (!moved)
+        return;
     self->roi = (struct roi){0};
     track_table_clear(&self->track_table);
 }

@@ -118,6 +118,64 @@ def test_edits_lose_no_total_visit_track_or_open_period(tmp_path):
     assert totals == {"Side gate (count)": 2, "count": 3}
 
 
+def test_renaming_a_line_loses_nobody_who_is_crossing_it(tmp_path):
+    with serve(tmp_path, shop(tmp_path, "track", DOOR)) as server:
+        assert not crossings(walk(server, 22, 70))
+        edit(server, {"change": "door", "name": "front"})
+        assert crossings(walk(server, 70, 90)) == [("front", 1, 1)]
+
+
+def test_totals_and_counters_outlast_a_reload_that_restarts(tmp_path):
+    mask = {"privacy_mask": {"points": [[0, 0], [0.1, 0], [0, 0.1]]}}
+    with serve(tmp_path, shop(tmp_path, "track", DOOR)) as server:
+        totals = []
+        for plan in [DOOR, mask], [mask, DOOR], [mask, DOOR]:
+            totals += [total for *_, total in crossings(walk(server, 44, 88))]
+            shop(tmp_path, "track", *plan)
+            reload(server)
+        assert totals == [1, 2, 3] and server.log.read_text().count("starts anew") == 2
+        assert {"type": "cross", "name": "door", "count": 3} in server.stream("main")["events"]
+        metrics = server.ask("GET", "/metrics").body.decode().splitlines()
+        assert sum(int(m.split()[-1]) for m in metrics if m.startswith("fovea_crossings")) == 3
+
+
+def test_sighup_notices_a_changed_card(tmp_path):
+    with serve(tmp_path, shop(tmp_path, "track", DOOR)) as server:
+        (before,) = of_type(walk(server, 44, 88), "cross")
+        (card,) = tmp_path.glob("*.card")
+        card.write_text(card.read_text().replace(before["label"], "crimson"))
+        reload(server)
+        picture = cv2.imencode(".png", patches(128, 128, red=(0, 0, 24, 24)))[1].tobytes()
+        result = server.ask("POST", "/v1/streams/main/pictures", picture).json
+        assert [found["label"] for found in result["objects"]] == ["crimson"]
+        assert "starts anew" not in server.log.read_text()
+
+
+def test_a_save_that_failed_is_made_up_for(tmp_path):
+    saved = tmp_path / "data/streams.json"
+    with serve(
+        tmp_path, write_file(tmp_path, "main", [CAMERA, THING, "track"]), "--data", "data"
+    ) as server:
+        saved.mkdir(parents=True)
+        assert "unsaved" in edit(server, change("track", max_age=3))
+        saved.rmdir()
+        until(lambda: "unsaved" not in config(server))
+        assert "max_age" in saved.read_text()
+    with serve(tmp_path, write_file(tmp_path, "renamed", [CAMERA]), "--data", "data") as server:
+        assert "the edits of stream 'main' are kept, but not used" in server.log.read_text()
+
+
+def test_the_form_gets_the_score_that_track_inherits(tmp_path):
+    def shown(*changes):
+        score = named(named(edit(server, *changes)["steps"])["track"]["properties"])["min_score"]
+        return score["default"], score["value"]
+
+    with serve(tmp_path, shop(tmp_path, "track")) as server:
+        assert shown() == (0.5, 0.5)
+        assert shown(change("boxes", weak=True, min_score=0.2)) == (0.2, 0.2)
+        assert shown(change("track", min_score=0.5)) == (0.2, 0.5)
+
+
 @pytest.mark.parametrize("tracker", [[], [{"track": {"events": False}}]])
 def test_a_drawn_zone_raises_an_alert_on_a_plain_detector(tmp_path, tracker):
     with serve(tmp_path, shop(tmp_path, *tracker)) as server:

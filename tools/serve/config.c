@@ -4,8 +4,22 @@
 
 #include <string.h>
 
+/* Unless it is given a `min_score`, `track` takes that of the last step that keeps weak boxes. */
+static void inherit_score(json_t *shown, const step_list *running, const struct step *step,
+                          const struct step *own)
+{
+    const struct step *earlier = step;
+    while (earlier && !json_is_true(step_value(earlier, "weak")))
+        earlier = step_input(running, earlier, 0);
+    if (earlier && !(own && step_is_given(own, "min_score")))
+        json_object_set_new(shown, "default", json_deep_copy(step_value(earlier, "min_score")));
+    if (earlier && !step_is_given(step, "min_score"))
+        json_object_set_new(shown, "value", json_deep_copy(step_value(earlier, "min_score")));
+}
+
 /* `own` is the step as the file has it, or NULL. */
-static json_t *describe_properties(const struct step *step, const struct step *own)
+static json_t *describe_properties(const step_list *running, const struct step *step,
+                                   const struct step *own)
 {
     const json_t *all = json_object_get(step->details, "properties"), *property;
     json_t *list = json_array();
@@ -16,6 +30,8 @@ static json_t *describe_properties(const struct step *step, const struct step *o
         json_t *shown = json_deep_copy(property);
         if (own)
             json_object_set_new(shown, "default", json_deep_copy(step_value(own, name)));
+        if (step_is(step, "track") && strcmp(name, "min_score") == 0)
+            inherit_score(shown, running, step, own);
         if (step_is_fixed(step, name))
             json_object_set_new(shown, "locked", json_string("it is fixed by --set"));
         json_array_append_new(list, shown);
@@ -24,7 +40,8 @@ static json_t *describe_properties(const struct step *step, const struct step *o
 }
 
 /* NULL for one that came with a line, or that has nothing to show. */
-static json_t *describe_step(const step_list *file, const json_t *edits, const struct step *step)
+static json_t *describe_step(const step_list *file, const json_t *edits, const step_list *running,
+                             const struct step *step)
 {
     const struct step *own = NULL;
     bool added = false;
@@ -41,14 +58,14 @@ static json_t *describe_step(const step_list *file, const json_t *edits, const s
     g_autofree char *lock = own ? step_lock(file, own) : NULL;
     return json_pack("{ss ss sb sb ss* so}", "name", step->name, "plugin", step->info.plugin->name,
                      "added", added, "removable", !own || step_is_removable(file, own), "locked",
-                     lock, "properties", describe_properties(step, own));
+                     lock, "properties", describe_properties(running, step, own));
 }
 
 json_t *config_describe(const step_list *file, const json_t *edits, const step_list *running)
 {
     json_t *steps = json_array(), *addable = json_array();
     for (size_t i = 0; i < running->count; i++)
-        json_array_append_new(steps, describe_step(file, edits, &running->items[i]));
+        json_array_append_new(steps, describe_step(file, edits, running, &running->items[i]));
     for (const char *const *plugin = ADDABLE_PLUGINS; *plugin; plugin++) {
         g_autofree char *lock = patch_lock_on_adding(file, *plugin);
         json_t *described = describe_addable(*plugin);

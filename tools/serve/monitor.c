@@ -43,7 +43,7 @@ static void clear_monitor(void *data)
 {
     monitor *self = data;
     view_free(self->view);
-    series_set_free(self->series);
+    series_set_unref(self->series);
     json_decref(self->graph);
     json_decref(self->event_counts);
     g_free(self->name);
@@ -139,9 +139,27 @@ static void ignore_result(const fv_packet *result G_GNUC_UNUSED, void *user G_GN
 {
 }
 
-fv_status monitor_attach(monitor *self)
+/* Counters that began anew would lose what no scrape has seen yet. */
+static fv_status succeed(monitor *self, monitor *ended)
 {
-    FV_TRY(fv_manager_add(self->manager, self->pipeline, self->name));
+    bool goes_on = false;
+    FV_TRY(
+        fv_manager_renew(self->manager, self->pipeline, self->index, self->has_worked, &goes_on));
+    if (!goes_on)
+        return FV_OK;
+    series_set_unref(self->series);
+    self->series = series_set_ref(ended->series);
+    series_set_declare(self->series, self->pipeline, self->index);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ended->lock);
+    json_decref(self->event_counts);
+    self->event_counts = json_deep_copy(ended->event_counts);
+    return FV_OK;
+}
+
+fv_status monitor_attach(monitor *self, monitor *ended)
+{
+    FV_TRY(ended ? succeed(self, ended)
+                 : fv_manager_add(self->manager, self->pipeline, self->name));
     FV_TRY(fv_manager_keep_outputs(self->manager, self->name));
     FV_TRY(fv_manager_on_step(self->manager, self->name, on_step, self));
     fv_stream_statistics statistics = {.struct_size = sizeof statistics};

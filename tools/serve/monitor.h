@@ -12,7 +12,8 @@ typedef struct monitor {
     struct event_log *events;
     struct view *view;
     struct series_set *series;
-    bool given_up; /* whoever removed it waits for it no longer; streams.c guards this */
+    bool has_worked; /* as for fv_manager_renew() */
+    bool given_up;   /* whoever removed it waits for it no longer; streams.c guards this */
 
     /* Only monitor_swap_steps() changes these, with no frame in flight. */
     fv_pipeline *pipeline;
@@ -36,8 +37,9 @@ monitor *monitor_ref(monitor *self);
 void monitor_unref(monitor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(monitor, monitor_unref)
 
-/* Adds the stream to its manager. The monitor must then outlive the stream's threads. */
-FV_MUST_CHECK fv_status monitor_attach(monitor *self);
+/* Adds the stream to its manager, in the place of `ended` if that is not NULL. The monitor must
+ * then outlive the stream's threads. */
+FV_MUST_CHECK fv_status monitor_attach(monitor *self, monitor *ended);
 
 /* fv_manager_swap_steps(), for its stream. */
 FV_MUST_CHECK fv_status monitor_swap_steps(monitor *self, const fv_pipeline *pipeline, size_t index,

@@ -93,7 +93,7 @@ static struct series *find_or_add(GTree *tree, struct series *wanted, int room)
 
 struct series_set *series_set_new(void)
 {
-    struct series_set *self = g_new(struct series_set, 1);
+    struct series_set *self = g_atomic_rc_box_new(struct series_set);
     *self =
         (struct series_set){.series = new_tree(),
                             .any_label = g_ptr_array_new_with_free_func(series_free),
@@ -101,13 +101,23 @@ struct series_set *series_set_new(void)
     return self;
 }
 
-void series_set_free(struct series_set *self)
+struct series_set *series_set_ref(struct series_set *self)
 {
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void clear_set(void *data)
+{
+    struct series_set *self = data;
     g_tree_unref(self->series);
     g_ptr_array_unref(self->any_label);
     g_hash_table_unref(self->labels);
     g_mutex_clear(&self->lock);
-    g_free(self);
+}
+
+void series_set_unref(struct series_set *self)
+{
+    g_atomic_rc_box_release_full(self, clear_set);
 }
 
 static struct series *series_of(const struct series_kind *kind, const fv_event *event,

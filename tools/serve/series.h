@@ -22,7 +22,8 @@ struct series {
 };
 
 struct series_set *series_set_new(void);
-void series_set_free(struct series_set *self);
+struct series_set *series_set_ref(struct series_set *self);
+void series_set_unref(struct series_set *self);
 
 /* At the start and after an edit: adds the series that the steps declare, with counters at 0, and
  * drops those of lines and zones that are gone. */

@@ -7,11 +7,16 @@
 
 #include <string.h>
 
+#define SAVE_RETRY_MICROSECONDS G_USEC_PER_SEC
+
 struct site {
     struct server *server;
 
     GMutex changing; /* held throughout a change; guards `saved` and the templates' `own` */
     struct saved saved;
+    GThread *saver; /* tries again once a save has failed, as on a full disk */
+    GCond closing;
+    bool closed;
 
     GMutex lock;     /* guards the rest, so that readers wait for no change */
     json_t *configs; /* by stream */
@@ -51,23 +56,50 @@ struct site *site_new(struct server *server)
     return self;
 }
 
-static void save(struct site *self)
+static bool try_to_save(struct site *self)
 {
     char *reason = saved_write(&self->saved) == FV_OK ? NULL : g_strdup(fv_error_message());
-    if (reason)
-        fv_log(FV_LOG_ERROR, "the streams' changes are not saved: %s", reason);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     g_free(self->unsaved);
     self->unsaved = reason;
+    return !reason;
+}
+
+static void *keep_saving(void *data)
+{
+    struct site *self = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->changing);
+    while (!self->closed) {
+        g_cond_wait_until(&self->closing, &self->changing,
+                          g_get_monotonic_time() + SAVE_RETRY_MICROSECONDS);
+        if (self->unsaved && try_to_save(self))
+            fv_log(FV_LOG_INFO, "the streams' changes are saved now");
+    }
+    return NULL;
+}
+
+static void save(struct site *self)
+{
+    if (try_to_save(self))
+        return;
+    fv_log(FV_LOG_ERROR, "the streams' changes are not saved: %s", self->unsaved);
+    if (!self->saver && !self->saved.damage)
+        self->saver = g_thread_try_new("fovea-save", keep_saving, self, NULL);
 }
 
 void site_free(struct site *self)
 {
-    if (self->unsaved && !self->saved.damage)
-        save(self);
+    g_mutex_lock(&self->changing);
+    self->closed = true;
+    g_cond_signal(&self->closing);
+    g_mutex_unlock(&self->changing);
+    g_clear_pointer(&self->saver, g_thread_join);
+    if (self->unsaved && !self->saved.damage && !try_to_save(self))
+        fv_log(FV_LOG_ERROR, "the streams' changes are lost: %s", self->unsaved);
     saved_clear(&self->saved);
     json_decref(self->configs);
     g_free(self->unsaved);
+    g_cond_clear(&self->closing);
     g_mutex_clear(&self->changing);
     g_mutex_clear(&self->lock);
     g_free(self);
@@ -197,6 +229,14 @@ static fv_status put_own_streams(struct site *self, const struct pipeline_templa
     return FV_OK;
 }
 
+static fv_status no_pipeline(const struct site *self, const char *pipeline)
+{
+    return fv_fail(FV_INVALID,
+                   "the server was given no pipeline '%s'; serve a file of that name, or stop the "
+                   "server and change the name in %s",
+                   pipeline, self->saved.path);
+}
+
 /* Those of one template; or with NULL, those whose template the server was not given. */
 static void put_added_streams(struct site *self, const struct pipeline_template *tmpl)
 {
@@ -204,14 +244,16 @@ static void put_added_streams(struct site *self, const struct pipeline_template 
     for (size_t i = 0; (record = json_array_get(self->saved.records, i)); i++) {
         const char *pipeline = json_get_text(record, "pipeline");
         g_auto(draft) stream = {tmpl, json_get_text(record, "name"), record, .file = NULL};
-        if (!json_object_get(record, "params") ||
-            templates_find(self->server->templates, pipeline) != tmpl)
+        if (templates_find(self->server->templates, pipeline) != tmpl)
             continue;
-        const fv_status status =
-            tmpl ? put(self, &stream)
-                 : fv_fail(FV_INVALID, "the server was given no pipeline '%s'", pipeline);
-        if (status != FV_OK)
-            report_failure(self, pipeline, stream.name);
+        if (json_object_get(record, "params")) {
+            if ((tmpl ? put(self, &stream) : no_pipeline(self, pipeline)) != FV_OK)
+                report_failure(self, pipeline, stream.name);
+        } else if (!tmpl && json_object_get(record, "edits")) {
+            no_pipeline(self, pipeline);
+            fv_log(FV_LOG_WARNING, "the edits of stream '%s' are kept, but not used: %s",
+                   stream.name, fv_error_message());
+        }
     }
 }
 
@@ -384,7 +426,7 @@ enum outcome site_edit(struct site *self, const char *name, const char *revision
     g_auto(draft) stream = {templates_find(self->server->templates, pipeline), name, record,
                             .file = NULL};
     if (!stream.tmpl) {
-        fv_fail(FV_INVALID, "the server was given no pipeline '%s'", pipeline);
+        no_pipeline(self, pipeline);
         return WRONG;
     }
     if (load_plain(self, &stream) != FV_OK || work_in(self, &stream, changes) != FV_OK ||

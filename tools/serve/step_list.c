@@ -127,14 +127,24 @@ char *step_lock(const step_list *self, const struct step *step)
     return step_lock_after(self, step, step->info.plugin->name);
 }
 
-bool step_is_fixed(const struct step *step, const char *key)
+static bool has_key(const json_t *keys, const char *key)
 {
-    const json_t *keys = json_object_get(step->details, "fixed"), *fixed;
-    for (size_t i = 0; (fixed = json_array_get(keys, i)); i++) {
-        if (strcmp(json_string_value(fixed), key) == 0)
+    const json_t *listed;
+    for (size_t i = 0; (listed = json_array_get(keys, i)); i++) {
+        if (strcmp(json_string_value(listed), key) == 0)
             return true;
     }
     return false;
+}
+
+bool step_is_given(const struct step *step, const char *key)
+{
+    return has_key(json_object_get(step->details, "given"), key);
+}
+
+bool step_is_fixed(const struct step *step, const char *key)
+{
+    return has_key(json_object_get(step->details, "fixed"), key);
 }
 
 bool step_is_removable(const step_list *self, const struct step *step)

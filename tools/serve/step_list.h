@@ -43,6 +43,9 @@ char *step_lock(const step_list *self, const struct step *step);
 char *step_lock_after(const step_list *self, const struct step *step, const char *plugin);
 
 bool step_is_fixed(const struct step *step, const char *key);
+
+/* Whether the file or an edit sets it. */
+bool step_is_given(const struct step *step, const char *key);
 bool step_is_removable(const step_list *self, const struct step *step);
 
 /* A property's value, or NULL. */

@@ -103,19 +103,18 @@ static fv_status check_room(struct streams *self, const fv_pipeline *pipeline, s
     return FV_OK;
 }
 
-/* In the place of `ended`, if that is not NULL. */
+/* In the place of `ended`, if that is not NULL; `has_worked` is as for fv_manager_renew(). */
 static fv_status attach(struct streams *self, const struct pipeline_template *tmpl,
-                        const fv_pipeline *pipeline, size_t index, monitor *ended)
+                        const fv_pipeline *pipeline, size_t index, monitor *ended, bool has_worked)
 {
     g_autoptr(monitor) stream = monitor_new(self->manager, self->events, tmpl, pipeline, index);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     FV_TRY(check_room(self, pipeline, index, ended));
+    stream->has_worked = has_worked;
+    FV_TRY(monitor_attach(stream, ended));
     guint at = self->present->len;
-    if (ended && g_ptr_array_find(self->present, ended, &at)) {
-        fv_manager_remove(self->manager, ended->name, 0);
+    if (ended && g_ptr_array_find(self->present, ended, &at))
         g_ptr_array_remove_index(self->present, at);
-    }
-    FV_TRY(monitor_attach(stream));
     json_object_del(self->unloaded, stream->name);
     g_ptr_array_insert(self->present, (gint)at, g_steal_pointer(&stream));
     return FV_OK;
@@ -129,18 +128,20 @@ fv_status streams_add(struct streams *self, const struct pipeline_template *tmpl
     if (taken)
         return fv_fail(FV_INVALID,
                        "there is already a stream '%s'; remove it, or choose another name", name);
-    return attach(self, tmpl, pipeline, index, NULL);
+    return attach(self, tmpl, pipeline, index, NULL, false);
 }
 
-static fv_stream_state state_of(const struct streams *self, const char *name)
+static fv_stream_statistics statistics_of(const struct streams *self, const char *name)
 {
     fv_stream_statistics now = {.struct_size = sizeof now};
-    return fv_manager_statistics(self->manager, name, &now) == FV_OK ? now.state : FV_STREAM_FAILED;
+    if (fv_manager_statistics(self->manager, name, &now) != FV_OK)
+        now.state = FV_STREAM_FAILED;
+    return now;
 }
 
 /* FV_FAILED if the new one fails before it runs. */
 static fv_status restart(struct streams *self, const struct pipeline_template *tmpl,
-                         const fv_pipeline *pipeline, size_t index)
+                         const fv_pipeline *pipeline, size_t index, bool has_worked)
 {
     const char *name = fv_pipeline_stream_name(pipeline, index);
     g_autoptr(monitor) old = streams_find(self, name);
@@ -148,13 +149,15 @@ static fv_status restart(struct streams *self, const struct pipeline_template *t
         fv_manager_stop(self->manager, name, RESTART_STOP_SECONDS) == FV_TIMEOUT)
         return FV_TIMEOUT;
     view_close(old->view);
-    FV_TRY(attach(self, tmpl, pipeline, index, old));
+    FV_TRY(attach(self, tmpl, pipeline, index, old, has_worked));
     FV_TRY(streams_start(self));
+    if (has_worked)
+        return FV_OK;
     const int64_t deadline = g_get_monotonic_time() + (int64_t)(START_SECONDS * G_USEC_PER_SEC);
     fv_status status;
     do
         status = fv_manager_wait(self->manager, name, 0.02);
-    while (status == FV_TIMEOUT && state_of(self, name) == FV_STREAM_STARTING &&
+    while (status == FV_TIMEOUT && statistics_of(self, name).state == FV_STREAM_STARTING &&
            g_get_monotonic_time() < deadline);
     return status == FV_FAILED ? status : FV_OK;
 }
@@ -162,15 +165,17 @@ static fv_status restart(struct streams *self, const struct pipeline_template *t
 static fv_status replace(struct streams *self, const monitor *old, const fv_pipeline *pipeline,
                          size_t index)
 {
-    const bool had_failed = state_of(self, old->name) == FV_STREAM_FAILED;
-    const fv_status status = restart(self, old->tmpl, pipeline, index);
+    const fv_stream_statistics before = statistics_of(self, old->name);
+    const fv_status status = restart(self, old->tmpl, pipeline, index, false);
     if (status != FV_FAILED)
         return status;
     /* There is nothing to go back to. */
-    if (had_failed)
+    if (before.state == FV_STREAM_FAILED)
         return FV_OK;
     g_autofree char *error = g_strdup(fv_error_message());
-    if (restart(self, old->tmpl, old->pipeline, old->index) != FV_OK)
+    /* One that was sitting out a fault goes on trying. */
+    if (restart(self, old->tmpl, old->pipeline, old->index, before.frames > 0 || old->has_worked) !=
+        FV_OK)
         fv_log(FV_LOG_ERROR, "stream '%s' does not start as it was, either", old->name);
     return fv_fail(status, "%s", error);
 }
@@ -180,8 +185,8 @@ fv_status streams_put(struct streams *self, const struct pipeline_template *tmpl
 {
     g_autoptr(monitor) old = streams_find(self, fv_pipeline_stream_name(pipeline, index));
     if (!old || old->tmpl != tmpl)
-        return attach(self, tmpl, pipeline, index, NULL);
-    const bool failed = state_of(self, old->name) == FV_STREAM_FAILED;
+        return attach(self, tmpl, pipeline, index, NULL, false);
+    const bool failed = statistics_of(self, old->name).state == FV_STREAM_FAILED;
     if (!failed && fv_pipeline_same_stream(old->pipeline, old->index, pipeline, index))
         return FV_OK;
     g_mutex_lock(&self->lock);

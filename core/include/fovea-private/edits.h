@@ -37,9 +37,9 @@ FV_API FV_MUST_CHECK fv_status fv_pipeline_load_patched(const char *path,
  * `min_count`, `max_count` and `choices`. Release it with fv_free(). */
 FV_API char *fv_plugin_properties_to_json(const fv_plugin *plugin);
 
-/* A step as a JSON object: its `properties` as above, with a `value` each; the keys that `settings`
- * have `fixed`; the indices that it reads `from`; and whether it has a `when`. NULL past the end.
- */
+/* A step as a JSON object: its `properties` as above, with a `value` each; the keys that it is
+ * `given`, and those that `settings` have `fixed`; the indices that it reads `from`; and whether it
+ * has a `when`. NULL past the end. */
 FV_API char *fv_pipeline_step_to_json(const fv_pipeline *pipeline, size_t stream, size_t step);
 
 /* Whether the two streams have the same steps, with the same settings. */
@@ -58,6 +58,12 @@ FV_API FV_MUST_CHECK fv_status fv_manager_swap_steps(fv_manager *manager,
                                                      const fv_pipeline *pipeline, size_t stream,
                                                      double timeout, void (*swapped)(void *user),
                                                      void *user);
+
+/* Puts that stream, not yet started, in the place of the one of its name, which has ended. Unless
+ * that read a file, `*goes_on` is set and the steps keep their totals. One that `has_worked` as it
+ * is restarts after a fault even before its first frame. */
+FV_API FV_MUST_CHECK fv_status fv_manager_renew(fv_manager *manager, const fv_pipeline *pipeline,
+                                                size_t stream, bool has_worked, bool *goes_on);
 
 FV_END_DECLS
 

@@ -17,6 +17,11 @@ FV_API const char *fv_node_missed_hider(const fv_node *node);
 /* Whether every such step of the stream has done its work on this packet's images. */
 FV_API bool fv_node_may_show(const fv_node *node, const fv_packet *packet);
 
+/* FV_NODE_TOTALS running totals, which start at 0. Unlike the step's state they go on when a live
+ * stream restarts, after a fault or an edit. */
+#define FV_NODE_TOTALS 4
+FV_API int64_t *fv_node_totals(fv_node *node);
+
 /* A path in the user's state folder that is the same in each run of this step on this source. What
  * begins with it is the step's to make. Release it with fv_free(). */
 FV_API char *fv_node_state_prefix(const fv_node *node);
