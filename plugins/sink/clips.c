@@ -35,7 +35,6 @@ struct clips *clips_new(fv_node *node, const struct clip_options *options)
                            .encoder.options = {.gpu = fv_node_queue(node),
                                                .quality = options->quality,
                                                .preset = options->preset,
-                                               .max_side = options->max_side,
                                                .key_interval = SECONDS_BETWEEN_KEY_FRAMES,
                                                .immediate = true}};
     return self;

@@ -10,9 +10,8 @@
 struct clip_options {
     double before, after, max_length; /* seconds */
     int32_t quality, preset;
-    int32_t max_side; /* of what has to be encoded; 0 for any */
-    bool copy;        /* the step's property of that name, if it has one */
-    bool of_source;   /* film the source image, whatever steps have made of the current one */
+    bool copy;      /* the step's property of that name, if it has one */
+    bool of_source; /* film the source image, whatever steps have made of the current one */
 
     /* Sets `*path`, which is released with g_free(), for a new clip or for the next file of a long
      * one. `packet` may have no frame. */

@@ -133,12 +133,7 @@ static fv_status open_nvenc(struct encoder *self, const fv_image_info *first, do
 
 static fv_status open_context(struct encoder *self, const fv_packet *packet)
 {
-    fv_image_info first = *fv_image_describe(fv_packet_image(packet, NULL));
-    const int32_t side = MAX(first.width, first.height), most = self->options.max_side;
-    if (most && side > most) {
-        first.width = first.width * most / side;
-        first.height = first.height * most / side;
-    }
+    const fv_image_info first = *fv_image_describe(fv_packet_image(packet, NULL));
     const double rate = CLAMP(1 / self->duration, 1, 240);
     self->pos = packet_first_pos();
     if (self->options.gpu) {

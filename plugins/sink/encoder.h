@@ -23,7 +23,6 @@ extern const char *const encoder_presets[];
 struct encoder_options {
     const fv_queue *gpu; /* whose NVENC to use if it has one; may be NULL */
     int32_t quality, preset;
-    int32_t max_side;    /* larger frames are scaled down; 0 for none */
     double fps;          /* for frames that have no times; 0 for 25 */
     double key_interval; /* seconds between key frames, at most */
     bool immediate;      /* no frame is held back, and none is a key frame before its time */

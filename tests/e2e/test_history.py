@@ -333,6 +333,8 @@ def test_a_wrong_query_is_told_why(site):
         "?cursor=x": "'cursor'",
         "?from=20260101": "'from' cannot be",
         "?to=2026-02-30": "'to' cannot be",
+        "?to=0000-01-01T25:00%2B99": "'to' cannot be",
+        "?to=2026-01-01T00:00%2B99:99": "'to' cannot be",
         "?from=2026-02-02&to=2026-02-01": "after",
         "/counts?zone=UTC%2B2": "'zone'",
         "/counts?zone=Europe": "'zone'",
