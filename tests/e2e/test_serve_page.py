@@ -81,6 +81,10 @@ def check_drawing_by_keyboard(page, server):
         "return [...document.querySelectorAll('.yaml')].map((it) => it.value)"
     )
     assert text == '- lines: {name: "line1", points: [[0.1, 0.4], [0.9, 0.6]]}'
+    page.back()
+    page.click("#confirm-cancel")
+    page.shows("#save-state", "Not saved yet")
+    assert page.current_url.endswith("mode=edit")
     page.click("#tab-wall")
     page.shows("#confirm-dialog", "Leave without saving?")
     page.click("#confirm")

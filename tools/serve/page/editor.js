@@ -3,7 +3,7 @@ import { call, explain, sleep, streamPath } from "./api.js";
 import { confirmThen } from "./dialogs.js";
 import { byId, html, setText } from "./dom.js";
 import { ShapeBoard } from "./shapes.js";
-import { findStream, go, isRunning, refreshStreams } from "./site.js";
+import { findStream, go, isRunning, refreshStreams, site } from "./site.js";
 import { KINDS, StepForm } from "./steps.js";
 
 const KEYS = "With the keyboard, the arrows move the cross, Enter puts a point and Escape gives up.";
@@ -210,14 +210,15 @@ class Editor {
 
 function guardChanges(editor, signal) {
   addEventListener("beforeunload", (event) => editor.changes().length && event.preventDefault(), { signal });
+  // Back cannot be held up, so the address is put back while the user decides.
   const leave = async (event) => {
-    const link = event.target.closest("a[href^='#']");
-    if (!link || !editor.changes().length) return;
+    if (!editor.changes().length) return;
     event.preventDefault();
+    history.pushState(null, "", event.detail);
     const question = { title: "Leave without saving?", text: "Your changes to this camera will be lost.", verb: "Leave" };
-    if (await confirmThen(question, () => {})) location.hash = link.hash;
+    if (await confirmThen(question, () => editor.show())) history.back();
   };
-  addEventListener("click", leave, { signal });
+  site.addEventListener("leave", leave, { signal });
 }
 
 // `frame` gives the picture's { width, height }, once there is one.
@@ -241,6 +242,7 @@ export function openEditor(name, frame, signal) {
   byId("remove").onclick = async () => {
     const question = { title: `Remove ${name}?`, text: "It stops, and its lines and zones are lost. Its history and files are kept.", verb: "Remove" };
     if (!(await confirmThen(question, () => call(streamPath(name), { method: "DELETE" })))) return;
+    editor.show();
     go({});
     refreshStreams();
   };

@@ -82,5 +82,8 @@ byId("sign-out").onclick = () => {
   setToken(null);
   location.reload();
 };
-addEventListener("hashchange", showScreen);
+// A screen may cancel "leave", whose detail is its own address.
+addEventListener("hashchange", ({ oldURL }) => {
+  if (site.dispatchEvent(new CustomEvent("leave", { detail: oldURL, cancelable: true }))) showScreen();
+});
 repeat(1000, poll);
