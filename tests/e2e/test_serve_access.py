@@ -8,6 +8,8 @@ from media import PASSWORD, http_reply, picture, serving
 from rest import CAMERA, OPENAPI, TOKEN, serve, until, write_file
 from toy import patch_finder
 
+from scenes import Frame, Seen, write_script
+
 
 def test_a_token_guards_all_but_the_page_and_health(tmp_path):
     (tmp_path / "token").write_bytes(b"\xef\xbb\xbf" + TOKEN.encode() + b"\r\n")
@@ -38,6 +40,42 @@ def test_the_read_only_token_looks_and_changes_nothing(tmp_path):
                 assert "read-only" in refusal.json["error"]
         for path in "/metrics", "/v1/streams", "/v1/streams/main":
             assert b'"main"' in server.ask("GET", path, headers=viewer).body
+
+
+def test_the_read_only_token_gets_no_read_text_of_a_stream_that_hides_something(tmp_path):
+    plate = "AB123CD"
+    car = Seen((60, 60, 200, 160), "car", colour=plate)
+    write_script(tmp_path / "scene.txt", [Frame([car])] * 9, 25)
+    start = [{"replay": {"path": "scene.txt"}}, "track", {"vote": {"attribute": "colour"}}]
+    start.append({"alert": {"attributes": {"colour": plate}}})
+    mask = {"privacy_mask": {"points": [[0, 0], [0.1, 0], [0, 0.1]]}}
+    streams = {
+        "plain": start,
+        "masked": [*start, mask],
+        "redrawn": [*start, {"blur": {"redraw": True}}],
+    }
+    file = write_file(tmp_path, "cars", streams)
+    with serve(tmp_path, file, token=TOKEN, env={"FOVEA_READ_TOKEN": TOKEN[::-1]}) as server:
+        admin, viewer = server.headers, {"Authorization": f"Bearer {TOKEN[::-1]}"}
+
+        def with_plate(name, headers):
+            """Whether each route has it."""
+            paths = [f"/v1/history?stream={name}&type={kind}" for kind in ("alert", "vote")]
+            paths += [f"/v1/streams/{name}{part}" for part in ("", "/config", "/view")]
+            replies = [server.ask("GET", path, None, headers, None).body.decode() for path in paths]
+            with server.follow(f"?stream={name}&after=0", headers) as events:
+                replies.append(next(e["data"] for e in events if e["data"]["type"] == "vote"))
+            assert replies[-1]["data"]["votes"] > 0
+            return [plate in str(reply) for reply in replies]
+
+        for name in streams:
+            until(lambda name=name: all(with_plate(name, admin)))
+            assert with_plate(name, viewer) == [name == "plain"] * 6
+        view = server.ask("GET", "/v1/streams/masked/view", headers=viewer).json
+        assert view["result"]["objects"][0]["label"] == "car" and view["display"]
+        server.remove("masked")
+        kept = server.ask("GET", "/v1/history?stream=masked", headers=viewer)
+        assert kept.json["events"] and plate not in kept.body.decode()
 
 
 def test_the_read_only_token_alone_locks_the_server(tmp_path):

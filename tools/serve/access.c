@@ -88,8 +88,13 @@ struct reply access_check(const struct request *request)
     return (struct reply){0};
 }
 
+bool access_is_read_only(const struct request *request)
+{
+    return role_of(request) != ROLE_ADMIN;
+}
+
 struct reply get_access(const struct request *request)
 {
-    const char *role = role_of(request) == ROLE_ADMIN ? "admin" : "viewer";
+    const char *role = access_is_read_only(request) ? "viewer" : "admin";
     return reply_json(MHD_HTTP_OK, json_pack("{ss}", "role", role));
 }

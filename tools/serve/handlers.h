@@ -7,6 +7,7 @@
 /* access.c: the refusal, or a reply with no response if the request may go on. */
 struct reply access_check(const struct request *request);
 struct reply get_access(const struct request *request);
+bool access_is_read_only(const struct request *request);
 
 /* stream_routes.c */
 struct reply add_stream(const struct request *request);

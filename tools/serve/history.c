@@ -1,6 +1,8 @@
 #include "history.h"
 
+#include "handlers.h"
 #include "ranges.h"
+#include "redact.h"
 
 #include <fovea-private/append.h>
 
@@ -157,7 +159,14 @@ static struct reply answer_in_json(const struct request *request, fv_history_que
 
 struct reply get_history(const struct request *request)
 {
-    return answer_in_json(request, calls->list);
+    json_t *answer = NULL, *event;
+    const struct reply refusal = ask(request, calls->list, &answer);
+    if (!answer)
+        return refusal;
+    const json_t *events = access_is_read_only(request) ? json_object_get(answer, "events") : NULL;
+    for (size_t i = 0; (event = json_array_get(events, i)); i++)
+        redact_event(request->server->streams, event);
+    return reply_json(MHD_HTTP_OK, answer);
 }
 
 struct reply get_history_heat(const struct request *request)

@@ -2,6 +2,7 @@
 
 #include "handlers.h"
 #include "history.h"
+#include "redact.h"
 #include "site.h"
 #include "streams.h"
 
@@ -63,6 +64,12 @@ static struct reply get_stream(const struct request *request)
 {
     json_t *description = streams_describe_one(request->server->streams, request->name);
     site_tell_unsaved(request->server->site, description);
+    /* An alert may name the plate or the person that it waits for. */
+    if (access_is_read_only(request) && redact_applies(request->server->streams, request->name)) {
+        const json_t *steps = json_object_get(description, "steps");
+        for (size_t i = 0; i < json_array_size(steps); i++)
+            json_object_set_new(json_array_get(steps, i), "properties", json_object());
+    }
     return description ? reply_json(MHD_HTTP_OK, description) : no_stream(request);
 }
 
@@ -110,7 +117,8 @@ static struct reply get_view(const struct request *request)
                                   : g_strcmp0(size, "medium") == 0 ? VIEW_MEDIUM
                                                                    : VIEW_LARGE;
     g_autoptr(GBytes) json = NULL;
-    const fv_status status = view_take(stream->view, chosen, seen,
+    const bool redacted = access_is_read_only(request) && view_conceals(stream->view);
+    const fv_status status = view_take(stream->view, chosen, redacted, seen,
                                        after && chosen == VIEW_LARGE ? VIEW_SECONDS : 0, &json);
     if (status == FV_TIMEOUT)
         return reply_empty(MHD_HTTP_NO_CONTENT);

@@ -1,6 +1,7 @@
 /* Events for one client, as server-sent events. */
 #include "event_log.h"
 #include "handlers.h"
+#include "redact.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -17,6 +18,7 @@ struct subscriber {
     char *stream;
     int64_t after;
     GString *unsent;
+    struct streams *redacted; /* NULL unless it has the read-only token */
 };
 
 static atomic_int subscriber_count;
@@ -30,6 +32,23 @@ static void free_subscriber(void *data)
     subscriber_count--;
 }
 
+/* Not as the log is read, since its lock holds up every stream. */
+static void redact_unsent(struct subscriber *self)
+{
+    g_auto(GStrv) lines = g_strsplit(self->unsent->str, "\n", -1);
+    g_string_truncate(self->unsent, 0);
+    for (char **line = lines; *line && line[1]; line++) {
+        if (g_str_has_prefix(*line, "data: ")) {
+            json_auto_t *event = json_loads(*line + strlen("data: "), JSON_ALLOW_NUL, NULL);
+            redact_event(self->redacted, event);
+            g_autofree char *text = json_line(event);
+            g_string_append_printf(self->unsent, "data: %s\n", text ? text : "{}");
+        } else {
+            g_string_append_printf(self->unsent, "%s\n", *line);
+        }
+    }
+}
+
 static ssize_t read_more(void *data, uint64_t position G_GNUC_UNUSED, char *block, size_t room)
 {
     struct subscriber *self = data;
@@ -41,6 +60,8 @@ static ssize_t read_more(void *data, uint64_t position G_GNUC_UNUSED, char *bloc
             g_string_append(self->unsent, ":\n\n");
         else if (!event_log_read(self->log, &self->after, self->stream, left, self->unsent))
             return MHD_CONTENT_READER_END_OF_STREAM;
+        else if (self->redacted)
+            redact_unsent(self);
     }
     const size_t size = MIN(room, self->unsent->len);
     memcpy(block, self->unsent->str, size);
@@ -68,7 +89,8 @@ struct reply get_events(const struct request *request)
     struct subscriber *self = g_new(struct subscriber, 1);
     /* An id from the future is one from before the server restarted. */
     *self = (struct subscriber){log, request_query(request, "stream"), after > last ? 0 : after,
-                                g_string_new("retry: 1000\n\n")};
+                                g_string_new("retry: 1000\n\n"),
+                                access_is_read_only(request) ? request->server->streams : NULL};
     return reply_with(MHD_HTTP_OK, "text/event-stream",
                       MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_more,
                                                         self, free_subscriber));

@@ -1,6 +1,9 @@
 #include "view.h"
 
 #include "branches.h"
+#include "redact.h"
+
+#include <fovea/coverage.h>
 
 #include <math.h>
 #include <stdatomic.h>
@@ -17,7 +20,7 @@ static const int32_t longest_sides[VIEW_SIZE_COUNT] = {
 
 struct view {
     struct branches *branches; /* NULL if there is no picture to show */
-    atomic_bool is_possible, has_model_image, hides_text;
+    atomic_bool is_possible, has_model_image, conceals, hides_text;
 
     GMutex lock; /* all that the stream takes, and never held for long */
     GCond changed;
@@ -29,20 +32,24 @@ struct view {
     struct encoded {
         int64_t sequence;
         GBytes *json;
-    } encoded[VIEW_SIZE_COUNT];
-    fv_caption_history *captions;
+    } encoded[2 * VIEW_SIZE_COUNT]; /* whole, and then redacted */
+    fv_caption_history *captions[2];
     atomic_int_fast64_t encoded_count;
 };
 
-static bool hides_text(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
+static void note_hiding(struct view *view, const fv_pipeline *pipeline, size_t stream,
+                        const json_t *steps)
 {
+    bool conceals = false, hides_text = false;
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *properties = json_object_get(json_array_get(steps, i), "properties");
-        if (fv_pipeline_step(pipeline, stream, i, NULL)->flags & FV_REPLACES_SOURCE &&
-            g_strcmp0(json_get_text(properties, "redraw"), "true") != 0)
-            return true;
+        if (fv_pipeline_step(pipeline, stream, i, NULL)->flags & FV_REPLACES_SOURCE) {
+            conceals = true;
+            hides_text |= g_strcmp0(json_get_text(properties, "redraw"), "true") != 0;
+        }
     }
-    return false;
+    view->conceals = conceals;
+    view->hides_text = hides_text;
 }
 
 void view_follow(struct view *view, const fv_pipeline *pipeline, size_t stream, const json_t *steps)
@@ -52,14 +59,15 @@ void view_follow(struct view *view, const fv_pipeline *pipeline, size_t stream, 
     view->branches = branches_new(pipeline, stream, steps);
     view->is_possible = view->branches != NULL;
     view->has_model_image = view->branches && branches_have_model_image(view->branches);
-    view->hides_text = hides_text(pipeline, stream, steps);
+    note_hiding(view, pipeline, stream, steps);
 }
 
 struct view *view_new(const fv_pipeline *pipeline, size_t stream, const json_t *steps)
 {
     struct view *view = g_new0(struct view, 1);
     view_follow(view, pipeline, stream, steps);
-    view->captions = fv_caption_history_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(view->captions); i++)
+        view->captions[i] = fv_caption_history_new();
     return view;
 }
 
@@ -73,6 +81,11 @@ bool view_hides_text(const struct view *view)
     return view->hides_text;
 }
 
+bool view_conceals(const struct view *view)
+{
+    return view->conceals;
+}
+
 void view_free(struct view *view)
 {
     view_close(view);
@@ -80,7 +93,8 @@ void view_free(struct view *view)
     g_mutex_clear(&view->lock);
     g_mutex_clear(&view->encoding);
     g_cond_clear(&view->changed);
-    fv_caption_history_free(view->captions);
+    for (size_t i = 0; i < G_N_ELEMENTS(view->captions); i++)
+        fv_caption_history_free(view->captions[i]);
     g_free(view);
 }
 
@@ -115,7 +129,7 @@ void view_close(struct view *view)
     g_cond_broadcast(&view->changed);
     g_mutex_unlock(&view->lock);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->encoding);
-    for (size_t i = 0; i < VIEW_SIZE_COUNT; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(view->encoded); i++)
         g_clear_pointer(&view->encoded[i].json, g_bytes_unref);
 }
 
@@ -246,18 +260,24 @@ static fv_status encode_picture(const struct view *view, const fv_packet *packet
     return encode_base64(scaled, FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY), base64);
 }
 
-static fv_status encode(struct view *view, enum view_size size, const fv_packet *packet,
+static fv_status encode(struct view *view, enum view_size size, bool redacted, fv_packet *packet,
                         int64_t sequence, GBytes **json)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&view->encoding);
-    struct encoded *encoded = &view->encoded[size];
+    struct encoded *encoded = &view->encoded[redacted * VIEW_SIZE_COUNT + size];
     if (!encoded->json || encoded->sequence < sequence) {
         g_autofree char *picture = NULL;
         FV_TRY(encode_picture(view, packet, longest_sides[size], &picture));
+        json_t *result = json_take(fv_packet_to_json(packet));
+        if (redacted) {
+            const fv_image_info *info = fv_image_describe(fv_packet_source_image(packet));
+            fv_packet_mark_hidden(packet, &(fv_rect){0, 0, info->width, info->height}, 1, NULL);
+            redact_result(result);
+        }
         json_auto_t *whole =
-            json_pack("{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result",
-                      json_take(fv_packet_to_json(packet)), "shapes", describe_shapes(packet),
-                      "display", describe_display_list(packet, view->captions), "tag_height",
+            json_pack("{sI so so so sf ss}", "sequence", (json_int_t)sequence, "result", result,
+                      "shapes", redacted ? json_array() : describe_shapes(packet), "display",
+                      describe_display_list(packet, view->captions[redacted]), "tag_height",
                       tag_height_of(packet), "jpeg", picture);
         char *line = json_line(whole);
         g_bytes_unref(encoded->json);
@@ -268,8 +288,8 @@ static fv_status encode(struct view *view, enum view_size size, const fv_packet 
     return FV_OK;
 }
 
-fv_status view_take(struct view *view, enum view_size size, int64_t seen, double seconds,
-                    GBytes **json)
+fv_status view_take(struct view *view, enum view_size size, bool redacted, int64_t seen,
+                    double seconds, GBytes **json)
 {
     const int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     g_mutex_lock(&view->lock);
@@ -280,7 +300,7 @@ fv_status view_take(struct view *view, enum view_size size, int64_t seen, double
     g_autoptr(fv_packet) packet =
         view->latest && sequence != seen ? fv_packet_copy(view->latest) : NULL;
     g_mutex_unlock(&view->lock);
-    return packet ? encode(view, size, packet, sequence, json) : FV_TIMEOUT;
+    return packet ? encode(view, size, redacted, packet, sequence, json) : FV_TIMEOUT;
 }
 
 int64_t view_encoded_count(const struct view *view)

@@ -26,6 +26,9 @@ bool view_is_possible(const struct view *view);
 /* Whether a step such as `blur` keeps names and read text off the picture. */
 bool view_hides_text(const struct view *view);
 
+/* Whether it has such a step, even one that lets them be drawn. */
+bool view_conceals(const struct view *view);
+
 /* For every step's every report. */
 void view_update(struct view *view, const fv_step_report *report);
 
@@ -33,9 +36,9 @@ void view_update(struct view *view, const fv_step_report *report);
 void view_close(struct view *view);
 
 /* The latest frame as JSON, unless its `sequence` is `seen`: then it waits `seconds` for another,
- * and gives FV_TIMEOUT if none came. */
-FV_MUST_CHECK fv_status view_take(struct view *view, enum view_size size, int64_t seen,
-                                  double seconds, GBytes **json);
+ * and gives FV_TIMEOUT if none came. `redacted` is as redact.h says. */
+FV_MUST_CHECK fv_status view_take(struct view *view, enum view_size size, bool redacted,
+                                  int64_t seen, double seconds, GBytes **json);
 
 int64_t view_encoded_count(const struct view *view);
 

@@ -1,0 +1,17 @@
+/* What the read-only token gets of a stream that has a `blur` or a mask: no text that may have been
+ * read from the picture, and no name from a gallery. Only what is known to be neither is kept. */
+#ifndef FOVEA_SERVE_REDACT_H
+#define FOVEA_SERVE_REDACT_H
+
+#include "context.h"
+
+/* Also true of a stream that is not there, since it may have had one. */
+bool redact_applies(struct streams *streams, const char *stream);
+
+/* The API's Event, if that applies to its stream. */
+void redact_event(struct streams *streams, json_t *event);
+
+/* The API's Result, in any case. It keeps the frame's place and size, and the objects' boxes. */
+void redact_result(json_t *result);
+
+#endif
