@@ -40,6 +40,10 @@ def test_a_signal_loses_no_count(command, names):
     path = pipeline(CAMERA, CROSSING, COUNT, {"write_coco": "a.json"}, "write_json")
     with Watched("env", "--default-signal", FOVEA, *command, path) as run:
         run.wait_for_results(10)
+        if names == "HUP" and "serve" in command:
+            run.process.send_signal(signal.SIGHUP)
+            run.wait_for_message("reloaded")
+            names = "TERM"
         for name in names.split():
             run.process.send_signal(signal.Signals[f"SIG{name}"])
             run.wait_for_message("interrupted")
