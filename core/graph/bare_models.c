@@ -53,20 +53,26 @@ static enum demand demand_for(const GPtrArray *steps, guint maker)
     return first == FV_DECODABLE && alone ? REQUIRED : all == FV_DECODABLE ? OPTIONAL : UNWANTED;
 }
 
+/* Neither the step nor the file's metadata says how to feed it. */
+static bool is_undescribed(const fv_registry *registry, const fv_step *step, const fv_card *card)
+{
+    if (fv_value_get(step->settings, "input") || fv_value_get(step->settings, "feed"))
+        return false;
+    g_autofree char *path = fv_store_find(card);
+    g_autofree char *own = path ? fv_own_card(registry->engines, path) : NULL;
+    return !own;
+}
+
 /* The step that reads it next, if that wants the guess of its own callback and nothing else says
  * how to feed the model. */
 static const fv_plugin *guessing_reader(const fv_registry *registry, const GPtrArray *steps,
                                         guint maker, const fv_card *card)
 {
-    const fv_step *step = steps->pdata[maker], *reader = NULL;
+    const fv_step *reader = NULL;
     for (guint i = maker + 1; i < steps->len && !reader; i++)
         reader = needs_of(steps->pdata[i]) || card_of(steps->pdata[i]) ? steps->pdata[i] : NULL;
-    if (!reader || !(reader->plugin->flags & FV_GUESSES_INPUT) ||
-        fv_value_get(step->settings, "input") || fv_value_get(step->settings, "feed"))
-        return NULL;
-    g_autofree char *path = fv_store_find(card);
-    g_autofree char *own = path ? fv_own_card(registry->engines, path) : NULL;
-    return own ? NULL : reader->plugin;
+    const bool guesses = reader && reader->plugin->flags & FV_GUESSES_INPUT;
+    return guesses && is_undescribed(registry, steps->pdata[maker], card) ? reader->plugin : NULL;
 }
 
 static const char *keep(fv_report *report, const char *text)
@@ -170,7 +176,7 @@ static void feed_as_before(fv_report *report, const fv_registry *registry, const
     fv_step *step = steps->pdata[index];
     const char *name = step->plugin->properties.items[property].name;
     const fv_value *model = fv_value_get(step->settings, name);
-    if (!model || step->plugin->makes & FV_TENSORS || fv_value_get(step->settings, "input"))
+    if (!model || fv_value_get(step->settings, "input"))
         return;
     while (index-- > 0) {
         const fv_step *earlier = steps->pdata[index];
@@ -190,6 +196,22 @@ static void feed_as_before(fv_report *report, const fv_registry *registry, const
     }
 }
 
+/* Preprocessing gives the warning, since only it knows the input's type and that pictures come. */
+static void mark_assumed(fv_report *report, const fv_registry *registry, const GPtrArray *steps,
+                         guint maker, size_t property)
+{
+    fv_step *step = steps->pdata[maker];
+    uint32_t needs = 0;
+    for (guint i = maker + 1; i < steps->len; i++)
+        needs |= needs_of(steps->pdata[i]);
+    if (!(needs & FV_UNDECODED) || !is_undescribed(registry, step, step->cards[property]))
+        return;
+    fv_card *marked = FV_ARENA_NEW(report->arena, fv_card, 1);
+    *marked = *step->cards[property];
+    marked->input_assumed = true;
+    step->cards[property] = marked;
+}
+
 void fv_guess_bare_models(fv_report *report, const fv_registry *registry, const GPtrArray *steps)
 {
     for (guint i = 0; i < steps->len; i++) {
@@ -202,6 +224,8 @@ void fv_guess_bare_models(fv_report *report, const fv_registry *registry, const 
             const fv_plugin *reader = guessing_reader(registry, steps, i, card);
             if (demand != UNWANTED || reader)
                 complete(report, registry, step, j, demand, reader);
+            else if (step->plugin->makes & FV_TENSORS)
+                mark_assumed(report, registry, steps, i, j);
             else
                 feed_as_before(report, registry, steps, i, j);
         }

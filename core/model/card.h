@@ -75,6 +75,7 @@ typedef struct fv_card {
     int32_t provider, precision; /* for a GPU */
     int32_t workers, threads, batch;
     struct fv_card_input input;
+    bool input_assumed; /* nothing gave or guessed it, and a step's answers depend on it */
     fv_texts labels;
     const fv_decoder *decoder;
     void *decoder_state;

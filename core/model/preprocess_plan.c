@@ -241,6 +241,13 @@ static fv_status plan_shape(const fv_card *card, const fv_tensor *declared,
     plan->tensor.shape[height_axis] = options->height;
     plan->tensor.shape[height_axis + 1] = options->width;
     options->dtype = declared->dtype;
+    if (card->input_assumed && declared->dtype != FV_UINT8)
+        fv_log_once(FV_LOG_WARNING,
+                    "'%s' has no card or 'input', so it gets pictures stretched, as RGB from 0 to "
+                    "255, which few models expect; give its maker's preprocessing, as in 'input: "
+                    "{mean: 127.5, std: 127.5}', or start from the card that 'fovea models inspect "
+                    "%s' prints",
+                    card->file, card->file);
     return FV_OK;
 }
 

@@ -79,6 +79,25 @@ def test_a_step_may_ask_for_its_own_guess_unless_the_pipeline_gives_an_input(tmp
 
 
 @pytest.mark.parametrize(
+    ("dtype", "keys", "warns"),
+    [("float32", {}, True), ("float32", {"input": {"std": 1}}, False), ("uint8", {}, False)],
+)
+def test_a_classifier_with_no_input_gets_raw_pixels_and_a_warning(tmp_path, dtype, keys, warns):
+    cv2.imwrite(str(tmp_path / "in.png"), np.full((8, 8, 3), (10, 20, 200), np.uint8))
+    nodes = [
+        helper.make_node("Cast", ["image"], ["real"], to=1),
+        helper.make_node("ReduceMean", ["real"], ["out"], axes=[2, 3], keepdims=0),
+    ]
+    save_model(tmp_path / "m.onnx", nodes, {"image": (dtype, [1, 3, 8, 8])}, {"out": [1, 3]})
+    steps = [{"infer": {"model": "m.onnx"} | keys}, {"classify": {"activation": "none"}}]
+    outcome = run_steps(tmp_path, [DECODE, *steps, "write_json"])
+    (best,) = outcome.results[0]["classes"]
+    assert (best["class"], best["score"]) == (0, 200)
+    for errors in outcome.err, check(tmp_path, *steps):
+        assert errors.count("RGB from 0 to 255") == warns
+
+
+@pytest.mark.parametrize(
     ("name", "output", "cause"),
     [
         ("yolov6", {"decoder": "yolox"}, "in pixels already"),
