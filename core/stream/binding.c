@@ -5,10 +5,9 @@
 
 static fv_status begin_call(fv_manager *manager, const char *stream, fv_call *call, double timeout)
 {
-    const ptrdiff_t stride = (ptrdiff_t)call->info.width * 3;
     fv_image *borrowed;
     fv_pixels ignored;
-    FV_TRY(fv_image_wrap(&call->info, &call->pixels, &stride, NULL, NULL, &borrowed));
+    FV_TRY(fv_image_wrap(&call->info, &call->pixels, &call->stride, NULL, NULL, &borrowed));
     fv_status status = fv_manager_send(manager, stream, FV_OPTIONS(fv_input, .image = borrowed),
                                        timeout, &call->ticket);
     if (status == FV_OK)

@@ -37,11 +37,7 @@ class Image:
     def from_array(cls, array: NDArray[np.uint8], format: Literal["bgr", "rgb"] = "bgr") -> Image:
         """A copy of [height, width, 3] bytes in that order, or of [height, width] grey ones."""
         array = np.asarray(array)
-        if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,)):
-            raise InvalidError(
-                "an image is uint8 [height, width, 3] or [height, width], and this is "
-                f"{array.dtype} {list(array.shape)}; convert it, or send a tensor as [array]"
-            )
+        check_pixels(array)
         made, pixels = ffi.new("fv_image **"), ffi.new("fv_pixels *")
         check(c.fv_image_new([describe(array, format)], made, pixels))
         handle = own(made[0], c.fv_image_unref)
@@ -117,6 +113,23 @@ class Image:
 
     def __repr__(self) -> str:
         return f"<fovea.Image {self.width}x{self.height} {self.format}>"
+
+
+def check_pixels(array: NDArray[Any]) -> None:
+    if array.dtype != np.uint8:
+        fix = "give pixels from 0 to 255 with .astype('uint8'), or send a tensor as [array]"
+    elif array.shape[2:] == (4,):
+        fix = "drop its alpha with array[..., :3]"
+    elif array.ndim == 1:
+        fix = "give a file's bytes with .tobytes()"
+    elif array.ndim == 0 or array.shape[2:] not in ((), (1,), (3,)):
+        fix = "put its channels last, or send a tensor as [array]"
+    else:
+        return
+    raise InvalidError(
+        "an image is uint8 [height, width, 3] or [height, width], and this is "
+        f"{array.dtype} {list(array.shape)}; {fix}"
+    )
 
 
 def describe(array: NDArray[np.uint8], format: Literal["bgr", "rgb"]) -> tuple[int, int, int]:

@@ -29,6 +29,7 @@ _LONGEST_QUEUE = 100_000  # so that `submit` never holds up an event loop
 _START_CHECK_SECONDS = 0.005
 # These keep no pixels, and but for `as_image` leave the current image alone.
 _TASKS_THAT_BORROW = ("boxes", "classify", "embed", "read_text", "keypoints", "segment", RAW)
+_REVERSED: dict[str, Literal["bgr", "rgb"]] = {"bgr": "rgb", "rgb": "bgr"}
 # Arrays that a model may still be reading, since their calls were interrupted.
 _abandoned: list[object] = []
 
@@ -101,7 +102,7 @@ class Model:
         manager = self._manager(options)
         try:
             sets_image = "as_image" in options or "as_image" in self._options
-            if self.task in _TASKS_THAT_BORROW and not sets_image and _is_dense_picture(pictures):
+            if self.task in _TASKS_THAT_BORROW and not sets_image and _has_dense_rows(pictures):
                 return _infer_in_place(manager, pictures, format)
             if is_several(pictures):
                 return list(_each_result(manager, pictures, format))
@@ -193,18 +194,22 @@ def _checked(result: Result) -> Result:
     return result
 
 
-def _is_dense_picture(value: object) -> bool:
-    if not isinstance(value, np.ndarray):
+def _has_dense_rows(value: object) -> bool:
+    """As in a whole colour picture, a crop of one, or one with its channels reversed."""
+    if not isinstance(value, np.ndarray) or value.shape[2:] != (3,) or value.dtype.char != "B":
         return False
-    return value.shape[2:] == (3,) and value.dtype.char == "B" and value.flags.c_contiguous
+    row, pixel, channel = value.strides
+    return pixel == 3 and channel in (1, -1) and row >= 3 * value.shape[1] and value.size > 0
 
 
 def _infer_in_place(
     manager: Manager, array: NDArray[np.uint8], format: Literal["bgr", "rgb"]
 ) -> Result:
-    """The model reads the caller's array, so that copying it adds nothing to the latency."""
-    pixels = ffi.from_buffer("uint8_t[]", array)
-    call = ffi.new("fv_call *", (describe(array, format), pixels))
+    """The model reads the caller's array, so that another core can make the result's copy."""
+    if array.strides[2] < 0:
+        array, format = array[..., ::-1], _REVERSED.get(format, format)
+    pixels = ffi.from_buffer("uint8_t[]", array[0])
+    call = ffi.new("fv_call *", (describe(array, format), pixels, array.strides[0]))
     attempt = functools.partial(c.fv_manager_call, manager._handle, _STREAM.encode(), call)
     try:
         check(wait_for(attempt, None))

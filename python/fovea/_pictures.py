@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeGuard, Union
 
 from ._errors import InvalidError
-from ._image import Image
+from ._image import Image, check_pixels
 from ._library import c, ffi
 from ._numpy import NDArray, np
 
@@ -66,11 +66,7 @@ def load(picture: object) -> tuple[Any, str | None]:
 def check_kind(picture: object) -> None:
     """Raises unless it is a picture, and reads nothing."""
     if isinstance(picture, np.ndarray):
-        if picture.dtype != np.uint8 or picture.shape[2:] not in ((), (1,), (3,)):
-            raise InvalidError(
-                "a picture's array is uint8 [height, width, 3] or [height, width], and this is "
-                f"{picture.dtype} {list(picture.shape)}; give its pixels, not a model's input"
-            )
+        check_pixels(picture)
     elif not (isinstance(picture, _KINDS) or is_pillow(picture)):
         raise TypeError(
             "a picture is an array, a Pillow image, a fovea.Image, a path, bytes or a binary "

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Mappin
 from typing import Any
 
 from ._errors import EndOfStream, Error, FailedError, InvalidError
+from ._image import Image
 from ._manager import Manager, catch_ending_signals
 from ._pictures import Picture, check_kind, is_path, is_several, load
 from ._pipeline import SENT, Inputs, PathLike, Pipeline, PipelineSource
@@ -29,7 +30,8 @@ def run(
     """Checks a pipeline now, and runs it as its results are asked for.
 
     The arguments are those of `Pipeline`. `input` may also be pictures in memory, one or any
-    iterable of them, which then go in order through one stream.
+    iterable of them, which then go in order through one stream. One array is copied now, and each
+    of several when its turn comes.
     """
     chosen = {**(settings or {}), **params}
     inputs, pictures = _sort_out(input)
@@ -45,7 +47,8 @@ def _sort_out(input: Any) -> tuple[Inputs, Iterable[Picture] | None]:
         if isinstance(input, int):
             raise TypeError("`input` cannot be a number; a camera is '/dev/video0'")
         check_kind(input)
-        return SENT, [input]
+        # The run starts later, when the caller may have used its array again.
+        return SENT, [Image.from_array(input) if hasattr(input, "dtype") else input]
     rest = iter(input)
     paths: list[PathLike] = []
     for item in rest:

@@ -55,10 +55,22 @@ def test_every_form_of_a_picture_gives_its_boxes(model):
     assert boxes(model(io.BytesIO(png(PIXELS)))) == expected
 
 
-def test_a_result_keeps_its_picture_when_the_array_is_used_again(model):
-    array = PIXELS.copy()
-    result = model(array)
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda: PIXELS.copy(),
+        lambda: np.pad(PIXELS, ((3, 1), (5, 2), (0, 0)))[3:-1, 5:-2],
+        lambda: PIXELS[..., ::-1].copy()[..., ::-1],
+        lambda: PIXELS[::-1].copy()[::-1],
+        lambda: np.dstack([PIXELS, PIXELS[..., 0]])[..., :3],
+    ],
+    ids=["whole", "crop", "reversed-channels", "reversed-rows", "alpha-dropped"],
+)
+def test_a_result_keeps_its_picture_when_the_array_is_used_again(model, view):
+    array = view()
+    result, run = model(array), model.run(array)
     array[:] = 7
+    assert [*map(boxes, [result, *run])] == [{"red": RED, "blue": BLUE}] * 2
     assert np.array_equal(np.asarray(result.image), PIXELS[..., ::-1])
     assert np.array_equal(result.current_image.bgr(), PIXELS)
     assert np.array_equal(result.plot().bgr()[60], PIXELS[60])
@@ -205,6 +217,7 @@ def test_real_models_get_their_steps(monkeypatch, caplog):
         ("clip.mp4", fovea.InvalidError, r"run\(\)"),
         (".", fovea.InvalidError, r"run\(\)"),
         (np.zeros((3, 8, 8), np.float32), fovea.InvalidError, "float32"),
+        (np.zeros((8, 8, 4), np.uint8), fovea.InvalidError, "alpha"),
         (np.zeros((0, 8, 3), np.uint8), fovea.Error, "0"),
         (None, TypeError, "NoneType"),
         ([[PIXELS]], TypeError, "list"),

@@ -14,7 +14,8 @@ FV_API void fv_ticket_on_done(fv_ticket *ticket, fv_ticket_fn callback);
 /* One picture's way through a stream whose steps keep no pixels and set no image. */
 typedef struct fv_call {
     fv_image_info info; /* FV_RGB or FV_BGR */
-    uint8_t *pixels;    /* with no gaps between rows */
+    uint8_t *pixels;
+    ptrdiff_t stride;
 
     /* While it is under way. Whoever gives it up frees these, and leaves `pixels` valid. */
     fv_ticket *ticket;
