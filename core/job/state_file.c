@@ -55,6 +55,11 @@ char *fv_node_state_prefix(const fv_node *node)
     g_autoptr(GChecksum) checksum = identify(node);
     g_autofree char *file = g_canonicalize_filename(node->graph->place.file, NULL);
     add_text(checksum, file);
+    /* A step that comes or goes renumbers the others of its kind. */
+    for (size_t i = 0; i < node->graph->step_count; i++) {
+        if (node->graph->steps[i]->plugin == node->step->plugin)
+            add_text(checksum, "");
+    }
     return g_strdup_printf("%s/fovea/%.12s", g_get_user_state_dir(),
                            g_checksum_get_string(checksum));
 }

@@ -58,16 +58,42 @@ static bool take_folder(struct outbox *self)
     return false;
 }
 
-static void adopt(const struct outbox *self, const char *folder)
+static size_t size_of(const char *folder)
+{
+    size_t bytes = 0;
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat file;
+        bytes += stat(path, &file) == 0 ? (size_t)file.st_size : 0;
+    }
+    return bytes;
+}
+
+/* Unless a run holds it, or the two together have more than `max_bytes`. */
+static void adopt(const struct outbox *self, const char *folder, size_t max_bytes)
 {
     const int lock = lock_folder(folder);
     if (lock < 0)
         return;
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));)
-        renameat(lock, name, self->lock, name);
-    rmdir(folder);
+    if (size_of(self->folder) + size_of(folder) <= max_bytes) {
+        g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+        for (const char *name; files && (name = g_dir_read_name(files));)
+            renameat(lock, name, self->lock, name);
+        rmdir(folder);
+    }
     close(lock);
+}
+
+static void adopt_matching(const struct outbox *self, const char *pattern, size_t max_bytes)
+{
+    g_autofree char *parent = g_path_get_dirname(self->folder);
+    g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *folder = g_build_filename(parent, name, NULL);
+        if (g_pattern_match_simple(pattern, name))
+            adopt(self, folder, max_bytes);
+    }
 }
 
 static int by_name(const void *a, const void *b)
@@ -101,17 +127,24 @@ static void post_leftovers(struct outbox *self)
     }
 }
 
-struct outbox *outbox_open(fv_node *node, struct publisher *publisher)
+struct outbox *outbox_open(fv_node *node, struct publisher *publisher, const char *receiver,
+                           size_t max_bytes)
 {
+    g_autofree char *step = fv_node_state_prefix(node);
+    g_autofree char *route = g_strconcat(fv_node_stream(node), "\n", receiver, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, route, -1);
     struct outbox *self = g_new(struct outbox, 1);
-    *self = (struct outbox){
-        .node = node, .publisher = publisher, .prefix = fv_node_state_prefix(node), .lock = -1};
+    *self = (struct outbox){.node = node,
+                            .publisher = publisher,
+                            .prefix = g_strdup_printf("%s-%.12s", step, digest),
+                            .lock = -1};
     if (!take_folder(self))
         return self;
-    for (int number = 1; number <= MAX_FOLDERS; number++) {
-        g_autofree char *other = folder_path(self, number);
-        adopt(self, other);
-    }
+    g_autofree char *same_step = g_strdup_printf("%s-*.outbox", strrchr(step, '/') + 1);
+    g_autofree char *same_route = g_strdup_printf("*-%.12s-*.outbox", digest);
+    adopt_matching(self, same_step, SIZE_MAX);
+    /* Its own run may yet come for it, so it is not taken only to be dropped. */
+    adopt_matching(self, same_route, max_bytes);
     post_leftovers(self);
     return self;
 }

@@ -1,7 +1,8 @@
 /* Messages that wait on the disk, one in each file, so that they outlast the process.
  *
  * A step's folder is locked while it runs. A second run of the same step takes another, and the
- * next to start takes over whatever is left in those that nobody holds. */
+ * next to start takes over whatever is left in those that nobody holds. A folder is named for the
+ * step and for its receiver, and is found again if either stays the same. */
 #ifndef FOVEA_SINK_OUTBOX_H
 #define FOVEA_SINK_OUTBOX_H
 
@@ -9,8 +10,10 @@
 
 struct outbox;
 
-/* Posts what earlier runs have left, oldest first. It borrows the publisher. */
-struct outbox *outbox_open(fv_node *node, struct publisher *publisher);
+/* Posts what earlier runs have left, oldest first. It borrows the publisher, whose bound is
+ * `max_bytes`. `receiver` is any text that tells where the messages go. */
+struct outbox *outbox_open(fv_node *node, struct publisher *publisher, const char *receiver,
+                           size_t max_bytes);
 
 /* Writes and syncs a file, and posts that. If the disk refuses, the text waits in memory. It
  * consumes `text`. From one thread at a time. */

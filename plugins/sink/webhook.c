@@ -2,6 +2,8 @@
 #include "sink/http_post.h"
 #include "sink/outbox.h"
 
+#include <fovea-private/append.h>
+#include <fovea-private/history.h>
 #include <fovea/notify.h>
 
 #include <jansson.h>
@@ -168,6 +170,14 @@ static void warn_if_idle(const fv_node *node)
                     "other events");
 }
 
+static char *describe_receiver(const struct webhook *self)
+{
+    GString *text = g_string_new(self->url);
+    for (size_t i = 0; i < self->headers.count; i++)
+        g_string_append_printf(text, "\n%s: %s", self->headers.keys[i], self->headers.values[i]);
+    return g_string_free(text, FALSE);
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct webhook *self = state;
@@ -185,7 +195,8 @@ static fv_status start(fv_node *node, void *state)
                                               .max_batch = 1,
                                               .timeout = self->timeout};
     FV_TRY(publisher_new(node, &options, &self->publisher));
-    self->outbox = outbox_open(node, self->publisher);
+    g_autofree char *receiver = describe_receiver(self);
+    self->outbox = outbox_open(node, self->publisher, receiver, options.max_bytes);
     g_autoptr(GError) error = NULL;
     self->writer = g_thread_pool_new(write_notice, self, 1, TRUE, &error);
     return error ? fv_fail(FV_FAILED, "%s", error->message) : FV_OK;
@@ -246,6 +257,14 @@ static json_t *describe_events(const fv_node *node, const fv_packet *packet)
     return bodies;
 }
 
+/* A crop, or a user's own mask, has not seen a frame that was skipped or has failed. */
+static bool may_show(const fv_node *node, const fv_packet *packet)
+{
+    const fv_frame *frame = fv_packet_frame(packet);
+    return fv_node_may_show(node, packet) &&
+           !((frame->skipped || frame->error) && fv_node_follows(node, fv_history_may_conceal));
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct webhook *self = state;
@@ -261,7 +280,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     }
     const fv_image *image = fv_packet_image(packet, NULL);
     const bool shown =
-        self->snapshot && image && self->pictures < MAX_PICTURES && fv_node_may_show(node, packet);
+        self->snapshot && image && self->pictures < MAX_PICTURES && may_show(node, packet);
     const struct notice notice = {g_steal_pointer(&bodies), shown ? fv_image_ref(image) : NULL,
                                   may_wait};
     self->unwritten++;

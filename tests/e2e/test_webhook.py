@@ -8,11 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from acted import TILL
 from command import PROBES, fovea, write_pipeline
 from receiver import Receiver
 from rest import serve
 from servers import running, self_signed, wait_for
 from test_blur import NOISE, detector
+
+from scenes import Frame, standing, write_script
 
 CAMERA = {"counter": {"frames": 10**9, "period": "20ms", "live": True}}
 ALERTS = {"act": {"action": "event", "label": "alert", "every": 2}}
@@ -33,6 +36,10 @@ def alerted(results):
 
 def queued():
     return sorted(Path(os.environ["XDG_STATE_HOME"]).glob("fovea/*.outbox/*.json"))
+
+
+def snapshot_of(body):
+    return cv2.imdecode(np.frombuffer(base64.b64decode(body["snapshot"]), np.uint8), 0)
 
 
 def numbers(bodies):
@@ -73,13 +80,41 @@ def test_a_snapshot_never_shows_what_blur_hides(tmp_path):
             fovea("run", pipeline(tmp_path, *start, *steps, {"webhook": hook}))
 
     def detail(body):
-        image = cv2.imdecode(np.frombuffer(base64.b64decode(body["snapshot"]), np.uint8), 0)
+        image = snapshot_of(body)
         assert image.shape == (90, 120)
         return np.diff(image.astype(int)).std()
 
     plain, hidden, unblurred = receiver.taken
     assert detail(plain) > 10 and detail(hidden) < 1
     assert "snapshot" not in unblurred
+
+
+def test_a_frame_that_crop_has_not_seen_is_no_snapshot(tmp_path):
+    frames = [Frame([standing(100, 380)])] * 10 + [Frame(kind="skipped")] * 10
+    write_script(tmp_path / "scene.txt", frames, 25)
+    start, till = {"replay": {"path": "scene.txt"}}, {"zones": TILL["zones"] | {"dwell": 0.5}}
+    with Receiver().start() as receiver:
+        hook = {"webhook": {"url": receiver.url, "when": ["enter", "dwell"]}}
+        for steps in [], [{"crop": {"width": 64, "height": 32}}]:
+            fovea("run", pipeline(tmp_path, start, *steps, "track", till, hook))
+    shapes = [snapshot_of(body).shape if "snapshot" in body else None for body in receiver.taken]
+    assert shapes == [(480, 640), (480, 640), (32, 64), None]
+
+
+def test_the_queue_follows_a_new_camera_or_url_and_reaches_no_other_receiver(tmp_path):
+    def run(picture, *urls, expect=0):
+        cv2.imwrite(str(tmp_path / picture), NOISE)
+        hooks = [{"webhook": url} for url in urls]
+        fovea("run", pipeline(tmp_path, {"decode": picture}, ALERTS, *hooks), expect=expect)
+
+    with Receiver() as away, Receiver().start() as other:
+        run("a.jpg", away.url + "/mistyped", expect=1)
+        run("a.jpg", away.url, expect=1)
+        run("a.jpg", other.url, away.url, expect=1)
+        away.start()
+        run("b.jpg", away.url)
+    assert [Path(body["source"]).name for body in away.taken] == ["a.jpg"] * 3 + ["b.jpg"]
+    assert len(other.taken) == 1 and not queued()
 
 
 def test_every_alert_arrives_in_order_after_an_outage_a_stop_and_a_kill(tmp_path):
