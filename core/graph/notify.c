@@ -5,18 +5,6 @@
 
 #include <fovea/notify.h>
 
-/* For each step of the graph, whether the node's own descends from it. */
-static bool *find_ancestors(const fv_node *node)
-{
-    bool *found = g_new0(bool, node->graph->step_count);
-    for (size_t i = node->step->index + 1; i-- > 0;) {
-        const fv_step *step = node->graph->steps[i];
-        for (size_t j = 0; (found[i] || i == node->step->index) && j < step->input_count; j++)
-            found[step->inputs[j]->index] = true;
-    }
-    return found;
-}
-
 static bool hides(const fv_step *step)
 {
     return step->plugin && (step->plugin->flags & FV_REPLACES_SOURCE);
@@ -24,10 +12,26 @@ static bool hides(const fv_step *step)
 
 const char *fv_node_missed_hider(const fv_node *node)
 {
-    g_autofree bool *ancestors = find_ancestors(node);
-    for (size_t i = 0; i < node->graph->step_count; i++) {
-        if (hides(node->graph->steps[i]) && !ancestors[i])
-            return node->graph->steps[i]->name;
+    /* A join takes the image of the input that has hidden the most. */
+    const fv_graph *graph = node->graph;
+    g_autofree size_t *hidden = g_new0(size_t, graph->step_count);
+    g_autofree const fv_step **image_from = g_new0(const fv_step *, graph->step_count);
+    for (size_t i = 0; i < graph->step_count; i++) {
+        const fv_step *step = graph->steps[i];
+        for (size_t j = 0; j < step->input_count; j++) {
+            if (j == 0 || hidden[step->inputs[j]->index] > hidden[i]) {
+                image_from[i] = step->inputs[j];
+                hidden[i] = hidden[step->inputs[j]->index];
+            }
+        }
+        hidden[i] += hides(step);
+    }
+    const fv_step *on_path = node->step;
+    for (size_t i = graph->step_count; i-- > 0;) {
+        if (graph->steps[i] == on_path)
+            on_path = image_from[i];
+        else if (hides(graph->steps[i]))
+            return graph->steps[i]->name;
     }
     return NULL;
 }

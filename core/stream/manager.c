@@ -313,6 +313,13 @@ fv_status fv_manager_renew(fv_manager *manager, const fv_pipeline *pipeline, siz
     return FV_OK;
 }
 
+void fv_manager_mark_removed(fv_manager *manager, const char *stream)
+{
+    g_autoptr(fv_stream) found = NULL;
+    if (find(manager, stream, &found) == FV_OK)
+        found->removed = true;
+}
+
 /* Fills as much of the caller's struct as both sides know. */
 static fv_status hand_over(void *theirs, const void *ours, size_t our_size)
 {

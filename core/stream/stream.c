@@ -2,6 +2,8 @@
 
 #include "data/meta.h"
 
+#include <fovea/notify.h>
+
 /* Seconds in one call that make a step count as stuck; and once it has been asked to stop. */
 #define LONGEST_CALL 30.0
 #define LONGEST_LAST_CALL 0.25
@@ -120,4 +122,23 @@ char *fv_stream_fault(fv_stream *stream)
     for (size_t i = 0; !fault && i < stream->graph->step_count; i++)
         fault = fv_node_outage(stream->nodes[i]);
     return fault;
+}
+
+void fv_node_ask_for_values(fv_node *node)
+{
+    fv_stream *stream = node->host;
+    if (stream)
+        stream->value_requests++;
+}
+
+int32_t fv_node_value_requests(const fv_node *node)
+{
+    const fv_stream *stream = node->host;
+    return stream ? stream->value_requests : 0;
+}
+
+bool fv_node_is_removed(const fv_node *node)
+{
+    const fv_stream *stream = node->host;
+    return stream && stream->removed;
 }

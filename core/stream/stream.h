@@ -38,6 +38,8 @@ typedef struct fv_stream {
     fv_progress *progress;  /* NULL unless it is of a job */
     atomic_bool cut_short;  /* it was asked to drain or stop */
     atomic_bool is_service; /* fv_manager_keep_outputs() */
+    atomic_bool removed;    /* fv_manager_mark_removed() */
+    atomic_int value_requests;
 
     /* The stream's thread's own. */
     int64_t next_index;

@@ -46,6 +46,7 @@ struct bays {
     struct blackout blackout;
     bool live;
     int32_t told; /* the last `occupancy` event's count; -1 for null, and -2 before the first */
+    int32_t value_requests;
 };
 
 static const fv_property properties[] = {
@@ -299,6 +300,17 @@ static fv_status show(const fv_node *node, const struct bays *self, int32_t coun
                                FV_OPTIONS(fv_shape, .kind = FV_SHAPE_NOTE, .caption = caption));
 }
 
+static void forget_told_if_asked(const fv_node *node, struct bays *self)
+{
+    if (self->value_requests == fv_node_value_requests(node))
+        return;
+    self->value_requests = fv_node_value_requests(node);
+    self->told = -2;
+    struct space *space;
+    for (guint i = 0; (space = space_at(self, i)); i++)
+        space->told = UNTOLD;
+}
+
 static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct bays *self = state;
@@ -307,6 +319,7 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     /* Nobody asks what is free after the end of a file. */
     if (frame->last && !self->live)
         return FV_OK;
+    forget_told_if_asked(node, self);
     FV_TRY(place(node, self, packet));
     const double before = self->clock.now, now = stream_clock_advance(&self->clock, frame);
     const bool blind = blackout_watch(&self->blackout, &self->clock, frame->last, packet);

@@ -26,6 +26,7 @@ struct zones {
     int32_t occupancy;
     int32_t told;  /* the last `occupancy` event's count, UNKNOWN or UNTOLD */
     int32_t looks; /* since the start or a break, up to LOOKS_TO_CONFIRM */
+    int32_t value_requests;
     bool live;
 };
 
@@ -219,6 +220,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     if (self->former_name)
         FV_TRY(report_event(packet, "occupancy", g_steal_pointer(&self->former_name), 0, NULL,
                             json_pack("{sn}", "count")));
+    if (self->value_requests != fv_node_value_requests(node))
+        self->told = UNTOLD;
+    self->value_requests = fv_node_value_requests(node);
     FV_TRY(roi_place(&self->roi, node, &self->points, packet));
     FV_TRY(track_table_follow(&self->track_table, &calls, self, self->objects, packet));
     const int32_t count = take_count(self, packet);

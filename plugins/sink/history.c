@@ -1,6 +1,7 @@
 #include <fovea-private/append.h>
 #include <fovea-private/history.h>
 #include <fovea/coded.h>
+#include <fovea/notify.h>
 
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -81,7 +82,7 @@ static fv_status check(fv_node *node, const void *state)
                               "it stores every event; choose with `snapshots` and `clips` which "
                               "get pictures");
     const bool films = expects(node, "clips", self->clips);
-    const char *bypassed = fv_node_bypassed_step(node);
+    const char *bypassed = fv_node_missed_hider(node);
     if (bypassed && (films || expects(node, "snapshots", self->snapshots)))
         return fv_node_reject(node, NULL,
                               "snapshots and clips would show what '%s' hides; put `history` after "

@@ -104,6 +104,7 @@ static fv_status start(fv_node *node, void *state)
         g_ptr_array_add(self->retained.filters,
                         g_strdup_printf("%s/%s/+/+", broker->topic, *folder));
     g_ptr_array_add(self->retained.filters, home_assistant_filter(&self->device));
+    fv_node_ask_for_values(node);
     return broker_check_files(broker);
 }
 
@@ -242,10 +243,23 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     return FV_OK;
 }
 
-static fv_status drain(G_GNUC_UNUSED fv_node *node, void *state)
+static void withdraw(struct mqtt_state *self)
 {
-    const struct mqtt_state *self = state;
-    return self->broker.publisher ? publisher_finish(self->broker.publisher, NULL) : FV_OK;
+    g_mutex_lock(&self->retained.lock);
+    g_hash_table_remove_all(self->retained.values);
+    self->retained.withdrawn = true;
+    g_mutex_unlock(&self->retained.lock);
+    publisher_post(self->broker.publisher, (struct message){0}, false);
+}
+
+static fv_status drain(fv_node *node, void *state)
+{
+    struct mqtt_state *self = state;
+    if (!self->broker.publisher)
+        return FV_OK;
+    if (fv_node_is_removed(node))
+        withdraw(self);
+    return publisher_finish(self->broker.publisher, NULL);
 }
 
 static void stop(fv_node *node, void *state)

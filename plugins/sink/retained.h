@@ -18,6 +18,7 @@ struct retained {
     GMutex lock;        /* guards the rest */
     GHashTable *values; /* by topic */
     bool sync_posted;   /* a message that wakes the transport has yet to do so */
+    bool withdrawn;     /* the status is to be cleared too, and no will left */
 };
 
 #endif

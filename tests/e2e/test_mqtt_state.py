@@ -10,10 +10,11 @@ import pytest
 from acted import CAR, DOOR, LOT, ODD, TILL, Scene, walk
 from command import PROBES, fovea
 from media import serving, silence
-from rest import serve, write_file
+from rest import CAMERA, serve, write_file
 from servers import MqttBroker, Watched, needs, running, wait_for
 from test_prometheus import scrape
 
+from scenes import standing
 from support import BUILD
 
 pytestmark = [
@@ -156,6 +157,38 @@ def test_topics_and_metrics_follow_an_edit_and_keep_their_counts(tmp_path):
             crossings = scrape(server, "fovea_crossings_total")
             assert (crossings["door", "in", "person"], crossings["gate", "in", "person"]) == (1, 0)
             assert scrape(server, "fovea_occupancy") == scrape(server, "fovea_entries_total") == {}
+
+
+def test_added_by_a_reload_it_has_the_current_values(tmp_path):
+    with MqttBroker(tmp_path).start() as broker, Mirror(broker) as mirror:
+        scene = Scene(tmp_path)
+        steps = [*scene.steps, "track", TILL, LOT]
+        file = write_file(tmp_path, "site", {"main": steps}, plugins=[PROBES])
+        with serve(tmp_path, file) as server, scene:
+            still = [[standing(100, 380), CAR]]
+            scene.play(still * 40)
+            pipeline(tmp_path, broker, scene, TILL, LOT)
+            server.process.send_signal(signal.SIGHUP)
+            state = {"zones/till/count": "1", "zones/lot/free": "1", "bays/lot/A1": "true"}
+
+            def told():
+                scene.play(still)
+                return state.items() <= mirror.topics("fovea/main/").items()
+
+            wait_for(told)
+
+
+def test_a_removed_camera_leaves_no_topic_and_a_stopped_one_does(tmp_path):
+    with MqttBroker(tmp_path).start() as broker, Mirror(broker) as mirror:
+        state = {"mqtt_state": {"host": "127.0.0.1", "port": broker.port}}
+        steps = [CAMERA, {"act": {"action": "tag"}}, "track", TILL, state]
+        file = write_file(tmp_path, "site", {"main": steps, "gone": steps}, plugins=[PROBES])
+        with serve(tmp_path, file) as server:
+            mirror.wait_for_state({"main/status": "online", "gone/status": "online"}, "fovea/")
+            server.remove("gone")
+        mirror.wait_for_state({"status": "offline"})
+        mirror.wait_for(lambda: not mirror.topics("fovea/gone/"))
+    assert [config["device"]["name"] for config in mirror.configs().values()] == ["main"] * 2
 
 
 def test_names_stay_one_level_and_never_collide(tmp_path):

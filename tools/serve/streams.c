@@ -286,6 +286,7 @@ monitor *streams_detach(struct streams *self, const char *name)
 fv_status streams_end(struct streams *self, monitor *removed)
 {
     const char *name = removed->name;
+    fv_manager_mark_removed(self->manager, name);
     fv_status status = fv_manager_drain(self->manager, name, REMOVAL_DRAIN_SECONDS);
     if (status == FV_TIMEOUT)
         status = fv_manager_stop(self->manager, name, REMOVAL_STOP_SECONDS);

@@ -19,10 +19,6 @@ FV_API FV_MUST_CHECK fv_status fv_pipeline_append_step(fv_pipeline *pipeline, si
 /* Whether the plugin of a step between the source and this one passes the test. */
 FV_API bool fv_node_follows(const fv_node *node, bool (*test)(const fv_plugin *plugin));
 
-/* The name of a step with FV_REPLACES_SOURCE that this step's image has not been through, or NULL.
- */
-FV_API const char *fv_node_bypassed_step(const fv_node *node);
-
 FV_END_DECLS
 
 #endif

@@ -65,6 +65,9 @@ FV_API FV_MUST_CHECK fv_status fv_manager_swap_steps(fv_manager *manager,
 FV_API FV_MUST_CHECK fv_status fv_manager_renew(fv_manager *manager, const fv_pipeline *pipeline,
                                                 size_t stream, bool has_worked, bool *goes_on);
 
+/* Before the stream is drained: lets its steps take back what they have announced. */
+FV_API void fv_manager_mark_removed(fv_manager *manager, const char *stream);
+
 FV_END_DECLS
 
 #endif

@@ -11,7 +11,7 @@ FV_BEGIN_DECLS
 FV_API void fv_hide_secret(const char *text, const char *shown);
 
 /* For `check`: the name of a step of this stream that hides things, as `blur` does, and that this
- * step does not follow; or NULL. */
+ * step's image has not been through; or NULL. */
 FV_API const char *fv_node_missed_hider(const fv_node *node);
 
 /* Whether every such step of the stream has done its work on this packet's images. */
@@ -36,7 +36,17 @@ FV_API void fv_node_declare_event(fv_node *node, const fv_event *event, const fv
  * as long as the stream; after an edit of the running stream there may be another. */
 FV_API const fv_event *const *fv_node_declared_events(const fv_node *node);
 
-/* The same for a step of a pipeline, or NULL past the last step. */
+/* For `start`, which an edit may call in the middle of a stream: asks the steps that tell only of
+ * changes, as `zones` does of its occupancy, to tell their current values again. */
+FV_API void fv_node_ask_for_values(fv_node *node);
+
+/* For those steps: how often that has been asked in this stream. */
+FV_API int32_t fv_node_value_requests(const fv_node *node);
+
+/* For `drain`: whether the stream is being removed for good, and not just stopped. */
+FV_API bool fv_node_is_removed(const fv_node *node);
+
+/* As fv_node_declared_events(), for a step of a pipeline, or NULL past the last step. */
 FV_API const fv_event *const *fv_pipeline_declared_events(const fv_pipeline *pipeline,
                                                           size_t stream, size_t step);
 

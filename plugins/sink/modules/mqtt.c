@@ -31,6 +31,7 @@ struct session {
     GHashTable *held; /* what the broker has under each; empty text if that is in doubt */
     size_t unconfirmed;
     bool heard; /* from the broker, in the last turn */
+    bool withdrawn;
 };
 
 static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *user, int answer)
@@ -221,7 +222,7 @@ static fv_status publish_batch(struct session *session)
 
 /* Pairs of a topic and its payload, which is empty to clear it. The status comes last, so that
  * nobody takes an old value for a current one. */
-static GPtrArray *find_changes(const struct session *session)
+static GPtrArray *find_changes(struct session *session)
 {
     struct retained *retained = session->settings->retained;
     GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
@@ -244,9 +245,11 @@ static GPtrArray *find_changes(const struct session *session)
         g_ptr_array_add(changes, g_strdup(topic));
         g_ptr_array_add(changes, g_strdup(value));
     }
-    if (g_strcmp0(g_hash_table_lookup(session->held, retained->status_topic), RETAINED_ONLINE)) {
+    const char *status = g_hash_table_lookup(session->held, retained->status_topic);
+    session->withdrawn = retained->withdrawn;
+    if (retained->withdrawn || g_strcmp0(status, RETAINED_ONLINE) != 0) {
         g_ptr_array_add(changes, g_strdup(retained->status_topic));
-        g_ptr_array_add(changes, g_strdup(RETAINED_ONLINE));
+        g_ptr_array_add(changes, g_strdup(retained->withdrawn ? "" : RETAINED_ONLINE));
     }
     return changes;
 }
@@ -304,7 +307,8 @@ static void close_session(void *connection)
 {
     g_autofree struct session *session = connection;
     /* A goodbye would cancel the will. */
-    if (session->answer == CONNACK_ACCEPTED && !session->held)
+    const bool leaves_status = session->held && (!session->withdrawn || session->unconfirmed > 0);
+    if (session->answer == CONNACK_ACCEPTED && !leaves_status)
         mosquitto_disconnect(session->client);
     mosquitto_destroy(session->client);
     g_clear_pointer(&session->held, g_hash_table_unref);
