@@ -1,5 +1,6 @@
 /* Who may ask: whoever has a token or, if there is none, is on this machine; never another site. */
 #include "handlers.h"
+#include "streams.h"
 
 #include <string.h>
 
@@ -91,6 +92,12 @@ struct reply access_check(const struct request *request)
 bool access_is_read_only(const struct request *request)
 {
     return role_of(request) != ROLE_ADMIN;
+}
+
+bool access_redacts(struct streams *streams, const char *stream)
+{
+    g_autoptr(monitor) found = stream ? streams_find(streams, stream) : NULL;
+    return !found || view_conceals(found->view);
 }
 
 struct reply get_access(const struct request *request)

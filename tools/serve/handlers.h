@@ -9,6 +9,9 @@ struct reply access_check(const struct request *request);
 struct reply get_access(const struct request *request);
 bool access_is_read_only(const struct request *request);
 
+/* Whether that token gets the stream redacted; so too one that is gone, whose steps are unknown. */
+bool access_redacts(struct streams *streams, const char *stream);
+
 /* stream_routes.c */
 struct reply add_stream(const struct request *request);
 struct reply remove_stream(const struct request *request);

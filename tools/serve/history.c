@@ -164,8 +164,10 @@ struct reply get_history(const struct request *request)
     if (!answer)
         return refusal;
     const json_t *events = access_is_read_only(request) ? json_object_get(answer, "events") : NULL;
-    for (size_t i = 0; (event = json_array_get(events, i)); i++)
-        redact_event(request->server->streams, event);
+    for (size_t i = 0; (event = json_array_get(events, i)); i++) {
+        if (access_redacts(request->server->streams, json_get_text(event, "stream")))
+            redact_event(event);
+    }
     return reply_json(MHD_HTTP_OK, answer);
 }
 

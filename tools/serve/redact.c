@@ -1,13 +1,5 @@
 #include "redact.h"
 
-#include "streams.h"
-
-bool redact_applies(struct streams *streams, const char *stream)
-{
-    g_autoptr(monitor) found = stream ? streams_find(streams, stream) : NULL;
-    return !found || view_conceals(found->view);
-}
-
 static bool has_text(json_t *value)
 {
     bool found = json_is_string(value) || json_is_object(value);
@@ -30,11 +22,10 @@ static void drop_text(json_t *map, const char *const *kept_keys)
     }
 }
 
-void redact_event(struct streams *streams, json_t *event)
+void redact_event(json_t *event)
 {
     /* A count has only the names, labels and directions of other events. */
-    if (g_strcmp0(json_get_text(event, "type"), "count") != 0 &&
-        redact_applies(streams, json_get_text(event, "stream")))
+    if (g_strcmp0(json_get_text(event, "type"), "count") != 0)
         drop_text(json_object_get(event, "data"), FV_CHOICES("direction", "bay", "reason", "unit"));
 }
 

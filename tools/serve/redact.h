@@ -5,13 +5,10 @@
 
 #include "context.h"
 
-/* Also true of a stream that is not there, since it may have had one. */
-bool redact_applies(struct streams *streams, const char *stream);
+/* The API's Event. */
+void redact_event(json_t *event);
 
-/* The API's Event, if that applies to its stream. */
-void redact_event(struct streams *streams, json_t *event);
-
-/* The API's Result, in any case. It keeps the frame's place and size, and the objects' boxes. */
+/* The API's Result. It keeps the frame's place and size, and the objects' boxes. */
 void redact_result(json_t *result);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "handlers.h"
 #include "history.h"
-#include "redact.h"
 #include "site.h"
 #include "streams.h"
 
@@ -65,7 +64,7 @@ static struct reply get_stream(const struct request *request)
     json_t *description = streams_describe_one(request->server->streams, request->name);
     site_tell_unsaved(request->server->site, description);
     /* An alert may name the plate or the person that it waits for. */
-    if (access_is_read_only(request) && redact_applies(request->server->streams, request->name)) {
+    if (access_is_read_only(request) && access_redacts(request->server->streams, request->name)) {
         const json_t *steps = json_object_get(description, "steps");
         for (size_t i = 0; i < json_array_size(steps); i++)
             json_object_set_new(json_array_get(steps, i), "properties", json_object());

@@ -40,7 +40,8 @@ static void redact_unsent(struct subscriber *self)
     for (char **line = lines; *line && line[1]; line++) {
         if (g_str_has_prefix(*line, "data: ")) {
             json_auto_t *event = json_loads(*line + strlen("data: "), JSON_ALLOW_NUL, NULL);
-            redact_event(self->redacted, event);
+            if (access_redacts(self->redacted, json_get_text(event, "stream")))
+                redact_event(event);
             g_autofree char *text = json_line(event);
             g_string_append_printf(self->unsent, "data: %s\n", text ? text : "{}");
         } else {

@@ -1,6 +1,5 @@
 /* The requests that add, edit and remove streams. */
 #include "handlers.h"
-#include "redact.h"
 #include "site.h"
 #include "streams.h"
 
@@ -81,7 +80,7 @@ struct reply get_config(const struct request *request)
     json_t *config = NULL;
     const enum outcome outcome = site_read_config(request->server->site, request->name, &config);
     if (outcome == DONE && access_is_read_only(request) &&
-        redact_applies(request->server->streams, request->name)) {
+        access_redacts(request->server->streams, request->name)) {
         json_decref(config);
         return reply_error(MHD_HTTP_FORBIDDEN, "this token is read-only; the settings of a stream "
                                                "that hides something need the full one");
