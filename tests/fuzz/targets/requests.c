@@ -129,10 +129,10 @@ fv_status __wrap_fv_ticket_wait(fv_ticket *ticket, double seconds G_GNUC_UNUSED,
     return __real_fv_ticket_wait(ticket, 0, result);
 }
 
-fv_status __wrap_view_take(struct view *view, enum view_size size, int64_t seen,
+fv_status __wrap_view_take(struct view *view, enum view_size size, bool redacted, int64_t seen,
                            double seconds G_GNUC_UNUSED, GBytes **json)
 {
-    return __real_view_take(view, size, seen, 0, json);
+    return __real_view_take(view, size, redacted, seen, 0, json);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
