@@ -1,8 +1,6 @@
 #include "history.h"
 
-#include "handlers.h"
 #include "ranges.h"
-#include "redact.h"
 
 #include <fovea-private/append.h>
 
@@ -157,18 +155,9 @@ static struct reply answer_in_json(const struct request *request, fv_history_que
     return answer ? reply_json(MHD_HTTP_OK, answer) : refusal;
 }
 
-struct reply get_history(const struct request *request)
+struct reply history_list(const struct request *request, json_t **answer)
 {
-    json_t *answer = NULL, *event;
-    const struct reply refusal = ask(request, calls->list, &answer);
-    if (!answer)
-        return refusal;
-    const json_t *events = access_is_read_only(request) ? json_object_get(answer, "events") : NULL;
-    for (size_t i = 0; (event = json_array_get(events, i)); i++) {
-        if (access_redacts(request->server->streams, json_get_text(event, "stream")))
-            redact_event(event);
-    }
-    return reply_json(MHD_HTTP_OK, answer);
+    return ask(request, calls->list, answer);
 }
 
 struct reply get_history_heat(const struct request *request)

@@ -29,7 +29,9 @@ void history_add_heat(const fv_step_report *report);
 /* Why history is not being kept, or NULL. Release it with g_free(). */
 char *history_fault(void);
 
-struct reply get_history(const struct request *request);
+/* Fills in the page of events, or else gives the refusal. */
+struct reply history_list(const struct request *request, json_t **answer);
+
 struct reply get_history_counts(const struct request *request);
 struct reply get_history_heat(const struct request *request);
 struct reply get_history_status(const struct request *request);

@@ -2,6 +2,7 @@
 
 #include "handlers.h"
 #include "history.h"
+#include "redact.h"
 #include "site.h"
 #include "streams.h"
 
@@ -123,6 +124,20 @@ static struct reply get_view(const struct request *request)
         return reply_empty(MHD_HTTP_NO_CONTENT);
     return status == FV_OK ? reply_bytes("application/json", json)
                            : last_error(MHD_HTTP_SERVICE_UNAVAILABLE);
+}
+
+static struct reply get_history(const struct request *request)
+{
+    json_t *answer = NULL, *event;
+    const struct reply refusal = history_list(request, &answer);
+    if (!answer)
+        return refusal;
+    const json_t *events = access_is_read_only(request) ? json_object_get(answer, "events") : NULL;
+    for (size_t i = 0; (event = json_array_get(events, i)); i++) {
+        if (access_redacts(request->server->streams, json_get_text(event, "stream")))
+            redact_event(event);
+    }
+    return reply_json(MHD_HTTP_OK, answer);
 }
 
 const struct route routes[] = {
