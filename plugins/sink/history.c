@@ -1,6 +1,7 @@
 #include <fovea-private/append.h>
 #include <fovea-private/history.h>
 #include <fovea/coded.h>
+#include <fovea/coverage.h>
 #include <fovea/notify.h>
 
 #include "common/cleanup.h"
@@ -214,6 +215,21 @@ static fv_status save_picture(const struct history *self, const fv_image *image,
     return FV_OK;
 }
 
+static bool hides(const fv_plugin *plugin)
+{
+    return plugin->flags & FV_REPLACES_SOURCE;
+}
+
+/* The server's read-only token gets snapshots, but no read text of a stream that hides anything. */
+static fv_display_list *choose_overlay(const struct history *self, const fv_packet *packet)
+{
+    g_autoptr(fv_packet) marked = fv_packet_copy(packet);
+    if (fv_node_follows(self->node, hides))
+        fv_packet_mark_hidden(marked, &(fv_rect){0, 0, FV_MAX_IMAGE_SIDE, FV_MAX_IMAGE_SIDE}, 1,
+                              NULL);
+    return fv_display_list_new(marked, NULL);
+}
+
 static fv_status take_snapshot(const struct history *self, const fv_packet *packet)
 {
     g_autoptr(fv_image) plain = NULL, painted = NULL, small = NULL;
@@ -221,7 +237,7 @@ static fv_status take_snapshot(const struct history *self, const fv_packet *pack
     FV_TRY(shrink_image(fv_packet_image(self->shown, &shown_to_source), SNAPSHOT_SIDE,
                         FV_RESIZE_BILINEAR, &plain, &to_shown));
     const fv_transform to_source = fv_transform_chain(&to_shown, &shown_to_source);
-    g_autoptr(fv_display_list) list = fv_display_list_new(packet, NULL);
+    g_autoptr(fv_display_list) list = choose_overlay(self, packet);
     FV_TRY(overlay_paint(plain, &to_source, list, NULL, &painted));
     FV_TRY(shrink_image(painted, THUMBNAIL_SIDE, FV_RESIZE_AREA, &small, NULL));
     g_autofree char *snapshot = NULL, *thumbnail = NULL;

@@ -78,6 +78,32 @@ def test_the_read_only_token_gets_no_read_text_of_a_stream_that_hides_something(
         assert kept.json["events"] and plate not in kept.body.decode()
 
 
+def test_a_snapshot_of_a_stream_that_hides_something_has_no_read_text(tmp_path):
+    streams = {}
+    for plate in "AB123", "XY987":
+        car = Seen((60, 60, 200, 160), "car", colour=plate)
+        write_script(tmp_path / f"{plate}.txt", [Frame([car])] * 9, 25)
+        start = [{"replay": {"path": f"{plate}.txt"}}, "track", {"vote": {"attribute": "colour"}}]
+        end = ["alert", {"history": {"clips": []}}]
+        streams[f"plain{plate}"] = start + end
+        streams[f"blurred{plate}"] = [*start, {"blur": {"redraw": True}}, *end]
+    with serve(tmp_path, write_file(tmp_path, "cars", streams)) as server:
+
+        def snapshot(name):
+            events = server.get(f"/v1/history?stream={name}&type=alert")["events"]
+            path = events and events[0].get("snapshot")
+            if not path:
+                return None
+            with server.connect() as connection:
+                connection.request("GET", path)
+                return connection.getresponse().read()
+
+        pictures = {name: until(lambda name=name: snapshot(name)) for name in streams}
+    assert all(picture.startswith(b"\xff\xd8") for picture in pictures.values())
+    assert pictures["plainAB123"] != pictures["plainXY987"]
+    assert pictures["blurredAB123"] == pictures["blurredXY987"]
+
+
 def test_the_read_only_token_alone_locks_the_server(tmp_path):
     (tmp_path / "token").write_text(TOKEN)
     file = write_file(tmp_path, "main", [CAMERA])
