@@ -47,10 +47,10 @@ static fv_status check_points(const fv_point *points, size_t count)
         const fv_point point = points[i];
         if (!(point.x >= 0 && point.x <= 255 && point.y >= 0 && point.y <= 255))
             return fv_fail(FV_INVALID,
-                           "a contrast curve's levels must be from 0 to 255, not (%g, %g)", point.x,
-                           point.y);
+                           "a contrast curve's pixel values must be from 0 to 255, not (%g, %g)",
+                           point.x, point.y);
         if (i > 0 && point.x <= points[i - 1].x)
-            return fv_fail(FV_INVALID, "a contrast curve's old levels must rise, but %g follows %g",
+            return fv_fail(FV_INVALID, "a contrast curve's old values must rise, but %g follows %g",
                            point.x, points[i - 1].x);
     }
     return FV_OK;

@@ -160,7 +160,7 @@ static const char *choose_aipp(struct mx_translation *self, const struct mx_elem
     const char *found = find_aipp(self, model);
     if (!found && !model->card && self->report->error_count == errors_before)
         fv_report_warning(self->report, model->written->place,
-                          "there is no AIPP file beside this model, so it gets %s levels from 0 to "
+                          "there is no AIPP file beside this model, so it gets %s values from 0 to "
                           "255; name one with --aipp, or say --aipp none",
                           image->image.color == MX_BGR ? "BGR" : "RGB");
     return found;

@@ -50,7 +50,7 @@ static const fv_property properties[] = {
               .help = "Labels that it is costly to get wrong: below `strict_score` they become "
                       "`" LABEL_UNKNOWN "`"),
     FV_NUMBER(struct recheck, strict_score, .initial = 0.65, .min = 0, .max = 1,
-              .help = "What the second look alone must score for a label in `strict`"),
+              .help = "What the second inference alone must score for a label in `strict`"),
 };
 
 struct view {
@@ -262,7 +262,7 @@ static fv_status process(fv_node *node G_GNUC_UNUSED, void *state, fv_packet *pa
 }
 
 FV_PLUGIN(.name = "recheck",
-          .help = "Take a second look at each object, at the scale that its detector knows best",
+          .help = "Run the detector again on each object, at the scale that it knows best",
           .needs = FV_IMAGE | FV_OBJECTS,
           .flags = FV_KEEPS_IMAGE | FV_PARALLEL | FV_ON_DEVICE | FV_STATELESS,
           .state_size = sizeof(struct recheck), .properties = FV_LIST(properties),

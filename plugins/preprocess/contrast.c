@@ -16,7 +16,7 @@ static fv_status check(fv_node *node, const void *state)
     for (size_t i = 1; i < points.count; i++) {
         if (points.items[i].x <= points.items[i - 1].x)
             return fv_node_reject(node, "points",
-                                  "old level %g follows %g: list each one once, in rising order",
+                                  "old value %g follows %g: list each one once, in rising order",
                                   points.items[i].x, points.items[i - 1].x);
     }
     return FV_OK;

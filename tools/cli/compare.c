@@ -164,7 +164,7 @@ static int compare_command(const struct command *command, char **arguments)
     const GOptionEntry options[] = {
         {"frames", 0, 0, G_OPTION_ARG_INT64, &how.most_frames, "Stop after so many", "COUNT"},
         {"tolerance", 0, 0, G_OPTION_ARG_DOUBLE, &how.tolerance,
-         "Let differences up to this share pass, and not 0.001", "SHARE"},
+         "Let differences up to this share pass; 0.001 by default", "SHARE"},
         DUMP_OPTION_ENTRIES(how.dump),
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print a line of JSON", NULL},
         G_OPTION_ENTRY_NULL,

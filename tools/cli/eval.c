@@ -68,7 +68,7 @@ static int eval_command(const struct command *command, char **arguments)
          "Take a label of the model's for a class of the set's", "LABEL=CLASS"},
         {"step", 0, 0, G_OPTION_ARG_FILENAME, &step, "Score the objects after this step", "NAME"},
         {"min-score", 0, 0, G_OPTION_ARG_DOUBLE, &min_score,
-         "Lower score thresholds to this, and not 0.01", "SCORE"},
+         "Lower score thresholds to this; 0.01 by default", "SCORE"},
         {"keep-thresholds", 0, 0, G_OPTION_ARG_NONE, &keep_thresholds, "Do not lower them", NULL},
         {"sigmas", 0, 0, G_OPTION_ARG_FILENAME, &sigma_list,
          "For OKS, one for all keypoints or one for each", "S,S"},

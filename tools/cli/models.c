@@ -66,7 +66,7 @@ static int models_command(const struct command *command, char **arguments)
          "With inspect: try cards on these pictures, labelled or not, and print the best",
          "DATASET"},
         {"pictures", 0, 0, G_OPTION_ARG_INT, &pictures,
-         "With --fit: use at most so many, and not " G_STRINGIFY(FIT_PICTURES), "COUNT"},
+         "With --fit: use at most so many; by default " G_STRINGIFY(FIT_PICTURES), "COUNT"},
         /* For `fovea convert`, which then fetches a URL. */
         {"save-as", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &save_as, NULL, NULL},
         {"sha256", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &sha256, NULL, NULL},

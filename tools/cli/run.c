@@ -242,9 +242,9 @@ static int run_command(const struct command *command, char **arguments)
     fv_job_options asked = {.struct_size = sizeof asked};
     const GOptionEntry options[] = {
         {"resume", 0, 0, G_OPTION_ARG_NONE, &resume,
-         "Carry on or refuse, never begin again; and afterwards do only new inputs", NULL},
+         "Resume the job, or refuse if it has changed; once finished, do only new inputs", NULL},
         {"checkpoint", 0, 0, G_OPTION_ARG_DOUBLE, &asked.checkpoint,
-         "Note the progress this often, for a run that carries on", "SECONDS"},
+         "Save progress for resuming this often; every 2 to 60 s by default", "SECONDS"},
         {"at-once", 0, 0, G_OPTION_ARG_INT, &asked.at_once,
          "Run only this many streams together; with --resume, by default one a core", "COUNT"},
         {"devices", 0, 0, G_OPTION_ARG_NONE, &devices, "End with where each step ran", NULL},

@@ -15,7 +15,7 @@ struct dump_options {
     {"dump", 0, 0, G_OPTION_ARG_FILENAME, &(options).folder,                                       \
      "Write each step's output there, as PNG, .npy and JSON", "FOLDER"},                           \
     {"dump-frames", 0, 0, G_OPTION_ARG_INT, &(options).frames,                                     \
-     "Do so for this many frames, and not 10; 0 for all", "COUNT"}
+     "Dump this many frames, or 0 for all; 10 by default", "COUNT"}
 // clang-format on
 
 /* For one stream, whose files go under `name` in the folder. */
