@@ -279,7 +279,7 @@ static bool read_polygons(const struct reading *reading, const fv_value *value, 
 static void set_number(const fv_property *property, void *state, double number)
 {
     if (property->type == FV_TYPE_BOOL)
-        FV_FIELD(bool, state, property) = number != 0;
+        FV_FIELD(bool, state, property) = number != 0 && !isnan(number); /* NaN is no default */
     else if (property->type == FV_TYPE_INT || property->type == FV_TYPE_CHOICE)
         FV_FIELD(int32_t, state, property) = (int32_t)number;
     else

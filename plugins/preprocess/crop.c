@@ -9,9 +9,9 @@ static const fv_property properties[] = {
            .help = "Width of the part to keep"),
     FV_INT(struct crop, height, .required = true, .min = 1, .max = FV_MAX_IMAGE_SIDE,
            .help = "Height of the part to keep"),
-    FV_INT(struct crop, x, .min = 0, .max = FV_MAX_IMAGE_SIDE,
+    FV_INT(struct crop, x, .initial = -1, .min = 0, .max = FV_MAX_IMAGE_SIDE,
            .help = "Its left edge; if left out, the part is centred from left to right"),
-    FV_INT(struct crop, y, .min = 0, .max = FV_MAX_IMAGE_SIDE,
+    FV_INT(struct crop, y, .initial = -1, .min = 0, .max = FV_MAX_IMAGE_SIDE,
            .help = "Its top edge; if left out, the part is centred from top to bottom"),
 };
 

@@ -4,9 +4,11 @@
 
 #include "common/coded.h"
 
+#include <math.h>
+
 /* The row for a state's `bool copy`. */
 #define COPY_PROPERTY(state)                                                                       \
-    FV_BOOL(state, copy,                                                                           \
+    FV_BOOL(state, copy, .initial = NAN,                                                           \
             .help =                                                                                \
                 "Copy the source's own H.264 or HEVC, and cut it at its key frames; or always "    \
                 "encode. Unless it is given, a camera's H.264 is copied where that loses "         \
