@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/disk.h"
+#include "common/grace.h"
 #include "sink/retention_list.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@ struct retention {
     fv_node *node;
     double max_age, max_bytes;
     bool spares_disk;
+    char *grace_mark; /* a file whose time is `grace.since`; NULL for a job on files */
     char *folder;
     /* A file grows, and others get old, while a step with `when` or no camera is not called. */
     GThread *timer;
@@ -30,7 +32,8 @@ struct retention {
     struct retention_list list;
     int64_t growing_bytes; /* of the unfinished file, as it was last seen */
     int64_t owed_bytes;    /* written less deleted, since the disk has been nearly full */
-    bool told_of_disk;
+    struct grace grace;
+    bool told_of_disk, told_of_grace;
 };
 
 bool retention_suits(const char *pattern)
@@ -126,6 +129,30 @@ static bool must_make_room(struct retention *self, struct disk disk)
     return self->owed_bytes > 0;
 }
 
+static bool is_expired(const struct retention *self, const struct listed_file *file, double time)
+{
+    return file && self->max_age > 0 && time - (double)file->stamp / 1e9 > self->max_age;
+}
+
+static bool must_wait(struct retention *self, double now)
+{
+    if (!self->grace_mark)
+        return false;
+    bool is_newest;
+    const struct listed_file *oldest = retention_list_peek(&self->list, &is_newest);
+    const double since = self->grace.since;
+    const bool waits = grace_holds(&self->grace, is_expired(self, oldest, now - GRACE_SECONDS),
+                                   is_newest ? 0 : (double)self->list.bytes, self->max_bytes, now);
+    if (self->grace.since != since && self->grace.since)
+        g_file_set_contents(self->grace_mark, "", 0, NULL);
+    else if (self->grace.since != since)
+        unlink(self->grace_mark);
+    if (waits && !self->told_of_grace)
+        fv_node_log(self->node, FV_LOG_WARNING, GRACE_WARNING, self->folder);
+    self->told_of_grace = waits;
+    return waits;
+}
+
 /* The newest file is kept whatever its size. True if there is more to do. */
 static bool apply_limits(struct retention *self, int most)
 {
@@ -136,14 +163,15 @@ static bool apply_limits(struct retention *self, int most)
     }
     const struct disk disk = self->spares_disk ? disk_at(self->folder) : (struct disk){INFINITY, 1};
     const double now = (double)g_get_real_time() / G_USEC_PER_SEC;
+    const bool waits = must_wait(self, now);
+    const double max_bytes = fmax(self->max_bytes, self->grace.held_bytes);
     for (; most > 0; most--) {
         bool is_newest;
         const struct listed_file *oldest = retention_list_peek(&self->list, &is_newest);
-        const bool old =
-            oldest && self->max_age > 0 && now - (double)oldest->stamp / 1e9 > self->max_age;
-        const bool full = must_make_room(self, disk) ||
-                          (self->max_bytes > 0 &&
-                           (double)(self->list.bytes + self->growing_bytes) > self->max_bytes);
+        const bool old = !waits && is_expired(self, oldest, now);
+        const bool full =
+            must_make_room(self, disk) ||
+            (max_bytes > 0 && (double)(self->list.bytes + self->growing_bytes) > max_bytes);
         if (!old && (!full || !oldest || is_newest))
             return false;
         delete_file(self, oldest);
@@ -209,6 +237,11 @@ struct retention *retention_new(fv_node *node, const char *pattern, double max_a
     g_autofree char *owner = g_strconcat(fv_node_stream(node), "\n", name, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, owner, -1);
     retention_list_open(&self->list, g_strdup_printf("%s.fovea-%.12s", self->folder, digest));
+    struct stat mark;
+    self->grace_mark =
+        fv_node_is_live(node) ? g_strconcat(self->list.path, ".waiting", NULL) : NULL;
+    if (self->grace_mark && stat(self->grace_mark, &mark) == 0)
+        self->grace.since = (double)mark.st_mtime;
 
     /* A crash leaves the last file unfinished. It is as complete as it will be. */
     if (has_unfinished_file(self) && is_unchanged(self, &self->list.newest) &&
@@ -231,6 +264,7 @@ void retention_free(struct retention *self)
     retention_list_clear(&self->list);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->freed);
+    g_free(self->grace_mark);
     g_free(self->folder);
     g_free(self);
 }

@@ -1,11 +1,13 @@
 """How fast a history of 10 million events answers, and what storing costs a stream.
 
-`./dev bench history` does both; the script also takes `queries` or `cost` alone."""
+`./dev bench history` does all; the script also takes `queries`, `rate` or `cost` alone."""
 
 import contextlib
 import itertools
 import json
 import os
+import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.common import ENVIRONMENT, require_data
+from bench.common import ENVIRONMENT, FOVEA, require_data
 from bench.speed import inputs
 from support import ROOT
 
@@ -61,6 +63,7 @@ ANALYTICS = [
     {"zones": {"points": [[0, 0.3], [0.6, 0.3], [0.6, 1], [0, 1]]}},
 ]
 ALERT = {"alert": {"for": 3, "cooldown": 10}}
+RATE_FRAMES, RATE_SECONDS = 450, 25
 NO_ALERT = {"alert": {"for": "1h"}}
 
 
@@ -69,7 +72,7 @@ def fill(folder):
     with database(version_1(folder)) as connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000")
         connection.executemany(
-            "INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, 0, 0)",
+            "INSERT INTO series VALUES (?, ?, ?, ?, ?, ?, 0, 0, '')",
             [(number, *keys) for number, keys in enumerate(SERIES, 3)],
         )
         event = {"stream": "camera7", "frame": 123456, "time": 4115.2, "type": "cross"}
@@ -110,6 +113,40 @@ def time_queries(folder):
         assert total["series"][0]["total"] == EVENTS
 
 
+def time_run(folder, steps):
+    """The seconds that it takes, on the clock and of the processor."""
+    command = [FOVEA, "run", write_file(folder, "rate", steps)]
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run(command, cwd=folder, env=ENVIRONMENT, check=True, capture_output=True)
+    taken, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return taken, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure_rate(folder):
+    """A file, since a camera sets its own rate; and `fovea run`, since a server always stores."""
+    require_data()
+    plain = [{"decode": {"uri": str(inputs.opening(RATE_FRAMES))}}, *ANALYTICS, ALERT]
+    runs, pairs = [plain, [*plain, {"history": "data"}]], []
+    time_run(folder, runs[1])
+    with database(folder / "data") as connection:
+        events, clips = connection.execute("SELECT count(*), count(clip) FROM events").fetchone()
+    assert events and clips
+    end = time.monotonic() + RATE_SECONDS
+    while len(pairs) < 2 or time.monotonic() < end:
+        order = -1 if len(pairs) % 2 else 1
+        pairs.append([time_run(folder, steps) for steps in runs[::order]][::order])
+    print(f"{RATE_FRAMES} frames of 1080p, {events} events, {clips} clips; {len(pairs)} pairs:")
+    for name, taken in zip(
+        ("a second", "a processor second"), np.transpose(pairs, (2, 1, 0)), strict=True
+    ):
+        without, storing = np.median(RATE_FRAMES / taken, axis=1)
+        low, median, high = np.percentile(100 * (1 - taken[0] / taken[1]), (25, 50, 75))
+        print(
+            f"frames {name}: {without:.1f} without storing, {storing:.1f} with; it costs "
+            f"{median:.1f}% (quartiles {low:.1f} to {high:.1f})"
+        )
+
+
 def watch_threads(process, seconds):
     """Each thread's name and processor time, of those that end meanwhile too."""
     threads, end = {}, time.monotonic() + seconds
@@ -128,7 +165,7 @@ def camera_share(folder, name, uri, steps):
     file = write_file(folder, "camera", [{"decode": {"uri": uri}}, *steps])
     with serve(folder, file, env=ENVIRONMENT) as server:
         last = server.wait_for("camera", frames=1)["steps"][-1]
-        threads = watch_threads(server.process, 10)
+        threads = watch_threads(server.process, 5)
         frames = server.stream("camera")["frames"]
         events = server.get("/v1/history?limit=1000")["events"]
     queues = sorted({thread for thread, _ in threads if thread.startswith("queue")})
@@ -151,7 +188,7 @@ def measure_cost(folder):
 
 
 def main():
-    for part, measure in ("queries", time_queries), ("cost", measure_cost):
+    for part, measure in ("queries", time_queries), ("rate", measure_rate), ("cost", measure_cost):
         if sys.argv[1:] in ([], [part]):
             with tempfile.TemporaryDirectory() as name:
                 os.environ["XDG_STATE_HOME"] = ENVIRONMENT["XDG_STATE_HOME"] = name

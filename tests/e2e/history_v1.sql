@@ -5,7 +5,8 @@ PRAGMA application_id = 1181709925;
 PRAGMA user_version = 1;
 CREATE TABLE series (id INTEGER PRIMARY KEY, stream TEXT NOT NULL, type TEXT NOT NULL,
   name TEXT NOT NULL, label TEXT NOT NULL, direction TEXT NOT NULL, batch INTEGER NOT NULL,
-  batch_bytes INTEGER NOT NULL DEFAULT 0, UNIQUE (stream, type, name, label, direction, batch));
+  batch_bytes INTEGER NOT NULL DEFAULT 0, input TEXT NOT NULL DEFAULT '',
+  UNIQUE (stream, type, name, label, direction, batch, input));
 CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, series INTEGER NOT NULL,
   time INTEGER NOT NULL, frame INTEGER, json TEXT NOT NULL,
   snapshot INTEGER, thumbnail INTEGER, clip INTEGER, clip_offset REAL);
@@ -21,8 +22,8 @@ CREATE TABLE limits (name TEXT PRIMARY KEY, value REAL NOT NULL);
 INSERT INTO limits VALUES ('seconds', 0), ('bytes', 10e9);
 
 -- One alert at 2026-01-01T00:20:00Z, with a clip; and 1.5 s in the second cell of the second row.
-INSERT INTO series VALUES (1, 'old', 'alert', 'loiter', 'person', '', 0, 0),
-  (2, 'old', '', '', 'person', '', 0, 0);
+INSERT INTO series VALUES (1, 'old', 'alert', 'loiter', 'person', '', 0, 0, ''),
+  (2, 'old', '', '', 'person', '', 0, 0, '');
 INSERT INTO events VALUES (1, 1, 1767226800000, 7,
   '{"stream":"old","frame":7,"utc":"2026-01-01T00:20:00.000Z","type":"alert","name":"loiter","label":"person"}',
   NULL, NULL, 1, 2.5);

@@ -33,7 +33,7 @@ def add_events(folder, events, batch=False):
         for seconds, *keys in events:
             if tuple(keys) not in numbers:
                 numbers[tuple(keys)] = connection.execute(
-                    "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)", (*keys, batch)
+                    "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, '')", (*keys, batch)
                 ).lastrowid
             series = numbers[tuple(keys)]
             utc = datetime.fromtimestamp(seconds, UTC).strftime("%FT%T.000Z")

@@ -186,6 +186,37 @@ def test_no_pictures_are_kept_unless_they_can_be_hidden(tmp_path):
     assert "would show what 'blur' hides" in fovea("check", file, expect=2).err
 
 
+def test_no_pictures_are_kept_where_a_steps_concealing_would_be_lost(tmp_path):
+    aside = {"crop": CROP["crop"] | {"name": "aside", "from": "track"}}
+    streams = {
+        "branches": [CROP, ALERT, aside],
+        "skipped": [ALERT, {"every": {"frames": 4, "from": "track"}}, CROP],
+        "blurred": [CROP, ALERT, "blur"],
+        "drawn": [CROP, "draw", "gaussian", ALERT],
+    }
+    scene = loiterer(tmp_path)
+    with serve_data(tmp_path, {name: scene + rest for name, rest in streams.items()}) as server:
+        until(lambda: len(all_events(server, type="alert")) == len(streams))
+    assert not (tmp_path / "data/media").exists()
+    assert server.log.read_text().count("might show what 'crop' takes out") == len(streams)
+
+
+def test_a_served_file_is_counted_once_however_often_it_runs(tmp_path):
+    rest = [{"infer": {"model": patch_finder(tmp_path, side=32)}}, {"boxes": {"labels": "red"}}]
+    rest += ["track", {"alert": {"for": 0.2}}]
+    for name in "ab":
+        clip(tmp_path / f"{name}.mp4", "-c:v libx264 -pix_fmt yuv420p", frames=15, rate=30)
+    add_events(version_1(tmp_path / "data"), [(int(time.time()), "main", "alert", "", "", "")])
+    for name in "aba":
+        with serve_data(tmp_path, [{"decode": f"{name}.mp4"}, "gray", *rest]) as server:
+            server.wait_for("main", "finished")
+    with serve_data(tmp_path, IDLE) as server:
+        alerts = all_events(server, type="alert", stream="main")
+        since = {"from": int(time.time()) - 3600, "group": "type", "type": "alert"}
+        assert ask(server, "/counts", **since).json["series"][0]["total"] == len(alerts) == 3
+    assert len(list(tmp_path.glob("data/media/*/*.jpg"))) == 4
+
+
 def test_a_stream_with_no_alert_gains_no_step_and_its_own_step_stores_nothing_twice(tmp_path):
     scene = loiterer(tmp_path)
     streams = {"plain": scene, "own": [*scene, ALERT, {"history": {"clips": []}}]}
@@ -351,15 +382,33 @@ def test_a_wrong_query_is_told_why(site):
     assert "CRITICAL" not in server.log.read_text()
 
 
+def let_a_day_pass(data):
+    with database(data) as connection:
+        connection.execute("UPDATE limits SET value = value - 86400 WHERE name = 'waiting'")
+
+
+def test_a_step_does_not_change_a_servers_limits(tmp_path):
+    data = tmp_path / "data"
+    with serve_data(tmp_path, IDLE) as server:
+        all_events(server)
+    add_events(data, [(int(time.time()) - 7200, "old", "cross", "", "", "")])
+    steps = [*loiterer(tmp_path), {"history": {"data": "data", "max_age": "1h"}}]
+    fovea("run", write_pipeline(tmp_path, steps, plugins=[PROBES]), cwd=tmp_path)
+    with serve_data(tmp_path, IDLE) as server:
+        assert all_events(server, stream="old") and ask(server, "/status").json["keep_days"] == 30
+
+
 def test_old_history_goes_and_a_limit_is_remembered(tmp_path):
     data, now = version_1(tmp_path / "data"), int(time.time())
     add_events(data, [(now - days * 86400, "a", "cross", "", "", "") for days in (50, 40, 1)])
     (mine := (data / OLD_CLIP).with_name("mine.mp4")).write_bytes(b"0123456789")
-    for arguments in ("--keep-days", "45"), ():
+    for arguments, left in (("--keep-days", "45"), 4), ((), 2):
         with serve_data(tmp_path, IDLE, *arguments) as server:
-            assert len(all_events(server)) == 2
+            assert len(all_events(server)) == left
+            assert ("waits a day" in server.log.read_text()) == (left == 4)
             since = {"from": now - 60 * 86400, "by": "day", "stream": "a"}
             assert ask(server, "/counts", **since).json["series"][0]["total"] == 3
+        let_a_day_pass(data)
     assert mine.exists() and not (data / OLD_CLIP).exists()
 
 
@@ -367,6 +416,9 @@ def test_the_oldest_history_goes_past_a_size(tmp_path):
     data, now = version_1(tmp_path / "data"), int(time.time())
     add_events(data, [(now - 20000 + i, "a", "cross", "door", "", "") for i in range(20000)])
     with serve_data(tmp_path, IDLE, "--keep-megabytes", "0.5") as server:
+        assert ask(server, "/status").json["megabytes"] > 1 and (data / OLD_CLIP).exists()
+    let_a_day_pass(data)
+    with serve_data(tmp_path, IDLE) as server:
         until(lambda: ask(server, "/status").json["megabytes"] <= 0.5)
     assert "has reached 0.5 MB" in server.log.read_text()
     with database(data) as connection:

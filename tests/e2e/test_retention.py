@@ -1,7 +1,9 @@
 """Limits on pictures and growing files, and what live streams do on a disk that is nearly full."""
 
 import csv
+import os
 import subprocess
+import time
 
 import pytest
 from command import FOVEA, PROBES, fovea, write_pipeline
@@ -35,6 +37,25 @@ def test_a_snapshot_goes_at_its_age_though_no_other_is_taken(tmp_path):
     with running(pipeline(tmp_path, 10**9, alarm, step, period=0.05)):
         wait_for(lambda: list(tmp_path.glob("out/.fovea-*")))
         wait_for(lambda: not list(tmp_path.glob("out/*.png")))
+
+
+@pytest.mark.parametrize("limit", [{"max_age": "1h"}, {"max_megabytes": 1}])
+def test_a_camera_waits_a_day_before_it_deletes_much_at_once(tmp_path, limit):
+    def run(**limit):
+        step = {"write_images": {"path": "out/{utc}.png", **limit}}
+        return fovea("run", pipeline(tmp_path, 3, step, live=True, period="20ms")).err
+
+    run()
+    (listed,), then = tmp_path.glob("out/.fovea-*"), (int(time.time()) - 2 * 86400) * 10**9
+    old = [tmp_path / f"out/{number}.png" for number in range(30)]
+    for path in old:
+        path.write_bytes(bytes(100_000))
+        os.utime(path, ns=(then, then))
+    listed.write_text("".join(f"100000 {then} {path.name}\n" for path in old))
+    assert "waits a day" in run(**limit) and all(path.exists() for path in old[1:])
+    os.utime(f"{listed}.waiting", ns=(then, then))
+    run(**limit)
+    assert not any(path.exists() for path in old[:20])
 
 
 def test_a_live_table_is_rotated_and_its_oldest_parts_go(tmp_path):

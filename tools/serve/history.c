@@ -1,10 +1,10 @@
 #include "history.h"
 
+#include "history_step.h"
 #include "ranges.h"
 
-#include <fovea-private/append.h>
-
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MAX_PARAMETERS = 256,
@@ -43,48 +43,25 @@ void history_close(void)
     calls->close(g_steal_pointer(&store));
 }
 
-static bool has_own_step(const fv_pipeline *pipeline, size_t stream)
-{
-    json_auto_t *graph = json_take(fv_pipeline_stream_to_json(pipeline, stream));
-    const json_t *step;
-    for (size_t i = 0; (step = json_array_get(json_object_get(graph, "steps"), i)); i++) {
-        if (strcmp(json_get_text(step, "plugin"), "history") != 0)
-            continue;
-        const char *data = json_get_text(json_object_get(step, "properties"), "data");
-        g_autofree char *theirs = data ? realpath(data, NULL) : NULL,
-                        *ours = realpath(folder, NULL);
-        if (!data || g_strcmp0(theirs, ours) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The step joins the alerts with all that hides something, and so gets the most hidden image. */
-static void prepare_stream(fv_pipeline *pipeline, size_t stream)
-{
-    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(size_t));
-    bool alerts = false;
-    size_t concealer = 0;
-    const fv_plugin *plugin;
-    for (size_t i = 1; (plugin = fv_pipeline_step(pipeline, stream, i, NULL)); i++) {
-        if (fv_history_raises_alerts(plugin) || (plugin->flags & FV_REPLACES_SOURCE))
-            g_array_prepend_val(inputs, i);
-        alerts |= fv_history_raises_alerts(plugin);
-        concealer = fv_history_may_conceal(plugin) ? i : concealer;
-    }
-    if (concealer)
-        g_array_prepend_val(inputs, concealer);
-    if (alerts && !has_own_step(pipeline, stream) &&
-        fv_pipeline_append_step(pipeline, stream, "history", (const size_t *)inputs->data,
-                                inputs->len) != FV_OK)
-        fv_log(FV_LOG_WARNING, "the alerts of stream '%s' get no snapshots or clips: %s",
-               fv_pipeline_stream_name(pipeline, stream), fv_error_message());
-}
-
 void history_prepare(fv_pipeline *pipeline)
 {
     for (size_t i = 0; i < fv_pipeline_stream_count(pipeline); i++)
-        prepare_stream(pipeline, i);
+        history_step_add(pipeline, i, folder);
+}
+
+void history_begin_run(const fv_frame *frame, const json_t *source)
+{
+    g_autofree char *input = NULL;
+    struct stat file;
+    if (frame->index == 0 && frame->utc == 0 && frame->source && stat(frame->source, &file) == 0 &&
+        S_ISREG(file.st_mode) && strcmp(json_get_text(source, "plugin"), "input") != 0) {
+        json_auto_t *identity =
+            json_pack("[O? o I I]", json_object_get(source, "properties"), json_text(frame->source),
+                      (json_int_t)file.st_size, (json_int_t)file.st_mtime);
+        g_autofree char *text = json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
+        input = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    }
+    calls->begin_run(store, frame->stream, input);
 }
 
 json_t *history_add_event(const json_t *result, size_t index, int64_t *ticket)

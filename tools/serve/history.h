@@ -18,6 +18,10 @@ void history_close(void);
  * that keeps their snapshots and clips. */
 void history_prepare(fv_pipeline *pipeline);
 
+/* With a stream's first packet, and its source step as the graph's JSON has it. A run on the same
+ * files as an earlier one takes that one's place, so that nothing is counted twice. */
+void history_begin_run(const fv_frame *frame, const json_t *source);
+
 /* Stores one event of a result, which is as fv_packet_to_json() gives it, and gives the API's
  * Event. Pass `*ticket` to history_await_commit() before showing that to anyone. */
 json_t *history_add_event(const json_t *result, size_t index, int64_t *ticket);

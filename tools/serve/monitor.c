@@ -117,6 +117,10 @@ static void on_step(const fv_step_report *report, void *user)
 {
     monitor *self = user;
     const fv_frame *frame = fv_packet_frame(report->packet);
+    if (report->index == 0 && !self->has_begun) {
+        self->has_begun = true;
+        history_begin_run(frame, json_array_get(json_object_get(self->graph, "steps"), 0));
+    }
     json_auto_t *result = NULL;
     const fv_event *event;
     for (size_t i = 0; report->called && (event = fv_packet_event(report->packet, i)); i++) {

@@ -13,6 +13,7 @@ typedef struct monitor {
     struct view *view;
     struct series_set *series;
     bool has_worked; /* as for fv_manager_renew() */
+    bool has_begun;  /* the source's thread's own */
     bool given_up;   /* whoever removed it waits for it no longer; streams.c guards this */
 
     /* Only monitor_swap_steps() changes these, with no frame in flight. */

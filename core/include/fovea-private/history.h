@@ -48,6 +48,10 @@ typedef struct fv_history_calls {
     /* Waits until at most `backlog` additions are unwritten. Fails if the store does. */
     fv_status (*flush)(fv_history *self, size_t backlog);
 
+    /* Before a stream's first event. `input` stands for the files that it reads, or is NULL. What
+     * an earlier run stored under the same stream and input is deleted. */
+    void (*begin_run)(fv_history *self, const char *stream, const char *input);
+
     /* The API's Event, for an event of a result that is as fv_packet_to_json() gives it. */
     struct json_t *(*describe_event)(const struct json_t *result, size_t index);
 

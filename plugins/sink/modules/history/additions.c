@@ -18,16 +18,19 @@ static int64_t now(void)
 static int64_t find_series(const struct addition *self, struct database *database)
 {
     char *const *keys = self->keys;
+    const char *input = self->input ? self->input : "";
     const int64_t found = database_run(
         database,
-        "SELECT id FROM series WHERE (stream, type, name, label, direction, batch) = (?,?,?,?,?,?)",
-        "ttttti", keys[0], keys[1], keys[2], keys[3], keys[4], (int64_t)self->batch);
+        "SELECT id FROM series"
+        " WHERE (stream, type, name, label, direction, batch, input) = (?,?,?,?,?,?,?)",
+        "tttttit", keys[0], keys[1], keys[2], keys[3], keys[4], (int64_t)self->batch, input);
     if (found)
         return found;
     database_run(database,
-                 "INSERT INTO series (stream, type, name, label, direction, batch)"
-                 " VALUES (?,?,?,?,?,?)",
-                 "ttttti", keys[0], keys[1], keys[2], keys[3], keys[4], (int64_t)self->batch);
+                 "INSERT INTO series (stream, type, name, label, direction, batch, input)"
+                 " VALUES (?,?,?,?,?,?,?)",
+                 "tttttit", keys[0], keys[1], keys[2], keys[3], keys[4], (int64_t)self->batch,
+                 input);
     return sqlite3_last_insert_rowid(database->handle);
 }
 
@@ -113,6 +116,30 @@ static void write_attachment(const struct addition *self, struct database *datab
                  find_series(self, database), self->time, self->frame);
 }
 
+#define OF_RUN " IN (SELECT id FROM series WHERE stream = ?1 AND input = ?2)"
+
+static void write_rerun(const struct addition *self, struct database *database, const char *folder)
+{
+    const char *stream = self->keys[KEY_STREAM];
+    sqlite3_stmt *row =
+        database_query(database,
+                       "DELETE FROM files WHERE id IN (SELECT files.id FROM events JOIN files"
+                       " ON files.id IN (snapshot, thumbnail, clip) WHERE series" OF_RUN
+                       ") RETURNING name, bytes, growing",
+                       "tt", stream, self->input);
+    while (database_next(database, row)) {
+        struct stat about = {.st_size = sqlite3_column_int64(row, 1)};
+        if (sqlite3_column_int(row, 2))
+            media_examine(folder, column_text(row, 0), &about);
+        media_delete(folder, column_text(row, 0), about.st_size);
+    }
+    static const char *const deletions[] = {
+        "DELETE FROM events WHERE series" OF_RUN, "DELETE FROM counts WHERE series" OF_RUN,
+        "DELETE FROM heat WHERE series" OF_RUN, "DELETE FROM series WHERE id" OF_RUN};
+    for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
+        database_run(database, deletions[i], "tt", stream, self->input);
+}
+
 static struct addition *addition_new(struct addition given, const char *const keys[KEY_COUNT])
 {
     for (size_t i = 0; keys && i < KEY_COUNT; i++)
@@ -176,6 +203,12 @@ struct addition *addition_of_attachment(const fv_frame *frame, const fv_event *e
                                          text_at(data, "direction")});
 }
 
+struct addition *addition_of_rerun(const char *stream)
+{
+    return addition_new((struct addition){.write = write_rerun, .is_precious = true},
+                        (const char *[]){stream, NULL, NULL, NULL, NULL});
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): it is consumed
 struct addition *addition_of_heat(const char *stream, const char *label, int64_t time,
                                   int64_t *cells, bool batch)
@@ -196,6 +229,7 @@ void addition_free(void *addition)
     struct addition *self = addition;
     for (size_t i = 0; i < KEY_COUNT; i++)
         g_free(self->keys[i]);
+    g_free(self->input);
     g_free(self->text);
     g_free(self->cells);
     g_free(self->snapshot);

@@ -16,6 +16,7 @@ struct addition {
     bool is_precious; /* it is held when there is no room for others */
     int64_t time, frame;
     char *keys[KEY_COUNT];
+    char *input;    /* of its series, which the store fills in; NULL for "" */
     char *text;     /* an event's JSON, or a file's name */
     bool growing;   /* of a file */
     int64_t *cells; /* of a heat map */
@@ -27,6 +28,9 @@ struct addition *addition_of_event(const json_t *event, bool batch);
 struct addition *addition_of_file(const char *path, bool growing, bool batch);
 struct addition *addition_of_attachment(const fv_frame *frame, const fv_event *event,
                                         const fv_alert_files *files, bool batch);
+
+/* Deletes what an earlier run of the stream stored of the same input. */
+struct addition *addition_of_rerun(const char *stream);
 
 /* Consumes `cells`, which are HEAT_CELLS sums of milliseconds. */
 struct addition *addition_of_heat(const char *stream, const char *label, int64_t time,

@@ -45,6 +45,7 @@ MODULE_TABLE(fv_history_calls) = {
     .is_served = store_is_served,
     .fault = store_fault,
     .flush = store_flush,
+    .begin_run = store_begin_run,
     .describe_event = describe_event,
     .add_event = add_event,
     .await_commit = store_await_commit,

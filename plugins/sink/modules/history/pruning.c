@@ -92,11 +92,36 @@ static int delete_counts(struct database *database, int64_t before_day)
     return changes(database);
 }
 
+static int64_t age_cutoff(const struct pruning *self, int64_t now)
+{
+    return (int64_t)fmax((double)now - self->max_age * 1000, 0);
+}
+
+static int64_t first_counted_day(const struct pruning *self, int64_t now)
+{
+    return MIN(now / DAY_MILLISECONDS - COUNT_DAYS, age_cutoff(self, now) / DAY_MILLISECONDS);
+}
+
+/* Whether anything was too old at that time. */
+static bool has_expired(const struct pruning *self, struct database *database, int64_t time)
+{
+    const int64_t before = age_cutoff(self, time);
+    return self->max_age > 0 &&
+           database_run(
+               database,
+               "SELECT EXISTS (SELECT 1 FROM files WHERE batch = 0 AND growing = 0"
+               "  AND time < ?1)"
+               " OR EXISTS (SELECT 1 FROM series WHERE NOT batch AND ("
+               "  EXISTS (SELECT 1 FROM events WHERE series = series.id AND time < ?1)"
+               "  OR EXISTS (SELECT 1 FROM heat WHERE series = series.id AND quarter < ?2)"
+               "  OR EXISTS (SELECT 1 FROM counts WHERE series = series.id AND day < ?3)))",
+               "iii", before, before / QUARTER_MILLISECONDS, first_counted_day(self, time));
+}
+
 static bool limit_age(struct pruning *self, struct database *database, const char *folder,
                       int64_t now)
 {
-    const int64_t before = (int64_t)fmax((double)now - self->max_age * 1000, 0),
-                  day = now / DAY_MILLISECONDS;
+    const int64_t before = age_cutoff(self, now), day = now / DAY_MILLISECONDS;
     const int files = delete_files(database, folder, before, INFINITY);
     const int quarters = delete_heat(database, before);
     database_run(database,
@@ -108,7 +133,7 @@ static bool limit_age(struct pruning *self, struct database *database, const cha
     if (self->swept_day == day)
         return false;
     self->swept_day = day;
-    delete_counts(database, MIN(day - COUNT_DAYS, before / DAY_MILLISECONDS));
+    delete_counts(database, first_counted_day(self, now));
     database_run(
         database,
         "DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM counts WHERE series = series.id)"
@@ -129,8 +154,14 @@ static bool delete_oldest_rows(struct database *database, const char *folder, in
         " ON series = series.id WHERE NOT batch ORDER BY events.id LIMIT ?) RETURNING time",
         "i", (int64_t)MIN(wanted / EVENT_BYTES + 1, ROWS_AT_ONCE));
     if (changes(database)) {
-        delete_files(database, folder, last, INFINITY);
-        delete_heat(database, last);
+        /* A wrong clock may have dated that event after all the others. */
+        const int64_t before =
+            database_run(database,
+                         "SELECT min(?1, coalesce(min((SELECT min(time) FROM events"
+                         " WHERE series = series.id)), ?1)) FROM series WHERE NOT batch",
+                         "i", MIN(last, now));
+        delete_files(database, folder, before, INFINITY);
+        delete_heat(database, before);
         return true;
     }
     const int64_t quarter = database_run(
@@ -144,6 +175,8 @@ static bool delete_oldest_rows(struct database *database, const char *folder, in
 
 static double size_limit(struct pruning *self, const char *folder, double bytes)
 {
+    if (!self->max_bytes)
+        return INFINITY;
     /* Twice the reserve, so that the slack is not granted anew each time that some is freed. */
     const double left = disk_reserve_left(folder);
     if (left > 2)
@@ -155,17 +188,21 @@ static double size_limit(struct pruning *self, const char *folder, double bytes)
                "make room for the new",
                folder, self->low_disk_bytes / 1e6);
     }
-    return fmin(self->max_bytes ? self->max_bytes : INFINITY,
+    return fmin(fmax(self->max_bytes, self->grace.held_bytes),
                 self->low_disk_bytes ? self->low_disk_bytes : INFINITY);
+}
+
+static double prunable_row_bytes(struct database *database)
+{
+    return (double)(row_bytes(database) -
+                    database_run(database, "SELECT total(batch_bytes) FROM series", ""));
 }
 
 static bool limit_size(struct pruning *self, struct database *database, const char *folder,
                        int64_t now)
 {
     const double files = (double)file_bytes(database, false);
-    const double rows =
-        (double)(row_bytes(database) -
-                 database_run(database, "SELECT total(batch_bytes) FROM series", ""));
+    const double rows = prunable_row_bytes(database);
     if (database->fault)
         return false;
     const double limit = size_limit(self, folder, files + rows), excess = files + rows - limit;
@@ -192,23 +229,50 @@ double pruning_read_limit(struct database *database, const char *name)
     return CLAMP(value, 0, 1e18);
 }
 
-/* It is stored, so that a run which forgets to give it does not delete what it was to keep. */
-static double settle_limit(struct database *database, const char *name, double given)
+static void write_limit(struct database *database, const char *name, double value)
 {
-    if (!isnan(given))
-        database_run(database, "UPDATE limits SET value = ?1 WHERE name = ?2 AND value <> ?1", "dt",
-                     given, name);
-    return pruning_read_limit(database, name);
+    if (!isnan(value) && value != pruning_read_limit(database, name))
+        database_run(database, "REPLACE INTO limits VALUES (?, ?)", "td", name, value);
+}
+
+/* They are stored, so that a run which forgets to give them does not delete what it was to keep. */
+static void settle_limits(struct pruning *self, struct database *database)
+{
+    if (self->serves)
+        write_limit(database, "served", 1);
+    if (self->serves || !pruning_read_limit(database, "served")) {
+        write_limit(database, "seconds", self->given_age);
+        write_limit(database, "bytes", self->given_bytes);
+    }
+    self->max_age = pruning_read_limit(database, "seconds");
+    self->max_bytes = pruning_read_limit(database, "bytes");
+}
+
+static bool must_wait(struct pruning *self, struct database *database, const char *folder,
+                      int64_t now)
+{
+    const bool overdue = has_expired(self, database, now - (int64_t)GRACE_SECONDS * 1000);
+    const double bytes = (double)file_bytes(database, false) + prunable_row_bytes(database);
+    self->grace.since = pruning_read_limit(database, "waiting");
+    if (database->fault)
+        return true;
+    const bool waits =
+        grace_holds(&self->grace, overdue, bytes, self->max_bytes, (double)now / 1000);
+    write_limit(database, "waiting", self->grace.since);
+    if (waits && !self->told_of_grace)
+        fv_log(FV_LOG_WARNING, "history: " GRACE_WARNING, folder);
+    self->told_of_grace = waits;
+    return waits;
 }
 
 bool pruning_advance(struct pruning *self, struct database *database, const char *folder)
 {
     const int64_t now = g_get_real_time() / 1000;
     database_script(database, "BEGIN IMMEDIATE");
-    self->max_age = settle_limit(database, "seconds", self->given_age);
-    self->max_bytes = settle_limit(database, "bytes", self->given_bytes);
+    settle_limits(self, database);
     measure_growing_files(database, folder, now);
-    bool more = (self->max_age > 0 && limit_age(self, database, folder, now)) ||
+    const bool waits = must_wait(self, database, folder, now);
+    bool more = (self->max_age > 0 && !waits && limit_age(self, database, folder, now)) ||
                 limit_size(self, database, folder, now);
     /* New rows reuse free pages, so only many are worth giving back. */
     if (!more && database_run(database, "PRAGMA freelist_count", "") >

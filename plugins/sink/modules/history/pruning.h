@@ -2,14 +2,17 @@
 #ifndef FOVEA_HISTORY_PRUNING_H
 #define FOVEA_HISTORY_PRUNING_H
 
+#include "common/grace.h"
 #include "database.h"
 
 struct pruning {
     double given_age, given_bytes; /* NaN for the limit that the database has */
+    bool serves;                   /* once a server has, only a server sets the limits */
 
     double max_age, max_bytes; /* 0 for no limit */
     double low_disk_bytes;     /* the size at which it stays while the disk is nearly full, or 0 */
-    bool told_of_size;
+    struct grace grace;
+    bool told_of_size, told_of_grace;
     int64_t swept_day; /* on which counts and series were last looked at */
 };
 

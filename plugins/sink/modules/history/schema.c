@@ -9,11 +9,12 @@ const char *const series_keys[] = {"stream", "type", "name", "label", "direction
 
 /* Each takes a database to the next version. One that has been released never changes. */
 static const char *const migrations[] = {
-    /* `batch` marks the results of jobs on files, and `batch_bytes` is about what they take. */
+    /* `batch` marks the results of jobs on files, and `batch_bytes` is about what they take.
+     * `input` stands for the files that a served stream read, and is "" for any other. */
     "CREATE TABLE series (id INTEGER PRIMARY KEY, stream TEXT NOT NULL, type TEXT NOT NULL,"
     " name TEXT NOT NULL, label TEXT NOT NULL, direction TEXT NOT NULL, batch INTEGER NOT NULL,"
-    " batch_bytes INTEGER NOT NULL DEFAULT 0,"
-    " UNIQUE (stream, type, name, label, direction, batch));"
+    " batch_bytes INTEGER NOT NULL DEFAULT 0, input TEXT NOT NULL DEFAULT '',"
+    " UNIQUE (stream, type, name, label, direction, batch, input));"
     "CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, series INTEGER NOT NULL,"
     " time INTEGER NOT NULL, frame INTEGER, json TEXT NOT NULL,"
     " snapshot INTEGER, thumbnail INTEGER, clip INTEGER, clip_offset REAL);"

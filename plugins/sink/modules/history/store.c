@@ -37,7 +37,8 @@ struct fv_history {
     GCond work, progress;
     bool served, prunes, closing;
     double max_age, max_bytes;
-    GQueue queue; /* an addition stays until it is committed */
+    GHashTable *inputs; /* by stream, of those that read files */
+    GQueue queue;       /* an addition stays until it is committed */
     size_t queue_bytes;
     int64_t last_ticket, committed_ticket, lost;
     int64_t busy_since; /* 0 while the thread waits */
@@ -151,6 +152,7 @@ static void do_round(fv_history *self)
         g_ptr_array_add(additions, link->data);
     const enum database_fault before = self->fault;
     const bool prunes = self->prunes && (!self->closing || !self->tried);
+    self->pruning.serves = self->served;
     self->pruning.given_age = self->max_age;
     self->pruning.given_bytes = self->max_bytes;
     self->busy_since = g_get_monotonic_time();
@@ -237,6 +239,7 @@ fv_history *store_open(const fv_history_options *options)
         self = g_new0(fv_history, 1);
         self->folder = g_steal_pointer(&folder);
         self->max_age = self->max_bytes = NAN;
+        self->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         stores = g_slist_prepend(stores, self);
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -274,6 +277,7 @@ void store_close(fv_history *self)
     if (self->lost)
         fv_log(FV_LOG_WARNING, "history in %s lacks %" G_GINT64_FORMAT " events of this run",
                self->folder, self->lost);
+    g_hash_table_unref(self->inputs);
     g_mutex_clear(&self->lock);
     g_cond_clear(&self->work);
     g_cond_clear(&self->progress);
@@ -305,12 +309,23 @@ int64_t store_add(fv_history *self, struct addition *addition)
         addition_free(addition);
         return self->last_ticket;
     }
+    if (addition->keys[KEY_STREAM])
+        addition->input = g_strdup(g_hash_table_lookup(self->inputs, addition->keys[KEY_STREAM]));
     addition->ticket = ++self->last_ticket;
     self->queue_bytes += size;
     g_queue_push_tail(&self->queue, addition);
     if (self->queue.length == 1)
         g_cond_signal(&self->work);
     return self->last_ticket;
+}
+
+void store_begin_run(fv_history *self, const char *stream, const char *input)
+{
+    g_mutex_lock(&self->lock);
+    g_hash_table_insert(self->inputs, g_utf8_make_valid(stream, -1), g_strdup(input));
+    g_mutex_unlock(&self->lock);
+    if (input)
+        store_add(self, addition_of_rerun(stream));
 }
 
 static bool is_stalled(const fv_history *self)

@@ -10,6 +10,7 @@ void store_close(fv_history *self);
 bool store_is_served(fv_history *self);
 char *store_fault(fv_history *self);
 fv_status store_flush(fv_history *self, size_t backlog);
+void store_begin_run(fv_history *self, const char *stream, const char *input);
 void store_await_commit(fv_history *self, int64_t ticket);
 fv_status store_name_file(fv_history *self, const char *extension, char **path);
 void store_report_file(fv_history *self, const char *error);
