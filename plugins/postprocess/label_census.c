@@ -42,13 +42,13 @@ void label_census_report(const struct label_census *self, const fv_node *node)
             commonest = label;
         }
     }
-    /* Where the wanted labels are found as often, the rest is just what else is in view. */
-    if (most >= least_frames && most > self->wanted.count &&
+    /* Where the wanted labels are found nearly as often, the rest is just what else is in view. */
+    if (most >= least_frames && most > 2 * self->wanted.count &&
         (double)most >= least_share * (double)self->frames)
         fv_node_log(node, FV_LOG_INFO,
-                    "'labels' left out a strong '%s' in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-                    " frames, and kept a strong box in %" G_GINT64_FORMAT
-                    "; if the model takes your objects for that, add it to 'labels'",
+                    "the model found a '%s' in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+                    " frames, and what 'labels' asks for in only %" G_GINT64_FORMAT
+                    "; if it mistakes your objects for that, add it to 'labels'",
                     commonest, most, self->frames, self->wanted.count);
 }
 

@@ -83,7 +83,7 @@ def test_a_class_number_that_a_map_cannot_hold_fails_the_frame(tmp_path):
     assert "class 300" in run_steps(tmp_path, steps, expect=1).results[0]["error"]
 
 
-@pytest.mark.parametrize(("cars", "told"), [(2, True), (11, False)])
+@pytest.mark.parametrize(("cars", "told"), [(2, True), (6, False)])
 def test_a_run_tells_of_the_label_that_it_left_out_if_it_kept_less(tmp_path, cars, told):
     for index in range(12):
         boxes = {"red": (5, 5, 20, 20)} if index < cars else {}
@@ -92,4 +92,4 @@ def test_a_run_tells_of_the_label_that_it_left_out_if_it_kept_less(tmp_path, car
     finder = patch_finder(tmp_path, ["car", "cell phone", "dog"])
     steps = [{"decode": "*.png"}, {"infer": finder}, {"boxes": {"labels": "car"}}]
     said = run_steps(tmp_path, steps).err
-    assert ("left out a strong 'cell phone' in 11 of 12 frames" in said) == told
+    assert ("found a 'cell phone' in 11 of 12 frames" in said) == told
