@@ -198,7 +198,14 @@ def both_applications_find_two_objects(reader):
     assert sorted(reader.printed.splitlines()[2:]) == ["a 0: 2", "photo 0: 2"]
 
 
+def the_plugin_gives_ages_and_an_event_for_each_track(reader):
+    last = [line for line in map(json.loads, reader.printed.splitlines()) if "frame" in line][-1]
+    assert [item["attributes"] for item in last["objects"]] == [{"age": 10}] * 2
+    assert [event["data"] for event in last["events"]] == [{"frames": 10}] * 2
+
+
 OUTCOMES = {
+    "docs/plugins.md": the_plugin_gives_ages_and_an_event_for_each_track,
     "docs/first-plugin.md": the_plugin_raises_the_event_shown,
     "docs/first-pipeline.md": the_pipeline_leaves_its_files,
     "docs/applications.md": both_applications_find_two_objects,
