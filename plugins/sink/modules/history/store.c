@@ -43,6 +43,7 @@ struct fv_history {
     int64_t last_ticket, committed_ticket, lost;
     int64_t busy_since; /* 0 while the thread waits */
     bool tried, readable;
+    bool awaited; /* a job is waiting for the queue, so the thread does not rest */
     enum database_fault fault;
     char *error, *file_error;
     int64_t fault_since, file_error_until;
@@ -156,6 +157,7 @@ static void do_round(fv_history *self)
     self->pruning.given_age = self->max_age;
     self->pruning.given_bytes = self->max_bytes;
     self->busy_since = g_get_monotonic_time();
+    self->awaited = false;
     g_mutex_unlock(&self->lock);
 
     struct database *database = &self->database;
@@ -198,10 +200,10 @@ static void *run(void *data)
         const int64_t rested = g_get_monotonic_time() + (self->fault ? RETRY_GAP
                                                          : behind    ? 0
                                                                      : COMMIT_GAP);
-        while (!self->closing && g_cond_wait_until(&self->work, &self->lock,
-                                                   self->queue.length || self->fault
-                                                       ? rested
-                                                       : MAX(rested, self->next_pruning)))
+        while (!self->closing && (!self->awaited || self->fault) &&
+               g_cond_wait_until(
+                   &self->work, &self->lock,
+                   self->queue.length || self->fault ? rested : MAX(rested, self->next_pruning)))
             continue;
     }
     g_mutex_unlock(&self->lock);
@@ -354,8 +356,11 @@ static bool has_given_up(const fv_history *self)
 fv_status store_flush(fv_history *self, size_t backlog)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    while ((!self->tried || self->queue.length > backlog) && !has_given_up(self))
+    while ((!self->tried || self->queue.length > backlog) && !has_given_up(self)) {
+        self->awaited = true;
+        g_cond_signal(&self->work);
         await_progress(self);
+    }
     return has_given_up(self) ? fv_fail(FV_FAILED, "%s: %s", self->folder, self->error) : FV_OK;
 }
 
