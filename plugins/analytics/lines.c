@@ -29,6 +29,7 @@ struct lines {
     int64_t *totals;      /* by side */
     fv_point sided_by[2]; /* the points, as given, that the walkers' sides are of */
     int32_t sided_anchor;
+    int moves; /* of the line, by edits */
     double flash_until;
 };
 
@@ -39,6 +40,7 @@ struct walker {
     double farthest;  /* that it has been from the line, since it came to this side */
     bool was_clear;   /* of the line, ever */
     bool through;     /* it last changed sides between the line's ends */
+    int moves;        /* of the line, when the above were noted */
 };
 
 static const fv_property properties[] = {
@@ -117,12 +119,26 @@ static bool passes_between_ends(const struct lines *self, fv_box before, fv_box 
     return at >= -1e-6 && at <= 1 + 1e-6;
 }
 
+/* Moving the line over someone is no crossing, but one who had crossed it has yet to be counted. */
+static void follow_line(const struct lines *self, struct walker *walker)
+{
+    const fv_box last = walker->entry.tail.last.box;
+    const bool crossing = walker->side != walker->settled_side && walker->through;
+    walker->side = side_of(self, last);
+    walker->farthest = fabs(distance_of(self, last));
+    if (!crossing)
+        walker->settled_side = walker->side;
+}
+
 static fv_status move(void *state, void *entry, struct track_box detection, fv_packet *packet)
 {
     struct lines *self = state;
     struct walker *walker = entry;
     if (!self->roi.count)
         return FV_OK;
+    if (walker->moves != self->moves && walker->entry.tail.started)
+        follow_line(self, walker);
+    walker->moves = self->moves;
     const int side = side_of(self, detection.box);
     if (!walker->entry.tail.started)
         walker->settled_side = side;
@@ -150,14 +166,16 @@ static double fit(const void *state, const void *entry, struct track_box first)
     const struct walker *walker = entry;
     const struct track_tail *tail = &walker->entry.tail;
     const double overlap = track_tail_fit(tail, first, 0);
-    if (overlap <= 0 || side_of(self, first.box) == walker->side || !is_clear(self, first.box))
+    if (overlap <= 0 || side_of(self, first.box) == side_of(self, tail->last.box) ||
+        !is_clear(self, first.box))
         return overlap;
     /* One that turns up clear on the far side has crossed unseen only if the other was on its way
      * there; otherwise it is the next in the queue. And a box of another shape has its anchor
      * elsewhere though nothing moved. */
     const fv_box last = tail->last.box;
     const double approach = walker->farthest - fabs(distance_of(self, last));
-    const bool crossed = approach >= self->margin * longer_side_of(last) &&
+    const bool crossed = walker->moves == self->moves &&
+                         approach >= self->margin * longer_side_of(last) &&
                          shape_overlap(last, first.box) >= least_shape_iou;
     return crossed ? overlap : 0;
 }
@@ -232,7 +250,6 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
                     self->track_table.clock.now < self->flash_until);
 }
 
-/* If the line has moved, who is on which side is learnt anew, or else moving it would count. */
 static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
 {
     struct lines *self = state;
@@ -243,7 +260,7 @@ static void reconfigure(fv_node *node G_GNUC_UNUSED, void *state)
     if (!moved)
         return;
     self->roi = (struct roi){0};
-    track_table_clear(&self->track_table);
+    self->moves++;
 }
 
 static void stop(fv_node *node G_GNUC_UNUSED, void *state)

@@ -339,9 +339,9 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
     const char *reason = find_break(self, packet);
     if (reason)
         FV_TRY(end_tracks(self, packet, reason));
-    if (!fv_node_has(node, "min_score"))
-        self->tracker.min_score = strong_score_of(packet, self->tracker.min_score);
     const bool seen = was_seen(packet);
+    if (seen && !fv_node_has(node, "min_score"))
+        self->tracker.min_score = strong_score_of(packet, self->min_score);
     if (reason || seen)
         g_array_set_size(self->unmatched, 0);
     FV_TRY(read_pixels(node, self, packet, reason));

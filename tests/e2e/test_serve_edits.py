@@ -125,6 +125,24 @@ def test_renaming_a_line_loses_nobody_who_is_crossing_it(tmp_path):
         assert crossings(walk(server, 70, 90)) == [("front", 1, 1)]
 
 
+@pytest.mark.parametrize("x", [0.49, 0.6])
+def test_moving_a_line_counts_whoever_is_crossing_it_once(tmp_path, x):
+    with serve(tmp_path, shop(tmp_path, "track", DOOR)) as server:
+        assert not crossings(walk(server, 22, 70))
+        edit(server, change("door", points=[[x, 0], [x, 1]]))
+        assert crossings(walk(server, 70, 100)) == [("door", 1, 1)]
+
+
+def test_track_has_its_own_score_again_once_weak_is_off(tmp_path):
+    """The red frame scores 0.9. Posted pictures have no weak boxes."""
+    camera = {"gst": {"launch": "videotestsrc is-live=true pattern=red"}}
+    finder = [{"infer": patch_finder(tmp_path)}, {"boxes": {"weak": True, "min_score": 0.95}}]
+    with serve(tmp_path, write_file(tmp_path, "main", [camera, *finder, "track"])) as server:
+        assert not of_type(server.wait_for("main", frames=5)["events"], "track_start")
+        edit(server, change("boxes", weak=False, min_score=0.2))
+        until(lambda: of_type(server.stream("main")["events"], "track_start"), 10)
+
+
 def test_totals_and_counters_outlast_a_reload_that_restarts(tmp_path):
     mask = {"privacy_mask": {"points": [[0, 0], [0.1, 0], [0, 0.1]]}}
     with serve(tmp_path, shop(tmp_path, "track", DOOR)) as server:
