@@ -2,6 +2,7 @@
 
 #include "job/journal.h"
 
+#include <fovea-private/state.h>
 #include <fovea/notify.h>
 
 #include <errno.h>
@@ -39,37 +40,84 @@ static void add_source(GChecksum *checksum, const fv_step *source, fv_property_t
     }
 }
 
-static GChecksum *identify(const fv_node *node)
+static GChecksum *identify(const fv_node *node, const char *key)
 {
     const fv_graph *graph = node->graph;
     GChecksum *checksum = g_checksum_new(G_CHECKSUM_SHA256);
     add_text(checksum, graph->name);
     add_text(checksum, node->step->name);
-    add_source(checksum, graph->steps[0], FV_TYPE_INPUT_PATH);
-    add_source(checksum, graph->steps[0], FV_TYPE_LAUNCH);
+    if (key) {
+        add_text(checksum, key);
+    } else {
+        add_source(checksum, graph->steps[0], FV_TYPE_INPUT_PATH);
+        add_source(checksum, graph->steps[0], FV_TYPE_LAUNCH);
+    }
     return checksum;
 }
 
 char *fv_node_state_prefix(const fv_node *node)
 {
-    g_autoptr(GChecksum) checksum = identify(node);
+    g_autoptr(GChecksum) checksum = identify(node, NULL);
     g_autofree char *file = g_canonicalize_filename(node->graph->place.file, NULL);
     add_text(checksum, file);
-    /* A step that comes or goes renumbers the others of its kind. */
-    for (size_t i = 0; i < node->graph->step_count; i++) {
-        if (node->graph->steps[i]->plugin == node->step->plugin)
-            add_text(checksum, "");
-    }
     return g_strdup_printf("%s/fovea/%.12s", g_get_user_state_dir(),
                            g_checksum_get_string(checksum));
 }
 
-fv_state_file *fv_state_file_new(const fv_node *node, bool is_spool)
+const void *fv_node_peer(const fv_node *node, size_t index)
+{
+    for (size_t i = 0; i < node->graph->step_count; i++) {
+        const fv_step *step = node->graph->steps[i];
+        if (step != node->step && step->plugin == node->step->plugin && index-- == 0)
+            return step->state;
+    }
+    return NULL;
+}
+
+static void delete_folder(const char *path, int days)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    struct stat status;
+    const int64_t oldest = (g_get_real_time() - days * G_TIME_SPAN_DAY) / G_USEC_PER_SEC;
+    if (fstat(folder, &status) == 0 && status.st_mtime <= oldest &&
+        flock(folder, LOCK_EX | LOCK_NB) == 0) {
+        size_t count = 0;
+        g_autoptr(GDir) files = g_dir_open(path, 0, NULL);
+        for (const char *name; files && (name = g_dir_read_name(files));)
+            count += unlinkat(folder, name, 0) == 0;
+        if (rmdir(path) == 0 && count > 0)
+            fv_log(FV_LOG_WARNING, "deleted %s and its %zu files, which no stream would use", path,
+                   count);
+    }
+    close(folder);
+}
+
+void fv_state_delete_folders(const char *pattern, int days)
+{
+    g_autofree char *parent = g_build_filename(g_get_user_state_dir(), "fovea", NULL);
+    g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *path = g_build_filename(parent, name, NULL);
+        if (g_pattern_match_simple(pattern, name))
+            delete_folder(path, days);
+    }
+}
+
+void fv_node_delete_folders(const fv_node *node)
+{
+    g_autofree char *prefix = fv_node_state_prefix(node);
+    g_autofree char *pattern = g_strconcat(strrchr(prefix, '/') + 1, "*", NULL);
+    fv_state_delete_folders(pattern, 0);
+}
+
+fv_state_file *fv_state_file_new(const fv_node *node, const char *key, bool is_spool)
 {
     const fv_graph *graph = node->graph;
     fv_state_file *self = g_new(fv_state_file, 1);
     *self = (fv_state_file){.node = node, .file = -1};
-    g_autoptr(GChecksum) checksum = identify(node);
+    g_autoptr(GChecksum) checksum = identify(node, key);
 
     /* Beside the results, which are on a disk that outlasts a container. */
     g_autoptr(GPtrArray) journals = fv_journal_paths(graph);

@@ -2,6 +2,8 @@
 
 #include "stream/ticket.h"
 
+#include <fovea-private/state.h>
+
 enum {
     LONGEST_LIVE_TRANSIT = 200000, /* microseconds */
 };
@@ -115,27 +117,33 @@ static void free_saved_state(void *data)
     g_free(data);
 }
 
-static fv_state_file *state_file_of(fv_node *node)
+static fv_state_file *state_file_of(fv_node *node, const char *key)
 {
     fv_stream *stream = node->host;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     fv_state_file **file = &node->state_file;
-    return *file ? *file : (*file = fv_state_file_new(node, false));
+    return *file ? *file : (*file = fv_state_file_new(node, key, false));
+}
+
+void fv_node_set_state_key(fv_node *node, const char *key)
+{
+    if (node->on_live_stream)
+        state_file_of(node, key);
 }
 
 char *fv_node_load_state(fv_node *node)
 {
-    return node->on_live_stream ? fv_state_file_read(state_file_of(node)) : NULL;
+    return node->on_live_stream ? fv_state_file_read(state_file_of(node, NULL)) : NULL;
 }
 
 void fv_node_save_state(fv_node *node, const fv_packet *packet, const char *line)
 {
     if (node->on_live_stream && !packet)
-        fv_state_file_write(state_file_of(node), line);
+        fv_state_file_write(state_file_of(node, NULL), line);
     fv_frame_in_flight *in_flight = packet ? packet->in_flight : NULL;
     if (!node->on_live_stream || !in_flight)
         return;
-    const struct saved_state state = {state_file_of(node), g_strdup(line)};
+    const struct saved_state state = {state_file_of(node, NULL), g_strdup(line)};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&in_flight->stream->lock);
     if (!in_flight->states)
         in_flight->states = g_ptr_array_new_with_free_func(free_saved_state);

@@ -214,7 +214,7 @@ static void write_spool(fv_retry *self)
 
 static void read_spool(fv_retry *self)
 {
-    self->spool = fv_state_file_new(self->node, true);
+    self->spool = fv_state_file_new(self->node, NULL, true);
     g_autofree char *line = fv_state_file_read(self->spool);
     if (!line)
         return;

@@ -1,6 +1,7 @@
 #include "stream/stream.h"
 
 #include "data/meta.h"
+#include "job/state_file.h"
 
 #include <fovea/notify.h>
 
@@ -38,8 +39,11 @@ static void clear_stream(void *data)
     fv_progress_free(stream->progress);
     fv_bounded_queue_free(stream->inbox);
     fv_bounded_queue_free(stream->outbox);
-    for (size_t i = 0; i < stream->graph->step_count; i++)
+    for (size_t i = 0; i < stream->graph->step_count; i++) {
+        if (stream->removed)
+            fv_node_delete_folders(stream->nodes[i]);
         fv_node_free(stream->nodes[i]);
+    }
     g_clear_pointer(&stream->thread, g_thread_unref);
     g_free(stream->nodes);
     g_free(stream->retries);

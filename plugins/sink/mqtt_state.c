@@ -3,6 +3,7 @@
 #include "sink/mqtt.h"
 #include "sink/retained.h"
 
+#include <fovea-private/state.h>
 #include <fovea/notify.h>
 
 #include <jansson.h>
@@ -227,6 +228,8 @@ static fv_status process(fv_node *node, void *state, fv_packet *packet)
 {
     struct mqtt_state *self = state;
     if (!self->declared) {
+        /* The totals are the topics', and go on if the camera gets another address. */
+        fv_node_set_state_key(node, self->broker.topic);
         g_autofree char *saved = fv_node_load_state(node);
         self->totals = json_loads(saved, 0, NULL);
     }

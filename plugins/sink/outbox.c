@@ -1,5 +1,6 @@
 #include "sink/outbox.h"
 
+#include <fovea-private/state.h>
 #include <fovea/notify.h>
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 enum {
     MAX_FOLDERS = 16, /* runs of one step at once */
     NUMBER_DIGITS = 19,
+    ABANDONED_DAYS = 30,
 };
 
 struct outbox {
@@ -128,9 +130,11 @@ static void post_leftovers(struct outbox *self)
 }
 
 struct outbox *outbox_open(fv_node *node, struct publisher *publisher, const char *receiver,
-                           size_t max_bytes)
+                           const char *others, size_t max_bytes)
 {
-    g_autofree char *step = fv_node_state_prefix(node);
+    g_autofree char *own = fv_node_state_prefix(node);
+    g_autofree char *peers = g_compute_checksum_for_string(G_CHECKSUM_SHA256, others, -1);
+    g_autofree char *step = g_strdup_printf("%s%.8s", own, peers);
     g_autofree char *route = g_strconcat(fv_node_stream(node), "\n", receiver, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, route, -1);
     struct outbox *self = g_new(struct outbox, 1);
@@ -145,6 +149,7 @@ struct outbox *outbox_open(fv_node *node, struct publisher *publisher, const cha
     adopt_matching(self, same_step, SIZE_MAX);
     /* Its own run may yet come for it, so it is not taken only to be dropped. */
     adopt_matching(self, same_route, max_bytes);
+    fv_state_delete_folders("*.outbox", ABANDONED_DAYS);
     post_leftovers(self);
     return self;
 }

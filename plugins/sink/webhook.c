@@ -4,6 +4,7 @@
 
 #include <fovea-private/append.h>
 #include <fovea-private/history.h>
+#include <fovea-private/state.h>
 #include <fovea/notify.h>
 
 #include <jansson.h>
@@ -178,6 +179,17 @@ static char *describe_receiver(const struct webhook *self)
     return g_string_free(text, FALSE);
 }
 
+static char *describe_other_receivers(const fv_node *node)
+{
+    GString *text = g_string_new(NULL);
+    const struct webhook *peer;
+    for (size_t i = 0; (peer = fv_node_peer(node, i)); i++) {
+        g_autofree char *receiver = describe_receiver(peer);
+        g_string_append_printf(text, "%s\n\n", receiver);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static fv_status start(fv_node *node, void *state)
 {
     struct webhook *self = state;
@@ -196,7 +208,8 @@ static fv_status start(fv_node *node, void *state)
                                               .timeout = self->timeout};
     FV_TRY(publisher_new(node, &options, &self->publisher));
     g_autofree char *receiver = describe_receiver(self);
-    self->outbox = outbox_open(node, self->publisher, receiver, options.max_bytes);
+    g_autofree char *others = describe_other_receivers(node);
+    self->outbox = outbox_open(node, self->publisher, receiver, others, options.max_bytes);
     g_autoptr(GError) error = NULL;
     self->writer = g_thread_pool_new(write_notice, self, 1, TRUE, &error);
     return error ? fv_fail(FV_FAILED, "%s", error->message) : FV_OK;

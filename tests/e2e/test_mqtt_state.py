@@ -84,6 +84,10 @@ def test_state_is_retained_and_outlasts_a_kill_and_the_brokers_restart(tmp_path)
                 late.wait_for_state({"zones/till/count": "null", "bays/lot/A1": "null"})
                 run.kill()
                 late.wait_for_state({"status": "offline"})
+        # The camera has moved to another address.
+        (tmp_path / "moved").symlink_to(scene.path)
+        scene.steps[0]["replay"]["path"] = tmp_path / "moved"
+        file = pipeline(tmp_path, broker, scene, DOOR, TILL, LOT)
         with Mirror(broker) as mirror, running(file):
             scene.play(walk())
             mirror.wait_for_state({"status": "online", "lines/door/in": "2"})

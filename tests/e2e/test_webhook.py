@@ -1,8 +1,10 @@
 """`webhook`, with servers that work, that are away and that refuse."""
 
 import base64
+import json
 import os
 import threading
+import time
 from pathlib import Path
 
 import cv2
@@ -115,6 +117,37 @@ def test_the_queue_follows_a_new_camera_or_url_and_reaches_no_other_receiver(tmp
         run("b.jpg", away.url)
     assert [Path(body["source"]).name for body in away.taken] == ["a.jpg"] * 3 + ["b.jpg"]
     assert len(other.taken) == 1 and not queued()
+
+
+@pytest.mark.parametrize("path", ["", "/new"])
+def test_steps_that_change_places_send_nothing_to_each_others_receiver(tmp_path, path):
+    def run(*hooks, expect=0):
+        steps = [{"webhook": {"url": url, "headers": {"X-For": who}}} for url, who in hooks]
+        fovea("run", pipeline(tmp_path, frames(1), ALERTS, *steps), expect=expect)
+
+    with Receiver() as away, Receiver().start() as other:
+        run((away.url, "guard"), (other.url, "owner"), expect=1)
+        away.start()
+        run((other.url, "owner"), (away.url + path, "guard"))
+    assert len(other.taken) == 2
+    assert len(away.taken) == (1 if path else 2)
+
+
+def test_a_queue_goes_with_its_camera_or_when_long_abandoned(tmp_path):
+    state = Path(os.environ["XDG_STATE_HOME"], "fovea")
+    for days in 29, 31:
+        (folder := state / f"{days}.outbox").mkdir(parents=True)
+        (folder / "1.json").touch()
+        os.utime(folder, (time.time() - days * 86400,) * 2)
+    with Receiver() as away:
+        file = pipeline(tmp_path, CAMERA, ALERTS, {"webhook": away.url})
+        with serve(tmp_path, file) as server:
+            server.add(file.stem, "yard")
+            wait_for(lambda: len({path.parent for path in queued()} - {folder}) == 3)
+            server.remove("yard")
+    left = {path.parent.name: path.read_text() for path in queued()}
+    assert left.pop("29.outbox") == ""
+    assert [json.loads(body)["stream"] for body in left.values()] == ["main"]
 
 
 def test_every_alert_arrives_in_order_after_an_outage_a_stop_and_a_kill(tmp_path):
