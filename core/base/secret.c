@@ -1,6 +1,7 @@
 #include "base/base.h"
 #include "base/url.h"
 
+#include <fovea-private/edits.h>
 #include <fovea/notify.h>
 
 #include <string.h>
@@ -72,9 +73,14 @@ void fv_hide_secret(const char *text, const char *shown)
     remember(text, g_strdup(shown));
 }
 
+char *fv_url_hide_secrets(const char *url)
+{
+    return fv_url_replace_secrets(url, append_stars, NULL);
+}
+
 void fv_remember_url(const char *address)
 {
-    remember(address, fv_url_replace_secrets(address, append_stars, NULL));
+    remember(address, fv_url_hide_secrets(address));
 }
 
 char *fv_redact_properties(const char *text)
@@ -105,7 +111,7 @@ static gboolean hide_in_address(const GMatchInfo *match, GString *result,
                                 void *unused G_GNUC_UNUSED)
 {
     g_autofree char *address = g_match_info_fetch(match, 0);
-    g_autofree char *hidden = fv_url_replace_secrets(address, append_stars, NULL);
+    g_autofree char *hidden = fv_url_hide_secrets(address);
     g_string_append(result, hidden);
     return FALSE;
 }

@@ -154,6 +154,22 @@ def check_removing_and_adding(page, server):
     assert server.stream("new")["frames"] == 3
 
 
+def check_changing_params(page, server):
+    page.click("#mode-edit")
+    page.click("#change-params")
+    page.shows("#params-params", "Frames")
+    assert page.part("#params-form [name=frames]").get_attribute("value") == "3"
+    page.fill("#params-form [name=frames]", "5" + Keys.ENTER)
+    server.wait_for("new", "finished", frames=5)
+
+
+def check_that_a_camera_connects_until_its_first_frame(page, server):
+    with serving("rtsp", lambda reader, writer: None, freezes=True) as address:
+        server.add("watching", "slow", input=address)
+        page.get(f"{server.url}/#stream=slow")
+        page.shows("#state", "Connecting")
+
+
 @pytest.fixture
 def silent_camera():
     with serving("rtsp", lambda reader, writer: None) as address:
@@ -190,9 +206,10 @@ def test_the_page_as_a_user_goes_through_it(tmp_path, silent_camera):
     files = [
         write_file(tmp_path, "counting", counting, params={"frames": None, "period": "20ms"}),
         write_file(tmp_path, "shop", streams),
+        write_file(tmp_path, "watching", [{"decode": "${input}"}], params={"input": None}),
     ]
     with Page() as page:
-        with serve(tmp_path, *files, token=TOKEN) as server:
+        with serve(tmp_path, *files, "--allow-camera", "127.0.0.1", token=TOKEN) as server:
             page.get(server.url)
             page.sign_in("wrong")
             page.shows("#token-error", "wrong")
@@ -202,6 +219,8 @@ def test_the_page_as_a_user_goes_through_it(tmp_path, silent_camera):
             check_drawing_by_keyboard(page, server)
             check_editing_the_files_own_shapes(page, server, tmp_path)
             check_removing_and_adding(page, server)
+            check_changing_params(page, server)
+            check_that_a_camera_connects_until_its_first_frame(page, server)
         page.shows("#unreachable", "not answering")
         assert page.faults() == []
 

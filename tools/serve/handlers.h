@@ -15,6 +15,8 @@ bool access_redacts(struct streams *streams, const char *stream);
 /* stream_routes.c */
 struct reply add_stream(const struct request *request);
 struct reply remove_stream(const struct request *request);
+struct reply get_params(const struct request *request);
+struct reply change_params(const struct request *request);
 struct reply get_config(const struct request *request);
 struct reply change_config(const struct request *request);
 struct reply reset_config(const struct request *request);

@@ -1,6 +1,7 @@
 #include "site.h"
 
 #include "config.h"
+#include "params.h"
 #include "patch.h"
 #include "saved.h"
 #include "streams.h"
@@ -408,21 +409,11 @@ static enum outcome check_revision(struct site *self, const char *name, const ch
     return CONFLICT;
 }
 
-enum outcome site_edit(struct site *self, const char *name, const char *revision, json_t *changes,
-                       json_t **config)
+/* Runs the stream by `record`, a changed copy of its own, with any `changes`; and saves that. */
+static enum outcome apply(struct site *self, const char *pipeline, const char *name, json_t *record,
+                          json_t *changes)
 {
     struct streams *streams = self->server->streams;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->changing);
-    g_autofree char *pipeline = streams_pipeline_of(streams, name);
-    if (!pipeline)
-        return no_stream(name);
-    const enum outcome outcome = changes ? check_revision(self, name, revision) : DONE;
-    if (outcome != DONE)
-        return outcome;
-    const json_t *old = saved_find(&self->saved, pipeline, name);
-    json_auto_t *record = old ? json_deep_copy(old) : json_object();
-    if (!changes)
-        json_object_del(record, "edits");
     g_auto(draft) stream = {templates_find(self->server->templates, pipeline), name, record,
                             .file = NULL};
     if (!stream.tmpl) {
@@ -437,10 +428,51 @@ enum outcome site_edit(struct site *self, const char *name, const char *revision
         return status == FV_INVALID ? WRONG : UNAVAILABLE;
     publish(self, &stream);
     json_t *kept = saved_open(&self->saved, pipeline, name);
+    json_object_update(kept, record);
     edits_merge(stream.edits, stream.aside);
     json_object_set(kept, "edits", stream.edits);
     if (json_array_size(stream.edits) == 0)
         json_object_del(kept, "edits");
     save(self);
-    return streams_start(streams) == FV_OK ? site_read_config(self, name, config) : UNAVAILABLE;
+    return streams_start(streams) == FV_OK ? DONE : UNAVAILABLE;
+}
+
+enum outcome site_edit(struct site *self, const char *name, const char *revision, json_t *changes,
+                       json_t **config)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->changing);
+    g_autofree char *pipeline = streams_pipeline_of(self->server->streams, name);
+    if (!pipeline)
+        return no_stream(name);
+    enum outcome outcome = changes ? check_revision(self, name, revision) : DONE;
+    if (outcome != DONE)
+        return outcome;
+    const json_t *old = saved_find(&self->saved, pipeline, name);
+    json_auto_t *record = old ? json_deep_copy(old) : json_object();
+    if (!changes)
+        json_object_del(record, "edits");
+    outcome = apply(self, pipeline, name, record, changes);
+    return outcome == DONE ? site_read_config(self, name, config) : outcome;
+}
+
+enum outcome site_params(struct site *self, const char *name, json_t *changes, json_t **shown)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->changing);
+    g_autofree char *pipeline = streams_pipeline_of(self->server->streams, name);
+    if (!pipeline)
+        return no_stream(name);
+    const struct pipeline_template *tmpl = templates_find(self->server->templates, pipeline);
+    json_auto_t *described = tmpl ? template_describe((struct pipeline_template *)tmpl) : NULL;
+    json_auto_t *record = json_deep_copy(saved_find(&self->saved, pipeline, name));
+    json_t *params = json_object_get(record, "params");
+    if (!params) {
+        fv_fail(FV_INVALID, "stream '%s' has its params from its file and the command line", name);
+        return CONFLICT;
+    }
+    if (changes && params_change(described, params, changes) != FV_OK)
+        return WRONG;
+    const enum outcome outcome = changes ? apply(self, pipeline, name, record, NULL) : DONE;
+    if (outcome == DONE)
+        *shown = json_pack("{so}", "params", params_show(described, params));
+    return outcome;
 }

@@ -36,6 +36,9 @@ enum outcome site_read_config(struct site *self, const char *name, json_t **conf
 enum outcome site_edit(struct site *self, const char *name, const char *revision, json_t *changes,
                        json_t **config);
 
+/* Gives the API's Params of a stream that a request added, after `changes` unless that is NULL. */
+enum outcome site_params(struct site *self, const char *name, json_t *changes, json_t **shown);
+
 /* Sets `unsaved` in the object, if changes would be lost at exit. */
 void site_tell_unsaved(struct site *self, json_t *object);
 

@@ -75,6 +75,37 @@ struct reply remove_stream(const struct request *request)
     return reply_empty(outcome == DONE ? MHD_HTTP_NO_CONTENT : MHD_HTTP_ACCEPTED);
 }
 
+static struct reply answer_params(const struct request *request, json_t *changes)
+{
+    json_t *shown = NULL;
+    const enum outcome outcome = site_params(request->server->site, request->name, changes, &shown);
+    if (outcome != DONE)
+        return refuse(outcome);
+    if (changes)
+        fv_log(FV_LOG_INFO, "changed the params of stream '%s'", request->name);
+    site_tell_unsaved(request->server->site, shown);
+    return reply_json(MHD_HTTP_OK, shown);
+}
+
+struct reply get_params(const struct request *request)
+{
+    if (access_is_read_only(request))
+        return reply_error(MHD_HTTP_FORBIDDEN,
+                           "this token is read-only; a stream's params need the full one");
+    return answer_params(request, NULL);
+}
+
+struct reply change_params(const struct request *request)
+{
+    json_auto_t *body = read_body(request);
+    if (!body)
+        return refuse(WRONG);
+    json_t *changes = NULL;
+    if (json_unpack(body, "{so !}", "params", &changes) != 0 || !json_is_object(changes))
+        return reply_error(MHD_HTTP_BAD_REQUEST, "send {\"params\": {...}}");
+    return answer_params(request, changes);
+}
+
 struct reply get_config(const struct request *request)
 {
     json_t *config = NULL;

@@ -42,6 +42,9 @@ FV_API char *fv_plugin_properties_to_json(const fv_plugin *plugin);
  * has a `when`. NULL past the end. */
 FV_API char *fv_pipeline_step_to_json(const fv_pipeline *pipeline, size_t stream, size_t step);
 
+/* The URL with *** for each secret in it. Release it with fv_free(). */
+FV_API char *fv_url_hide_secrets(const char *url);
+
 /* Whether the two streams have the same steps, with the same settings. */
 FV_API bool fv_pipeline_same_stream(const fv_pipeline *pipeline, size_t stream,
                                     const fv_pipeline *other, size_t other_stream);

@@ -41,7 +41,7 @@ function showStream() {
   if (!stream) return;
   setText(byId("name"), stream.name);
   setText(byId("pipeline"), stream.pipeline);
-  showState(byId("state"), stream.state);
+  showState(byId("state"), stream);
   for (const key in FIGURES) setText(byId(`figure-${key}`), stream[key].toLocaleString());
   const warnings = [stream.state === "degraded" && stream.error, stream.unsaved && `A restart will lose this camera's setup: ${stream.unsaved}`];
   setText(byId("outage"), warnings.filter(Boolean).join("\n"));

@@ -1,5 +1,5 @@
-// Adding a camera, and asking before something is destroyed.
-import { call, explain } from "./api.js";
+// Adding a camera, changing its params, and asking before something is destroyed.
+import { call, explain, streamPath } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { field } from "./fields.js";
 
@@ -11,7 +11,11 @@ function ask(kind, connect, action) {
   dialog.showModal();
   return new Promise((resolve) => {
     let busy = false;
-    dialog.onclose = () => resolve(false);
+    dialog.onclose = () => {
+      // A typed password does not stay in the page.
+      byId(`${kind}-params`)?.replaceChildren();
+      resolve(false);
+    };
     connect(async (event) => {
       event.preventDefault();
       if (busy) return;
@@ -28,6 +32,18 @@ function ask(kind, connect, action) {
   });
 }
 
+// Gives the fields. Those that are required, or name a camera, come first.
+function showParams(kind, params, values = {}) {
+  const fields = params.map((param) => field(param, values[param.name] ?? null));
+  const nodes = (first) => fields.filter((_, at) => (params[at].required || params[at].type === "url") === first).map(({ node }) => node);
+  byId(`${kind}-params`).replaceChildren(...nodes(true));
+  byId(`${kind}-optional`).replaceChildren(...nodes(false));
+  byId(`${kind}-more`).hidden = !nodes(false).length;
+  return fields;
+}
+
+const readParams = (fields) => Object.fromEntries(fields.map((one) => [one.input.name, one.read()]));
+
 // The new stream's name, or null.
 export async function askToAdd() {
   const { pipelines } = await call("v1/pipelines");
@@ -38,20 +54,28 @@ export async function askToAdd() {
   choice.replaceChildren(...pipelines.map((pipeline) => new Option(pipeline.name, pipeline.name)));
   choice.onchange = () => {
     const { streams, params } = pipelines[choice.selectedIndex];
-    fields = params.map((param) => field(param, null));
-    const nodes = (required) => fields.filter(({ input }) => input.required === required).map(({ node }) => node);
+    fields = showParams("add", params);
     byId("add-names").replaceChildren(...(streams.length > 1 ? streams : []).map((stream) => new Option(stream)));
-    byId("add-params").replaceChildren(...nodes(true));
-    byId("add-optional").replaceChildren(...nodes(false));
-    byId("add-more").hidden = !nodes(false).length;
   };
   choice.onchange();
   const add = () => {
-    const params = Object.fromEntries(fields.filter((one) => one.read() !== null).map((one) => [one.input.name, one.read()]));
+    const params = readParams(fields.filter((one) => one.read() !== null));
     const body = JSON.stringify({ pipeline: choice.value, name: name.value.trim(), params });
     return call("v1/streams", { method: "POST", body });
   };
   return (await ask("add", (handler) => (form.onsubmit = handler), add)) ? name.value.trim() : null;
+}
+
+// Resolves to whether they were saved.
+export async function askForParams({ name, pipeline }) {
+  const path = `${streamPath(name)}/params`;
+  const [{ pipelines }, { params }] = await Promise.all([call("v1/pipelines"), call(path)]);
+  const fields = showParams("params", pipelines.find((one) => one.name === pipeline)?.params ?? [], params);
+  const save = () => {
+    const body = JSON.stringify({ params: readParams(fields.filter((one) => one.changed())) });
+    return call(path, { method: "PATCH", body, signal: null });
+  };
+  return ask("params", (handler) => (byId("params-form").onsubmit = handler), save);
 }
 
 export function confirmThen({ title, text, verb }, action) {

@@ -1,6 +1,6 @@
 // Editing a camera: its shapes on the picture, its steps' forms beside it, and Save.
 import { call, explain, sleep, streamPath } from "./api.js";
-import { confirmThen } from "./dialogs.js";
+import { askForParams, confirmThen } from "./dialogs.js";
 import { byId, html, setText } from "./dom.js";
 import { ShapeBoard } from "./shapes.js";
 import { findStream, go, isRunning, refreshStreams, site } from "./site.js";
@@ -42,7 +42,7 @@ class Editor {
     return [...all.filter(({ remove }) => remove).reverse(), ...all.filter(({ remove }) => !remove)];
   }
 
-  // With no config, there is only the way to remove the camera.
+  // With no config, the camera can only be corrected or removed.
   show(config = { steps: [], addable: [] }) {
     this.config = config;
     this.forms = [];
@@ -235,6 +235,10 @@ export function openEditor(name, frame, signal) {
   byId("discard").onclick = () => editor.load();
   byId("draw-done").onclick = () => editor.board.finish();
   byId("draw-cancel").onclick = () => editor.board.finish(false);
+  byId("change-params").onclick = async () => {
+    const saved = await askForParams(findStream(name)).catch((error) => setText(byId("save-error"), explain(error)));
+    if (saved && !editor.changes().length) editor.load();
+  };
   byId("reset").onclick = async () => {
     const question = { title: `Undo all edits to ${name}?`, text: "It goes back to what its pipeline file says. Its history is kept.", verb: "Undo all" };
     if (await confirmThen(question, () => call(editor.path, { method: "DELETE", signal: null }))) editor.load();

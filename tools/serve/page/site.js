@@ -23,7 +23,11 @@ export function onStreams(show, signal) {
 export const findStream = (name) => site.streams.find((stream) => stream.name === name);
 export const isRunning = (stream) => stream.state === "running" || stream.state === "degraded";
 
-export function showState(node, state) {
+const isConnecting = (stream) => stream.state === "running" && !stream.frames && !stream.takes_pictures;
+export const isLive = (stream) => isRunning(stream) && !isConnecting(stream);
+
+export function showState(node, stream) {
+  const state = isConnecting(stream) ? "connecting" : stream.state;
   node.className = `state ${state}`;
   setText(node, state === "running" ? "Live" : capitalize(state));
 }

@@ -5,7 +5,7 @@ import { byId, html, render, setText } from "./dom.js";
 import { ask, countsQuery, groupCounts, period } from "./history.js";
 import { eventCards } from "./media.js";
 import { nextView, paint } from "./picture.js";
-import { go, isRunning, linkTo, onStreams, refreshStreams, showState, site } from "./site.js";
+import { go, isLive, linkTo, onStreams, refreshStreams, showState, site } from "./site.js";
 
 const LATEST_ALERTS = 6;
 const COUNTS_A_TILE = 4;
@@ -37,11 +37,11 @@ function showTiles() {
   for (const stream of streams) {
     const tile = tiles.get(stream.name) ?? addTile(stream);
     tile.stream = stream;
-    tile.item.classList.toggle("stale", !isRunning(stream));
-    showState(tile.item.querySelector(".state"), stream.state);
+    tile.item.classList.toggle("stale", !isLive(stream));
+    showState(tile.item.querySelector(".state"), stream);
   }
   byId("empty").hidden = streams.length > 0;
-  setText(byId("summary"), streams.length ? `${streams.filter(isRunning).length} of ${streams.length} live` : "");
+  setText(byId("summary"), streams.length ? `${streams.filter(isLive).length} of ${streams.length} live` : "");
 }
 
 async function fetchPictures(signal) {
@@ -69,7 +69,7 @@ async function fetchToday(signal) {
 
 // The latest occupancy of its zones and car parks, unless it is not known.
 async function fetchNow({ stream, item }, signal) {
-  const names = stream.events.filter(({ type }) => type === "occupancy" && isRunning(stream)).map(({ name }) => name);
+  const names = stream.events.filter(({ type }) => type === "occupancy" && isLive(stream)).map(({ name }) => name);
   const texts = [];
   for (const name of names.slice(0, COUNTS_A_TILE)) {
     const { events: [latest] } = await ask("", { stream: stream.name, type: "occupancy", name, limit: 1 }, signal);
