@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from support import ROOT
@@ -10,6 +13,8 @@ def isolated_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.delenv("FOVEA_MODEL_PATH", raising=False)
     monkeypatch.delenv("FOVEA_PLUGIN_PATH", raising=False)
+    # Steps in Python run in the first python3, which must have NumPy and cffi.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     # The check of a GPU at its first use would add to the emulator's counts.
     monkeypatch.setenv("FOVEA_GPU_CHECK", "0")
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")

@@ -1,8 +1,9 @@
 #include "history_step.h"
 
-#include "history.h"
+#include "context.h"
 
 #include <fovea-private/append.h>
+#include <fovea-private/history.h>
 
 #include <string.h>
 
