@@ -33,6 +33,9 @@ for default in [
     NAMES["steps"].remove(default)
 # It follows the cores, which changes no result.
 NAMES["steps"].remove("decode.threads is 1")
+# Left out, they have always centred the part.
+NAMES["steps"].remove("crop.x is 0")
+NAMES["steps"].remove("crop.y is 0")
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 """Each page's examples, run in order as its reader would, on stand-ins for the models.
 
 A block whose first line is a comment with a file's name is saved there. One that follows
-`<!-- not run: WHY -->` is only checked. Cameras are the clip, and nothing leaves this machine.
+`<!-- not run: WHY -->` is only checked. Cameras are the clip, and servers are on loopback.
 """
 
 import contextlib
@@ -17,8 +17,11 @@ from dataclasses import dataclass
 import pytest
 import yaml
 from command import FOVEA, fovea
-from servers import free_port
+from mock_kafka import Cluster
+from receiver import Receiver
+from servers import MqttBroker, RtspServer, find_program, free_port
 from stand_ins import make_workplace
+from test_viewing import Display
 
 from support import BUILD, ROOT, release_only
 
@@ -76,6 +79,7 @@ def blocks_of(page):
 class Reader:
     def __init__(self, folder):
         self.folder, self.port, self.groups, self.printed = folder, free_port(), [], ""
+        self.services = contextlib.ExitStack()
         self.environment = os.environ | {
             "PATH": f"{FOVEA.parent}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": str(BUILD / "lib/pkgconfig"),
@@ -86,7 +90,31 @@ class Reader:
             "PORT": str(self.port),
         }
 
+    def started(self, kind, program):
+        if not find_program(program):
+            pytest.skip(f"{program} is not installed")
+        return self.services.enter_context(kind())
+
     def localised(self, text):
+        def rtsp():
+            return self.started(lambda: RtspServer(self.folder).start(), "mediamtx").port
+
+        def mqtt():
+            return self.started(lambda: MqttBroker(self.folder).start(), "mosquitto").port
+
+        keep = self.services.enter_context
+        stand_ins = {
+            "https://hooks.example/shop": lambda: keep(Receiver()).start().url,
+            "host: broker": lambda: f"host: 127.0.0.1, port: {mqtt()}",
+            '"one:9092", "two:9092"': lambda: f'"{keep(Cluster("detections")).address}"',
+            "localhost:8554": lambda: f"127.0.0.1:{rtsp()}",
+            "10.0.0.8": lambda: f"127.0.0.1:{rtsp()}",
+            "10.0.0.0/24": lambda: "127.0.0.1",
+        }
+        for written, stand_in in stand_ins.items():
+            text = text.replace(written, stand_in()) if written in text else text
+        if "- show" in text:
+            self.environment["DISPLAY"] = self.started(Display, "Xvfb").name
         text = re.sub(r"""rtsp://(?:[^\s"'@]*@)?camera/[\w/]*""", "clip.mp4", text)
         for name in re.findall(r"\$\{env:(\w+)\}", text):
             self.environment.setdefault(name, "value")
@@ -114,6 +142,7 @@ class Reader:
         for group in self.groups:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)
+        self.services.close()
 
     def yaml(self, text, runs):
         example, candidates = yaml.load(text, yaml.BaseLoader), [text]
@@ -144,7 +173,7 @@ class Reader:
         for block in blocks:
             text = self.localised(block.text)
             if block.runs:
-                hosts = set(re.findall(r"\w+://([\w.-]+)", text))
+                hosts = set(re.findall(r"""(?:\w+://|host: |brokers: \[?"?)([\w.-]+)""", text))
                 assert hosts <= {"localhost", "127.0.0.1"}, f"mark it as not run:\n{text}"
             if block.file:
                 (self.folder / block.file).write_text(text)
