@@ -99,7 +99,7 @@ def test_a_chain_on_tiles_covers_every_tile(tmp_path):
 
 def classifier(folder, name, best, **more):
     model = constant_model(folder / f"{name}.onnx", 8, out=np.eye(3)[None, best])
-    return {"infer": {"model": model, "name": name, **more}}
+    return {"infer": {"model": model, "name": name, "input": {"std": 255}, **more}}
 
 
 def classes(outcome):

@@ -165,7 +165,7 @@ def test_check_opens_the_model(tmp_path, keys, shape, reader, message):
     model = constant_model(tmp_path / "m.onnx", 64, out=np.zeros(shape))
     path = write_pipeline(tmp_path, [DECODE, {"infer": {"model": model, **keys}}, reader])
     errors = fovea("check", path, expect=2).err
-    assert message in errors and errors.startswith(f"{path}:")
+    assert any(message in line and line.startswith(f"{path}:") for line in errors.splitlines())
 
 
 @pytest.mark.parametrize("activation", ["auto", "sigmoid", "none"])
