@@ -17,6 +17,8 @@ from toy import found, patch_finder, patches, save_model
 
 from support import release_only
 
+pytestmark = release_only
+
 RANDOM = np.random.default_rng(1)
 KERNEL = RANDOM.normal(size=(32, 3, 1, 1)).astype(np.float32)
 GAIN, BIAS, MEAN, VARIANCE = RANDOM.uniform(0.5, 2, (4, 32)).astype(np.float32)
@@ -73,7 +75,6 @@ def test_a_new_model_becomes_standard_onnx_that_loads_here_and_takes_any_size(tm
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 keeps channels in blocks")
-@release_only
 def test_a_native_model_runs_here_and_not_where_blocks_have_another_size(tmp_path):
     normed_model(tmp_path)
     convert(tmp_path, "normed.card", "--native")
@@ -89,7 +90,6 @@ def test_a_native_model_runs_here_and_not_where_blocks_have_another_size(tmp_pat
     assert "for another kind of processor" in refusal.err
 
 
-@release_only
 def test_a_card_as_people_save_it_keeps_its_labels_and_needs_no_other_file(tmp_path):
     source = tmp_path / "my ${models}"
     source.mkdir()
@@ -121,7 +121,6 @@ def test_a_bare_model_gets_a_card_and_keeps_its_metadata(tmp_path):
     assert (card["input"]["std"], card["output"]["labels"]) == (255, ["cat", "dog"])
 
 
-@release_only
 def test_nothing_is_replaced_unasked_and_an_input_never(tmp_path):
     original = normed_model(tmp_path).read_bytes()
     assert "is the input" in convert(tmp_path, "normed.card", "-o", ".", "--force", expect=2).err
@@ -149,7 +148,6 @@ def test_nothing_is_replaced_unasked_and_an_input_never(tmp_path):
         ("cut.onnx --int8 best.pt", "not a folder"),
     ],
 )
-@release_only
 def test_mistakes_are_explained_and_write_nothing(tmp_path, arguments, message):
     (tmp_path / "cut.onnx").write_bytes(normed_model(tmp_path).read_bytes()[:-99])
     (tmp_path / "best.pt").touch()

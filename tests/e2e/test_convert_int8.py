@@ -13,6 +13,8 @@ from toy import found, patch_finder, patches, save_model
 
 from support import release_only
 
+pytestmark = release_only
+
 BOXES = [
     {"red": (8, 8, 40 + n, 40), "green": (50, 8 + n, 90, 40), "blue": (8 + n, 60, 70, 100)}
     for n in range(4)
@@ -65,7 +67,6 @@ def operators(path):
     ("options", "measure", "first_loss"),
     [([], "objects", "50.00%"), (["--dataset", "labels.json"], "map", "66.67 points")],
 )
-@release_only
 def test_just_the_sensitive_layers_stay_in_float(folder, options, measure, first_loss):
     detector(folder, [SAME, SAME, SAME, *LOPSIDED, SAME, SAME, SAME])
     write_labels(folder)

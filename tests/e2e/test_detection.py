@@ -166,6 +166,7 @@ def test_a_model_that_is_corrupt_or_does_not_fit_its_decoder_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("model", "dataset", "expected"), [("yolox-nano", "coco", 30.54), ("face-mask", "masks", 34.34)]
 )
+@release_only
 def test_accuracy_equals_that_of_the_usual_script(tmp_path, model, dataset, expected):
     decode = {"decode": {"uri": DATA / dataset / "images"}}
     steps = [decode, {"infer": {"model": model}}, {"boxes": {"min_score": 0.01}}, "write_json"]

@@ -9,7 +9,7 @@ from media import ffmpeg
 from toy import patch_finder, patches
 
 from scenes import Frame, events, replay, write_script
-from support import DATA, ROOT, needs_data
+from support import DATA, ROOT, needs_data, release_only
 
 WIDTH, HEIGHT = 320, 180
 WALL = (
@@ -180,6 +180,7 @@ def test_the_mask_pipeline_alerts_once_for_the_bare_face(tmp_path):
         ("vehicle-count", "vehicles", "[[0, 0.6], [1, 0.6]]", 4),
     ],
 )
+@release_only
 def test_real_clips_give_the_counts_that_their_frames_show(name, clip, line, total):
     models = {"FOVEA_MODEL_PATH": DATA / "models"}
     results = run_bundled(name, DATA / f"video/{clip}.mp4", env=models, line=line, every=6)
