@@ -75,3 +75,15 @@ fv_status fit_image(const fv_image *image, const fv_image_info *video, struct sc
     *fitted = g_steal_pointer(&cropped);
     return FV_OK;
 }
+
+fv_status shrink_image(const fv_image *image, int32_t side, fv_resize_method method,
+                       fv_image **shrunk, fv_transform *to_input)
+{
+    const fv_image_info *info = fv_image_describe(image);
+    const double scale = fmin(1, (double)side / MAX(info->width, info->height));
+    return fv_image_resize(
+        image,
+        FV_OPTIONS(fv_resize_options, .width = MAX(1, lround(info->width * scale)),
+                   .height = MAX(1, lround(info->height * scale)), .method = method),
+        shrunk, to_input);
+}

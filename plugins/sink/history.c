@@ -6,6 +6,7 @@
 
 #include "common/cleanup.h"
 #include "common/clock.h"
+#include "sink/fit.h"
 #include "sink/lazy_clips.h"
 #include "sink/module.h"
 #include "sink/overlay.h"

@@ -1,6 +1,7 @@
 #include "sink/lazy_clips.h"
 
 #include "common/cleanup.h"
+#include "sink/fit.h"
 
 #include <math.h>
 
@@ -43,18 +44,6 @@ void lazy_clips_free(struct lazy_clips *self)
     clips_free(self->clips);
     forget_frames(self);
     g_free(self);
-}
-
-fv_status shrink_image(const fv_image *image, int32_t side, fv_resize_method method,
-                       fv_image **shrunk, fv_transform *to_input)
-{
-    const fv_image_info *info = fv_image_describe(image);
-    const double scale = fmin(1, (double)side / MAX(info->width, info->height));
-    return fv_image_resize(
-        image,
-        FV_OPTIONS(fv_resize_options, .width = MAX(1, lround(info->width * scale)),
-                   .height = MAX(1, lround(info->height * scale)), .method = method),
-        shrunk, to_input);
 }
 
 static bool can_copy(fv_node *node, const fv_packet *packet)

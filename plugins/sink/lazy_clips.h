@@ -20,8 +20,4 @@ FV_MUST_CHECK fv_status lazy_clips_trigger(struct lazy_clips *self, const fv_pac
                                            const char **path, double *offset);
 FV_MUST_CHECK fv_status lazy_clips_finish(struct lazy_clips *self);
 
-/* To at most `side` pixels a side. `to_input` may be NULL. */
-FV_MUST_CHECK fv_status shrink_image(const fv_image *image, int32_t side, fv_resize_method method,
-                                     fv_image **shrunk, fv_transform *to_input);
-
 #endif

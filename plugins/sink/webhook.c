@@ -1,4 +1,5 @@
 #include "common/cleanup.h"
+#include "sink/fit.h"
 #include "sink/http_post.h"
 #include "sink/outbox.h"
 
@@ -120,20 +121,12 @@ static fv_status check(fv_node *node, const void *state)
 
 static fv_status take_snapshot(const fv_image *image, int32_t longest_side, char **base64)
 {
-    const fv_image_info *info = fv_image_describe(image);
-    const double scale = (double)longest_side / MAX(info->width, info->height);
     g_autoptr(fv_image) scaled = NULL;
-    if (scale < 1)
-        FV_TRY(fv_image_resize(
-            image,
-            FV_OPTIONS(fv_resize_options, .width = MAX(1, lround(info->width * scale)),
-                       .height = MAX(1, lround(info->height * scale)), .method = FV_RESIZE_AREA),
-            &scaled, NULL));
+    FV_TRY(shrink_image(image, longest_side, FV_RESIZE_AREA, &scaled, NULL));
     g_autofree void *bytes = NULL;
     size_t size = 0;
-    FV_TRY(fv_picture_encode(scaled ? scaled : image,
-                             FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY), &bytes,
-                             &size));
+    FV_TRY(fv_picture_encode(scaled, FV_OPTIONS(fv_picture_options, .quality = JPEG_QUALITY),
+                             &bytes, &size));
     *base64 = g_base64_encode(bytes, size);
     return FV_OK;
 }

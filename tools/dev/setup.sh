@@ -43,7 +43,7 @@ need_libraries() {
         libglib2.0-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev \
         gstreamer1.0-plugins-base libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev \
         libavfilter-dev libvips-dev \
-        libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev tzdata \
+        libjpeg-dev libyaml-dev libjansson-dev libpango1.0-dev fonts-dejavu-core libcmocka-dev \
         libffmpeg-nvenc-dev \
         libmicrohttpd-dev libsqlite3-dev tzdata libjs-chart.js libmosquitto-dev librdkafka-dev libxcb1-dev \
         libonnx-dev libprotobuf-c-dev protobuf-c-compiler python3-pip python3-cffi "$@"
