@@ -213,6 +213,10 @@ class Watched(Process):
 
     def wait_for(self, condition):
         wait_for(lambda: condition() or self.process.poll() is not None)
+        if not condition():
+            # It has ended, and its last lines may still be in the pipes.
+            for reader in self.readers:
+                reader.join(PATIENCE)
         assert condition(), self.err
 
     def wait_for_results(self, count):
